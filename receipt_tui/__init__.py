@@ -1,0 +1,1 @@
+"""A console and a gate for the receipts that AI agents hand over."""

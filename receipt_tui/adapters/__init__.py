@@ -1,0 +1,1 @@
+"""The gate as agent hosts, frameworks and Python programs see it."""

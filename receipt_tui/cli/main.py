@@ -1,0 +1,108 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from receipt_tui.cli.options import Place, inbox_option
+from receipt_tui.core.errors import ReceiptError, Refused, TimedOut
+
+# Each command is the function `NAME_command` in the module given.
+COMMANDS = {
+    "list": "reading",
+    "show": "reading",
+    "check": "checking",
+    "schema": "checking",
+    "seam": "traces",
+    "trace": "traces",
+    "approve": "deciding",
+    "reject": "deciding",
+    "revoke": "deciding",
+    "dismiss": "deciding",
+    "verify": "gating",
+    "hold": "gating",
+    "wait": "gating",
+    "run": "gating",
+    "hook": "hooks",
+    "mcp": "proxy",
+    "log": "history",
+    "standing": "history",
+    "audit": "history",
+    "report": "shift",
+    "archive": "shift",
+    "notify": "shift",
+    "init": "signers",
+    "signers": "signers",
+    "demo": "demo",
+    "doctor": "doctor",
+    "completion": "completion",
+}
+
+EXAMPLES = """\b
+Examples:
+  receipt-tui                              open the console on ./inbox
+  receipt-tui demo                         try it in a sandbox
+  receipt-tui list --filter risk:high      what needs a human most
+  receipt-tui run -- terraform apply       run a command once it is approved
+"""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"receipt_tui.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has gone.
+        except (ReceiptError, OSError) as error:
+            from receipt_tui.cli.output import say
+
+            say(f"receipt-tui: {error}")
+            ctx.exit(3 if isinstance(error, TimedOut) else 1 if isinstance(error, Refused) else 2)
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    epilog=EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@inbox_option
+@click.option("--read-only", is_flag=True, help="Look, but decide and write nothing.")
+@click.version_option(package_name="receipt-tui")
+@click.pass_context
+def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> None:
+    """Triage the receipts that agents hand over, and sign decisions that their gates enforce.
+
+    Without a command, opens the console. Exit 0 is yes, 1 is no, 2 is a wrong call or an unreadable file.
+    """
+    context.obj = place = Place(inbox, read_only)
+    if context.invoked_subcommand is None:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise click.UsageError("the console needs a terminal; in a script, use `receipt-tui list`")
+        from receipt_tui.console.launch import open_console
+
+        open_console(place.desk())
+
+
+def main() -> None:
+    try:
+        receipt_tui(prog_name="receipt-tui")
+    except Exception as error:
+        from receipt_tui.core.crashes import crash_report
+
+        print(crash_report(error), file=sys.stderr)
+        sys.exit(os.EX_SOFTWARE)

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from receipt_tui.core.durations import parse_duration
+from receipt_tui.desk.desk import Desk
+
+
+class Place(NamedTuple):
+    """The options given before the command's name."""
+
+    inbox: Path | None
+    read_only: bool
+
+    def desk(self, inbox: Path | None = None) -> Desk:
+        return Desk(inbox or self.inbox, read_only=self.read_only)
+
+
+inbox_option = click.option(
+    "--inbox",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The inbox. Default: RECEIPT_TUI_INBOX, the configured one, or ./inbox.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def duration_option(*names: str, default: str | None, help: str) -> Callable[[Any], Any]:
+    """An option such as `30m`, which reaches the command in seconds."""
+    return click.option(
+        *names, type=parse_duration, metavar="DURATION", default=default, show_default=True, help=help
+    )
+
+
+def pass_desk(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--inbox`, and passes the desk as the first argument."""
+
+    @inbox_option
+    @click.pass_obj
+    @functools.wraps(command)
+    def with_desk(place: Place, /, inbox: Path | None, **options: Any) -> None:
+        command(place.desk(inbox), **options)
+
+    return with_desk

@@ -1,0 +1,60 @@
+"""Everything that a command prints goes through here, so that receipt text stays text."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from receipt_tui.core.secrets import mask_secrets
+from receipt_tui.core.visible import one_line
+
+_QUIET_SECONDS = 0.5
+
+
+def emit(*lines: str) -> None:
+    """Results, a line each, on standard output."""
+    emit_all(lines)
+
+
+def emit_all(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{one_line(line)}\n" for line in lines)
+
+
+def say(*lines: str) -> None:
+    """Messages, a line each, on standard error."""
+    sys.stderr.writelines(f"{one_line(line)}\n" for line in lines)
+
+
+def emit_json(value: Any) -> None:
+    """ASCII only: JSON's own escapes keep control and bidirectional characters off the terminal."""
+    print(json.dumps(_masked(value), indent=2 if sys.stdout.isatty() else None))
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `report(done, total)`, which draws on a terminal once the work has taken a moment."""
+    started, drawn = time.monotonic(), False
+
+    def report(done: int, total: int) -> None:
+        nonlocal drawn
+        if time.monotonic() - started > _QUIET_SECONDS and sys.stderr.isatty():
+            print(f"\r{doing} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
+            drawn = True
+
+    try:
+        yield report
+    finally:
+        if drawn:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, str):
+        return mask_secrets(value)
+    if isinstance(value, dict):
+        return {key: _masked(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_masked(member) for member in value]
+    return value

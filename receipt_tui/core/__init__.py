@@ -1,0 +1,1 @@
+"""Models and rules. Nothing here touches the disk or the clock."""

@@ -1,0 +1,58 @@
+"""A tool call, the same for every host. Plain dataclasses: a hook loads this before it needs pydantic."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from receipt_tui.core.terms import ActionClass
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    diff: str
+    """Unified-diff lines."""
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Everything the host sent, so that nothing is approved unseen."""
+    host: str = ""
+    command: str | None = None
+    """The shell command, when the tool runs one."""
+    simple_words: tuple[str, ...] = ()
+    """The command's words, only when it is one simple command. A standing approval needs them."""
+    edits: tuple[Edit, ...] = ()
+    cwd: str | None = None
+    project: str | None = None
+    run_id: str | None = None
+    call_id: str | None = None
+    """Set when the host can replay this very call. The gate then lets it through once at most."""
+    rule: str | None = None
+    policy_version: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an agent asks to do. The gate writes it down as a held receipt."""
+
+    task: str
+    action: str
+    action_class: ActionClass | None = None
+    destination: str | None = None
+    amount: str | None = None
+    owner: str | None = None
+    reason: str | None = None
+    """Why it is held."""
+    rollback: str | None = None
+    call: Call | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What is about to be done. What is left out is taken from the held action."""
+
+    action: str | None = None
+    destination: str | None = None
+    amount: str | None = None

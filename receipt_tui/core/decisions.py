@@ -1,0 +1,136 @@
+"""The records that the ledger holds: signed statements by people, and what the gate saw."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from receipt_tui.core.receipt import Action, Model
+from receipt_tui.core.terms import Risk, Verdict
+
+
+class Record(Model):
+    version: Literal[1] = 1
+    id: str
+
+
+class StandingGrant(Model):
+    """Lets an approval cover later simple commands, in one agent run or one project."""
+
+    words: tuple[str, ...]
+    prefix: bool = False
+    run_id: str | None = None
+    project: str | None = None
+
+    def describe(self) -> str:
+        where = f"run {self.run_id}" if self.run_id else f"project {self.project}"
+        return f"`{' '.join(self.words)}{' …' if self.prefix else ''}` in {where}"
+
+
+class Scope(Model):
+    actions: list[Action] = Field(default_factory=list)
+    partial: bool = False
+    """Some held actions were left out."""
+    destination: str | None = None
+    amount: str | None = None
+    uses: int | None = 1
+    """No limit is possible only with a standing grant."""
+    conditions: str | None = None
+    """In words, so not enforced."""
+    standing: StandingGrant | None = None
+
+    def describe(self) -> str:
+        parts = [
+            "; ".join(f"[{action.id}] {action.text}" for action in self.actions) or "the receipt as a whole",
+            self.standing and f"standing for {self.standing.describe()}",
+            self.destination and f"only to {self.destination}",
+            self.amount and f"at most {self.amount}",
+            {None: "any number of uses", 1: "1 use"}.get(self.uses, f"{self.uses} uses"),
+            self.conditions and f"conditions (not enforced): {self.conditions}",
+        ]
+        return " · ".join(part for part in parts if part)
+
+
+class Answer(Model):
+    question: str
+    answer: str
+
+
+class Decision(Record):
+    verdict: Verdict
+    identity: str
+    decided_at: AwareDatetime
+    expires_at: AwareDatetime | None = None
+    scope: Scope | None = None
+    note: str | None = None
+    """For a rejection, the reason."""
+    answers: list[Answer] = Field(default_factory=list)
+    override: str | None = None
+    taken_on: list[str] = Field(default_factory=list)
+    """The failed checks and open questions that the override accepts."""
+    digest: str
+    location: str
+    title: str
+    task_id: str | None = None
+    owner: str | None = None
+    risk: Risk
+    asked_at: AwareDatetime | None = None
+
+
+class SignerChange(Record):
+    change: Literal["add", "remove"]
+    signer: str
+    public_key: str
+    roles: list[str] = Field(default_factory=list)
+    identity: str
+    """The administrator who signed it."""
+    at: AwareDatetime
+    follows: str | None
+    """The id of the change before it, so that an old one can't be replayed."""
+
+
+class Hold(Record):
+    """An agent started to wait."""
+
+    at: AwareDatetime
+    deadline: AwareDatetime
+    live_call: bool
+    """A running call stands behind it, so the receipt is abandoned when that call ends."""
+
+
+class Release(Record):
+    """An agent stopped waiting without getting through."""
+
+    at: AwareDatetime
+    hold_id: str
+    why: Literal["rejected", "changed", "timed out", "gave up"]
+
+
+class Use(Record):
+    at: AwareDatetime
+    decision_ids: list[str]
+    hold_id: str | None = None
+    action: str | None = None
+    destination: str | None = None
+    amount: str | None = None
+
+
+class Outcome(Record):
+    """What really happened, as the gate saw it."""
+
+    at: AwareDatetime
+    use_id: str
+    command: str | None = None
+    exit_code: int | None = None
+    seconds: float | None = None
+    confirmation: str | None = None
+    error: str | None = None
+
+    def describe(self) -> str:
+        parts = [
+            self.command,
+            self.exit_code is not None and f"exit {self.exit_code}",
+            self.seconds is not None and f"{self.seconds:.1f}s",
+            self.confirmation and f"confirmation {self.confirmation}",
+            self.error,
+        ]
+        return " · ".join(part for part in parts if part) or "finished"

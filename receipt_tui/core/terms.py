@@ -1,0 +1,38 @@
+"""The closed sets of words that every layer shares."""
+
+from typing import Literal, get_args
+
+Risk = Literal["low", "medium", "high"]
+Result = Literal["pass", "fail", "unclear", "skipped"]
+Syntax = Literal["json", "jsonl", "yaml", "text"]
+Verdict = Literal["approved", "rejected", "revoked", "dismissed"]
+ActionClass = Literal["read", "write", "exec", "destructive", "external-send", "spend", "permission-changing"]
+State = Literal[
+    "held",
+    "review",
+    "stale",
+    "unreadable",
+    "approved",
+    "used",
+    "expired",
+    "revoked",
+    "rejected",
+    "dismissed",
+    "abandoned",
+    "superseded",
+    "done",
+]
+
+RISKS: tuple[Risk, ...] = get_args(Risk)
+STATES: tuple[State, ...] = get_args(State)
+ACTION_CLASSES: tuple[ActionClass, ...] = get_args(ActionClass)
+HIGH_RISK_CLASSES: frozenset[ActionClass] = frozenset(
+    {"destructive", "external-send", "spend", "permission-changing"}
+)
+OPEN_STATES: frozenset[State] = frozenset({"held", "review", "stale", "unreadable"})
+
+
+def action_class_named(name: str) -> ActionClass | None:
+    """The class that `name` spells, whatever its case and separators."""
+    spelled = "-".join(name.lower().replace("_", " ").replace("-", " ").split()).removesuffix("-affecting")
+    return next((known for known in ACTION_CLASSES if known == spelled), None)

@@ -1,0 +1,1 @@
+"""Bytes to `Receipt`, and where each format keeps its decisions."""

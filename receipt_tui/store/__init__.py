@@ -1,0 +1,1 @@
+"""Everything on disk: the inbox, the ledger, the index, keys and settings."""
