@@ -1,0 +1,177 @@
+"""Finds credentials in text, and masks them.
+
+Operators approve commands through the mask, so it covers a token's own characters and nothing else: never a
+space, a quote, a line break or a shell operator. A hook loads this, so patterns are compiled only when a plain
+substring test says that they could match.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+MASK = "[masked]"
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def mask_secrets(text: str) -> str:
+    pieces, shown_from = [], 0
+    for secret in find_secrets(text):
+        pieces += [text[shown_from : secret.start], MASK]
+        shown_from = secret.end
+    return "".join(pieces) + text[shown_from:]
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and without overlaps."""
+    lowered = text.lower()
+    hinted = [shape for hint, shape in _HINTS if hint in lowered]
+    if not hinted:
+        return []
+    found = [secret for shape in dict.fromkeys(hinted) for secret in _matches(shape, text)]
+    merged: list[Secret] = []
+    for secret in sorted(found):
+        if merged and secret.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(secret.end, merged[-1].end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+def _is_placeholder(value: str) -> bool:
+    words = r"example|placeholder|change_?me|redacted|dummy|your[_-]|[_-]here$|xxxx|\*\*\*|\.\.\."
+    return len(set(value)) < 4 or bool(re.search(words, value, re.I))
+
+
+def _is_reference(value: str) -> bool:
+    """A path, file, host, address, UUID, task id, date or name says where a secret is, or something else."""
+    return bool(
+        re.fullmatch(
+            r"[~.]{0,2}/[a-z0-9._/-]*|/(?:Users|Library|Volumes|home|etc|run|var|srv|opt|tmp)/.*|[~.]{1,2}/.*"
+            r"|.*\.[a-z_]{2,24}|[a-z0-9._-]+/[a-z0-9._/-]*"
+            r"|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[A-Z]{2,10}-\d+|\d{4}-\d\d-\d\d.*"
+            r"|[A-Z]+\d?(?:_[A-Z0-9]+)+|[a-z]+\d{0,3}(?:[_-](?:[a-z]+\d{0,3}|\d{1,4}))+",
+            value,
+        )
+    )
+
+
+def _is_random(value: str) -> bool:
+    return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) or (
+        sum(map(str.isupper, value)) > len(value) / 4 < sum(map(str.islower, value))
+    )
+
+
+def _is_token(value: str) -> bool:
+    return len(value) >= 16 and _is_random(value) and not _is_reference(value)
+
+
+def _is_password(value: str) -> bool:
+    return len(value) >= 6 and _is_random(value) and not _is_reference(value)
+
+
+def _is_assigned_password(value: str) -> bool:
+    """After `PASSWORD=` or `user:` in a URL, even a plain word is the password."""
+    plain = {"password", "passwd", "secret", "token", "pass", "none", "null", "true", "false", "required"}
+    return not value.startswith(("%", "-")) and value.lower() not in plain and not _is_reference(value)
+
+
+class _Shape(NamedTuple):
+    kind: str
+    hints: tuple[str, ...]
+    """Lower-case text that every match holds."""
+    pattern: str
+    """Its one group is what is masked."""
+    accepts: Callable[[str], bool] = _is_random
+
+
+_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt])|(?<=^-))"
+_VALUE = r"([A-Za-z0-9_+/=.~!@#%^*-]*[A-Za-z0-9_+/=~!@#%^-])"
+# A space after `=` alone would make the next word a command, so it is allowed only with one before.
+_IS = r"""\\?["'*`]{0,2}(?:=| {1,20}= {1,4}|:\*{0,2} {0,20})\\?["'`]?"""
+_PASSWORD = r"(?i:pass(?:word|wd|phrase)|[_-]pwd)"
+_TOKEN = r"(?i:secret|token|(?:api|access|secret|private|account|signing|auth)[_ -]?key)"
+_PEM = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+
+_PRIVATE_KEY = _Shape("private key", ("private key",), _PEM)
+_SHAPES = (
+    _PRIVATE_KEY,
+    _Shape(
+        "GitHub token",
+        ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
+        _START + r"gh[pousr]_([A-Za-z0-9]{20,})",
+        bool,
+    ),
+    _Shape("GitHub token", ("github_pat_",), _START + r"github_pat_([A-Za-z0-9_]{22,})"),
+    _Shape("GitLab token", ("glpat-",), _START + r"glpat-([A-Za-z0-9_-]{20,})"),
+    _Shape("AWS access key", ("akia", "asia"), _START + r"A[KS]IA([A-Z0-9]{16})(?![A-Za-z0-9])", bool),
+    _Shape("API key", ("sk-",), _START + r"sk-([A-Za-z0-9_-]{20,})", _is_token),
+    _Shape(
+        "Stripe key",
+        ("k_live_", "k_test_", "whsec_"),
+        _START + r"(?:[sr]k_(?:live|test)|whsec)_([A-Za-z0-9]{16,})",
+    ),
+    _Shape("Slack token", ("xox", "xapp-"), _START + r"(?:xox[abeprs]|xapp)-([A-Za-z0-9-]{16,})"),
+    _Shape(
+        "Slack webhook", ("hooks.slack",), r"hooks\.slack\.com/services/\w{1,20}/\w{1,20}/([A-Za-z0-9]{20,})"
+    ),
+    _Shape("Google API key", ("aiza",), _START + r"AIza([A-Za-z0-9_-]{30,})"),
+    _Shape(
+        "access token", ("npm_", "hf_", "hvs."), _START + r"(?:npm_|hf_|hvs\.)([A-Za-z0-9]{24}[A-Za-z0-9_-]*)"
+    ),
+    _Shape("access token", ("pypi-age",), _START + r"pypi-(AgE[A-Za-z0-9_-]{30,})"),
+    _Shape(
+        "JSON web token", ("eyj",), _START + r"eyJ([A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,})"
+    ),
+    _Shape("bearer token", ("bearer ",), r"(?i:bearer) ([A-Za-z0-9_+/=.~-]*[A-Za-z0-9_=-])", _is_token),
+    _Shape(
+        "password", ("authorization",), rf"(?i:authorization{_IS}(?:basic|token)) ([A-Za-z0-9_+/=]{{8,}})"
+    ),
+    _Shape("password in a URL", ("://",), r"://[\w.%+-]{0,100}:([\w.%+~!*=^-]+)@", _is_assigned_password),
+    _Shape("password", ("pass", "pwd"), _PASSWORD + _IS + _VALUE, _is_password),
+    _Shape(
+        "password",
+        ("pass", "pwd"),
+        rf"""(?:PASSWORD=["']?|{_PASSWORD}(?:=|": ?)["']){_VALUE}""",
+        _is_assigned_password,
+    ),
+    _Shape("password", ("--password ",), "--password [\"']?" + _VALUE, _is_password),
+    _Shape("token or key", ("secret", "token", "key"), _TOKEN + _IS + _VALUE, _is_token),
+    _Shape("token or key", ("--token ", "--api-key "), "--(?:token|api-key) [\"']?" + _VALUE, _is_token),
+)
+_HINTS = tuple((hint, shape) for shape in _SHAPES for hint in shape.hints)
+
+
+def _matches(shape: _Shape, text: str) -> Iterator[Secret]:
+    if shape is _PRIVATE_KEY:
+        yield from _key_lines(text)
+        return
+    for match in re.finditer(shape.pattern, text, re.M):
+        if shape.accepts(match[1]) and not _is_placeholder(match[1]):
+            yield Secret(*match.span(1), shape.kind)
+
+
+def _key_lines(text: str) -> Iterator[Secret]:
+    """The base64 between a key's markers. Anything else that stands there stays readable."""
+    markers = list(re.finditer(_PEM, text))
+    ends = [marker.start() for marker in markers[1:]] + [len(text)]
+    for marker, end in zip(markers, ends, strict=False):
+        if marker[1] == "END":
+            continue
+        after_full_line = False
+        # The first branch steps over a line break that is written as in JSON.
+        for run in re.compile(r"\\[rn]|([A-Za-z0-9+/]+={0,2})").finditer(text, marker.end(), end):
+            if word := run[1]:
+                is_last_line = after_full_line and len(word) % 4 == 0
+                after_full_line = len(word) >= 40 and _is_base64(word)
+                if after_full_line or (is_last_line and _is_base64(word)):
+                    yield Secret(*run.span(), _PRIVATE_KEY.kind)
+
+
+def _is_base64(word: str) -> bool:
+    """Encoded bytes are rich in capitals, unlike a command or a path that uses the same alphabet."""
+    return sum(map(str.isupper, word)) * 6 > len(word) and "////" not in word
