@@ -58,6 +58,7 @@ class Action(Sourced):
     amount: str | None = None
     at: AwareDatetime | None = None
     tool: str | None = None
+    rule: str | None = Field(None, description="The policy rule that let it through.")
     result: str | None = None
     confirmation: str | None = None
     decision_id: str | None = None
@@ -82,7 +83,9 @@ class Approval(Sourced):
 
 class NoteItem(Item):
     id: str | None = None
-    value: str | None = Field(None, description="A fact's value, a question's answer or a source's reference.")
+    value: str | None = Field(
+        None, description="A fact's value, a question's answer or a source's reference."
+    )
     source: str | None = None
 
 
@@ -128,7 +131,9 @@ class Receipt(Model):
     evidence: list[Evidence] = Field(default_factory=list)
     attachments: list[Item] = Field(default_factory=list, description="Logs, screenshots and sources cited.")
     blockers: list[Item] = Field(default_factory=list)
-    publish_blockers: list[Item] = Field(default_factory=list, description="The blockers that hold publishing.")
+    publish_blockers: list[Item] = Field(
+        default_factory=list, description="The blockers that hold publishing."
+    )
     open_questions: list[Item] = Field(default_factory=list, description="Open items count too.")
     risks: list[Item] = Field(default_factory=list)
 

@@ -1,0 +1,12 @@
+"""The limits on one file. Each is far above real use; past it the file is refused, not read in part."""
+
+MAX_BYTES = 4 * 1024 * 1024
+MAX_LINES = 50_000
+MAX_LINE_LENGTH = 100_000
+"""Characters, in text and Markdown. JSON is often one line, so only the file's size limits it."""
+MAX_DEPTH = 50
+MAX_VALUES = 100_000
+"""Keys, items and table cells, with YAML aliases expanded."""
+MAX_ALIASES = 1_000
+MAX_ENTRIES = 5_000
+"""In a log. The calls of a run log count as lines, not as entries."""
