@@ -1,8 +1,8 @@
 """Finds credentials in text, and masks them.
 
 Operators approve commands through the mask, so it covers a token's own characters and nothing else: never a
-space, a quote, a line break or a shell operator. A hook loads this, so patterns are compiled only when a plain
-substring test says that they could match.
+space, a quote, a line break or a shell operator. A hook loads this, so patterns are compiled only when a
+plain substring test says that they could match.
 """
 
 import re
