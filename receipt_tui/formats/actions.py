@@ -1,0 +1,141 @@
+"""Actions, claimed approvals and the rollback. A detail is set only when the text leaves no doubt."""
+
+import re
+from datetime import datetime
+
+from receipt_tui.core.amounts import parse_amount
+from receipt_tui.core.errors import BadInput
+from receipt_tui.core.receipt import Action, Approval, Item, Rollback
+from receipt_tui.core.terms import action_class_named
+from receipt_tui.formats.items import item_text, members
+from receipt_tui.formats.outline import Node
+from receipt_tui.formats.times import AmbiguousTime, find_time
+from receipt_tui.formats.vocabulary import child_text, detail, detail_text
+from receipt_tui.formats.wording import bare, is_nothing, truth
+
+_CURRENCY = r"(?:[€£$¥]|(?i:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|KRW|NZD)(?![a-zA-Z]))"
+_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’\u00a0\u202f]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
+_MONEY = rf"(?<![\w.,])(?:{_CURRENCY} ?{_NUMBER}(?![\w]|[.,]\d)|{_NUMBER} ?{_CURRENCY})"
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
+_RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
+_EXPIRY = r"(?i)\b(?:expires?|expiry|expiring|until|valid (?:to|through))\b"
+_NOT_GIVEN = (
+    r"(?:still |human |approval )?(?:pending|awaiting|waiting|required|requested|needed|needs|requires|missing"
+    r"|not (?:yet|approved|given|granted|obtained)|none yet)\b"
+)
+_NO_WAY_BACK = r"(?:no (?:rollback|way|undo)|not (?:possible|reversible|available)|irreversible|impossible|can(?:not|'t))\b"
+
+
+def read_action(node: Node, conflicts: list[Item]) -> Action:
+    is_record = node.is_record
+    text = (detail_text(node, "text") if is_record else None) or node.inline()
+    return Action(
+        line=node.line,
+        id=child_text(node, "id") or "",
+        text=text,
+        action_class=action_class_named(detail_text(node, "action_class") or ""),
+        destination=detail_text(node, "destination") or _destination(text),
+        amount=detail_text(node, "amount") or amount_in(text, node.line, conflicts),
+        at=_time(detail_text(node, "at") or text, node.line, conflicts),
+        confirmation=detail_text(node, "confirmation"),
+        **{key: child_text(node, key) for key in _CALL_KEYS if node.children},
+    )
+
+
+_CALL_KEYS = ("tool", "rule", "result", "decision_id", "source", "sink", "data_class")
+
+
+def amount_in(text: str, line: int, conflicts: list[Item]) -> str | None:
+    amounts = set(re.findall(_MONEY, text))
+    if len(amounts) != 1:
+        return None
+    amount = re.sub(r"(?<=\d)[ '’\u00a0\u202f](?=\d)", "", amounts.pop())
+    try:
+        parse_amount(amount)
+    except BadInput as error:
+        conflicts.append(Item(text=str(error), line=line))
+        return None
+    return amount
+
+
+def _destination(text: str) -> str | None:
+    named = set(re.findall(_ADDRESS, text)) if "@" in text else set()
+    if not named and re.search(_MONEY, text):
+        named = set(re.findall(_RECIPIENT, re.sub(_MONEY, "", text)))
+    return named.pop() if len(named) == 1 else None
+
+
+def _time(text: str | None, line: int, conflicts: list[Item]) -> datetime | None:
+    try:
+        return find_time(text) if text else None
+    except AmbiguousTime as error:
+        conflicts.append(Item(text=str(error), line=line))
+        return None
+
+
+def approvals_in(field: Node) -> list[Node]:
+    """A field whose children are `by`, `at` and so on is one approval; any other lists them."""
+    if field.kind != "list" and any(detail(field, name) for name in ("by", "at", "expires_at", "amount")):
+        return [field.unlabelled()]
+    return list(members(field))
+
+
+def is_awaited(node: Node) -> bool:
+    """`approval: pending` says that there is none yet."""
+    said = bare(detail_text(node, "result") or node.full)
+    return re.match(_NOT_GIVEN, said) is not None
+
+
+def read_approval(node: Node, conflicts: list[Item]) -> Approval:
+    text = node.inline()
+    if not node.children and not re.search(r"[\d,;(]", text):
+        return Approval(line=node.line, text=text, by=_approver(text))
+    granted, *expiry = re.split(_EXPIRY, node.full, maxsplit=1)
+    link = re.search(r"https?://[^\s,;)]+", text)
+    return Approval(
+        line=node.line,
+        text=text,
+        by=detail_text(node, "by") or _approver(granted),
+        authority=detail_text(node, "authority") or _authority(granted),
+        at=_time(detail_text(node, "at") or granted, node.line, conflicts),
+        expires_at=_time(detail_text(node, "expires_at") or "".join(expiry), node.line, conflicts),
+        action=detail_text(node, "action"),
+        destination=detail_text(node, "destination") or _destination(granted.partition(",")[2]),
+        amount=detail_text(node, "amount") or amount_in(node.full, node.line, conflicts),
+        link=detail_text(node, "link") or (link[0] if link else None),
+    )
+
+
+def _approver(text: str) -> str | None:
+    named = re.sub(r"(?i)^(?:yes\W+)?(?:(?:approved|granted|given|signed off) )?(?:by|from) ", "", text)
+    name = re.split(r"[,;(]| (?:at|on|via|for|in|[-–—]) | \d{4}-", named[:200], maxsplit=1)[0].strip()
+    is_verdict = bare(name) in ("approved", "granted", "given") or truth(name) is not None
+    return name if name[:1].isalpha() and len(name.split()) <= 4 and not is_verdict else None
+
+
+def _authority(text: str) -> str | None:
+    role = re.match(r"[^,;(]{1,80}\(([^()\d]{1,60})\)", text)
+    return role[1] if role else None
+
+
+def read_rollback(field: Node, *, card: bool) -> Rollback | None:
+    """None when the field gives neither a way to undo nor someone to do it."""
+    who = detail(field, "who")
+    others = field.with_children([child for child in field.children if child is not who])
+    only = others.children[0] if len(others.children) == 1 and not others.text else None
+    if only and only is detail(field, "how"):
+        others = only
+    steps = (
+        [others.text]
+        if others.text and not others.children
+        else [item_text(each) for each in members(others)]
+    )
+    how, named = "\n".join(steps).strip(), who and who.unlabelled().inline()
+    if not who and (split := re.search(r"(?i)[;,(] ?(?:who|owner|by): ?([^;()]{1,80})\)?$", how)):
+        how, named = how[: split.start()], split[1]
+    elif not who and card and ";" in how and field.kind != "map":
+        how, _, named = how.rpartition(";")
+    if not (card and field.kind == "map") and (is_nothing(how) or re.match(_NO_WAY_BACK, bare(how))):
+        how = ""
+    how, named = how.strip(), (named or "").strip()
+    return Rollback(how=how or None, who=named or None, line=field.line) if how or named else None

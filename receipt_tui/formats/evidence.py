@@ -1,0 +1,308 @@
+"""Checks and their results, from lists, tables, objects, prose and code blocks."""
+
+import re
+from collections.abc import Iterator
+
+from receipt_tui.core.receipt import Evidence, Item
+from receipt_tui.core.terms import Result
+from receipt_tui.formats.outline import Node
+from receipt_tui.formats.results import result_of, was_failing_before
+from receipt_tui.formats.vocabulary import detail, detail_keys, detail_text, key_of, words_of
+from receipt_tui.formats.wording import bare, is_nothing, truth
+
+_SEPARATOR = r": |：| ?(?:→|⇒|=>|->) ?| [—–-] | # "
+_CHECKER = r"[,;(] ?(?:checked |verified )?by:? ([^,;()]{1,80})"
+_ATTACHMENT = r"https?://\S+|[\w./~-]{1,200}\.(?:log|png|jpe?g|gif|txt|html|pdf|har|out|xml|csv)"
+_ATTACHMENT_LABELS = {
+    key_of(label) for label in ("log", "log file", "screenshot", "source", "link", "report")
+}
+_COMMAND = (
+    r"[$>] |\./|(?:npm|npx|pnpm|yarn|bunx?|node|deno|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make|just|git"
+    r"|bash|sh|dotnet|mvn|gradle|swift|xcodebuild|flutter|docker|curl|tsc|bundle|mix|php|composer|terraform)(?: |$)"
+)
+_COUNTED = r"(?:test |total |num )?(pass|passed|passing|fail|failed|failing|failure|error|skip|skipped)(?: count| test)?"
+_STATED_RESULT = (
+    r"\b(?:tests?|suites?|checks|build|lint|typecheck|ci|pytest|specs)\b[^.;]{0,30}?"
+    r"\b(?:pass(?:e[sd]|ing)?|fail(?:ed|ing)|green|succeed(?:ed|s))\b|\d (?:passed|passing|failed|failing)\b"
+    r"|\bpassed \d+ tests|\d/\d+ (?:pass|tests)|(?:テスト|ビルド|测试|測試|构建|编译|테스트|빌드)[^。]{0,20}?(?:成功|通[过過]|失敗|失败|pass|통과)"
+)
+_SKIPPED_LABELS = {
+    key_of(label) for label in ("skipped", "not run", "checks skipped", "not tested", "not verified")
+}
+_EXIT_LABELS = {key_of(label) for label in ("exit", "exit code", "rc", "return code")}
+
+Found = Iterator[Evidence | Item]
+"""An `Item` is a log, screenshot or source that is cited."""
+
+
+def read_evidence(field: Node, default: Result | None = None) -> list[Evidence | Item]:
+    """`default` is the result that the field's label gives its items, as in `Failed tests`."""
+    if default:
+        return list(_listed(field, default))
+    if field.kind in ("heading", "prose") and not field.text and not _describes_one_check(field):
+        found = list(_group(field))
+    else:
+        found = list(_checks(field, top=True))
+    return found
+
+
+def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
+    """A list of commands followed by one `Result: passed` gives that result to each."""
+    if len(checks) < 2 or any(check.result != "unclear" or check.detail for check in checks[:-1]):
+        return checks
+    last = checks[-1]
+    if not re.fullmatch(r"(?:all )?(?:pass|passed|passing|green)", bare(last.detail or last.check)):
+        return checks
+    if last.detail and "result" not in last.check.lower():
+        return checks
+    return [check.model_copy(update={"result": "pass", "detail": last.detail}) for check in checks[:-1]]
+
+
+def stated_results(node: Node) -> Iterator[Evidence]:
+    """Test results that a receipt with no section for them mentions in passing."""
+    for each in node.walk():
+        if each.kind == "code" or each.ticked is False:
+            continue
+        for sentence in re.split(r"(?<=[.。])\s|\n", each.full):
+            if re.search(_STATED_RESULT, sentence.lower()) and (result := result_of(sentence)) in (
+                "pass",
+                "fail",
+            ):
+                yield _evidence(sentence.strip(), result, None, each.line)
+
+
+def _evidence(
+    check: str, result: Result | None, said: str | None, line: int, by: str | None = None
+) -> Evidence:
+    old = was_failing_before(f"{check} {said}") if result == "fail" else None
+    if check.count("`") == 2 and check[0] == check[-1] == "`":
+        check = check[1:-1]
+    return Evidence(
+        check=check, result=result or "unclear", detail=said, checked_by=by, preexisting=old, line=line
+    )
+
+
+def _checks(node: Node, *, top: bool = False) -> Found:
+    if node.kind == "code":
+        yield from _code_block(node)
+    elif key_of(node.label) in _SKIPPED_LABELS and not node.text.isdigit():
+        yield from _listed(node, "skipped")
+    elif counts := _counts(node):
+        yield _evidence(node.label or "tests", result_of(counts), counts, node.line)
+        yield from (found for each in node.children if each.children for found in _checks(each))
+    elif _describes_one_check(node):
+        yield _record(node)
+    elif not node.children:
+        yield from _line(node, top=top)
+    else:
+        yield from _parent(node, top=top)
+
+
+def _parent(node: Node, *, top: bool) -> Found:
+    own = [] if not node.text and (top or not result_of(node.label)) else list(_line(node, top=top))
+    below = list(_group(node))
+    if own and not _has_result(own) and node.kind == "item" and len(below) == 1 and _has_result(below):
+        yield below[0].model_copy(update={"check": node.full, "detail": node.children[0].inline()})
+    elif own and _has_result(own):
+        yield from own
+        yield from (each for each in below if isinstance(each, Item) or each.result != "unclear")
+    else:
+        yield from own if not _has_result(below) else ()
+        yield from below
+
+
+def _group(node: Node) -> Found:
+    """Once something here has a result, the prose around it is commentary."""
+    read = [(child, list(_checks(child))) for child in node.children]
+    any_result = any(_has_result(found) for _, found in read)
+    for child, found in read:
+        is_commentary = child.kind == "prose" and not child.children and not _has_result(found)
+        if not (any_result and is_commentary and not _is_doubtful_or_command(child)):
+            yield from found
+
+
+def _is_doubtful_or_command(node: Node) -> bool:
+    return result_of(node.full) is not None or re.match(_COMMAND, node.full.lstrip("`")) is not None
+
+
+def _has_result(found: list[Evidence | Item]) -> bool:
+    return any(isinstance(each, Evidence) and each.result != "unclear" for each in found)
+
+
+def _describes_one_check(node: Node) -> bool:
+    if node.kind == "row":
+        return True
+    if node.kind == "list" or not node.children:
+        return False
+    result = detail(node, "result")
+    if node.kind == "map":
+        return not result.children if result else node.is_record and detail(node, "text") is not None
+    keys = [key_of(each.label) for each in node.children]
+    repeats = len(set(keys)) < len(keys)
+    return node.kind == "item" and result is not None and not result.children and not repeats
+
+
+def _record(node: Node) -> Evidence:
+    result, name = detail(node, "result"), detail(node, "text")
+    if node.kind == "item":
+        check = node.text if key_of(node.label) in detail_keys("text") else node.full
+    else:
+        named = name or next(
+            (each for each in node.children if each is not result and not each.text.isdigit()), None
+        )
+        check = (named and named.unlabelled().inline()) or node.label
+    why = detail_text(node, "why")
+    if result:
+        verdict, said = _value_result(result), result.text
+        if verdict == "pass" and any(_contradicts(each) for each in node.children):
+            verdict = "fail"
+    else:
+        cells = [each for each in node.children[1:] if key_of(each.label) not in detail_keys("expected")]
+        said = "; ".join(each.full for each in cells)
+        # A tick or cross under a heading such as `Required` answers that question, not whether it passed.
+        verdict = _counted_result(node) or result_of(
+            " ".join(each.text for each in cells if len(each.text) > 2)
+        )
+    said = "; ".join(filter(None, (said, why if result else None)))
+    found = _evidence(check or said or "a check with no name", verdict, said or None, node.line)
+    found.checked_by = detail_text(node, "checked_by")
+    if old := detail(node, "preexisting"):
+        found.preexisting = truth(old.text)
+    return found
+
+
+def _contradicts(node: Node) -> bool:
+    return key_of(node.label) in _EXIT_LABELS and node.text.isdigit() and node.text != "0"
+
+
+def _value_result(node: Node) -> Result | None:
+    """The result in a value, which may be a boolean or an exit code."""
+    if node.text in ("pass", "fail"):
+        return result_of(node.text)
+    if key_of(node.label) in _EXIT_LABELS and node.text.lstrip("-").isdigit():
+        return "pass" if node.text == "0" else "fail"
+    if (answer := truth(node.text)) is not None:
+        asked = result_of(words_of(node.label).replace("pas", "pass", 1)) or result_of(node.label)
+        if asked == "fail":
+            return "fail" if answer else None
+        if asked == "pass" or key_of(node.label) in detail_keys("result"):
+            return "pass" if answer else "fail"
+        return None
+    return result_of(node.text)
+
+
+def _counts(node: Node) -> str:
+    """`{passed: 4, failed: 1}` as `4 passed, 1 failed`."""
+    if node.kind == "row":
+        return ""
+    return _count_words(node)
+
+
+def _count_words(node: Node) -> str:
+    numbers = [each for each in node.children if each.text.isdigit()]
+    labels = [(each, re.fullmatch(_COUNTED, _plain_label(each.label))) for each in numbers]
+    return ", ".join(f"{each.text} {kind[1]}" for each, kind in labels if kind)
+
+
+def _plain_label(label: str) -> str:
+    return re.sub(r"(?<!s)s\b", "", bare(label).replace("_", " "))
+
+
+def _counted_result(row: Node) -> Result | None:
+    counts = _count_words(row)
+    return result_of(counts) if counts else None
+
+
+def _line(node: Node, *, top: bool) -> Found:
+    """One line: `command: result`, a sentence or a check box."""
+    text = node.text.strip()
+    if not node.full or (node.label and not text and node.kind != "item"):
+        return
+    if key_of(node.label) in _ATTACHMENT_LABELS or (text and re.fullmatch(_ATTACHMENT, text.strip("`"))):
+        yield Item(text=text.strip("`"), line=node.line)
+        return
+    if "\n" in text:
+        yield from _block_of_lines(node)
+        return
+    if (top or not node.label) and is_nothing(text) and result_of(text) != "pass" and truth(text) is None:
+        return
+    is_generic = (
+        top and re.search(r"evidence|validat|verif|^check", node.label.lower()) and len(text.split()) > 3
+    )
+    check, said, by = _split(text if is_generic else node.full, node)
+    result = _value_result(node) if truth(text) is not None or text.isdigit() else _line_result(check, said)
+    if node.ticked is not None and result not in ("fail", "skipped"):
+        result = "pass" if node.ticked else "unclear"
+    yield _evidence(check, result, said, node.line, by)
+
+
+def _line_result(check: str, said: str | None) -> Result | None:
+    """The words after the separator decide, since a check's name may hold any word."""
+    if said is None:
+        return (
+            None
+            if re.match(_COMMAND, check) and not re.search(r"\d (?:pass|fail)|(?:ed|ok|ASS|AIL)$", check)
+            else result_of(check)
+        )
+    after = result_of(said)
+    marked = re.match(r"\W{0,2}(?:[❌✗✘✖]|not ok\b|FAIL)", check) or re.search(
+        r"\b[1-9]\d* (?:\w+ )?fail", check
+    )
+    if marked or not after:
+        return result_of(f"{check}: {said}")
+    return after
+
+
+def _split(text: str, node: Node) -> tuple[str, str | None, str | None]:
+    """The check, what is said of it, and who checked."""
+    if checker := re.search(_CHECKER, text):
+        rest = text[checker.end() :].lstrip(",;) ")
+        check, said, _ = _split(text[: checker.start()], node) if checker.start() else (text, None, None)
+        return check, ", ".join(filter(None, (said, rest))) or None, checker[1].strip()
+    if node.kind in ("string", "literal") and node.label and text == node.full:
+        return node.label, node.text.strip(), None
+    outside_code = re.sub(r"`[^`]*+`", lambda code: "x" * len(code[0]), text)
+    if separator := re.search(_SEPARATOR, outside_code):
+        check, said = text[: separator.start()].strip(), text[separator.end() :].strip()
+        if check and said:
+            return check, said, None
+    return text, None, None
+
+
+def _block_of_lines(node: Node) -> Found:
+    lines = [line.strip().removeprefix("- ") for line in node.text.splitlines()]
+    children = [Node("prose", node.line, text=line) for line in lines if line]
+    yield from _group(node.with_children(children))
+
+
+def _code_block(node: Node) -> Found:
+    """Commands, each with the result in its comment or in the output below it."""
+    command: Evidence | None = None
+    for number, line in enumerate(node.text.split("\n"), node.line):
+        line = line.strip()
+        if re.match(_COMMAND, line):
+            if command:
+                yield command
+            check, said, _ = _split(line.removeprefix("$ "), node)
+            command = _evidence(check, result_of(said) if said else None, said, number)
+            continue
+        said = line.lstrip("#/= ").rstrip("= ")
+        result = result_of(said) if said else None
+        if result not in ("pass", "fail"):
+            continue
+        if not command:
+            yield _evidence(said, result, None, number)
+        elif command.result != "fail":
+            command = _evidence(command.check, result, said, command.line or number)
+    if command:
+        yield command
+
+
+def _listed(field: Node, result: Result) -> Found:
+    for node in [field.unlabelled().with_children([]), *field.children]:
+        if node.is_record and node.children:
+            check = detail_text(node, "text") or node.children[0].inline()
+            yield _evidence(check, result, detail_text(node, "why"), node.line)
+        elif not is_nothing(text := node.inline()):
+            check, said, _ = _split(text, node)
+            yield _evidence(check, result, said, node.line)

@@ -1,0 +1,147 @@
+"""Cuts a log into its entries. Each entry is outlined from its own text, so it depends on no other."""
+
+import json
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from receipt_tui.core.terms import Syntax
+from receipt_tui.formats.outline import Node, split_lines
+from receipt_tui.formats.times import sure_time
+from receipt_tui.formats.vocabulary import Vocabulary
+
+_NUMBERED_ENTRY = r"(?i)\W{0,4}(?:entry|session|handoff|handover|update|entrada|sesi[oó]n|sess[aã]o|eintrag|セッション) ?#?\d"
+_OPENING_FIELDS = ("task", "task_id", "handed_off_at", "title")
+
+
+class Piece(NamedTuple):
+    text: str
+    line: int
+
+
+class Log(NamedTuple):
+    preamble: str
+    entries: list[Piece]
+
+
+def split_log(text: str, syntax: Syntax, documents: list[Node], vocabulary: Vocabulary) -> Log | None:
+    """None when the file is one receipt."""
+    if syntax == "text":
+        return _cut(text, _text_entry_lines(documents[0], vocabulary))
+    if syntax == "jsonl":
+        return _cut(text, [document.line for document in documents])
+    if len(documents) > 1:
+        return _cut(text, _document_lines(text, documents))
+    entries = documents[0].children
+    if (
+        documents[0].kind != "list"
+        or len(entries) < 2
+        or not all(is_entry(each, vocabulary) for each in entries)
+    ):
+        return None
+    if syntax == "json":
+        return _cut_array(text)
+    dashes = [number for number, line in enumerate(split_lines(text), 1) if re.match(r"-(?:\s|$)", line)]
+    shares_values = re.search(r"(?<!\S)&\w", text)
+    return _cut(text, dashes) if len(dashes) == len(entries) and not shares_values else None
+
+
+def fields_in(nodes: list[Node], vocabulary: Vocabulary) -> set[str]:
+    meanings = (vocabulary.meaning(node.label) for node in nodes)
+    return {meaning.field for meaning in meanings if meaning and meaning.exact}
+
+
+def is_entry(node: Node, vocabulary: Vocabulary) -> bool:
+    """An object that names its task or its time, as a row of checks doesn't."""
+    fields = fields_in(node.children, vocabulary)
+    return node.kind == "map" and len(fields) >= 2 and not fields.isdisjoint(_OPENING_FIELDS[:3])
+
+
+def _cut(text: str, starts: list[int]) -> Log | None:
+    if len(starts) < 2:
+        return None
+    lines = split_lines(text)
+    entries = []
+    for start, end in pairwise([*starts, len(lines) + 1]):
+        while end > start + 1 and not lines[end - 2].strip():
+            end -= 1
+        entries.append(Piece("".join(lines[start - 1 : end - 1]), start))
+    return Log("".join(lines[: starts[0] - 1]), entries)
+
+
+def _document_lines(text: str, documents: list[Node]) -> list[int]:
+    """A YAML document starts at the last `---` above its content."""
+    markers = [number for number, line in enumerate(split_lines(text), 1) if re.match(r"---(?:\s|$)", line)]
+    starts = []
+    marker = documents[0].line
+    pending = markers[::-1]
+    for document in documents:
+        while pending and pending[-1] <= document.line:
+            marker = pending.pop()
+        starts.append(marker)
+    return starts if len(set(starts)) == len(starts) else []
+
+
+def _cut_array(text: str) -> Log:
+    """The brackets are the preamble, and a comma belongs to the entry after it."""
+    decoder = json.JSONDecoder(parse_int=str)
+    entries = []
+    position, line = text.index("[") + 1, 1
+    line += len(split_lines(text[:position])) - 1
+    while (start := text.find("{", position)) >= 0:
+        _, end = decoder.raw_decode(text, start)
+        entries.append(Piece(text[position:end], line))
+        line += len(split_lines(text[position:end])) - 1
+        position = end
+    return Log("[]", entries)
+
+
+def _text_entry_lines(root: Node, vocabulary: Vocabulary) -> list[int]:
+    """Look for entries among the outermost headings first."""
+    parents = [root]
+    for _ in range(3):
+        for parent in parents:
+            if starts := _entry_headings(parent, vocabulary) or _repeated_labels(parent, vocabulary):
+                return starts
+        parents = [node for parent in parents for node in parent.children if node.kind == "heading"]
+        if len(parents) > 1:
+            return []
+    return []
+
+
+def _entry_headings(parent: Node, vocabulary: Vocabulary) -> list[int]:
+    headings = [node for node in parent.children if node.kind == "heading" and node.level < 7]
+    marked = [_opens_entry(heading, vocabulary) for heading in headings]
+    if sum(marked) < 2 or not all(marked[marked.index(True) :]):
+        return []
+    return [heading.line for heading in headings[marked.index(True) :]]
+
+
+def _opens_entry(heading: Node, vocabulary: Vocabulary) -> bool:
+    meaning = vocabulary.meaning(heading.label)
+    fields = fields_in(heading.children, vocabulary)
+    if meaning and meaning.exact and meaning.field not in _OPENING_FIELDS:
+        return False
+    if re.match(_NUMBERED_ENTRY, heading.full) or sure_time(heading.full):
+        return True
+    named = re.search(r"\b[A-Z]{2,10}-\d+\b", heading.full) and "status" in fields
+    return len(fields) >= 2 and bool(named or not fields.isdisjoint(_OPENING_FIELDS[:3]))
+
+
+def _repeated_labels(parent: Node, vocabulary: Vocabulary) -> list[int]:
+    """Plain entries, each of which opens with the same label and has a status or summary."""
+    lines = [node for node in parent.children if node.kind in ("prose", "item", "heading") and node.label]
+    meanings = [
+        (node, meaning) for node in lines if (meaning := vocabulary.meaning(node.label)) and meaning.exact
+    ]
+    if not meanings or meanings[0][1].field not in (*_OPENING_FIELDS, "summary"):
+        return []
+    starts: list[int] = []
+    seen: list[set[str]] = []
+    for node, meaning in meanings:
+        if meaning == meanings[0][1]:
+            starts.append(node.line)
+            seen.append(set())
+        seen[-1] |= {meaning.field} | fields_in(node.children, vocabulary)
+    is_log = len(starts) > 1 and len(set(starts)) == len(starts) and all(len(fields) >= 2 for fields in seen)
+    return starts if is_log else []

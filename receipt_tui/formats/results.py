@@ -1,0 +1,132 @@
+"""Whether a producer's words say that a check passed. Anything short of a plain yes is not a pass."""
+
+import re
+from functools import lru_cache
+
+from receipt_tui.core.terms import Result
+from receipt_tui.formats.wording import bare, is_placeholder
+
+_PLAIN: dict[str, Result] = {
+    "pass": "pass",
+    "passed": "pass",
+    "ok": "pass",
+    "fail": "fail",
+    "failed": "fail",
+    "skipped": "skipped",
+    "unclear": "unclear",
+}
+_BAD = (
+    r"(?:fail(?:ed|ures?|ing|s)?|errors?|broken|violations?|regressions?|problems?|issues?|vulnerabilities)"
+)
+
+_NOTHING_RAN = r"(?<![\d.,/])0 (?:tests? )?(?:passed|passing|ran|run|collected)|no tests? (?:ran|found|collected)|ran 0 |\b0/0\b|pass(?:ed)?[=:] ?0\b"
+# Each stands for a good result, though it holds a bad word.
+_NO_FAILURES = (
+    rf"\b(?:(?<![.,/])0|no|zero|without)(?: (?!passed|tests? pass)[a-z-]{{1,15}}){{0,2}} {_BAD}\b(?: or {_BAD})?"
+    rf"|\b{_BAD}[=:] ?(?:0|none)\b|\bfail 0\b|\b(?:sin|sem) (?:errore?s|erros|falhas|fallos)|\b0 (?:erros|errores|falhas)"
+    r"|(?:エラー|失敗)[はが:： ]{0,2}(?:なし|0)|[无無零](?:错误|报错|失败)|(?<!\d)0 ?[个件]?(?:失败|失敗|错误)|keine fehler|aucune erreur"
+)
+# Bad words that describe what is tested, or a failure that was wanted.
+_NOT_A_FAILURE = (
+    r"\bfail(?:s|ed)?[- ](?:closed|open|safe|fast|over|loud)\w*|\bexpected(?:ly)? (?:to )?fail\w*|\bxfail\w*"
+    r"|\b(?:error|failure)[- ](?:handling|messages?|paths?|cases?|modes?|states?|codes?|responses?|boundary|logs?)"
+    r"|\b(?:on|upon|of|for|if|when|after) (?:an? |the )?(?:failure|error)s?\b|\bpass/fail\b|\bpass[- ]through"
+    r"|\b(?:previously|formerly|was|were) failing|\b0 (?:skipped|pending|todo|ignored)|\bskip(?:ped)?[=:] ?0\b"
+)
+_WANTED = r"\bfail\w* as (?:expected|intended|designed)|\b(?:correctly|intentionally|deliberately) fail\w*|fail\w* \(expected\)"
+_SINCE_FIXED = (
+    r"(?<!not )(?<!be )\b(?:now|then|rerun|re-run|retry|after (?:the )?fix(?:es|ing)?|since fixed)\b[^.;]{0,40}?"
+    r"(?<!not )\b(?:pass(?:e[sd]|ing)?|green|clean)\b|\bpass(?:e[sd]|ing)? (?:now|after|on (?:the )?(?:rerun|retry))"
+    r"|(?:→|->) ?(?:pass\w*|green)"
+)
+_FAIL = (
+    r"\bfail(?:ed|ures?|ing|s)?\b|\bnot ok\b|\b[1-9]\d* (?:[a-z]{1,12} )?(?:errors?|broken|violations?)\b"
+    r"|\berrors?[=:] ?[1-9]|^error\b|\berrored|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}-?[1-9]"
+    r"|(?:\bnot|n't|\bnever|\bno longer) (?:all |yet )?(?:pass|succe|green|clean|compil|build\b|work)|\bunsuccessful"
+    r"|^(?:broken|red|ng|timeout)\b|\b(?:is|are|still) (?:broken|red)\b|\btimed out|\bcrashed|[❌✗✘✖🔴]"
+    r"|\bfall[oóa]\b|\bfallid|\bfalh(?:ou|a|aram)|\béchou|\béchec|fehlgeschlagen|nicht bestanden|n[aã]o passou"
+    r"|失敗|失败|不合格|[未不]通[过過]|실패|провал"
+)
+_SKIPPED = (
+    r"(?<!\d )\bskip(?:ped)?\b|(?:\bnot|n't|\bnever) (?:yet |been |be )?(?:re-?)?(?:run|ran|executed|tested|attempted)\b"
+    r"|^no\b[^.;]{0,60} (?:run|executed)\b|^n/a\b|not applicable|n[aã]o (?:foi |foram )?(?:execut|aplic|rod)"
+    r"|no ejecutad|non exécuté|nicht ausgeführt|未実[施行]|スキップ|未[运執执]行|跳过|미실행"
+)
+_DOUBT = (
+    r"\b(?:should|must|will|would|may|might|probably|likely|to|if|until|once|unless|whether|ensure|make sure"
+    r"|expect(?:ed|s)?|needs?|assumed?)\b[^.;,()]{0,40}?\b(?:pass|succe|green|clean|ok\b|work|verified)"
+    r"|^(?:expect(?:ed)?|verify|confirm|check that|run)\b|\b(?:pending|incomplete|inconclusive|unverified|unknown"
+    r"|unclear|flaky|partial(?:ly)?|mostly|almost|tbd|in progress)\b|\bnot (?:yet |been )?(?:verified|confirmed|checked"
+    r"|validated)|\?$|[⏳❓]"
+)
+_PASS = (
+    r"(?<!first )(?<!second )(?<!this )(?<!\ba )(?<!one )(?<![a-z-])pass(?:e[sd]|ing)?(?![a-z-])"
+    r"|\b(?:ok|green|clean(?:ly)?|succe(?:ss(?:ful(?:ly)?)?|eded|eds)|verified|confirmed|validated)\b(?![-/])"
+    r"|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}0\b|\brc[ =]0\b|[✅✓✔☑🟢]"
+    r"|\b(?:passou|passaram|passando|pas[oó]|pasan|pasaron|pasando|aprovad[oa]s?|sucesso|éxito|exitos[oa]|verdes?"
+    r"|réussie?s?|passent|verts?|bestanden|erfolgreich|grün)\b|成功|合格|通[过過]|パス|全绿|통과|성공|пройден|успешн"
+)
+_RATIO = r"(?<![\d/.-])(\d{1,6}) ?(?:/|of|out of) ?(\d{1,6})(?![\d/])(?= (?:\w+ )?(?:pass|ok|green)|\)?$)"
+_OLD = r"pre-?existing|\bbaseline|already (?:fail|broken|red)|there before|before (?:this|my|the) (?:change|work|pr|patch)|(?:also|same|fails?) on (?:main|master)|\bunrelated|known failure|既存|既有|preexistente"
+_NEW = r"\bnew(?:ly)? (?:fail|broken|error)|\bregression\b(?! test| suite)|(?:caused|introduced) by (?:this|my)|\(new\)"
+_CODE_OR_PATH = (
+    r"`[^`]*+`|(?<!\S)(?:--\S++|(?=\S{0,200}?(?:[a-z]/[\w.-]{1,80}[/.][a-z]|[a-z]\.[a-z]{2,4}\b))[!-~]++)"
+)
+
+
+def result_of(text: str) -> Result | None:
+    """None when the words say nothing about a result."""
+    return _PLAIN.get(text) or _judge(text)
+
+
+@lru_cache(maxsize=256)
+def _judge(text: str) -> Result | None:
+    if is_placeholder(text):
+        return "unclear"
+    words = re.sub(_CODE_OR_PATH, _outside_code, text.lower()).replace("_", " ").strip(" .*")
+    nothing_ran = re.search(_NOTHING_RAN, words)
+    words, good = re.subn(f"{_NO_FAILURES}|{_WANTED}", " ", words)
+    words = re.sub(_NOT_A_FAILURE, " ", words)
+    if _still_fails(words):
+        return "fail"
+    if nothing_ran:
+        return "unclear"
+    passes = good or re.search(_PASS, words)
+    if re.search(_SKIPPED, words):
+        return "unclear" if passes else "skipped"
+    ratios = [(int(done), int(total)) for done, total in re.findall(_RATIO, words)]
+    if passes and any(done < total for done, total in ratios):
+        return "unclear" if "skip" in words else "fail"
+    if re.search(_DOUBT, words):
+        return "unclear"
+    return "pass" if passes or (ratios and all(done == total for done, total in ratios)) else None
+
+
+def _still_fails(words: str) -> bool:
+    failures = list(re.finditer(_FAIL, words))
+    if not failures:
+        return False
+    # After a leading verdict, a lower-case "fails" describes the behaviour that was checked.
+    described = all(found[0] in ("fail", "fails", "failure", "failures") for found in failures)
+    counted = re.search(r"\d (?:\w+ )?fail|fail\w*[=: ]{1,2}\d|\b(?:but|except|still)\b", words)
+    if described and not counted and re.match(r"[✅✓✔]|pass(?:ed)?\b", words):
+        return False
+    return not re.search(_SINCE_FIXED, words[failures[-1].end() :])
+
+
+def _outside_code(match: re.Match[str]) -> str:
+    """Commands and paths say nothing about a result; quoted output does."""
+    inside = match[0].strip("`")
+    is_output = bare(inside) in _PLAIN or re.search(
+        r"\d (?:pass|fail|error)|(?:pass|fail)\w{0,3}=\d|^exit \d", inside
+    )
+    return inside if is_output and match[0].startswith("`") else " "
+
+
+def was_failing_before(text: str) -> bool | None:
+    words = text.lower()
+    if re.search(rf"\bnot (?:{_OLD})", words):
+        return False
+    if re.search(rf"{_OLD}|\bnot (?:an? )?(?:{_NEW})", words):
+        return True
+    return False if re.search(_NEW, words) else None
