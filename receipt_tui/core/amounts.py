@@ -29,10 +29,14 @@ def parse_amount(text: str) -> Amount:
         raise BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
     digits = match[2]
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
-        raise BadInput(f"the amount '{text}' could be thousands or a fraction: leave out the separator or add a 0")
+        raise BadInput(
+            f"the amount '{text}' could be thousands or a fraction: leave out the separator or add a 0"
+        )
     for spelling, thousands in _SPELLINGS.items():
         if re.fullmatch(spelling, digits):
-            return Amount(Decimal(digits.replace(thousands, "").replace(",", ".")), _unit(match[1] or match[3]))
+            return Amount(
+                Decimal(digits.replace(thousands, "").replace(",", ".")), _unit(match[1] or match[3])
+            )
     raise BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
 
 

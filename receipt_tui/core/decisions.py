@@ -75,6 +75,12 @@ class Decision(Record):
     risk: Risk
     asked_at: AwareDatetime | None = None
 
+    def remarks(self) -> list[str]:
+        """What the operator said, for the agent to read."""
+        said = [self.note, self.scope and self.scope.conditions and f"Conditions: {self.scope.conditions}"]
+        said += [f"Answer to '{each.question}': {each.answer}" for each in self.answers]
+        return [remark for remark in said if remark]
+
 
 class SignerChange(Record):
     change: Literal["add", "remove"]
@@ -98,11 +104,12 @@ class Hold(Record):
 
 
 class Release(Record):
-    """An agent stopped waiting without getting through."""
+    """An agent stopped waiting without a use of this receipt's approval."""
 
     at: AwareDatetime
-    hold_id: str
-    why: Literal["rejected", "changed", "timed out", "gave up"]
+    hold_id: str | None
+    why: Literal["rejected", "changed", "timed out", "gave up", "covered"]
+    """`covered`: a standing approval of another receipt let it through."""
 
 
 class Use(Record):

@@ -62,7 +62,9 @@ def read_settings(home: Path) -> Settings:
             case "theme", str():
                 values[name] = value
             case _:
-                raise BadInput(f"{file}: '{name}' is not a setting, or has the wrong type; see docs/settings.md")
+                raise BadInput(
+                    f"{file}: '{name}' is not a setting, or has the wrong type; see docs/settings.md"
+                )
     return Settings(**values)
 
 

@@ -1,0 +1,87 @@
+"""The rows of an inbox, kept in queue order as files come and go."""
+
+from bisect import insort
+from collections.abc import Callable, Iterable, Mapping
+from math import inf
+
+from receipt_tui.core.relations import relate
+from receipt_tui.core.rows import Row, queue_order
+from receipt_tui.core.snapshot import position_of
+
+
+class RowTable:
+    def __init__(self, rows: Iterable[Row] = ()) -> None:
+        self.ordered = sorted(rows, key=queue_order)
+        self.by_file: dict[str, tuple[Row, ...]] = {row.file: (row,) for row in self.ordered if not row.part}
+        for row in self.ordered:
+            if row.part:
+                self.by_file[row.file] = (*self.by_file.get(row.file, ()), row)
+        self.awaited = {row.key: row for row in self.ordered if row.waiting}
+        self.lapsed = sum(row.state == "expired" for row in self.ordered)
+        self.changed_files: set[str] = set()
+        """Since the caller last cleared it."""
+        self.version = 0
+        self._next_expiry = 0.0
+        self._unrelated: list[Row] | None = None
+
+    def put(self, found: Mapping[str, tuple[Row, ...]]) -> None:
+        """Replace each file's rows; no rows means that it has gone."""
+        for file, rows in found.items():
+            before = self.by_file.get(file, ())
+            if rows == before:
+                continue
+            self._exchange(file, before, rows)
+            if self._unrelated is not None:
+                self._unrelated += (row for row in (*before, *rows) if row.task_id or row.trace_id)
+
+    def lapse(self, now: float) -> None:
+        """An approval expires without anything on disk changing."""
+        if now >= self._next_expiry:
+            live = [row for row in self.ordered if row.expires]
+            self._next_expiry = min((row.expires for row in live if row.expires > now), default=inf)
+            for row in live:
+                if row.expires <= now:
+                    self._swap(row, row._replace(state="expired", own_state="expired", expires=0))
+
+    def relate(self, seam_between: Callable[[Row, Row], str]) -> None:
+        """Bring superseding and seams up to date for the tasks and traces that changed; at first, for all."""
+        if self._unrelated == []:
+            return
+        if self._unrelated is None:
+            affected = kin = [row for row in self.ordered if row.task_id or row.trace_id]
+        else:
+            affected = self._kin(self._unrelated)
+            # A row in both a task and a trace needs all of the other one too.
+            both = any(row.task_id and row.trace_id for row in affected)
+            kin = self._kin(affected) if both else affected
+        wanted = set(affected) if kin is not affected else None
+        for row, related in zip(kin, relate(kin, seam_between), strict=True):
+            if related is not row and (wanted is None or row in wanted):
+                self._swap(row, related)
+        self._unrelated = []
+
+    def _kin(self, rows: list[Row]) -> list[Row]:
+        tasks, traces = {row.task_id for row in rows} - {""}, {row.trace_id for row in rows} - {""}
+        return [row for row in self.ordered if row.task_id in tasks or row.trace_id in traces]
+
+    def _swap(self, old: Row, new: Row) -> None:
+        self._exchange(old.file, (old,), (new,))
+
+    def _exchange(self, file: str, old: tuple[Row, ...], new: tuple[Row, ...]) -> None:
+        for row in old:
+            del self.ordered[position_of(self.ordered, row)]
+            self.awaited.pop(row.key, None)
+            self.lapsed -= row.state == "expired"
+        for row in new:
+            insort(self.ordered, row, key=queue_order)
+            self.lapsed += row.state == "expired"
+            if row.waiting:
+                self.awaited[row.key] = row
+            if row.expires:
+                self._next_expiry = min(self._next_expiry, row.expires)
+        parts = {row.part for row in old}
+        kept = [row for row in self.by_file.pop(file, ()) if row.part not in parts]
+        if kept or new:
+            self.by_file[file] = tuple(sorted([*kept, *new], key=lambda row: row.part)) if kept else new
+        self.changed_files.add(file)
+        self.version += 1

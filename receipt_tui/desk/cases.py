@@ -1,0 +1,237 @@
+"""A case: one receipt as it was at one moment, with what the rules and the ledger say about it."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from receipt_tui.core.assess import assess
+from receipt_tui.core.assessment import Assessment, Problem
+from receipt_tui.core.errors import BadInput, Unreadable
+from receipt_tui.core.receipt import Action, Approval, Receipt
+from receipt_tui.core.rules.codes import worst_first
+from receipt_tui.core.states import settled_state, undecided_state
+from receipt_tui.core.terms import State
+from receipt_tui.core.trail import Signed, Trail
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import Document, Reference, document_from, locate, reference_at, sha256
+from receipt_tui.desk.trails import Trails, utc_now
+from receipt_tui.formats.decode import decode_text
+from receipt_tui.store.files import read_file, stamp_of
+
+
+@dataclass(frozen=True)
+class Case:
+    reference: Reference
+    digest: str
+    content: bytes
+    """What the digest was taken over."""
+    raw: str
+    """The whole file as text, our copies included."""
+    receipt: Receipt
+    assessment: Assessment
+    state: State
+    trail: Trail
+    earlier: tuple[Signed, ...] = ()
+    """Decisions on earlier versions of it."""
+    unreadable: str | None = None
+    """The cause, when the file could not be read. The receipt then has only the file's name as its title."""
+    modified: float = 0
+    stamp: int = 0
+    document: Document | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.reference.path
+
+    @property
+    def at(self) -> datetime:
+        return self.receipt.handed_off_at or datetime.fromtimestamp(self.modified, UTC)
+
+    def raw_line(self, line: int) -> int:
+        """A reading's line, counted in `raw`: our copies may stand above it."""
+        for copy in self.document.copies if self.document else ():
+            span = copy.span or ""
+            start = self.raw.find(span.strip()[:200])
+            if start >= 0 and self.raw.count("\n", 0, start) + 1 <= line:
+                line += span.count("\n")
+        return line
+
+    def with_problems(self, problems: list[Problem], state: State) -> "Case":
+        merged = worst_first(list(dict.fromkeys([*problems, *self.assessment.problems])))
+        assessment = replace(self.assessment, problems=tuple(merged))
+        return replace(self, assessment=assessment, state=state)
+
+
+def open_case(desk: Desk, name: str | Path | Reference) -> Case:
+    """The receipt in a file, on its own. A file that can't be read gives a case too; one that is missing doesn't."""
+    reference = name if isinstance(name, Reference) else locate(desk, name)
+    try:
+        return read_cases(desk, reference.path, only=reference.part)[0]
+    except FileNotFoundError:
+        raise BadInput(f"{reference.path}: no such file") from None
+
+
+def require_readable(case: Case) -> Case:
+    if case.unreadable:
+        raise Unreadable(f"{case.path}: {case.unreadable}")
+    return case
+
+
+def read_cases(desk: Desk, path: Path, trails: Trails | None = None, only: int | None = None) -> list[Case]:
+    """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`."""
+    try:
+        data, status = read_file(path, desk.inbox)
+    except Unreadable as error:
+        modified, stamp = 0.0, 0
+        with suppress(PermissionError):
+            status = _status_or_gone(path)
+            modified, stamp = status.st_mtime, stamp_of(status)
+        identity = f"{modified} {error}".encode()
+        return [_unreadable(trails or Trails(desk), path, identity, "", error, modified, stamp)]
+    return cases_from(desk, path, data, trails, only, status.st_mtime, stamp_of(status))
+
+
+def cases_from(
+    desk: Desk,
+    path: Path,
+    data: bytes,
+    trails: Trails | None = None,
+    only: int | None = None,
+    modified: float = 0,
+    stamp: int = 0,
+) -> list[Case]:
+    """The same for bytes in hand, such as standard input. `path` gives the name."""
+    trails = trails or Trails(desk)
+    try:
+        document = document_from(desk, path, data, modified, stamp)
+        indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
+    except Unreadable as error:
+        return [_unreadable(trails, path, data, data.decode(errors="replace"), error, modified, stamp)]
+    return [_case(trails, document, index) for index in indexes]
+
+
+def recall_case(desk: Desk, signed: Signed) -> Case:
+    """The receipt as it was when that decision was made, even if its file has changed or gone."""
+    decision = signed.decision
+    content = desk.ledger.content(decision.digest) or b""
+    file, part = reference_at(decision.location)
+    trails = Trails(desk)
+    case = cases_from(desk, Path(file), content, trails, 0, decision.decided_at.timestamp())[0]
+    trail = trails.of(decision.digest)
+    state = settled_state(trail, utc_now()) or case.state
+    reference = Reference(Path(file), part if part > 1 else 0)
+    return replace(case, reference=reference, digest=decision.digest, trail=trail, state=state, earlier=())
+
+
+def changes_since_decision(desk: Desk, case: Case) -> list[str]:
+    """Unified-diff lines from what was last decided on to what the file says now; none when it is the same."""
+    from difflib import unified_diff
+
+    if not case.earlier or case.trail.decisions:
+        return []
+    decision = case.earlier[-1].decision
+    then, now = (_lines(content) for content in (desk.ledger.content(decision.digest) or b"", case.content))
+    return list(unified_diff(then, now, f"as {decision.verdict} by {decision.identity}", "now", lineterm=""))
+
+
+def _lines(content: bytes) -> list[str]:
+    try:
+        return decode_text(content).replace("\r\n", "\n").split("\n")
+    except Unreadable as error:
+        return [f"({error})"]
+
+
+def _status_or_gone(path: Path) -> os.stat_result:
+    try:
+        return path.lstat()
+    except NotADirectoryError:
+        raise FileNotFoundError(path) from None
+
+
+def _case(trails: Trails, document: Document, index: int) -> Case:
+    readings, digest = document.readings, document.digests[index]
+    part, several = readings.parts[index], len(readings.parts) > 1
+    reference = Reference(document.path, index + 1 if several else 0)
+    trail, earlier = trails.of(digest), _earlier(trails, document, reference, digest)
+
+    approvals = [each for each in trail.approvals if each.verified]
+    signed = [
+        _as_approval(each, action)
+        for each in (*_uncancelled(earlier), *approvals)
+        for action in each.scope.actions or [Action(text=each.decision.title)]
+    ]
+    text = readings.preamble + part.text if several else document.text
+    assessment = assess(part.receipt, text, approved=bool(trail.quorum(approvals)), signed=signed)
+    state = settled_state(trail, utc_now()) or undecided_state(assessment, trail, bool(earlier))
+    return Case(
+        reference,
+        digest,
+        document.content_of(index),
+        document.raw,
+        part.receipt,
+        assessment,
+        state,
+        trail,
+        earlier,
+        modified=document.modified,
+        stamp=document.stamp,
+        document=document,
+    )
+
+
+def _earlier(trails: Trails, document: Document, reference: Reference, digest: str) -> tuple[Signed, ...]:
+    """Found by where the file is, and by the copies that it brought along when it was renamed."""
+    here = document.desk.ledger.at(reference.location)
+    archived = max((entry.seq for entry in here if entry.kind == "archive"), default=0)
+    carried = [
+        copy for copy in document.copies if reference_at(copy.location or "")[1] == (reference.part or 1)
+    ]
+    entries = {entry.seq: entry for entry in (*(entry for entry in here if entry.seq > archived), *carried)}
+    return tuple(
+        trails.signed(entry)
+        for _, entry in sorted(entries.items())
+        if entry.kind == "decision" and entry.digest != digest
+    )
+
+
+def _uncancelled(decisions: tuple[Signed, ...]) -> list[Signed]:
+    return [approval for approval in Trail(decisions=decisions).approvals if approval.verified]
+
+
+def _as_approval(signed: Signed, action: Action) -> Approval:
+    decision, scope = signed.decision, signed.scope
+    return Approval(
+        text=scope.describe(),
+        by=decision.identity,
+        authority=", ".join(signed.signer.roles if signed.signer else ()) or "enrolled signer",
+        at=decision.decided_at,
+        expires_at=decision.expires_at,
+        action=action.text,
+        destination=scope.destination or action.destination,
+        amount=scope.amount or action.amount,
+        link=decision.id,
+    )
+
+
+def _unreadable(
+    trails: Trails, path: Path, content: bytes, raw: str, error: Unreadable, modified: float, stamp: int
+) -> Case:
+    # With the path in the digest, dismissing one empty file doesn't hide the next.
+    digest = sha256(b"unreadable\0" + os.fsencode(path) + b"\0" + content)
+    trail = trails.of(digest)
+    problem = Problem("unreadable", "error", str(error))
+    return Case(
+        Reference(path),
+        digest,
+        content,
+        raw,
+        Receipt(title=os.fsencode(path.name).decode(errors="backslashreplace"), dialect="general"),
+        Assessment("medium", "it can't be read, so it is unrated", problems=(problem,)),
+        settled_state(trail, utc_now()) or "unreadable",
+        trail,
+        unreadable=str(error),
+        modified=modified,
+        stamp=stamp,
+    )

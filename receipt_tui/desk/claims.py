@@ -1,0 +1,154 @@
+"""Checking approvals at the gate, spending them, and recording what came of it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from receipt_tui.core.calls import Attempt, Request
+from receipt_tui.core.coverage import covering, grant_covers
+from receipt_tui.core.decisions import Decision, Outcome, Use
+from receipt_tui.core.errors import BadInput, Denied, Unreadable
+from receipt_tui.core.secrets import mask_secrets
+from receipt_tui.core.terms import HIGH_RISK_CLASSES
+from receipt_tui.core.trail import Signed, Trail
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import Reference, locate, read_document, reference_at
+from receipt_tui.desk.holding import Ticket
+from receipt_tui.desk.trails import Trails, utc_now
+from receipt_tui.store.ledger import Entry, new_id
+
+STANDING_KEY = "standing"
+_LONGEST_FACT = 4_000
+
+
+@dataclass(frozen=True)
+class Permit:
+    """A use has been spent, and the action may run once."""
+
+    ticket: Ticket
+    use_id: str
+    decisions: tuple[Decision, ...]
+    standing: bool = False
+    """A standing approval of an earlier call covered it, so it has no receipt of its own."""
+
+    def remarks(self) -> list[str]:
+        """What the approvers said to the agent."""
+        return [remark for decision in self.decisions for remark in decision.remarks()]
+
+
+def pin(desk: Desk, name: str | Path) -> Ticket:
+    """The receipt as it is now."""
+    reference = locate(desk, name)
+    try:
+        document = read_document(desk, reference.path)
+        # The ledger knows a whole file's digest only if it is one readable receipt, which spares parsing it.
+        if reference.part <= 1 and desk.ledger.about(document.digest):
+            return Ticket(reference, document.digest)
+        index = document.index_of(reference.part)
+        return Ticket(
+            Reference(reference.path, index + 1 if len(document.digests) > 1 else 0), document.digests[index]
+        )
+    except FileNotFoundError:
+        raise BadInput(f"{reference.path}: no such file") from None
+    except Unreadable as error:
+        raise Unreadable(f"{reference.path}: {error}") from None
+
+
+def verify(desk: Desk, ticket: Ticket, attempt: Attempt) -> list[Signed]:
+    """The approvals that cover the attempt, or `Denied`. Uses nothing up."""
+    trail = Trails(desk).of(ticket.digest)
+    if not trail.decisions and any(
+        entry.kind == "decision" for entry in desk.ledger.at(ticket.reference.location)
+    ):
+        raise Denied("the receipt is stale: it has changed since it was decided on")
+    return covering_now(desk, trail, attempt)
+
+
+def covering_now(desk: Desk, trail: Trail, attempt: Attempt) -> list[Signed]:
+    # A rejection or a use that has been cut out of the ledger leaves a gap.
+    desk.ledger.require_whole_since(trail.approvals[0].seq if trail.approvals else None)
+    return covering(trail, attempt, utc_now())
+
+
+def spend(
+    desk: Desk,
+    ticket: Ticket,
+    attempt: Attempt,
+    approvals: list[Signed],
+    hold_id: str | None,
+    key: str | None,
+) -> Permit:
+    """In the same transaction as the check that found the approvals."""
+    use = Use(
+        id=new_id(),
+        at=utc_now(),
+        decision_ids=[approval.decision.id for approval in approvals],
+        hold_id=hold_id,
+        action=attempt.action,
+        destination=attempt.destination,
+        amount=attempt.amount,
+    )
+    desk.ledger.append(use.id, "use", use.model_dump_json(exclude_none=True), digest=ticket.digest, key=key)
+    return Permit(ticket, use.id, tuple(approval.decision for approval in approvals))
+
+
+def spend_standing(desk: Desk, request: Request, key: str) -> Permit | None:
+    """In a transaction: spend a use of a standing approval that covers the call, if there is one."""
+    if not request.call or not request.call.simple_words:
+        return None
+    trails, attempt = Trails(desk), Attempt(destination=request.destination, amount=request.amount)
+    granted = [trails.record(Decision, entry) for entry in desk.ledger.unexpired(utc_now(), STANDING_KEY)]
+    for decision in granted:
+        if not _grants(decision, request):
+            continue
+        trail = trails.of(decision.digest)
+        granting = [
+            each
+            for each in trail.decisions
+            if each.decision.verdict != "approved" or _grants(each.decision, request)
+        ]
+        try:
+            approvals = covering_now(desk, replace(trail, decisions=tuple(granting)), attempt)
+        except Denied:
+            continue
+        ticket = Ticket(Reference(Path(reference_at(decision.location)[0])), decision.digest)
+        return replace(spend(desk, ticket, attempt, approvals, None, key), standing=True)
+    return None
+
+
+def _grants(decision: Decision, request: Request) -> bool:
+    scope = decision.scope
+    if not (scope and scope.standing and request.call and grant_covers(scope.standing, request.call)):
+        return False
+    # The prefix `git` granted on `git fetch` must not carry `git push` past the rules for its class.
+    return request.action_class not in HIGH_RISK_CLASSES or any(
+        action.action_class == request.action_class for action in scope.actions
+    )
+
+
+def record_outcome(desk: Desk, permit: Permit, **facts: Any) -> str | None:
+    """`facts` are the fields of `Outcome`. Says why the receipt has no copy of it, when it has none."""
+    from receipt_tui.desk.write_back import append_with_copy, finish_copy
+    from receipt_tui.formats.copy_text import copy_of_outcome
+
+    desk.require_writable()
+    safe = {name: _storable(value) if isinstance(value, str) else value for name, value in facts.items()}
+    outcome = Outcome(id=new_id(), at=utc_now(), use_id=permit.use_id, **safe)
+    reference, digest = permit.ticket
+
+    def append(span: str | None) -> Entry:
+        body = outcome.model_dump_json(exclude_none=True)
+        return desk.ledger.append(
+            outcome.id, "outcome", body, digest=digest, location=reference.location, span=span
+        )
+
+    if permit.standing:
+        append(None)
+        return None
+    with desk.ledger.transaction():
+        entry = append_with_copy(desk, reference.path, digest, copy_of_outcome(outcome), append)
+    return finish_copy(desk, reference.path, entry)
+
+
+def _storable(text: str) -> str:
+    return mask_secrets(text).encode(errors="backslashreplace").decode()[:_LONGEST_FACT]

@@ -1,0 +1,62 @@
+"""A case in the light of the other receipts of its task or trace."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from receipt_tui.core.assessment import Problem
+from receipt_tui.core.errors import BadInput
+from receipt_tui.core.relations import in_chain_order, predecessors
+from receipt_tui.core.rows import Row
+from receipt_tui.core.seams import check_seam
+from receipt_tui.desk.cases import Case, open_case
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import Reference
+
+
+def reference_of(desk: Desk, row: Row) -> Reference:
+    return Reference(desk.inbox / row.file, row.part or 1)
+
+
+def case_of_row(desk: Desk, row: Row, rows: Sequence[Row]) -> Case:
+    """Read afresh from the file. `rows` are the whole queue's. Raises `BadInput` when the file has gone."""
+    return _among(desk, open_case(desk, reference_of(desk, row)), row, rows)
+
+
+def open_in_context(desk: Desk, name: str | Path, progress: Callable[[int, int], None] | None = None) -> Case:
+    """A named file, with its seam checked and superseded if it is. Outside the inbox, its folder stands in."""
+    case = open_case(desk, name)
+    inside = case.path.is_relative_to(desk.inbox)
+    could_be_superseded = (
+        case.receipt.task_id and case.state in ("review", "done") and case.assessment.risk != "high"
+    )
+    if not case.receipt.trace_id and not (inside and could_be_superseded):
+        return case
+
+    from receipt_tui.desk.queue import Queue
+
+    around = desk if inside else Desk(case.path.parent, desk.home, read_only=True)
+    queue = Queue(around, loose=not inside)
+    rows = queue.refresh(progress).rows
+    mine = queue.table.by_file.get(str(case.path.relative_to(around.inbox)), ())
+    return next((_among(around, case, row, rows) for row in mine if row.digest == case.digest), case)
+
+
+def seam_problems(desk: Desk, before: Row, after: Row) -> list[Problem]:
+    try:
+        earlier, later = (open_case(desk, reference_of(desk, row)).receipt for row in (before, after))
+    except BadInput:
+        return []  # One has just gone, and the queue will hear of it.
+    return check_seam(earlier, later) if earlier.note else []
+
+
+def _among(desk: Desk, case: Case, row: Row, rows: Sequence[Row]) -> Case:
+    if row.digest != case.digest:
+        return case
+    problems = []
+    if row.seam:
+        chain = in_chain_order(other for other in rows if other.trace_id == row.trace_id)
+        before = next(
+            (earlier for later, earlier in predecessors(chain).items() if later.key == row.key), None
+        )
+        problems = seam_problems(desk, before, row) if before else []
+    return case.with_problems(problems, row.state if case.state == row.own_state else case.state)

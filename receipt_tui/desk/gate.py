@@ -1,0 +1,200 @@
+"""The gate: an agent waits here, and goes on only with a use of a signed approval. Every error denies."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from receipt_tui.core.calls import Attempt, Request
+from receipt_tui.core.coverage import Undecided
+from receipt_tui.core.decisions import Hold, Release
+from receipt_tui.core.errors import Changed, Denied, ReceiptError, Rejected, TimedOut, Unreadable
+from receipt_tui.core.states import settled_state
+from receipt_tui.desk.claims import Permit, covering_now, pin, record_outcome, spend, spend_standing, verify
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import Reference, read_document
+from receipt_tui.desk.holding import Ticket, hold, retry_key
+from receipt_tui.desk.trails import Trails, utc_now
+from receipt_tui.store.bells import Bell
+from receipt_tui.store.files import stamp_of
+from receipt_tui.store.ledger import new_id
+
+__all__ = ["Permit", "Ticket", "Waiter", "ask", "hold", "pin", "record_outcome", "verify", "wait"]
+
+# Decisions ring a bell. This is only for edits to the receipt, and for standing approvals given elsewhere.
+_LOOK_SECONDS = 1.0
+
+
+class Waiter:
+    """One agent's wait, as a context manager. While it is open, the console shows the agent as waiting.
+
+    Give it a ticket, or a request: that is written as a held receipt, unless an earlier try of the same call
+    left one or a standing approval covers it.
+    """
+
+    def __init__(
+        self, desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None
+    ) -> None:
+        desk.require_writable()
+        self._desk, self._attempt = desk, attempt or Attempt()
+        self._request = subject if isinstance(subject, Request) else None
+        self._key = retry_key(desk, self._request) if self._request else None
+        self._ends = time.monotonic() + timeout
+        self._hold_id: str | None = None
+        self._bell: Bell | None = None
+        self._seen: object = None
+        self.ticket = None if isinstance(subject, Request) else subject
+        """For a request, set by the first `poll` that has to wait."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def wait(self, patience: float | None = None) -> Permit | None:
+        """Blocks for a decision. None when `patience` seconds run out first, and the wait can then be resumed."""
+        until = self._until(patience)
+        while not (permit := self.poll()) and self._bell and (pause := self._pause(until)) is not None:
+            self._bell.wait(pause)
+        return permit
+
+    async def wait_async(self, patience: float | None = None) -> Permit | None:
+        """Polls on the event loop, so that no use is spent after the task has been cancelled."""
+        import asyncio
+
+        loop, rung, until = asyncio.get_running_loop(), asyncio.Event(), self._until(patience)
+        while (
+            not (permit := self.poll()) and (bell := self._bell) and (pause := self._pause(until)) is not None
+        ):
+            loop.add_reader(bell.fileno(), rung.set)
+            timer = loop.call_later(pause, rung.set)
+            try:
+                await rung.wait()
+            finally:
+                timer.cancel()
+                loop.remove_reader(bell.fileno())
+            rung.clear()
+            bell.clear()
+        return permit
+
+    def poll(self) -> Permit | None:
+        """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
+        try:
+            if self._bell and time.monotonic() >= self._ends:
+                raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
+            if self._nothing_new():
+                return None
+            with self._desk.ledger.transaction():
+                permit = self._claim()
+                if not permit and not self._hold_id:
+                    self._announce()
+        except Denied as denial:
+            self.close(
+                {Rejected: "rejected", Changed: "changed", TimedOut: "timed out"}.get(type(denial), "gave up")
+            )
+            raise
+        if permit:
+            self.close("covered" if permit.standing else None)
+        return permit
+
+    def close(self, why: str | None = "gave up") -> None:
+        hold_id, bell, self._hold_id, self._bell = self._hold_id, self._bell, None, None
+        # A retry notes that it read the rejection, so that the next one is a new request.
+        if why and self.ticket and (hold_id or (why == "rejected" and self._key)):
+            release = Release.model_validate(
+                {"id": new_id(), "at": utc_now(), "hold_id": hold_id, "why": why}
+            )
+            with suppress(ReceiptError):  # Without its bell it shows as dead, which is as good.
+                body = release.model_dump_json()
+                self._desk.ledger.append(release.id, "release", body, digest=self.ticket.digest)
+        if bell:
+            bell.close()
+
+    @property
+    def _pinned(self) -> Ticket:
+        assert self.ticket
+        return self.ticket
+
+    def _until(self, patience: float | None) -> float:
+        return float("inf") if patience is None else time.monotonic() + patience
+
+    def _pause(self, until: float) -> float | None:
+        now = time.monotonic()
+        return None if now >= until else max(0, min(_LOOK_SECONDS, until - now, self._ends - now))
+
+    def _nothing_new(self) -> bool:
+        """Spares an idle gate the write lock and the signatures."""
+        if not self._bell:
+            return False
+        seen, self._seen = self._seen, None
+        with suppress(OSError):
+            self._seen = self._desk.ledger.head(), stamp_of(self._pinned.reference.path.lstat())
+        return seen is not None and seen == self._seen
+
+    def _claim(self) -> Permit | None:
+        request, key = self._request, self._key
+        if request and key:
+            if (
+                request.call
+                and request.call.call_id
+                and any(e.kind == "use" for e in self._desk.ledger.keyed(key))
+            ):
+                raise Denied("this very call has already been let through once")
+            self.ticket = self.ticket or self._earlier_try(key)
+        if self.ticket:
+            if not _still_holds(self._desk, self.ticket):
+                raise Changed(f"{self.ticket.reference} changed or vanished after the gate took it up")
+            with suppress(Undecided):
+                approvals = covering_now(self._desk, Trails(self._desk).of(self.ticket.digest), self._attempt)
+                return spend(self._desk, self.ticket, self._attempt, approvals, self._hold_id, key)
+        return spend_standing(self._desk, request, key) if request and key else None
+
+    def _earlier_try(self, key: str) -> Ticket | None:
+        """Found in the ledger, not by its name, so an agent can't offer a receipt of its own making."""
+        entry = self._desk.ledger.last_keyed(key, "hold")
+        if not entry or not entry.digest or not entry.location:
+            return None
+        ticket, trail = (
+            Ticket(Reference(Path(entry.location)), entry.digest),
+            Trails(self._desk).of(entry.digest),
+        )
+        told = any(release.why == "rejected" for release in trail.releases)
+        replayable = self._request and self._request.call and self._request.call.call_id
+        over = (told and not replayable) or settled_state(trail, utc_now()) in ("used", "expired")
+        return ticket if not over and _still_holds(self._desk, ticket) else None
+
+    def _announce(self) -> None:
+        if not self.ticket and self._request:
+            self.ticket = hold(self._desk, self._request)
+        (reference, digest), now = self._pinned, utc_now()
+        deadline = now + timedelta(seconds=self._ends - time.monotonic())
+        record = Hold(id=new_id(), at=now, deadline=deadline, live_call=self._request is not None)
+        self._bell = Bell(self._desk.home, digest, record.id)
+        body = record.model_dump_json()
+        self._desk.ledger.append(
+            record.id, "hold", body, digest=digest, location=reference.location, key=self._key
+        )
+        self._hold_id = record.id
+
+
+def wait(desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
+    """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
+    with Waiter(desk, subject, timeout, attempt) as waiter:
+        permit = waiter.wait()
+    assert permit
+    return permit
+
+
+def ask(desk: Desk, request: Request, timeout: float) -> Permit:
+    """Hold a call and wait for it."""
+    return wait(desk, request, timeout)
+
+
+def _still_holds(desk: Desk, ticket: Ticket) -> bool:
+    try:
+        return read_document(desk, ticket.reference.path).holds(ticket.digest)
+    except (FileNotFoundError, Unreadable):
+        return False

@@ -1,0 +1,55 @@
+"""What has been decided, newest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from receipt_tui.core.trail import ApprovalStatus, Signed, Trail
+from receipt_tui.desk.claims import STANDING_KEY
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.trails import Trails, utc_now
+from receipt_tui.store.ledger import Entry
+
+
+@dataclass(frozen=True)
+class Past:
+    """A decision, and what has become of it."""
+
+    signed: Signed
+    trail: Trail
+
+    def status(self, now: datetime) -> ApprovalStatus | None:
+        """None for anything but an approval."""
+        return self.trail.status(self.signed, now) if self.signed.decision.verdict == "approved" else None
+
+    @property
+    def uses_left(self) -> int | None:
+        return self.trail.uses_left(self.signed)
+
+
+def past_decisions(desk: Desk, since: datetime | None = None) -> Iterator[Past]:
+    """Signatures are checked as it goes, so take only as many as are needed."""
+    trails = Trails(desk)
+    for entry in desk.ledger.newest("decision"):
+        past = _past(trails, entry)
+        if since and past.signed.decision.decided_at < since:
+            return
+        yield past
+
+
+def live_approvals(desk: Desk, standing_only: bool = False) -> list[Past]:
+    trails, now = Trails(desk), utc_now()
+    unexpired = (
+        _past(trails, entry) for entry in desk.ledger.unexpired(now, STANDING_KEY if standing_only else None)
+    )
+    return [past for past in unexpired if past.status(now) == "live"][::-1]
+
+
+def decision_with_id(desk: Desk, id: str) -> Past | None:
+    entries = [entry for entry in desk.ledger.with_ids([id]) if entry.kind == "decision"]
+    return _past(Trails(desk), entries[0]) if entries else None
+
+
+def _past(trails: Trails, entry: Entry) -> Past:
+    trail = trails.of(entry.digest or "")
+    return Past(next(each for each in trail.decisions if each.seq == entry.seq), trail)

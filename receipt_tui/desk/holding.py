@@ -1,0 +1,90 @@
+"""Writing an agent's request down as a held receipt."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict
+from typing import NamedTuple
+
+from receipt_tui.core.amounts import parse_amount
+from receipt_tui.core.calls import Request
+from receipt_tui.core.errors import BadInput, StorageError
+from receipt_tui.core.limits import MAX_BYTES
+from receipt_tui.core.receipt import Action, Receipt, Rollback
+from receipt_tui.core.secrets import mask_secrets
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import Reference, sha256
+from receipt_tui.desk.trails import utc_now
+from receipt_tui.store.files import create_file
+
+
+class Ticket(NamedTuple):
+    """A receipt, pinned to the content that the gate wrote or first saw."""
+
+    reference: Reference
+    digest: str
+
+
+def hold(desk: Desk, request: Request) -> Ticket:
+    desk.require_writable()
+    receipt = _receipt_for(request)
+    fields = receipt.model_dump(mode="json", exclude_defaults=True)
+    data = (json.dumps(fields, indent=2) + "\n").encode()
+    if len(data) > MAX_BYTES // 2:
+        raise BadInput(
+            f"the request has {len(data):,} bytes; a human can't be shown more than {MAX_BYTES // 2:,}"
+        )
+    words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
+    path = (
+        desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-{(receipt.id or '')[:8]}.json"
+    )
+    if not create_file(path, data, desk.inbox):
+        raise StorageError(f"can't write {path}: it exists")
+    return Ticket(Reference(path), sha256(data))
+
+
+def retry_key(desk: Desk, request: Request) -> str:
+    """The same for each try of one call, and for no other."""
+    call = request.call
+    # A call that its host can replay stays the same call under a new policy.
+    same = (
+        [call.host, call.run_id, call.call_id, call.tool, call.arguments]
+        if call and call.call_id
+        else asdict(request)
+    )
+    return hashlib.sha256(
+        json.dumps([str(desk.inbox), same], sort_keys=True, default=repr).encode()
+    ).hexdigest()
+
+
+def _receipt_for(request: Request) -> Receipt:
+    if not request.task.strip() or not request.action.strip():
+        raise BadInput("a held receipt needs a task and an action")
+    if request.amount:
+        parse_amount(request.amount)
+    call = request.call
+    action = Action(
+        id="1",
+        text=request.action,
+        action_class=request.action_class,
+        destination=request.destination,
+        amount=request.amount,
+        tool=call.tool if call else None,
+    )
+    task_id = re.match(r"[A-Z][A-Z0-9]*-\d+\b", request.task)
+    return Receipt(
+        receipt_tui=1,
+        id=os.urandom(16).hex(),
+        title=request.task,
+        task_id=task_id[0] if task_id else None,
+        run_id=call.run_id if call else None,
+        owner=request.owner,
+        handed_off_at=utc_now(),
+        risk_reason=request.reason,
+        policy_version=call.policy_version if call else None,
+        workspace=call.cwd if call else None,
+        intended=[action],
+        rollback=Rollback(how=request.rollback) if request.rollback else None,
+        call=call,
+    )

@@ -1,0 +1,262 @@
+"""The queue: the inbox's rows, kept true to the files, the ledger and the clock. One thread at a time uses it."""
+
+import gc
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from receipt_tui.core.errors import StorageError
+from receipt_tui.core.row_table import RowTable
+from receipt_tui.core.rows import Row
+from receipt_tui.core.snapshot import Snapshot
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.row_workers import Rows, RowWorkers
+from receipt_tui.store.bells import listeners
+from receipt_tui.store.inbox import Scan, scan_inbox
+from receipt_tui.store.index import SHARDS, Basis, Index, shard_of
+from receipt_tui.store.ledger import Head
+
+_BATCH = 40
+_WORTH_WORKERS = 1_500
+_MOST_ENTRIES_BEHIND = 2_000
+
+
+class Queue:
+    def __init__(self, desk: Desk, loose: bool = False) -> None:
+        """A `loose` queue is of a folder that is not an inbox: it skips subfolders and is not indexed."""
+        self.desk = desk
+        self.table = RowTable()
+        self.last_scan = Scan()
+        self._loose = loose
+        self._index = Index(desk.home, desk.inbox)
+        self._reader = _reader_version(desk)
+        self._trust, self._head = "", Head(0, "")
+        self._saved: dict[int, Basis] = {}
+        self._unread: dict[str, None] = {}
+        self._workers: RowWorkers | None = None
+        self._touched_while_unread: set[str] = set()
+        self._opened = self._scanned = self._loaded = False
+
+    def snapshot(self, error: str | None = None) -> Snapshot:
+        table = self.table
+        self._loaded = self._loaded or (self._scanned and not self._unread)
+        waiting = sum(row.waiting for row in table.awaited.values())
+        skipped, error = self.last_scan.skipped, error or self.last_scan.error
+        return Snapshot(
+            table.ordered.copy(), waiting, table.lapsed, skipped, self._loaded, len(self._unread), error
+        )
+
+    def summary(self) -> object:
+        """Differs whenever the snapshot would, and costs nothing."""
+        return (
+            self._opened,
+            self._scanned,
+            self.table.version,
+            len(self._unread),
+            self.last_scan.skipped,
+            self.last_scan.error,
+        )
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._unread)
+
+    def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
+        """Everything at once, for a command. `progress` gets the files done and the files to do."""
+        self.open()
+        self.repair()
+        self.follow_ledger()
+        self.scan()
+        total = len(self._unread)
+        try:
+            while self._unread:
+                self.read_some()
+                if progress:
+                    progress(total - len(self._unread), total)
+        finally:
+            self.close()
+        self.settle()
+        self.save()
+        return self.snapshot()
+
+    def open(self) -> bool:
+        """Load the index, and note which of its rows the ledger has overtaken. False when that is done already."""
+        if self._opened:
+            return False
+        ledger = self.desk.ledger
+        self._head, self._trust = ledger.head(), _trust_version(self.desk)
+        rows: list[Row] = []
+        gc.disable()  # Collections in the middle of making 100,000 rows would double the time.
+        try:
+            for shard in () if self._loose else range(SHARDS):
+                found = self._index.load(shard)
+                if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
+                    self._saved[shard] = found[0]
+                    rows += found[1]
+            self.table = RowTable(rows)
+        finally:
+            gc.enable()
+        self.table.lapse(time.time())
+        for basis in set(self._saved.values()):
+            behind = {shard for shard, other in self._saved.items() if other == basis}
+            overtaken = self._files_touched_since(basis.head.seq if basis.trust == self._trust else 0)
+            self.mark(file for file in overtaken if shard_of(file) in behind)
+        self.mark(row.file for row in self.table.awaited.values())
+        self._opened = True
+        return True
+
+    def mark(self, files: Iterable[str]) -> None:
+        """To be read again."""
+        self._unread.update(dict.fromkeys(files))
+
+    def scan(self) -> None:
+        self.last_scan = scan = scan_inbox(self.desk.inbox, subfolders=not self._loose)
+        known, stamps, scan.stamps = self.table.by_file, scan.stamps, {}
+        self.mark(
+            [file for file, stamp in stamps.items() if file not in known or known[file][0].stamp != stamp]
+        )
+        self.table.put(dict.fromkeys(known.keys() - stamps.keys(), ()))
+        self._scanned = True
+
+    def follow_ledger(self) -> None:
+        ledger = self.desk.ledger
+        head, trust = ledger.head(), _trust_version(self.desk)
+        if (head, trust) == (self._head, self._trust):
+            return
+        if ledger.reaches(self._head):
+            self.read_now(self._files_touched_since(self._head.seq if trust == self._trust else 0))
+        else:
+            self.mark(self.table.by_file)  # It has been restored from a backup.
+        self._head, self._trust = head, trust
+
+    def look_in_on_agents(self) -> None:
+        """One that dies says nothing."""
+        if self.table.awaited:
+            alive, now = listeners(self.desk.home), time.time()
+            rows = self.table.awaited.values()
+            self.read_now(
+                {row.file for row in rows if alive[row.digest] < row.waiting or row.deadline <= now}
+            )
+
+    def read_now(self, files: Iterable[str]) -> None:
+        """Ahead of the backlog, as far as one batch goes."""
+        urgent = list(files)
+        self.mark(urgent)
+        if urgent:
+            self._read(urgent[:_BATCH])
+
+    def read_some(self) -> None:
+        """A part of the backlog, small enough for the caller to stay responsive."""
+        if self._workers and self._workers.finished:
+            self._workers = None
+            self._read(list(islice(self._unread, _BATCH)))
+        elif self._workers:
+            self._accept(self._workers.take(seconds=0.01))
+        elif len(self._unread) >= _WORTH_WORKERS:
+            self._touched_while_unread.clear()
+            self._workers = RowWorkers(self.desk, list(self._unread)[_BATCH:])
+            self._read(list(islice(self._unread, _BATCH)))
+        else:
+            self._read(list(islice(self._unread, _BATCH)))
+
+    def settle(self) -> None:
+        """Apply the clock, and what the rows mean for each other."""
+        self.table.lapse(time.time())
+        if self._scanned and not self._unread:
+            self.table.relate(self._seam_between)
+
+    def save(self) -> None:
+        """The index is only a cache, so a home that can't be written just makes the next start slower."""
+        if self.desk.read_only or self._loose or not self._opened:
+            return
+        basis = Basis(self._reader, self._trust, self._head)
+        due = {shard_of(file) for file in self.table.changed_files} | {
+            shard
+            for shard, saved in self._saved.items()
+            if saved.trust != basis.trust or saved.head.seq < basis.head.seq - _MOST_ENTRIES_BEHIND
+        }
+        shards: dict[int, list[Row]] = {shard: [] for shard in due}
+        for file, rows in self.table.by_file.items() if due else ():
+            if (shard := shard_of(file)) in due and file not in self._unread:
+                shards[shard] += rows
+        with suppress(StorageError):
+            for shard, kept in shards.items():
+                self._index.save(shard, basis, kept)
+                self._saved[shard] = basis
+            self.table.changed_files.clear()
+
+    def repair(self) -> None:
+        if self.desk.ledger.owed_copies():
+            from receipt_tui.desk.write_back import repair
+
+            repair(self.desk)
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.stop()
+            self._workers = None
+
+    def _read(self, files: list[str]) -> None:
+        from receipt_tui.desk.rows import read_rows
+
+        self.table.put(read_rows(self.desk, files))
+        for file in files:
+            self._unread.pop(file, None)
+
+    def _accept(self, found: Rows) -> None:
+        """A worker's rows, unless something newer is known. What is left unread is read again at the end."""
+        current = {
+            file: rows
+            for file, rows in found.items()
+            if file in self._unread and not any(row.digest in self._touched_while_unread for row in rows)
+        }
+        self.table.put(current)
+        for file in current:
+            del self._unread[file]
+
+    def _files_touched_since(self, seq: int) -> set[str]:
+        touched = self.desk.ledger.touched_since(seq)
+        if not touched:
+            return set()
+        digests, inbox = {digest for digest, _ in touched}, f"{self.desk.inbox}{os.sep}"
+        if self._workers:
+            self._touched_while_unread |= digests
+        named = {location.removeprefix(inbox) for _, location in touched if location}
+        named |= {name.rpartition("#")[0] for name in named}
+        return {row.file for row in self.table.ordered if row.digest in digests} | (
+            named & self.table.by_file.keys()
+        )
+
+    def _seam_between(self, before: Row, after: Row) -> str:
+        from receipt_tui.desk.context import seam_problems
+
+        problems = seam_problems(self.desk, before, after)
+        return f"seam failed: {problems[0].message}" if problems else ""
+
+
+def _reader_version(desk: Desk) -> str:
+    """Rows are stale once the code that made them has changed, which a checkout does without a new version."""
+    package = Path(__file__).parent.parent
+    sources = [path for layer in ("core", "formats", "desk") for path in _source_stamps(package / layer)]
+    return _short_hash((sorted(sources), desk.settings.labels))
+
+
+def _source_stamps(folder: Path) -> list[tuple[str, int, int]]:
+    files = [path for path in folder.rglob("*.*") if path.suffix != ".pyc"]
+    return [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+
+
+def _trust_version(desk: Desk) -> str:
+    signers = b""
+    with suppress(FileNotFoundError):
+        signers = (desk.home / "allowed_signers").read_bytes()
+    last_change = desk.ledger.last_keyed("signers", "signer")
+    return _short_hash((signers, last_change and last_change.id, desk.policy_table().get("approval")))
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

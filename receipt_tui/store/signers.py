@@ -1,0 +1,55 @@
+"""Who may sign: read from the ledger's signed changes, and mirrored in `allowed_signers` for auditors."""
+
+from datetime import UTC, timedelta
+from functools import lru_cache
+from pathlib import Path
+
+from receipt_tui.core.decisions import SignerChange
+from receipt_tui.core.errors import Refused
+from receipt_tui.core.roster import Roster
+from receipt_tui.store.files import replace_file
+from receipt_tui.store.home import shared_mode
+from receipt_tui.store.ledger import Entry, Ledger
+from receipt_tui.store.signatures import NAMESPACE, signing_key
+
+SIGNERS_KEY = "signers"
+
+
+def read_roster(ledger: Ledger) -> Roster:
+    """A key counts only while it is in both places, so editing the file can shut someone out but not let them in."""
+    try:
+        roster = _replay(tuple(ledger.keyed(SIGNERS_KEY)))
+    except (Refused, ValueError):
+        raise ledger.damaged("a change of signers is not signed by an administrator") from None
+    try:
+        lines = _file(ledger).read_text("utf-8-sig", errors="replace").splitlines()
+    except FileNotFoundError:
+        lines = []
+    in_force = [line for line in lines if "valid-before" not in line and not line.lstrip().startswith("#")]
+    return roster.limited_to({word for line in in_force for word in line.split()})
+
+
+def write_allowed_signers(ledger: Ledger, roster: Roster) -> None:
+    lines = ["# Format 1. Written by `receipt-tui signers`, which replaces any edit."]
+    for member in roster.members:
+        options = f'namespaces="{NAMESPACE}"'
+        if member.removed_at:
+            # Rounded up, so that a decision from the same second stays verifiable.
+            until = member.removed_at.astimezone(UTC) + timedelta(seconds=1)
+            options += f',valid-before="{until:%Y%m%d%H%M%S}Z"'
+        lines.append(f"{member.identity} {options} {member.public_key}")
+    file = _file(ledger)
+    replace_file(file, "\n".join([*lines, ""]).encode(), mode=shared_mode(file.parent))
+
+
+def _file(ledger: Ledger) -> Path:
+    return ledger.path.with_name("allowed_signers")
+
+
+@lru_cache(maxsize=4)
+def _replay(entries: tuple[Entry, ...]) -> Roster:
+    roster = Roster()
+    for entry in entries:
+        key = signing_key(entry.body, entry.signature or "")
+        roster = roster.after(SignerChange.model_validate_json(entry.body), key, entry.seq)
+    return roster

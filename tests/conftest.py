@@ -1,0 +1,45 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from receipt_tui.desk import operators
+from receipt_tui.desk.desk import Desk
+from tests.support.people import make_key
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_home_and_inbox(tmp_path, monkeypatch):
+    """No test, and no process that it starts, can reach a real home or inbox."""
+    for name in [name for name in os.environ if name.startswith("RECEIPT_TUI_") and "REQUIRE" not in name]:
+        monkeypatch.delenv(name)
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    monkeypatch.setenv("RECEIPT_TUI_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("RECEIPT_TUI_INBOX", str(tmp_path / "inbox"))
+
+
+@pytest.fixture
+def inbox(tmp_path):
+    (tmp_path / "inbox").mkdir(exist_ok=True)
+    return (tmp_path / "inbox").resolve()
+
+
+@pytest.fixture
+def desk(inbox):
+    return Desk()
+
+
+@pytest.fixture
+def signer(desk, tmp_path):
+    """The first signer, an administrator. Commands sign as them without a prompt."""
+    return operators.set_up(desk, "oncall@example.com", key=make_key(tmp_path / "oncall.key"))

@@ -1,0 +1,28 @@
+"""Real keys, and operators who sign with them."""
+
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from receipt_tui.desk import operators
+from receipt_tui.store import keys
+
+
+def make_key(path):
+    """Without a passphrase, since unlocking one is slow on purpose."""
+    encoding, layout = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
+    path.write_bytes(
+        Ed25519PrivateKey.generate().private_bytes(encoding, layout, serialization.NoEncryption())
+    )
+    path.chmod(0o600)
+    return path
+
+
+def signer_with(key_file, identity):
+    return operators.Signer(identity, keys.open_key(keys.inspect_key(key_file), None))
+
+
+def enrol(desk, admin, identity, roles=()):
+    """Their key file is `<identity>.key` beside the home, for `RECEIPT_TUI_KEY`."""
+    signer = signer_with(make_key(desk.home.parent / f"{identity}.key"), identity)
+    operators.add_signer(desk, admin, identity, signer.key.public_key, roles)
+    return signer

@@ -1,0 +1,38 @@
+"""Receipts for tests that are about something other than reading."""
+
+import json
+
+HELD_TEXT = """\
+Task: OPS-7
+Owner: deploy-bot
+Status: approval-blocked
+Summary: Refund the duplicate charge
+Validation:
+  - make test: 12 passed
+Before action:
+  - intended side effect: refund the duplicate charge to the customer
+Rollback: raise a correcting invoice
+"""
+
+
+def card(**changes):
+    """High risk, and complete but for its approval."""
+    return {
+        "task": "Drop the unused carts table",
+        "claimed_result": "Migration rehearsed on a copy",
+        "risk_tier": "human-approval",
+        "risk_reason": "deletes production data",
+        "evidence": [{"check": "the snapshot restores", "checked_by": "restore job", "result": "pass"}],
+        "changed": ["db/0141.sql"],
+        "rollback": {"how": "restore the snapshot", "who": "database on-call"},
+        "open_items": [],
+        "approved_by": "",
+        **changes,
+    }
+
+
+def write_card(folder, name="card.json", **changes):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(card(**changes), indent=2) + "\n")
+    return path
