@@ -11,6 +11,9 @@ class Edit:
     path: str
     diff: str
     """Unified-diff lines."""
+    deletes: bool = False
+    content: str | None = None
+    """A whole file's new text. If the call is held, it becomes a diff against what is there now."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Call:
     """Set when the host can replay this very call. The gate then lets it through once at most."""
     rule: str | None = None
     policy_version: str | None = None
+    known_class: ActionClass | None = None
+    """What one of the host's own tools does. Never taken from what a tool says of itself."""
+    reads: tuple[str, ...] = ()
+    """The files and folders that one of the host's own tools reads."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +63,13 @@ class Attempt:
     action: str | None = None
     destination: str | None = None
     amount: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a host says that a tool did. Its output is left out, since it may hold anything."""
+
+    exit_code: int | None = None
+    seconds: float | None = None
+    confirmation: str | None = None
+    error: str | None = None

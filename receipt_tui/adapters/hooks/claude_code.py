@@ -1,0 +1,87 @@
+"""Claude Code's tools and hook events."""
+
+import re
+from dataclasses import replace
+
+from receipt_tui.adapters.hooks.host import (
+    Event,
+    Host,
+    as_edits,
+    as_read,
+    replacement,
+    searched,
+    text,
+    whole_file,
+)
+from receipt_tui.core.calls import Call, Edit, Result
+from receipt_tui.core.diffs import diff_texts
+from receipt_tui.core.policy.words import word_set
+
+# These change only the conversation. A subagent's own calls come through the hook too.
+_INNER_TOOLS = word_set(
+    """Agent ListAgents AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch TodoWrite ReportFindings
+    TaskCreate TaskGet TaskList TaskUpdate TaskOutput"""
+)
+
+
+def _describe(call: Call, event: Event) -> Call:
+    arguments = call.arguments
+    match call.tool:
+        case "Bash":
+            return replace(call, command=text(arguments, "command"))
+        case "Monitor" if "command" in arguments:
+            return replace(call, command=text(arguments, "command"))
+        case "Read":
+            return as_read(call, text(arguments, "file_path"))
+        case "Glob":
+            return as_read(call, *searched(arguments.get("path") or ".", text(arguments, "pattern")))
+        case "Grep":
+            folder = arguments.get("path") or "."
+            return as_read(call, folder, *searched(folder, arguments.get("glob") or "."))
+        case "Write":
+            return as_edits(call, whole_file(arguments))
+        case "Edit":
+            return as_edits(
+                call, replacement(text(arguments, "file_path"), arguments, arguments.get("replace_all"))
+            )
+        case "NotebookEdit":
+            cell = f"@@ {arguments.get('edit_mode', 'replace')} cell {arguments.get('cell_id', '')} @@"
+            diff = diff_texts("", arguments.get("new_source", ""))
+            return as_edits(call, Edit(text(arguments, "notebook_path"), f"{cell}\n{diff}"))
+        case "WebFetch" | "WebSearch":
+            return replace(call, known_class="external-send")
+    # A subagent with `isolation` may run elsewhere, out of the hook's sight.
+    return as_read(call) if call.tool in _INNER_TOOLS and "isolation" not in arguments else call
+
+
+def _result(event: Event) -> Result:
+    seconds = event["duration_ms"] / 1000 if "duration_ms" in event else None
+    if event["hook_event_name"] == "PostToolUseFailure":
+        first_line = str(event.get("error", "")).partition("\n")[0]
+        code = re.fullmatch(r"Exit code (\d+)", first_line)
+        return Result(int(code[1]), seconds) if code else Result(None, seconds, error=first_line or "failed")
+    response = event.get("tool_response")
+    if event["tool_name"] != "Bash" or not isinstance(response, dict):
+        return Result(seconds=seconds)
+    if response.get("backgroundTaskId"):
+        return Result(confirmation="still running in the background")
+    if response.get("interrupted"):
+        return Result(seconds=seconds, error="interrupted")
+    # It takes some exit codes, such as grep's 1, for success, and then gives words in place of the number.
+    meaning = response.get("returnCodeInterpretation")
+    return Result(None if meaning else 0, seconds, meaning)
+
+
+HOST = Host(
+    name="claude-code",
+    settings_file=".claude/settings.json",
+    before_event="PreToolUse",
+    after_events=("PostToolUse", "PostToolUseFailure"),
+    timeout_units_per_second=1,
+    blocking_settings={"onFailure": "block"},
+    approval={"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}},
+    describe=_describe,
+    result=_result,
+    next_step="Restart Claude Code in that project.",
+    off_switches=(("disableAllHooks", True),),
+)

@@ -1,0 +1,63 @@
+"""Codex's tools and hook events."""
+
+import re
+from dataclasses import replace
+
+from receipt_tui.adapters.hooks.host import Event, Host, as_edits, as_read, text
+from receipt_tui.core.calls import Call, Edit, Result
+
+_INNER_TOOLS = frozenset({"update_plan", "request_user_input", "tool_search", "list_agent_models"})
+# Codex trims a line before it looks for a marker, so an indented one counts too.
+_FILE_MARKER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.+)")
+_OTHER_MARKERS = ("*** Begin Patch", "*** End Patch", "*** End of File")
+
+
+def _describe(call: Call, event: Event) -> Call:
+    if call.tool == "Bash":
+        call = replace(call, command=text(call.arguments, "command"))
+    elif call.tool == "apply_patch":
+        call = as_edits(call, *_edits_in(text(call.arguments, "command")))
+    elif call.tool == "view_image":
+        call = as_read(call, text(call.arguments, "path"))
+    elif call.tool in _INNER_TOOLS:
+        call = as_read(call)
+    # Paths on another machine can't be checked from here, so the tool counts as unknown.
+    return replace(call, known_class=None, command=None) if event.get("tool_target_is_remote") else call
+
+
+def _edits_in(patch: str) -> list[Edit]:
+    """None at all for a patch with a marker that we don't know, which is then held."""
+    sections: list[tuple[str, str, list[str]]] = []
+    for line in patch.strip().split("\n"):
+        if marker := _FILE_MARKER.fullmatch(line.strip()):
+            verb, path = marker[1], marker[2].removeprefix(" ")
+            if verb == "Move to" and sections:
+                sections[-1][2].append(f"@@ moved to {path} @@")
+            sections.append((verb, path, ["@@ the file is deleted @@"] if verb == "Delete File" else []))
+        elif line.strip() in _OTHER_MARKERS:
+            continue
+        elif line.lstrip().startswith("*** ") or not sections:
+            return []
+        else:
+            sections[-1][2].append(line)
+    return [Edit(path, "\n".join(lines), deletes=verb == "Delete File") for verb, path, lines in sections]
+
+
+def _result(event: Event) -> Result:
+    """For a command, Codex passes on the output alone, which could say anything."""
+    code = re.match(r"Exit code: (\d+)\n", str(event.get("tool_response")))
+    return Result(int(code[1])) if code and event["tool_name"] == "apply_patch" else Result()
+
+
+HOST = Host(
+    name="codex",
+    settings_file=".codex/hooks.json",
+    before_event="PreToolUse",
+    after_events=("PostToolUse",),
+    timeout_units_per_second=1,
+    blocking_settings={"onFailure": "block"},
+    approval=None,
+    describe=_describe,
+    result=_result,
+    next_step="Start Codex there, and trust the project and the hooks (/hooks): until then it skips them.",
+)

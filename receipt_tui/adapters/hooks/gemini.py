@@ -1,0 +1,93 @@
+"""Gemini CLI's tools and hook events."""
+
+import os
+import re
+from dataclasses import replace
+
+from receipt_tui.adapters.hooks.host import (
+    Event,
+    Host,
+    as_edits,
+    as_read,
+    replacement,
+    searched,
+    text,
+    whole_file,
+)
+from receipt_tui.core.calls import Call, Result
+from receipt_tui.core.errors import BadInput
+from receipt_tui.core.policy.words import word_set
+
+_INNER_TOOLS = word_set(
+    """update_topic write_todos ask_user enter_plan_mode exit_plan_mode activate_skill get_internal_docs
+    complete_task list_background_processes read_background_output"""
+)
+_REWRITTEN = re.compile(r"^@|^file:|%[0-9a-fA-F]{2}")
+_EXIT_CODE = re.compile(r"\nExit Code: (\d+)\nProcess Group PGID: \d+\n</untrusted_context>$")
+
+
+def _describe(call: Call, event: Event) -> Call:
+    call = _describe_tool(call, event)
+    folder = call.arguments.get("dir_path") if call.command else None
+    for path in (*call.reads, *(edit.path for edit in call.edits), folder or ""):
+        if _REWRITTEN.search(path):
+            raise BadInput(
+                f"Gemini CLI would rewrite the path {path!r}: give it in full, without @ or % escapes"
+            )
+    if call.tool == "replace" and call.arguments["old_string"] and event["hook_event_name"] == "BeforeTool":
+        # Given a name that isn't there, it edits any file whose path ends that way.
+        path = call.edits[0].path
+        if not os.path.isabs(path) and not os.path.exists(os.path.join(text(event, "cwd"), path)):
+            raise BadInput(f"there is no file {path!r} in the working directory: give its full path")
+    return call
+
+
+def _describe_tool(call: Call, event: Event) -> Call:
+    arguments = call.arguments
+    folder = arguments.get("dir_path") or "."
+    match call.tool:
+        case "run_shell_command":
+            cwd = os.path.normpath(os.path.join(text(event, "cwd"), folder))
+            return replace(call, command=text(arguments, "command"), cwd=cwd)
+        case "read_file":
+            return as_read(call, text(arguments, "file_path"))
+        case "list_directory":
+            return as_read(call, folder)
+        case "glob":
+            return as_read(call, *searched(folder, text(arguments, "pattern")))
+        case "grep_search":
+            return as_read(call, folder, *searched(folder, arguments.get("include_pattern") or "."))
+        case "read_many_files" if isinstance(patterns := arguments.get("include"), list):
+            return as_read(call, *(path for pattern in patterns for path in searched(".", pattern)))
+        case "write_file":
+            return as_edits(call, whole_file(arguments))
+        case "replace":
+            path = text(arguments, "file_path")
+            return as_edits(call, replacement(path, arguments, arguments.get("allow_multiple")))
+        case "web_fetch" | "google_web_search":
+            return replace(call, known_class="external-send")
+    return as_read(call) if call.tool in _INNER_TOOLS else call
+
+
+def _result(event: Event) -> Result:
+    """A command's exit code comes only as text after its output, and only when it isn't 0."""
+    response = event.get("tool_response") or {}
+    if error := response.get("error"):
+        return Result(error=str(error.get("message")).partition("\n")[0])
+    code = _EXIT_CODE.search(str(response.get("llmContent"))[-200:])
+    return Result(int(code[1])) if code and event["tool_name"] == "run_shell_command" else Result()
+
+
+HOST = Host(
+    name="gemini",
+    settings_file=".gemini/settings.json",
+    before_event="BeforeTool",
+    after_events=("AfterTool",),
+    timeout_units_per_second=1000,
+    blocking_settings={},
+    approval={"decision": "allow"},
+    describe=_describe,
+    result=_result,
+    next_step="Restart Gemini CLI in that project, and trust the folder: until then it skips the hooks.",
+    off_switches=(("hooksConfig.enabled", False),),
+)

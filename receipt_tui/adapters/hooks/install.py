@@ -1,0 +1,72 @@
+"""Our entries in an agent's settings."""
+
+import math
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from receipt_tui.adapters.hooks.host import Host
+from receipt_tui.core.errors import BadInput
+from receipt_tui.desk import agent_settings
+from receipt_tui.desk.desk import Desk
+
+GRACE_SECONDS = 10
+"""How long a hook may outlast its wait before the kernel ends it."""
+HOST_MARGIN_SECONDS = 60
+"""The host's deadline comes well after that, because a host that has to end the hook may run the tool."""
+BLOCK_ON_FAILURE = "|| { echo 'receipt-tui blocked this call.' >&2; exit 2; }"
+
+Entry = dict[str, Any]
+
+
+def install(desk: Desk, host: Host, project: Path, timeout: float) -> bool:
+    """Whether the file changed."""
+    file = project / host.settings_file
+    settings = agent_settings.read(file)
+    for event, entry in _entries(desk, host, project, timeout).items():
+        groups = groups_of(settings, event, file)
+        wanted = {"matcher": ".*", "hooks": [entry]}
+        place = next(
+            (at for at, group in enumerate(groups) if any(map(is_ours, group["hooks"]))), len(groups)
+        )
+        groups[:] = [*_without_ours(groups[:place]), wanted, *_without_ours(groups[place:])]
+    return agent_settings.write(desk, file, settings)
+
+
+def groups_of(settings: dict[str, Any], event: str, file: Path) -> list[dict[str, Any]]:
+    """The event's list in `settings`, added if it is missing."""
+    hooks = settings.setdefault("hooks", {})
+    groups = hooks.setdefault(event, []) if isinstance(hooks, dict) else None
+    if not isinstance(groups, list) or not all(
+        isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups
+    ):
+        raise BadInput(f"{file}: hooks.{event} must be a list of objects, each with a 'hooks' list")
+    return groups
+
+
+def is_ours(entry: object) -> bool:
+    command = str(entry.get("command")) if isinstance(entry, dict) else ""
+    return "receipt_tui hook " in command or "receipt-tui hook " in command
+
+
+def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    kept = []
+    for group in groups:
+        theirs = [entry for entry in group["hooks"] if not is_ours(entry)]
+        if theirs or not group["hooks"]:
+            kept.append({**group, "hooks": theirs})
+    return kept
+
+
+def _entries(desk: Desk, host: Host, project: Path, timeout: float) -> dict[str, Entry]:
+    seconds = math.ceil(timeout)
+    # -E and -P keep the agent's environment and working directory out of Python's import path.
+    program = [sys.executable, "-E", "-P", "-m", "receipt_tui", "hook", host.name]
+    places = ["--home", str(desk.home), "--inbox", str(desk.inbox), "--project", str(project)]
+    command = shlex.join([*program, *places, "--timeout", f"{seconds}s"])
+    deadline = (seconds + HOST_MARGIN_SECONDS) * host.timeout_units_per_second
+    before = {"type": "command", "command": f"{command} {BLOCK_ON_FAILURE}", "timeout": deadline}
+    # The tool has run by then, and exit 2 would only hide its result from the model.
+    after = {**before, "command": f"{command} || exit 1"}
+    return {host.before_event: before | host.blocking_settings} | dict.fromkeys(host.after_events, after)

@@ -1,0 +1,5 @@
+"""Long lists of names read best as running text."""
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

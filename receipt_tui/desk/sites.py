@@ -1,0 +1,38 @@
+"""Looks at the disk on the policy's behalf."""
+
+import glob
+import os
+import sysconfig
+from itertools import islice
+from pathlib import Path
+
+import receipt_tui
+from receipt_tui.core.calls import Call
+from receipt_tui.core.policy.places import Site
+from receipt_tui.desk.desk import Desk
+from receipt_tui.store import run_logs
+
+_MAX_MATCHES = 1_000
+_MAX_WILD_FOLDERS = 3
+
+
+def site_of(desk: Desk, call: Call) -> Site:
+    cwd = os.path.realpath(call.cwd or call.project or ".")
+    package, libraries = Path(receipt_tui.__file__).parent, Path(sysconfig.get_path("purelib"))
+    return Site(
+        project=os.path.realpath(call.project or cwd),
+        cwd=cwd,
+        user_home=os.path.realpath(os.path.expanduser("~")),
+        home=str(desk.home),
+        own_files=tuple(str(path.resolve()) for path in (package, libraries, desk.inbox / run_logs.FOLDER)),
+        resolve=os.path.realpath,
+        exists=os.path.lexists,
+        expand=_expand,
+    )
+
+
+def _expand(pattern: str, folder: str) -> list[str] | None:
+    if sum(map(glob.has_magic, pattern.split("/"))) > _MAX_WILD_FOLDERS:
+        return None
+    matches = sorted(islice(glob.iglob(pattern, root_dir=folder), _MAX_MATCHES + 1))
+    return matches if len(matches) <= _MAX_MATCHES else None
