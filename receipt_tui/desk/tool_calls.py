@@ -14,6 +14,7 @@ from receipt_tui.core.diffs import diff_texts
 from receipt_tui.core.errors import BadInput, Denied, Unreadable
 from receipt_tui.core.policy.judge import Ruling, after_reading, judge
 from receipt_tui.core.policy.rules import Policy, read_policy
+from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.desk import runs
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.sites import site_of
@@ -23,6 +24,15 @@ if TYPE_CHECKING:
     from receipt_tui.desk.gate import Permit
 
 _TITLE_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Prepared:
+    call: Call
+    ruling: Ruling
+    agent: str | None
+    request: Request | None
+    """What to ask the gate for. None when policy lets the call through."""
 
 
 @dataclass(frozen=True)
@@ -62,29 +72,52 @@ def admit(
     desk: Desk, call: Call, timeout: float, *, agent: str | None = None, always_hold: bool = False
 ) -> Admission:
     """Returns once the call may run and is on record. Any error means that it must not run."""
+    prepared = prepare(desk, call, agent=agent, always_hold=always_hold)
+    if prepared.request is None:
+        return conclude(desk, prepared, None)
+    from receipt_tui.desk import gate
+
+    return conclude(desk, prepared, gate.ask(desk, prepared.request, timeout))
+
+
+def prepare(desk: Desk, call: Call, *, agent: str | None = None, always_hold: bool = False) -> Prepared:
+    """The half of `admit` before the wait, for a caller that waits in its own way."""
     desk.require_writable()
     ruling = judge_call(desk, call)
     if always_hold and ruling.effect == "allow":
         ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
-    call = replace(
-        call, rule=ruling.rule, policy_version=ruling.policy_version, simple_words=ruling.simple_words
-    )
-    permit = None
-    if ruling.effect == "hold":
-        from receipt_tui.desk import gate
-
-        shown = replace(call, edits=tuple(_against_current_file(desk, call, edit) for edit in call.edits))
-        permit = gate.ask(desk, request_for(shown, ruling, agent), timeout)
-    decision_id = permit.decisions[0].id if permit else None
-    runs.record(desk, call, ruling, _action_text(call), agent, decision_id)
+    if ruling.effect == "deny":
+        runs.record(desk, call, ruling, _action_text(call), agent, None)
     require_not_denied(ruling)
+    if ruling.effect == "allow":
+        return Prepared(call, ruling, agent, None)
+    call = replace(
+        call,
+        rule=ruling.rule,
+        policy_version=ruling.policy_version,
+        simple_words=ruling.simple_words,
+        edits=tuple(_against_current_file(desk, call, edit) for edit in call.edits),
+    )
+    return Prepared(call, ruling, agent, request_for(call, ruling, agent))
+
+
+def conclude(desk: Desk, prepared: Prepared, permit: "Permit | None") -> Admission:
+    """The half after the wait: puts the call on record, before it runs."""
+    call, ruling = prepared.call, prepared.ruling
+    if prepared.request and not permit:
+        raise Denied("the call is held and has not been approved")
+    runs.record(
+        desk, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
+    )
     return Admission(call, ruling, permit)
 
 
 def request_for(call: Call, ruling: Ruling, agent: str | None = None) -> Request:
     action = _action_text(call)
-    first_line = action.strip().partition("\n")[0]
-    cut = len(first_line) > _TITLE_LENGTH or first_line != action.strip()
+    # Masked before it is cut, since half a secret is no longer found.
+    title = mask_secrets(action).strip()
+    first_line = title.partition("\n")[0]
+    cut = len(first_line) > _TITLE_LENGTH or first_line != title
     return Request(
         task=f"{first_line[:_TITLE_LENGTH]} …" if cut else first_line,
         action=action,
@@ -143,7 +176,7 @@ def _record_outcome(desk: Desk, permit: "Permit", call: Call, result: Result) ->
 
 
 def _action_text(call: Call) -> str:
-    if call.command:
+    if call.command and call.command.strip():
         return call.command
     paths = [*call.reads, *(edit.path for edit in call.edits)]
     details = ", ".join(dict.fromkeys(paths)) or json.dumps(call.arguments, ensure_ascii=False, default=str)
