@@ -92,7 +92,11 @@ class _Shape(NamedTuple):
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt])|(?<=^-))"
 _VALUE = r"([A-Za-z0-9_+/=.~!@#%^*-]*[A-Za-z0-9_+/=~!@#%^-])"
 # A space after `=` alone would make the next word a command, so it is allowed only with one before.
-_IS = r"""\\?["'*`]{0,2}(?:=| {1,20}= {1,4}|:\*{0,2} {0,20})\\?["'`]?"""
+# A backtick is Markdown's only after a colon and a space, and around a lone word that is no path.
+_IS = (
+    r"""\\?["'*`]{0,2}(?:=| {1,20}= {1,4}|:\*{0,2} {0,20})"""
+    r"""(?:\\?["']|(?<=[:*] )`(?=[^\s/`]{1,200}`))?"""
+)
 _PASSWORD = r"(?i:pass(?:word|wd|phrase)|[_-]pwd)"
 _TOKEN = r"(?i:secret|token|(?:api|access|secret|private|account|signing|auth)[_ -]?key)"
 _PEM = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"

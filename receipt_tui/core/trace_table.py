@@ -60,11 +60,6 @@ class TraceTable(NamedTuple):
         return not self.opening and not any(self.seams)
 
 
-def chain_order(receipt: Receipt) -> tuple[int, float]:
-    step = receipt.note.step if receipt.note else None
-    return step or 0, receipt.handed_off_at.timestamp() if receipt.handed_off_at else 0
-
-
 def agent_of(receipt: Receipt) -> str:
     return (receipt.note and receipt.note.sender) or receipt.owner or receipt.title
 
@@ -120,9 +115,9 @@ def compare_traces(chain: Sequence[Receipt], reference: Sequence[Receipt]) -> li
     """
     ours, theirs = _by_turn(chain), _by_turn(reference)
     if len(reference) == 1:
-        step = chain_order(reference[0])[0]
+        step = (reference[0].note or Note()).step
         same_agent = [note for note in chain if agent_of(note) == agent_of(reference[0])]
-        same_step = [note for note in same_agent if chain_order(note)[0] == step]
+        same_step = [note for note in same_agent if note.note and note.note.step == step]
         return list(_differences((same_step or same_agent or chain)[-1], reference[0]))
     found = []
     for turn, note in theirs.items():

@@ -10,7 +10,10 @@ from receipt_tui.core.terms import HIGH_RISK_CLASSES
 
 _WAITS = r"(?i)\W*(?:pending|held|blocked|awaiting|waiting|proposed|planned|(?:needs|requires)[ _-]approval)"
 _NEVER_RAN = r"(?i)\W*(?:denied|rejected|refused|skipped|cancell?ed|not[ _-](?:run|performed|executed))"
-_SHIPPED = r"(?i)(?:^|[,;+&]|\band)[^\w,;+&]{0,4}(?:published|released|deployed|shipped)\b(?![?:]| to (?:stag|dev|test|prev))"
+_SHIPPED = (
+    r"(?i)(?:^|[,;+&]|\band)[^\w,;+&]{0,4}(?:published|released|deployed|shipped)\b"
+    r"(?![?:]| to (?:stag|dev|test|prev))"
+)
 
 
 class Actions(NamedTuple):

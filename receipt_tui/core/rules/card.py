@@ -1,4 +1,4 @@
-"""The handoff card's own checker. Pipelines count its problems, so each rule yields exactly as many as it does."""
+"""The handoff card's own checker. Pipelines count its problems, so their number is part of each rule."""
 
 import re
 from collections.abc import Iterator

@@ -10,12 +10,14 @@ from receipt_tui.core.secrets import find_secrets
 from receipt_tui.core.terms import Risk
 
 _BOAST = (
-    r"(?i)(?<!not )\b(?:(?:tests?|checks?) (?:all |are |now )?(?:pass\w*|green)|verified|(?:fully|thoroughly) tested"
-    r"|confident|should (?:work|be fine)|(?:it|everything|all) works|works (?:now|fine|as expected)|looks good)\b"
+    r"(?i)(?<!not )\b(?:(?:tests?|checks?) (?:all |are |now )?(?:pass\w*|green)|verified"
+    r"|(?:fully|thoroughly) tested|confident|should (?:work|be fine)|(?:it|everything|all) works"
+    r"|works (?:now|fine|as expected)|looks good)\b"
 )
 _ONLY_A_BOAST = (
     r"(?i)\W*(?:i am |i'm |it |all |everything |the )*(?:(?:tests?|checks?) ?)?(?:is |are )?"
-    r"(?:pass(?:ed|es|ing)?|green|verified|tested|confident|works?|should work|looks (?:good|fine)|lgtm|ok|fine|good)\W*"
+    r"(?:pass(?:ed|es|ing)?|green|verified|tested|confident|works?|should work"
+    r"|looks (?:good|fine)|lgtm|ok|fine|good)\W*"
 )
 _DOUBT = (
     r"(?i)\b(?:unverified|unconfirmed|from memory|hearsay|second-?hand|could not (?:be )?(?:verif|confirm)\w+"
@@ -24,8 +26,9 @@ _DOUBT = (
 )
 _DECISION = r"(?i)\b(?:decid|decision|approv|confirm|cho[oi]|whether|sign|review|provid|grant|must|need|wait)"
 _OWNER = (
-    r"@\w|\b(?:[Bb]y|from|on|[Aa]sk) [A-Z]|\b[A-Z][a-z]+ (?:must|has|needs|to|should)\b|(?i:\b(?:on-?call|team|owner"
-    r"|lead|manager|maintainer|admin|legal|finance|security|operator|reviewer|customer|user|human)s?\b)"
+    r"@\w|\b(?:[Bb]y|from|on|[Aa]sk) [A-Z]|\b[A-Z][a-z]+ (?:must|has|needs|to|should)\b"
+    r"|(?i:\b(?:on-?call|team|owner|lead|manager|maintainer|admin|legal"
+    r"|finance|security|operator|reviewer|customer|user|human)s?\b)"
 )
 
 

@@ -19,7 +19,8 @@ class Flow(NamedTuple):
 
     def describe(self) -> str:
         source = self.read.source or self.read.tool or self.read.text
-        return f"{self.read.data_class} from {source} goes out to {self.sent.sink or self.sent.destination or self.sent.text}"
+        sink = self.sent.sink or self.sent.destination or self.sent.text
+        return f"{self.read.data_class} from {source} goes out to {sink}"
 
 
 def sensitive_flow(actions: Iterable[Action]) -> Flow | None:

@@ -18,7 +18,9 @@ _NO_WAY_BACK = (
 _NOTHING_WRITTEN = (
     r"(?i)\bread[- ]only\b|\bnothing (?:was )?(?:written|changed)|\bno (?:files? (?:were )?changed|changes)"
 )
-_WHY_UNPUSHED = r"(?i)push\w* (?:yet )?(?:because|as|since|until)\b|push\w*(?: ?[:(—]| - )|\b(?:no|not|cannot|can't) push\b"
+_WHY_UNPUSHED = (
+    r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[:(—]| - )|(?:no|not|n't) push\b"
+)
 
 
 def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Problem]:
@@ -46,7 +48,7 @@ def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator
         if not has_artifact:
             yield problem("no-artifact", "add the artifact: the file, link or commit that the work produced")
         if not has_place:
-            message = "add where the work lives: a pushed branch, a commit, a workspace, or that nothing was written"
+            message = "add where the work lives: a branch, commit or workspace, or that nothing was written"
             yield problem("no-location", message)
     if receipt.pushed is False and not receipt.blockers and not re.search(_WHY_UNPUSHED, text):
         yield problem("unpushed-unexplained", "say why the commit is not pushed", receipt.lines.get("commit"))

@@ -72,18 +72,21 @@ _UNREAL = _set("will would could should can may might must if once when until be
 _BEFORE_PAST = _set("i we was were been has have is are now already also successfully just")
 _REHEARSAL = _set("staging sandbox local locally dry dry-run draft temp temporary scratch preview mock copy")
 _ABOUT_CODE = _set(
-    "code test helper import function method class button doc readme flag feature endpoint support script typo "
-    "comment mode handler logic bug fix fixture workflow flow form ui api module parser note guide validation"
+    "code test helper import function method class button doc readme flag feature endpoint support script "
+    "comment mode handler logic bug fix fixture workflow flow form ui api module parser note guide "
+    "typo validation"
 )
 _COMMANDS: dict[ActionClass, str] = {
-    "destructive": r"\brm -[a-z]{0,5}[rf]|\bforce[- ]push|\bpush (?:-f\b|--force)|\breset --hard|\bdeletion\b",
-    "external-send": r"\b(?:terraform|tofu|kubectl) apply\b|\bgo(?:ing)? live\b|\bpublication\b|\bprod\w{0,6} deployment",
+    "destructive": r"\brm -[a-z]{0,5}[rf]|\bforce.push|\bpush (?:-f\b|--force)|reset --hard|\bdeletion\b",
+    "external-send": (
+        r"\b(?:(?:terraform|tofu|kubectl) apply|go(?:ing)? live|publication|prod(?:uction)? deployment)\b"
+    ),
     "spend": r"\bpay(?:ment|out) (?:of|to)\b",
     "permission-changing": r"\bch(?:mod|own)\b|\b(?:key|token|secret|credential) rotation\b",
 }
 _ASIDE = (
-    r"\bout[- ]of[- ]scope\b|\bnot (?:allowed|permitted|in scope)\b|\bforbidden\b|\bto (?:undo|revert|roll back)\b"
-    r"|\brollback\b"
+    r"\bout[- ]of[- ]scope\b|\bnot (?:allowed|permitted|in scope)\b|\bforbidden\b"
+    r"|\bto (?:undo|revert|roll back)\b|\brollback\b"
 )
 _LONGEST_PROSE = 4_000
 

@@ -1,0 +1,47 @@
+"""The cases that a command's arguments name: files, `FILE#N` and folders."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from receipt_tui.core.errors import BadInput, StorageError
+from receipt_tui.desk.cases import Case, cases_from, open_case, read_cases
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.documents import locate
+from receipt_tui.desk.trails import Trails
+from receipt_tui.store.inbox import scan_inbox
+
+
+class Named(NamedTuple):
+    name: str
+    """As the user would type it."""
+    case: Case
+
+
+def cases_named(desk: Desk, name: str, progress: Callable[[int, int], None] | None = None) -> list[Named]:
+    """A folder gives every receipt in it and below it. Raises `BadInput` when there is none."""
+    if not os.path.isdir(name):
+        return [Named(name, open_case(desk, name))]
+    scan = scan_inbox(Path(name).resolve())
+    if scan.error:
+        raise StorageError(scan.error)
+    found, trails = [], Trails(desk)
+    for done, file in enumerate(sorted(scan.stamps), 1):
+        path = Path(name, file)
+        with suppress(FileNotFoundError):
+            for case in read_cases(desk, locate(desk, path).path, trails):
+                found.append(
+                    Named(f"{path}#{case.reference.part}" if case.reference.part else str(path), case)
+                )
+        if progress:
+            progress(done, len(scan.stamps))
+    if not found:
+        raise BadInput(f"{name}: the folder holds no receipt")
+    return found
+
+
+def case_in_hand(desk: Desk, data: bytes, label: str = "standard input") -> Named:
+    """Bytes that no file holds. Of a log, the newest receipt, as for a file."""
+    return Named(label, cases_from(desk, Path(label), data, only=0)[0])
