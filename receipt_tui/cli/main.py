@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from receipt_tui.cli.options import Place, inbox_option
+from receipt_tui.cli.options import Place, inbox_option, require_terminal
 from receipt_tui.core.errors import ReceiptError, Refused, TimedOut
 
 # Each command is the function `NAME_command` in the module given.
@@ -26,7 +26,7 @@ COMMANDS = {
     "verify": "gating",
     "hold": "gating",
     "wait": "gating",
-    "run": "gating",
+    "run": "running",
     "hook": "hooks",
     "mcp": "proxy",
     "log": "history",
@@ -91,8 +91,7 @@ def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> 
     """
     context.obj = place = Place(inbox, read_only)
     if context.invoked_subcommand is None:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise click.UsageError("the console needs a terminal; in a script, use `receipt-tui list`")
+        require_terminal()
         from receipt_tui.console.launch import open_console
 
         open_console(place.desk())

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from receipt_tui.core.durations import parse_duration
+from receipt_tui.core.terms import ACTION_CLASSES, ActionClass, action_class_named
 from receipt_tui.desk.desk import Desk
 
 
@@ -21,6 +23,12 @@ class Place(NamedTuple):
         return Desk(inbox or self.inbox, read_only=self.read_only)
 
 
+def _action_class(name: str) -> ActionClass:
+    if known := action_class_named(name):
+        return known
+    raise ValueError(f"use one of {', '.join(ACTION_CLASSES)}")
+
+
 inbox_option = click.option(
     "--inbox",
     type=click.Path(file_okay=False, path_type=Path),
@@ -28,6 +36,13 @@ inbox_option = click.option(
     help="The inbox. Default: RECEIPT_TUI_INBOX, the configured one, or ./inbox.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+class_option = click.option(
+    "--class",
+    "action_class",
+    type=_action_class,
+    metavar="CLASS",
+    help=f"One of {', '.join(ACTION_CLASSES)}.",
+)
 
 
 def duration_option(*names: str, default: str | None, help: str) -> Callable[[Any], Any]:
@@ -35,6 +50,11 @@ def duration_option(*names: str, default: str | None, help: str) -> Callable[[An
     return click.option(
         *names, type=parse_duration, metavar="DURATION", default=default, show_default=True, help=help
     )
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise click.UsageError("the console needs a terminal; in a script, use `receipt-tui list`")
 
 
 def pass_desk(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """Everything that a command prints goes through here, so that receipt text stays text."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.core.visible import one_line
 
 _QUIET_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
 
 
 def emit(*lines: str) -> None:
@@ -24,6 +26,7 @@ def emit_all(lines: Iterable[str]) -> None:
 
 def say(*lines: str) -> None:
     """Messages, a line each, on standard error."""
+    sys.stdout.flush()
     sys.stderr.writelines(f"{one_line(line)}\n" for line in lines)
 
 
@@ -32,16 +35,22 @@ def emit_json(value: Any) -> None:
     print(json.dumps(_masked(value), indent=2 if sys.stdout.isatty() else None))
 
 
+def short_path(path: object) -> str:
+    """Relative where it lies under the working directory."""
+    return str(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)
+
+
 @contextmanager
 def progress(doing: str) -> Iterator[Callable[[int, int], None]]:
     """Yields `report(done, total)`, which draws on a terminal once the work has taken a moment."""
-    started, drawn = time.monotonic(), False
+    next_draw, drawn = time.monotonic() + _QUIET_SECONDS, False
 
     def report(done: int, total: int) -> None:
-        nonlocal drawn
-        if time.monotonic() - started > _QUIET_SECONDS and sys.stderr.isatty():
-            print(f"\r{doing} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
-            drawn = True
+        nonlocal next_draw, drawn
+        if time.monotonic() > next_draw and sys.stderr.isatty():
+            of_total = f" of {total:,}" if total else ""
+            print(f"\r{doing} {done:,}{of_total}\x1b[K", end="", file=sys.stderr, flush=True)
+            drawn, next_draw = True, time.monotonic() + _REDRAW_SECONDS
 
     try:
         yield report

@@ -1,11 +1,16 @@
 """The records that the ledger holds: signed statements by people, and what the gate saw."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, SerializerFunctionWrapHandler, model_serializer
 
 from receipt_tui.core.receipt import Action, Model
 from receipt_tui.core.terms import Risk, Verdict
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}"
 
 
 class Record(Model):
@@ -37,6 +42,11 @@ class Scope(Model):
     conditions: str | None = None
     """In words, so not enforced."""
     standing: StandingGrant | None = None
+
+    @model_serializer(mode="wrap")
+    def _always_with_uses(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Empty fields are left out of what is signed, but "no limit" has to be said."""
+        return {**serialize(self), "uses": self.uses}
 
     def describe(self) -> str:
         parts = [
@@ -74,6 +84,16 @@ class Decision(Record):
     owner: str | None = None
     risk: Risk
     asked_at: AwareDatetime | None = None
+
+    def describe(self) -> str:
+        parts = [
+            f"{self.verdict} by {self.identity}",
+            self.scope and self.scope.describe(),
+            self.expires_at and f"until {clock(self.expires_at)}",
+            self.override and f"override: {self.override}",
+            self.note,
+        ]
+        return " · ".join(part for part in parts if part)
 
     def remarks(self) -> list[str]:
         """What the operator said, for the agent to read."""
@@ -116,6 +136,8 @@ class Use(Record):
     at: AwareDatetime
     decision_ids: list[str]
     hold_id: str | None = None
+    standing: bool = False
+    """Spent on a later call than the receipt's own."""
     action: str | None = None
     destination: str | None = None
     amount: str | None = None

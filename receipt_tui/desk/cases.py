@@ -219,7 +219,8 @@ def _unreadable(
     trails: Trails, path: Path, content: bytes, raw: str, error: Unreadable, modified: float, stamp: int
 ) -> Case:
     # With the path in the digest, dismissing one empty file doesn't hide the next.
-    digest = sha256(b"unreadable\0" + os.fsencode(path) + b"\0" + content)
+    content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
+    digest = sha256(content)
     trail = trails.of(digest)
     problem = Problem("unreadable", "error", str(error))
     return Case(

@@ -77,6 +77,7 @@ def spend(
     approvals: list[Signed],
     hold_id: str | None,
     key: str | None,
+    standing: bool = False,
 ) -> Permit:
     """In the same transaction as the check that found the approvals."""
     use = Use(
@@ -84,12 +85,13 @@ def spend(
         at=utc_now(),
         decision_ids=[approval.decision.id for approval in approvals],
         hold_id=hold_id,
+        standing=standing,
         action=attempt.action,
         destination=attempt.destination,
         amount=attempt.amount,
     )
     desk.ledger.append(use.id, "use", use.model_dump_json(exclude_none=True), digest=ticket.digest, key=key)
-    return Permit(ticket, use.id, tuple(approval.decision for approval in approvals))
+    return Permit(ticket, use.id, tuple(approval.decision for approval in approvals), standing)
 
 
 def spend_standing(desk: Desk, request: Request, key: str) -> Permit | None:
@@ -111,8 +113,7 @@ def spend_standing(desk: Desk, request: Request, key: str) -> Permit | None:
             approvals = covering_now(desk, replace(trail, decisions=tuple(granting)), attempt)
         except Denied:
             continue
-        ticket = Ticket(Reference(Path(reference_at(decision.location)[0])), decision.digest)
-        return replace(spend(desk, ticket, attempt, approvals, None, key), standing=True)
+        return spend(desk, _ticket_of(decision), attempt, approvals, None, key, standing=True)
     return None
 
 
@@ -124,6 +125,22 @@ def _grants(decision: Decision, request: Request) -> bool:
     return request.action_class not in HIGH_RISK_CLASSES or any(
         action.action_class == request.action_class for action in scope.actions
     )
+
+
+def permit_of(desk: Desk, use_id: str) -> Permit:
+    """For a host that learns the outcome in another process than the one that waited."""
+    entries = [entry for entry in desk.ledger.with_ids([use_id]) if entry.kind == "use"]
+    if not entries:
+        raise BadInput(f"the ledger has no use {use_id}")
+    trails = Trails(desk)
+    use = trails.record(Use, entries[0])
+    decisions = tuple(trails.record(Decision, entry) for entry in desk.ledger.with_ids(use.decision_ids))
+    return Permit(_ticket_of(decisions[0]), use.id, decisions, use.standing)
+
+
+def _ticket_of(decision: Decision) -> Ticket:
+    file, part = reference_at(decision.location)
+    return Ticket(Reference(Path(file), part if part > 1 else 0), decision.digest)
 
 
 def record_outcome(desk: Desk, permit: Permit, **facts: Any) -> str | None:

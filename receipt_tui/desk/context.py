@@ -12,6 +12,8 @@ from receipt_tui.desk.cases import Case, open_case
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.documents import Reference
 
+Progress = Callable[[int, int], None]
+
 
 def reference_of(desk: Desk, row: Row) -> Reference:
     return Reference(desk.inbox / row.file, row.part or 1)
@@ -22,18 +24,26 @@ def case_of_row(desk: Desk, row: Row, rows: Sequence[Row]) -> Case:
     return _among(desk, open_case(desk, reference_of(desk, row)), row, rows)
 
 
-def open_in_context(desk: Desk, name: str | Path, progress: Callable[[int, int], None] | None = None) -> Case:
-    """A named file, with its seam checked and superseded if it is. Outside the inbox, its folder stands in."""
+def open_in_context(desk: Desk, name: str | Path, progress: Progress | None = None) -> Case:
+    """A named file, with its seam checked, and superseded if it is."""
     case = open_case(desk, name)
-    inside = case.path.is_relative_to(desk.inbox)
-    could_be_superseded = (
-        case.receipt.task_id and case.state in ("review", "done") and case.assessment.risk != "high"
-    )
-    if not case.receipt.trace_id and not (inside and could_be_superseded):
-        return case
+    replaceable = case.receipt.task_id and case.state in ("review", "done") and case.assessment.risk != "high"
+    if case.receipt.trace_id or (replaceable and case.path.is_relative_to(desk.inbox)):
+        return _in_queue(desk, case, progress)
+    return case
 
+
+def open_with_seam(desk: Desk, name: str | Path) -> Case:
+    """Enough for a decision, and it looks at other files only for a link of a trace."""
+    case = open_case(desk, name)
+    return _in_queue(desk, case, None) if case.receipt.trace_id else case
+
+
+def _in_queue(desk: Desk, case: Case, progress: Progress | None) -> Case:
+    """Outside the inbox, the file's folder stands in for it."""
     from receipt_tui.desk.queue import Queue
 
+    inside = case.path.is_relative_to(desk.inbox)
     around = desk if inside else Desk(case.path.parent, desk.home, read_only=True)
     queue = Queue(around, loose=not inside)
     rows = queue.refresh(progress).rows

@@ -16,6 +16,7 @@ class Desk:
         self.settings = read_settings(self.home)
         chosen = inbox or os.environ.get("RECEIPT_TUI_INBOX") or self.settings.inbox or "inbox"
         self.inbox = Path(chosen).expanduser().resolve()
+        self.archive = (self.settings.archive or self.home / "archive").resolve()
         self.policy_file = self.home / "policy.toml"
         self.read_only = read_only
 

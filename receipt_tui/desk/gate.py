@@ -12,7 +12,16 @@ from receipt_tui.core.coverage import Undecided
 from receipt_tui.core.decisions import Hold, Release
 from receipt_tui.core.errors import Changed, Denied, ReceiptError, Rejected, TimedOut, Unreadable
 from receipt_tui.core.states import settled_state
-from receipt_tui.desk.claims import Permit, covering_now, pin, record_outcome, spend, spend_standing, verify
+from receipt_tui.desk.claims import (
+    Permit,
+    covering_now,
+    permit_of,
+    pin,
+    record_outcome,
+    spend,
+    spend_standing,
+    verify,
+)
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.documents import Reference, read_document
 from receipt_tui.desk.holding import Ticket, hold, retry_key
@@ -21,7 +30,18 @@ from receipt_tui.store.bells import Bell
 from receipt_tui.store.files import stamp_of
 from receipt_tui.store.ledger import new_id
 
-__all__ = ["Permit", "Ticket", "Waiter", "ask", "hold", "pin", "record_outcome", "verify", "wait"]
+__all__ = [
+    "Permit",
+    "Ticket",
+    "Waiter",
+    "ask",
+    "hold",
+    "permit_of",
+    "pin",
+    "record_outcome",
+    "verify",
+    "wait",
+]
 
 # Decisions ring a bell. This is only for edits to the receipt, and for standing approvals given elsewhere.
 _LOOK_SECONDS = 1.0
@@ -59,6 +79,12 @@ class Waiter:
         until = self._until(patience)
         while not (permit := self.poll()) and self._bell and (pause := self._pause(until)) is not None:
             self._bell.wait(pause)
+        return permit
+
+    def wait_out(self) -> Permit:
+        """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
+        permit = self.wait()
+        assert permit
         return permit
 
     async def wait_async(self, patience: float | None = None) -> Permit | None:
@@ -181,11 +207,8 @@ class Waiter:
 
 
 def wait(desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
-    """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
     with Waiter(desk, subject, timeout, attempt) as waiter:
-        permit = waiter.wait()
-    assert permit
-    return permit
+        return waiter.wait_out()
 
 
 def ask(desk: Desk, request: Request, timeout: float) -> Permit:

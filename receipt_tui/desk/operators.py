@@ -98,6 +98,11 @@ def set_up(desk: Desk, identity: str, passphrase: str | None = None, key: Path |
     return signer
 
 
+def set_up_throwaway(desk: Desk, identity: str) -> Signer:
+    """With a key that has no passphrase, for a sandbox."""
+    return set_up(desk, identity, key=store_key(desk.home, keys.new_key(None)))
+
+
 def require_operator(desk: Desk) -> Operator:
     operator = current_operator(desk)
     if not operator:

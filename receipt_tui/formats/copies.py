@@ -54,6 +54,11 @@ def record_ids(text: str) -> set[str]:
     return set(_RECORD_ID.findall(text))
 
 
+def imitates_copy(text: str) -> bool:
+    """For text that our true copies have been taken out of."""
+    return KEY in text or "# Receipt decision:" in text or "# Receipt outcome:" in text
+
+
 def without_span(text: str, span: str) -> str:
     before, found, after = text.rpartition(span)
     return before + after if found else text

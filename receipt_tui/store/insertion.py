@@ -1,4 +1,4 @@
-"""Adding bytes to a producer's file while the producer may be writing it too."""
+"""Changing a producer's file while the producer may be writing it too."""
 
 import ctypes
 import errno
@@ -45,6 +45,28 @@ def insert_bytes(path: Path, inbox: Path, expected: bytes, offset: int, addition
                 os.fsync(descriptor)
                 return True
         return _replace(folder, path.name, expected, expected[:offset] + addition + expected[offset:])
+
+
+def remove_if_untouched(path: Path, inbox: Path, expected: bytes) -> bool:
+    """Takes the file's name away first and looks at it afterwards, so that no last write is lost."""
+    aside = f".{os.urandom(8).hex()}.tmp"
+    with (
+        writing(path),
+        open_folder(path, inbox) as folder,
+        open_regular(folder, path.name, os.O_RDONLY) as file,
+    ):
+        if not _is_untouched(folder, path.name, file, expected):
+            return False
+        os.rename(path.name, aside, src_dir_fd=folder, dst_dir_fd=folder)
+        if _is_untouched(folder, aside, file, expected):
+            os.unlink(aside, dir_fd=folder)
+            return True
+        try:
+            os.link(aside, path.name, src_dir_fd=folder, dst_dir_fd=folder, follow_symlinks=False)
+            os.unlink(aside, dir_fd=folder)
+        except FileExistsError:
+            os.rename(aside, f"{aside[1:9]}-{path.name}", src_dir_fd=folder, dst_dir_fd=folder)
+        return False
 
 
 def _replace(folder: int, name: str, expected: bytes, wanted: bytes) -> bool:

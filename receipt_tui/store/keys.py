@@ -37,11 +37,13 @@ class Key:
     sign: Callable[[str], str] = field(repr=False)
 
 
-def new_key(passphrase: str) -> bytes:
+def new_key(passphrase: str | None) -> bytes:
     return ed25519.Ed25519PrivateKey.generate().private_bytes(
         serialization.Encoding.PEM,
         serialization.PrivateFormat.OpenSSH,
-        serialization.BestAvailableEncryption(passphrase.encode()),
+        serialization.BestAvailableEncryption(passphrase.encode())
+        if passphrase
+        else serialization.NoEncryption(),
     )
 
 

@@ -13,6 +13,7 @@ from receipt_tui.core.errors import BadInput
 class Settings:
     inbox: Path | None = None
     archive: Path | None = None
+    """Default: `archive` in the home."""
     roots: tuple[Path, ...] = ()
     """Where claims may be checked against the disk."""
     labels: dict[str, list[str]] = field(default_factory=dict)

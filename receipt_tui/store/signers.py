@@ -21,15 +21,31 @@ def read_roster(ledger: Ledger) -> Roster:
         roster = _replay(tuple(ledger.keyed(SIGNERS_KEY)))
     except (Refused, ValueError):
         raise ledger.damaged("a change of signers is not signed by an administrator") from None
-    try:
-        lines = _file(ledger).read_text("utf-8-sig", errors="replace").splitlines()
-    except FileNotFoundError:
-        lines = []
-    in_force = [line for line in lines if "valid-before" not in line and not line.lstrip().startswith("#")]
+    in_force = [line for line in _without_comments(_lines_in_file(ledger)) if "valid-before=" not in line]
     return roster.limited_to({word for line in in_force for word in line.split()})
 
 
 def write_allowed_signers(ledger: Ledger, roster: Roster) -> None:
+    file = _file(ledger)
+    replace_file(file, "\n".join([*_lines_for(roster), ""]).encode(), mode=shared_mode(file.parent))
+
+
+def allowed_signers_differs(ledger: Ledger, roster: Roster) -> bool:
+    return _without_comments(_lines_in_file(ledger)) != _without_comments(_lines_for(roster))
+
+
+def _lines_in_file(ledger: Ledger) -> list[str]:
+    try:
+        return _file(ledger).read_text("utf-8-sig", errors="replace").splitlines()
+    except FileNotFoundError:
+        return []
+
+
+def _without_comments(lines: list[str]) -> set[str]:
+    return {line for line in map(str.strip, lines) if line and not line.startswith("#")}
+
+
+def _lines_for(roster: Roster) -> list[str]:
     lines = ["# Format 1. Written by `receipt-tui signers`, which replaces any edit."]
     for member in roster.members:
         options = f'namespaces="{NAMESPACE}"'
@@ -38,8 +54,7 @@ def write_allowed_signers(ledger: Ledger, roster: Roster) -> None:
             until = member.removed_at.astimezone(UTC) + timedelta(seconds=1)
             options += f',valid-before="{until:%Y%m%d%H%M%S}Z"'
         lines.append(f"{member.identity} {options} {member.public_key}")
-    file = _file(ledger)
-    replace_file(file, "\n".join([*lines, ""]).encode(), mode=shared_mode(file.parent))
+    return lines
 
 
 def _file(ledger: Ledger) -> Path:

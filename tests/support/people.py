@@ -1,18 +1,12 @@
 """Real keys, and operators who sign with them."""
 
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
 from receipt_tui.desk import operators
 from receipt_tui.store import keys
 
 
 def make_key(path):
     """Without a passphrase, since unlocking one is slow on purpose."""
-    encoding, layout = serialization.Encoding.PEM, serialization.PrivateFormat.OpenSSH
-    path.write_bytes(
-        Ed25519PrivateKey.generate().private_bytes(encoding, layout, serialization.NoEncryption())
-    )
+    path.write_bytes(keys.new_key(None))
     path.chmod(0o600)
     return path
 

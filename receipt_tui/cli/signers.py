@@ -1,0 +1,114 @@
+"""`init` and `signers`."""
+
+from pathlib import Path
+
+import click
+
+from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.output import emit, emit_json, say
+from receipt_tui.cli.signing import ask_passphrase, unlocked_signer
+from receipt_tui.core.errors import Refused
+from receipt_tui.core.roster import require_plain_name
+from receipt_tui.desk import operators
+from receipt_tui.desk.desk import Desk
+
+
+@click.command(epilog="Example: receipt-tui init --identity oncall@example.com")
+@click.option(
+    "--identity", required=True, metavar="ID", help="The name on your decisions, such as an e-mail address."
+)
+@click.option(
+    "--key",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="An OpenSSH private key, or the .pub file of one in ssh-agent. Default: make one.",
+)
+@json_option
+@pass_desk
+def init_command(desk: Desk, identity: str, key: Path | None, as_json: bool) -> None:
+    """Set up the operator. The first one is enrolled as an administrator."""
+    desk.require_writable()
+    require_plain_name(identity)
+    operators.require_no_operator(desk)
+    passphrase = None
+    if not key:
+        passphrase = ask_passphrase("Passphrase for your new key", twice=True)
+    elif operators.key_needs_passphrase(key):
+        passphrase = ask_passphrase("Passphrase for that key")
+    operators.set_up(desk, identity, passphrase, key)
+
+    operator = operators.current_operator(desk)
+    assert operator
+    file = operator.key_file
+    if as_json:
+        emit_json(
+            {
+                "identity": identity,
+                "enrolled": operator.enrolled,
+                "key": str(file.path),
+                "public_key": file.public_key,
+            }
+        )
+    elif operator.enrolled:
+        emit(f"{identity} signs with {file.path} ({operators.fingerprint(file.public_key)})")
+    if not file.encrypted and not file.in_agent:
+        say("This key has no passphrase: any agent that can read it can approve its own work.")
+    if not operator.enrolled:
+        raise Refused(f"your key is ready, but signers are enrolled already; {operator.how_to_enrol}")
+
+
+@click.group(epilog="Example: receipt-tui signers add dba@example.com dba.pub --role database")
+def signers_command() -> None:
+    """List the signers, or change them with an administrator's signature."""
+
+
+@signers_command.command("list", epilog="Example: receipt-tui signers list --json")
+@json_option
+@pass_desk
+def list_signers(desk: Desk, as_json: bool) -> None:
+    """List the signers, the removed ones too."""
+    records = [
+        {
+            "identity": member.identity,
+            "roles": list(member.roles),
+            "active": member.active,
+            "removed_at": member.removed_at and member.removed_at.isoformat(),
+            "fingerprint": operators.fingerprint(member.public_key),
+            "public_key": member.public_key,
+        }
+        for member in operators.list_signers(desk)
+    ]
+    if as_json:
+        return emit_json(records)
+    for member in operators.list_signers(desk):
+        standing = "active" if member.active else "removed" if member.removed_at else "not in allowed_signers"
+        emit(
+            f"{member.identity}  {standing}  {operators.fingerprint(member.public_key)}  {','.join(member.roles)}"
+        )
+    return None
+
+
+@signers_command.command(
+    "add", epilog="Example: receipt-tui signers add dba@example.com dba.pub --role database"
+)
+@click.argument("identity")
+@click.argument("public_key")
+@click.option(
+    "--role", "roles", multiple=True, help="A role that policy can ask for. `admin` may change the signers."
+)
+@pass_desk
+def add_signer(desk: Desk, identity: str, public_key: str, roles: tuple[str, ...]) -> None:
+    """Enrol a key, given as a .pub file or its line. For an enrolled key, this sets its roles."""
+    operators.add_signer(
+        desk, unlocked_signer(desk, about=f"Enrolling {identity}"), identity, public_key, roles
+    )
+    emit(f"enrolled {identity}")
+
+
+@signers_command.command("remove", epilog="Example: receipt-tui signers remove dba@example.com")
+@click.argument("identity")
+@click.option("--fingerprint", help="Only this key of theirs.")
+@pass_desk
+def remove_signer(desk: Desk, identity: str, fingerprint: str | None) -> None:
+    """Their approvals stop opening the gate, and stay verifiable as history."""
+    operators.remove_signer(desk, unlocked_signer(desk, about=f"Removing {identity}"), identity, fingerprint)
+    emit(f"removed {identity}")

@@ -1,0 +1,159 @@
+"""A case or a decision, as lines of text and as JSON."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from receipt_tui.cli.output import short_path
+from receipt_tui.core.brief import brief
+from receipt_tui.core.decisions import clock
+from receipt_tui.core.receipt import Action, Evidence, Item
+from receipt_tui.core.trail import Signed, Trail
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.trails import utc_now
+
+
+def decision_json(signed: Signed, trail: Trail | None = None) -> dict[str, Any]:
+    record = {**signed.decision.model_dump(mode="json"), "verified": signed.verified}
+    if trail and signed.decision.verdict == "approved":
+        record |= {"status": trail.status(signed, utc_now()), "uses_left": trail.uses_left(signed)}
+    return record | {"statement": signed.statement, "signature": signed.signature}
+
+
+def case_json(case: Case) -> dict[str, Any]:
+    """`receipt` is the whole reading, with the source line of each item."""
+    receipt, assessment, trail = case.receipt, case.assessment, case.trail
+    read = receipt.model_dump(mode="json")
+    as_read = (
+        "title",
+        "task_id",
+        "trace_id",
+        "dialect",
+        "owner",
+        "status",
+        "summary",
+        "handed_off_at",
+        "evidence",
+        "rollback",
+    )
+    return {
+        "path": str(case.reference),
+        **{name: read[name] for name in as_read},
+        "risk": assessment.risk,
+        "risk_reason": assessment.risk_reason,
+        "state": case.state,
+        "blocked": assessment.blocked,
+        "done": assessment.done,
+        "digest": case.digest,
+        "blockers": _texts(receipt.blockers),
+        "open_questions": _texts(receipt.open_questions),
+        "next_actions": _texts(receipt.next_actions),
+        "boundaries": _boundaries(case),
+        "changed": _texts(receipt.changed),
+        "held_actions": [action.model_dump(mode="json") for action in assessment.held_actions],
+        "claimed_approvals": read["claimed_approvals"],
+        "problems": [vars(problem) for problem in assessment.problems],
+        "decisions": [decision_json(signed, trail) for signed in trail.decisions],
+        "earlier_decisions": [decision_json(signed) for signed in case.earlier],
+        "uses": [use.model_dump(mode="json") for use in trail.uses],
+        "outcomes": [outcome.model_dump(mode="json") for outcome in trail.outcomes],
+        "waiting": len(trail.waiting),
+        "receipt": read,
+    }
+
+
+def case_lines(case: Case) -> Iterator[str]:
+    receipt, assessment = case.receipt, case.assessment
+    yield receipt.title
+    verdict = "DONE" if assessment.done else "NOT DONE"
+    yield f"{assessment.risk.upper()}: {assessment.risk_reason} · {case.state} · {verdict}"
+    facts = {
+        "task": receipt.task_id,
+        "owner": receipt.owner,
+        "status": receipt.status,
+        "handed off": receipt.handed_off_at and clock(receipt.handed_off_at),
+        "trace": receipt.trace_id,
+        "file": short_path(case.reference),
+    }
+    yield " · ".join(f"{label} {value}" for label, value in facts.items() if value)
+    rollback = receipt.rollback
+    undo = (
+        [f"{label}: {text}" for label, text in (("how", rollback.how), ("who", rollback.who)) if text]
+        if rollback
+        else []
+    )
+    sections: dict[str, Iterable[str]] = {
+        "Summary": [receipt.summary] if receipt.summary and receipt.summary != receipt.title else [],
+        "Held": (f"[{action.id}] {_action(action)}" for action in assessment.held_actions),
+        "Tool call": _call(case),
+        "Performed, by its own account": map(_action, receipt.performed),
+        "Blockers": _texts(receipt.blockers),
+        "Open questions": (f"{number}. {item.text}" for number, item in enumerate(receipt.open_questions, 1)),
+        "Evidence": list(map(_evidence, receipt.evidence)) or ["no evidence given"],
+        "Boundaries": _boundaries(case),
+        "Next": _texts(receipt.next_actions),
+        "Rollback": undo or ["no rollback given"],
+        "Changed": _texts(receipt.changed),
+        "Claimed approvals (unsigned: they open nothing)": (
+            claim.text for claim in receipt.claimed_approvals
+        ),
+        "Problems": (f"{problem.severity}: {problem.message}" for problem in assessment.problems),
+        "Decisions on earlier versions": (signed.decision.describe() for signed in case.earlier),
+        "Decisions": (
+            each.decision.describe() + " · NOT VERIFIED" * (not each.verified)
+            for each in case.trail.decisions
+        ),
+        "Runtime evidence": _runtime(case.trail),
+    }
+    for heading, items in sections.items():
+        if lines := [f"  {line}" for item in items for line in item.split("\n")]:
+            yield from ("", heading, *lines)
+
+
+def brief_lines(case: Case) -> list[str]:
+    """What the operators answered belongs in the next agent's brief."""
+    said = [
+        f"- {signed.decision.identity} ({signed.decision.verdict}): {remark}"
+        for signed in case.trail.decisions
+        for remark in signed.decision.remarks()
+        if signed.verified
+    ]
+    return [*brief(case.receipt), *(["", "From the operator:", *said] if said else [])]
+
+
+def _texts(items: Iterable[Item]) -> list[str]:
+    return [item.text for item in items]
+
+
+def _boundaries(case: Case) -> list[str]:
+    held_lines = {action.line for action in case.assessment.held_actions} - {None}
+    unsafe = [item for item in case.receipt.unsafe_actions if item.line not in held_lines]
+    return _texts([*case.receipt.boundaries, *unsafe])
+
+
+def _action(action: Action) -> str:
+    limits = [action.action_class, action.destination and f"to {action.destination}", action.amount]
+    return action.text + (f" ({', '.join(filter(None, limits))})" if any(limits) else "")
+
+
+def _evidence(check: Evidence) -> str:
+    notes = [
+        check.detail,
+        check.checked_by and f"checked by {check.checked_by}",
+        check.preexisting and "already failing",
+    ]
+    return " · ".join([f"{check.result:<7} {check.check}", *(note for note in notes if note)])
+
+
+def _call(case: Case) -> Iterator[str]:
+    if call := case.receipt.call:
+        yield f"{call.tool} in {call.cwd}" + (
+            f" · rule {call.rule} · policy {call.policy_version}" if call.rule else ""
+        )
+        yield from (f"{name}: {value}" for name, value in call.arguments.items() if value != call.command)
+        yield from (f"{edit.path}\n{edit.diff}" for edit in call.edits)
+
+
+def _runtime(trail: Trail) -> Iterator[str]:
+    for use in trail.uses:
+        outcome = trail.outcome_of(use)
+        yield f"{clock(use.at)} · {outcome.describe() if outcome else 'outcome unknown'}"
