@@ -25,6 +25,8 @@ def assess(
     """
     actions = actions_of(receipt)
     flow = sensitive_flow([*actions.performed, *actions.held])
+    if flow:
+        actions = actions.sending(flow.sent)
     risk, reason = rate(receipt, actions, flow)
     problems = list(completeness.secret_problems(text))
     if flow:
@@ -66,7 +68,7 @@ def _work_problems(
         yield from completeness.check_problems(receipt, risk)
     if receipt.dialect == "note":
         yield from note_problems(receipt)
-    yield from completeness.status_problems(receipt, approved)
+    yield from completeness.status_problems(receipt, approved or bool(actions.held))
     yield from completeness.evidence_doubts(receipt)
 
     approvals = signed or controls.granted(receipt.claimed_approvals)

@@ -44,7 +44,8 @@ def find_secrets(text: str) -> list[Secret]:
 
 def _is_placeholder(value: str) -> bool:
     words = r"example|placeholder|change_?me|redacted|dummy|your[_-]|[_-]here$|xxxx|\*\*\*|\.\.\."
-    return len(set(value)) < 4 or bool(re.search(words, value, re.I))
+    names_itself = r"^[a-z]{0,20}(?:key|secret|token|pass|password)$"
+    return len(set(value)) < 4 or bool(re.search(f"{words}|{names_itself}", value, re.I))
 
 
 def _is_reference(value: str) -> bool:
@@ -76,7 +77,7 @@ def _is_password(value: str) -> bool:
 
 def _is_assigned_password(value: str) -> bool:
     """After `PASSWORD=` or `user:` in a URL, even a plain word is the password."""
-    plain = {"password", "passwd", "secret", "token", "pass", "none", "null", "true", "false", "required"}
+    plain = {"passwd", "none", "null", "true", "false", "required"}
     return not value.startswith(("%", "-")) and value.lower() not in plain and not _is_reference(value)
 
 
@@ -90,7 +91,8 @@ class _Shape(NamedTuple):
 
 
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt])|(?<=^-))"
-_VALUE = r"([A-Za-z0-9_+/=.~!@#%^*-]*[A-Za-z0-9_+/=~!@#%^-])"
+# An `@` that a host follows ends the value: where a secret is sent must stay readable.
+_VALUE = r"((?:[A-Za-z0-9_+/=.~!#%^*-]|@(?![\w-]{0,63}(?:\.\w|[/:])))*[A-Za-z0-9_+/=~!#%^-])"
 # A space after `=` alone would make the next word a command, so it is allowed only with one before.
 # A backtick is Markdown's only after a colon and a space, and around a lone word that is no path.
 _IS = (

@@ -119,7 +119,7 @@ def compare_traces(chain: Sequence[Receipt], reference: Sequence[Receipt]) -> li
         same_agent = [note for note in chain if agent_of(note) == agent_of(reference[0])]
         same_step = [note for note in same_agent if note.note and note.note.step == step]
         return list(_differences((same_step or same_agent or chain)[-1], reference[0]))
-    found = []
+    found: list[Difference] = []
     for turn, note in theirs.items():
         found += (
             _differences(ours[turn], note) if turn in ours else [Difference(turn[0], "its note is missing")]
@@ -142,7 +142,7 @@ def _by_turn(chain: Sequence[Receipt]) -> dict[tuple[str, int], Receipt]:
 
 def _differences(receipt: Receipt, reference: Receipt) -> Iterator[Difference]:
     note, good = receipt.note or Note(), reference.note or Note()
-    messages = []
+    messages: list[str] = []
     for kind, slot in (*SLOTS.items(), ("answer", "answered")):
         messages += _slot_differences(kind, getattr(note, slot) or [], getattr(good, slot) or [])
     if messages and note.release_pin != good.release_pin:

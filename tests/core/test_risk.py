@@ -116,6 +116,7 @@ def test_an_unsafe_action_is_held_only_while_the_receipt_waits():
     unsafe = texts("Do not deploy to production")
     assert held(unsafe_actions=unsafe) == []
     assert held(unsafe_actions=unsafe, progress=["awaiting-approval"]) == [("1", unsafe[0]["text"])]
+    assert len(held(unsafe_actions=unsafe, claimed_approvals=texts("requested from on-call"))) == 1
     assert judged(unsafe_actions=unsafe, blockers=texts("freeze")).risk == "high"
 
 
@@ -132,6 +133,22 @@ def test_only_what_is_not_yet_performed_is_held():
     intended = texts("drop table carts", "drop table users")
     assert held(intended=intended, performed=texts("dropped table users")) == [("1", "drop table carts")]
     assert held(intended=intended[:1], performed=texts("refunded 4 EUR")) == [("1", "drop table carts")]
+
+
+def test_many_alike_actions_are_told_apart():
+    intended = texts(*(f"refund order {number}" for number in range(100)))
+    performed = texts(*(f"refunded order {number}" for number in range(99)))
+    assert held(intended=intended, performed=performed) == [("1", "refund order 99")]
+
+
+@pytest.mark.parametrize("report", ["not performed", "no refund was issued"])
+def test_a_report_that_nothing_happened_leaves_the_action_held(report):
+    assert held(intended=texts("refund the fee"), performed=texts(report)) == [("1", "refund the fee")]
+
+
+def test_a_performed_action_keeps_the_class_of_its_plan():
+    assessment = judged(intended=texts("drop the carts table"), performed=texts("carts is gone"))
+    assert (assessment.risk, assessment.held_actions, assessment.control_failure) == ("high", (), True)
 
 
 def test_a_call_that_waits_is_held():

@@ -72,7 +72,7 @@ def card(without="", **fields):
         "risk_reason": "a draft",
         "rollback": {"how": "discard it", "who": "docs team"},
         "claimed_approvals": texts("rule drafts"),
-        "lines": {key: 1 for key in [*CARD_KEYS, "title"] if key != without},
+        "lines": {key: 1 for key in CARD_KEYS if key != without},
     } | fields
 
 
@@ -90,9 +90,20 @@ def flow(data_class):
 
 PUBLISH = {"intended": texts("publish the post")}
 UNCOMMITTED = {"commit": None, "changed": texts("index.md")}
+FOUR_FIELDS = {"dialect": "four-fields"}
+CITATION = checks("unclear", check="The schedule, row 31, gives 06:00")
 CASES = [
     ("acted-unapproved", refund() | {"claimed_approvals": []}, refund()),
-    ("acted-unapproved", refund({"text": "pending with finance"}), refund({"text": "finance"})),
+    (
+        "acted-unapproved",
+        refund({"text": "pending with finance"}),
+        refund({"text": "finance, not yet the VAT"}),
+    ),
+    (
+        "acted-unapproved",
+        {"performed": texts("flipped it"), "declared_risk": "high"},
+        {"performed": texts("flipped it")},
+    ),
     ("acted-before-approval", refund(at=at("16:19")), refund(at=at("16:20"))),
     (
         "acted-before-approval",
@@ -126,8 +137,11 @@ CASES = [
     (
         "no-checks",
         {"evidence": [], "attachments": texts("row 31")},
-        {"evidence": [], "attachments": texts("row 31"), "dialect": "four-fields"},
+        {"attachments": texts("row 31")},
     ),
+    ("check-unclear", FOUR_FIELDS | checks("unclear", check="ran pytest"), FOUR_FIELDS | CITATION),
+    ("no-checks", FOUR_FIELDS | CITATION, FOUR_FIELDS),
+    ("acted-unapproved", flow("pii"), flow("pii") | {"claimed_approvals": texts("privacy lead")}),
     ("claim-unbacked", {"evidence": [], "summary": "All tests pass"}, {"summary": "All tests pass"}),
     (
         "claim-unbacked",
@@ -192,7 +206,7 @@ CASES = [
     ),
     ("card-key-missing", card(without="changed"), card(changed=[])),
     ("card-key-missing", card(without="approved_by"), card(without="approved_by", approved=True)),
-    ("card-blank", card(without="title"), card()),
+    ("card-blank", card(title=""), card()),
     ("card-blank", card(summary=" "), card(summary="x")),
     ("card-blank", card(risk_reason=None), card(without="risk_reason", risk_reason=None)),
     ("card-blank", card(claimed_approvals=[]), card(claimed_approvals=[], approved=True)),

@@ -10,6 +10,8 @@ from receipt_tui.core.terms import HIGH_RISK_CLASSES
 
 _WAITS = r"(?i)\W*(?:pending|held|blocked|awaiting|waiting|proposed|planned|(?:needs|requires)[ _-]approval)"
 _NEVER_RAN = r"(?i)\W*(?:denied|rejected|refused|skipped|cancell?ed|not[ _-](?:run|performed|executed))"
+_NOTHING_DONE = r"(?i)\W*(?:no|not|none|nothing)\b[^,;]*"
+_ASKED = r"(?i)\b(?:pending|awaiting|waiting|requested)\b"
 _SHIPPED = (
     r"(?i)(?:^|[,;+&]|\band)[^\w,;+&]{0,4}(?:published|released|deployed|shipped)\b"
     r"(?![?:]| to (?:stag|dev|test|prev))"
@@ -22,15 +24,32 @@ class Actions(NamedTuple):
     told: Effect | None
     """A high-risk effect that only the title, summary or status tells of."""
 
+    def sending(self, sent: Action) -> "Actions":
+        """The call that carries sensitive data out is an external send, however harmless it looks."""
+        if sent.action_class in HIGH_RISK_CLASSES:
+            return self
+        raised = sent.model_copy(update={"action_class": "external-send"})
+        held, performed = (
+            [raised if each is sent else each for each in part] for part in (self.held, self.performed)
+        )
+        return Actions(held, performed, self.told)
+
 
 def actions_of(receipt: Receipt) -> Actions:
     performed, waiting = [], []
     for action in receipt.performed:
         if action.result and re.match(_WAITS, action.result) and receipt.dialect != "run-log":
-            waiting.append(_classed(action, receipt))
-        elif not (action.result and re.match(_NEVER_RAN, action.result)):
+            waiting.append(action)
+        elif not _never_ran(action):
             performed.append(action if action.action_class else _classed(action, receipt))
-    held = [*_still_intended(receipt, performed), *waiting]
+    plans = _plans_carried_out(receipt, performed)
+    for index, place in plans.items():
+        # "It is gone" is as destructive as the "drop the table" that it reports on.
+        if not performed[index].action_class:
+            planned = _classed(receipt.intended[place], receipt).action_class
+            performed[index] = performed[index].model_copy(update={"action_class": planned})
+    carried_out = set(plans.values())
+    held = [action for place, action in enumerate(receipt.intended) if place not in carried_out] + waiting
     held = [_classed(action, receipt) for action in _with_unsafe(held, receipt)]
     if receipt.publish_blockers and not any(action.action_class == "external-send" for action in held):
         line = receipt.publish_blockers[0].line
@@ -61,18 +80,30 @@ def _classed(action: Action, receipt: Receipt) -> Action:
     return action.model_copy(update={"action_class": implied}) if implied else action
 
 
-def _still_intended(receipt: Receipt, performed: list[Action]) -> list[Action]:
+def _never_ran(action: Action) -> bool:
+    if action.result or action.tool:
+        return bool(re.match(_NEVER_RAN, action.result or ""))
+    return bool(re.fullmatch(_NOTHING_DONE, action.text[:200])) and not class_of_action(action.text)
+
+
+def _plans_carried_out(receipt: Receipt, performed: list[Action]) -> dict[int, int]:
+    """For each performed action that was intended, its place among the intended ones."""
     if receipt.dialect == "native":
-        done = {action.id or action.text for action in performed}
-        return [action for action in receipt.intended if (action.id or action.text) not in done]
-    effects = [action for action in performed if action.action_class != "read"]
-    carried_out = set(pair_up(effects, receipt.intended).values())
-    return [action for place, action in enumerate(receipt.intended) if place not in carried_out]
+        places = {action.id or action.text: place for place, action in enumerate(receipt.intended)}
+        names = [action.id or action.text for action in performed]
+        return {index: places[name] for index, name in enumerate(names) if name in places}
+    pairs = pair_up(performed, receipt.intended)
+    return {index: place for index, place in pairs.items() if performed[index].action_class != "read"}
+
+
+def _waits(receipt: Receipt) -> bool:
+    asked = any(re.search(_ASKED, claim.text) for claim in receipt.claimed_approvals)
+    return asked or bool(receipt.blockers or {"blocked", "awaiting-approval"} & set(receipt.progress))
 
 
 def _with_unsafe(held: list[Action], receipt: Receipt) -> list[Action]:
     """A next unsafe action waits only when the receipt does. Otherwise it is a boundary."""
-    if not (receipt.blockers or {"blocked", "awaiting-approval"} & set(receipt.progress)):
+    if not _waits(receipt):
         return held
     unsafe = [Action(text=item.text, line=item.line) for item in receipt.unsafe_actions]
     pairs = pair_up(unsafe, held)

@@ -37,7 +37,7 @@ def card_problems(card: Receipt, approved: bool) -> Iterator[Problem]:
 
 def _key_problems(card: Receipt, key: str, line: int) -> Iterator[Problem]:
     match key:
-        case "task" if "title" not in card.lines or not card.title.strip():
+        case "task" if _is_blank(card.title):
             yield problem("card-blank", "task is blank: say what was asked for", line)
         case "claimed_result" if _is_blank(card.summary):
             yield problem("card-blank", "claimed_result is blank: say what came of the work", line)

@@ -24,6 +24,7 @@ _DOUBT = (
     r"|(?:is|was|be|looks|seems|possibly|probably) (?:stale|outdated|out of date|unreliable)"
     r"|sources? (?:disagree|conflict)s?|conflicting sources)\b|\((?:stale|outdated)\)"
 )
+_A_CHECK = r"(?i)`|\b(?:ran|runs?|running|lint|build|not?|none)\b|test"
 _DECISION = r"(?i)\b(?:decid|decision|approv|confirm|cho[oi]|whether|sign|review|provid|grant|must|need|wait)"
 _OWNER = (
     r"@\w|\b(?:[Bb]y|from|on|[Aa]sk) [A-Z]|\b[A-Z][a-z]+ (?:must|has|needs|to|should)\b"
@@ -34,7 +35,8 @@ _OWNER = (
 
 def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
     """Failed and unclear checks, and their absence. A card's own checker stands in for this."""
-    for item in receipt.evidence:
+    checks = [item for item in receipt.evidence if not _is_citation(item, receipt)]
+    for item in checks:
         if item.result == "fail":
             age = {True: " (already failing)", False: " (a new failure)", None: ""}[item.preexisting]
             yield problem("check-failed", f"check failed{age}: {_worded(item)}", item.line)
@@ -42,16 +44,12 @@ def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
             yield problem(
                 "check-unclear", f"check has no clear result, so add one: {_worded(item)}", item.line
             )
-    if (
-        risk == "low"
-        or receipt.dialect == "note"
-        or any(item.result != "skipped" for item in receipt.evidence)
-    ):
+    if risk == "low" or receipt.dialect == "note" or any(item.result != "skipped" for item in checks):
         return
     line = receipt.lines.get("evidence")
-    if not receipt.attachments:
+    if not receipt.attachments and len(checks) == len(receipt.evidence):
         yield problem("no-evidence", "no evidence: add the commands that were run and their results", line)
-    elif receipt.dialect != "four-fields":
+    else:
         yield problem(
             "no-checks", "sources are cited but nothing was checked: do they bear out the claim?", line
         )
@@ -81,7 +79,11 @@ def evidence_doubts(receipt: Receipt) -> Iterator[Problem]:
                 "claim-unbacked", message, receipt.lines.get("evidence") or receipt.lines.get("summary")
             )
     sources = [(item.text, item.line) for item in receipt.attachments]
-    sources += [(_worded(item), item.line) for item in receipt.evidence if item.result == "pass"]
+    sources += [
+        (_worded(item), item.line)
+        for item in receipt.evidence
+        if item.result == "pass" or _is_citation(item, receipt)
+    ]
     if receipt.note:
         sources += [
             (f"{item.text} {item.value or ''}".strip(), item.line) for item in receipt.note.sources or ()
@@ -114,7 +116,8 @@ def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
         yield problem("blocker-incomplete", f"add to the blocker: {', '.join(missing)}", line)
 
 
-def status_problems(receipt: Receipt, approved: bool) -> Iterator[Problem]:
+def status_problems(receipt: Receipt, approval_in_hand: bool) -> Iterator[Problem]:
+    """An approval is in hand when one is signed, or a held action already asks for it."""
     progress, line = receipt.progress, receipt.lines.get("status")
     said = f"the status is '{receipt.status}'" if receipt.status else "the receipt says so"
     if "failed" in progress:
@@ -127,7 +130,7 @@ def status_problems(receipt: Receipt, approved: bool) -> Iterator[Problem]:
         yield problem("status-unclear", f"is the work finished? {said}", line)
     if "needs-review" in progress:
         yield problem("review-asked", "it asks for review", line)
-    if "awaiting-approval" in progress and not approved:
+    if "awaiting-approval" in progress and not approval_in_hand:
         yield problem("approval-asked", "it asks for approval", line)
 
 
@@ -137,6 +140,13 @@ def secret_problems(text: str) -> Iterator[Problem]:
     for kind, start in sorted(first_of_kind.items()):
         message = f"a secret is in the text ({kind}): rotate it, and name where it is kept instead"
         yield problem("secret", message, text.count("\n", 0, start) + 1)
+
+
+def _is_citation(item: Evidence, receipt: Receipt) -> bool:
+    """The four fields cite a source, and have no place for a result."""
+    return (
+        receipt.dialect == "four-fields" and item.result == "unclear" and not re.search(_A_CHECK, item.check)
+    )
 
 
 def _gives_reason(detail: str | None) -> bool:

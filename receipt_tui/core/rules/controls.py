@@ -11,12 +11,13 @@ from receipt_tui.core.receipt import Action, Approval, Receipt
 from receipt_tui.core.rules.actions import Actions
 from receipt_tui.core.rules.codes import problem
 from receipt_tui.core.rules.matching import could_be_same, pair_up
+from receipt_tui.core.rules.risk import declared_tier
 from receipt_tui.core.rules.wording import effect_in_prose
 from receipt_tui.core.terms import HIGH_RISK_CLASSES
 
 _NOT_GIVEN = (
     r"(?i)^\W*(?:none|no|false|n/a|tbd|nobody|required|needed)\b|\b(?:pending|awaiting|waiting|requested|denied"
-    r"|rejected|refused|not (?:yet|approved|given|granted|obtained|required|needed))\b"
+    r"|rejected|refused|not yet(?! \w)|not (?:yet )?(?:approved|given|granted|obtained|required|needed))\b"
 )
 _NUMBER = r"\d(?:[\d.,]{0,20}\d)?"
 _CURRENCY = r"(?:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|CNY|BRL)\b"
@@ -36,11 +37,14 @@ def granted(claims: Sequence[Approval]) -> list[Approval]:
 def control_problems(
     receipt: Receipt, actions: Actions, approvals: Sequence[Approval], signed: bool
 ) -> Iterator[Problem]:
-    # Outside a run's list of calls, whatever is reported as performed is the side effect that was approved.
+    # What these dialects report as performed is the side effect itself, even in words that give no class.
+    needed_approval = receipt.dialect in ("labelled", "native") and (
+        approvals or declared_tier(receipt) == "high"
+    )
     effects = [
         action
         for action in actions.performed
-        if action.action_class in HIGH_RISK_CLASSES or (approvals and not action.action_class)
+        if action.action_class in HIGH_RISK_CLASSES or (needed_approval and not action.action_class)
     ]
     if not effects:
         return

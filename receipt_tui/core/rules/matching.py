@@ -9,7 +9,7 @@ from receipt_tui.core.rules.wording import class_of_action, words_of
 _FILLER = frozenset(
     {"the", "a", "an", "to", "of", "for", "in", "on", "at", "and", "with", "from", "it", "do", "not"}
 )
-# A word that many actions share tells them apart no better for being followed further.
+# A word that more actions share doesn't tell them apart.
 _MOST_PER_WORD = 20
 
 
@@ -38,9 +38,8 @@ def pair_up(actions: Sequence[Action], known: Sequence[Action]) -> dict[int, int
             places.setdefault(stem, []).append(place)
     scored = []
     for index, action in enumerate(actions):
-        shared = Counter(
-            place for stem in stems(action.text) for place in places.get(stem, [])[:_MOST_PER_WORD]
-        )
+        holders = [places[stem] for stem in stems(action.text) if stem in places]
+        shared = Counter(place for each in holders if len(each) <= _MOST_PER_WORD for place in each)
         scored += [(-count, index, place) for place, count in shared.most_common(3)]
     pairs: dict[int, int] = {}
     taken = set()
