@@ -128,8 +128,8 @@ class Release(Record):
 
     at: AwareDatetime
     hold_id: str | None
-    why: Literal["rejected", "changed", "timed out", "gave up", "covered"]
-    """`covered`: a standing approval of another receipt let it through."""
+    why: Literal["rejected", "changed", "timed out", "gave up", "covered", "approved"]
+    """`covered`: a standing approval of another receipt let it through. `approved`: it will claim later."""
 
 
 class Use(Record):

@@ -1,8 +1,8 @@
 """Checking approvals at the gate, spending them, and recording what came of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from receipt_tui.core.calls import Attempt, Request
 from receipt_tui.core.coverage import covering, grant_covers
@@ -70,32 +70,33 @@ def covering_now(desk: Desk, trail: Trail, attempt: Attempt) -> list[Signed]:
     return covering(trail, attempt, utc_now())
 
 
-def spend(
-    desk: Desk,
-    ticket: Ticket,
-    attempt: Attempt,
-    approvals: list[Signed],
-    hold_id: str | None,
-    key: str | None,
-    standing: bool = False,
-) -> Permit:
-    """In the same transaction as the check that found the approvals."""
+class Cover(NamedTuple):
+    """Approvals that would let an attempt through now."""
+
+    ticket: Ticket
+    attempt: Attempt
+    approvals: list[Signed]
+    standing: bool = False
+
+
+def spend(desk: Desk, cover: Cover, hold_id: str | None, key: str | None) -> Permit:
+    """In the same transaction as the check that found the cover."""
+    decisions = tuple(approval.decision for approval in cover.approvals)
     use = Use(
         id=new_id(),
         at=utc_now(),
-        decision_ids=[approval.decision.id for approval in approvals],
+        decision_ids=[decision.id for decision in decisions],
         hold_id=hold_id,
-        standing=standing,
-        action=attempt.action,
-        destination=attempt.destination,
-        amount=attempt.amount,
+        standing=cover.standing,
+        **asdict(cover.attempt),
     )
-    desk.ledger.append(use.id, "use", use.model_dump_json(exclude_none=True), digest=ticket.digest, key=key)
-    return Permit(ticket, use.id, tuple(approval.decision for approval in approvals), standing)
+    desk.ledger.append(
+        use.id, "use", use.model_dump_json(exclude_none=True), digest=cover.ticket.digest, key=key
+    )
+    return Permit(cover.ticket, use.id, decisions, cover.standing)
 
 
-def spend_standing(desk: Desk, request: Request, key: str) -> Permit | None:
-    """In a transaction: spend a use of a standing approval that covers the call, if there is one."""
+def standing_cover(desk: Desk, request: Request) -> Cover | None:
     if not request.call or not request.call.simple_words:
         return None
     trails, attempt = Trails(desk), Attempt(destination=request.destination, amount=request.amount)
@@ -113,7 +114,7 @@ def spend_standing(desk: Desk, request: Request, key: str) -> Permit | None:
             approvals = covering_now(desk, replace(trail, decisions=tuple(granting)), attempt)
         except Denied:
             continue
-        return spend(desk, _ticket_of(decision), attempt, approvals, None, key, standing=True)
+        return Cover(_ticket_of(decision), attempt, approvals, standing=True)
     return None
 
 

@@ -1,11 +1,12 @@
 """The gate: an agent waits here, and goes on only with a use of a signed approval. Every error denies."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Self, TypeVar
 
 from receipt_tui.core.calls import Attempt, Request
 from receipt_tui.core.coverage import Undecided
@@ -13,13 +14,14 @@ from receipt_tui.core.decisions import Hold, Release
 from receipt_tui.core.errors import Changed, Denied, ReceiptError, Rejected, TimedOut, Unreadable
 from receipt_tui.core.states import settled_state
 from receipt_tui.desk.claims import (
+    Cover,
     Permit,
     covering_now,
     permit_of,
     pin,
     record_outcome,
     spend,
-    spend_standing,
+    standing_cover,
     verify,
 )
 from receipt_tui.desk.desk import Desk
@@ -45,6 +47,9 @@ __all__ = [
 
 # Decisions ring a bell. This is only for edits to the receipt, and for standing approvals given elsewhere.
 _LOOK_SECONDS = 1.0
+_RELEASES: dict[type[Denied], str] = {Rejected: "rejected", Changed: "changed", TimedOut: "timed out"}
+
+T = TypeVar("T")
 
 
 class Waiter:
@@ -74,29 +79,52 @@ class Waiter:
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         self.close()
 
-    def wait(self, patience: float | None = None) -> Permit | None:
-        """Blocks for a decision. None when `patience` seconds run out first, and the wait can then be resumed."""
-        until = self._until(patience)
-        while not (permit := self.poll()) and self._bell and (pause := self._pause(until)) is not None:
-            self._bell.wait(pause)
+    def poll(self) -> Permit | None:
+        """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
+        permit = self._look(
+            lambda cover: spend(self._desk, cover, None if cover.standing else self._hold_id, self._key)
+        )
+        if permit:
+            self.close("covered" if permit.standing else None)
         return permit
 
-    def wait_out(self) -> Permit:
+    def wait(self) -> Permit:
         """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
-        permit = self.wait()
-        assert permit
-        return permit
+        return self._block(self.poll)
 
-    async def wait_async(self, patience: float | None = None) -> Permit | None:
-        """Polls on the event loop, so that no use is spent after the task has been cancelled."""
+    async def wait_async(self) -> Permit:
+        return await self._block_async(self.poll)
+
+    def peek(self) -> bool:
+        """Like `poll`, but spends nothing: for a caller that isn't about to act. It must still claim before it does."""
+        covered = bool(self._look(bool))
+        if covered:
+            self.close("approved")
+        return covered
+
+    def watch(self) -> None:
+        """Blocks until a use could be spent."""
+        self._block(self.peek)
+
+    async def watch_async(self) -> None:
+        await self._block_async(self.peek)
+
+    def _block(self, look: Callable[[], T | None]) -> T:
+        while not (found := look()):
+            assert self._bell
+            self._bell.wait(self._pause())
+        return found
+
+    async def _block_async(self, look: Callable[[], T | None]) -> T:
+        """Looks on the event loop itself, so that no use is spent after the task has been cancelled."""
         import asyncio
 
-        loop, rung, until = asyncio.get_running_loop(), asyncio.Event(), self._until(patience)
-        while (
-            not (permit := self.poll()) and (bell := self._bell) and (pause := self._pause(until)) is not None
-        ):
+        loop, rung = asyncio.get_running_loop(), asyncio.Event()
+        while not (found := look()):
+            bell = self._bell
+            assert bell
             loop.add_reader(bell.fileno(), rung.set)
-            timer = loop.call_later(pause, rung.set)
+            timer = loop.call_later(self._pause(), rung.set)
             try:
                 await rung.wait()
             finally:
@@ -104,27 +132,23 @@ class Waiter:
                 loop.remove_reader(bell.fileno())
             rung.clear()
             bell.clear()
-        return permit
+        return found
 
-    def poll(self) -> Permit | None:
-        """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
+    def _look(self, take: Callable[[Cover], T]) -> T | None:
         try:
             if self._bell and time.monotonic() >= self._ends:
                 raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
             if self._nothing_new():
                 return None
             with self._desk.ledger.transaction():
-                permit = self._claim()
-                if not permit and not self._hold_id:
+                if cover := self._cover():
+                    return take(cover)
+                if not self._hold_id:
                     self._announce()
         except Denied as denial:
-            self.close(
-                {Rejected: "rejected", Changed: "changed", TimedOut: "timed out"}.get(type(denial), "gave up")
-            )
+            self.close(_RELEASES.get(type(denial), "gave up"))
             raise
-        if permit:
-            self.close("covered" if permit.standing else None)
-        return permit
+        return None
 
     def close(self, why: str | None = "gave up") -> None:
         hold_id, bell, self._hold_id, self._bell = self._hold_id, self._bell, None, None
@@ -144,12 +168,8 @@ class Waiter:
         assert self.ticket
         return self.ticket
 
-    def _until(self, patience: float | None) -> float:
-        return float("inf") if patience is None else time.monotonic() + patience
-
-    def _pause(self, until: float) -> float | None:
-        now = time.monotonic()
-        return None if now >= until else max(0, min(_LOOK_SECONDS, until - now, self._ends - now))
+    def _pause(self) -> float:
+        return max(0, min(_LOOK_SECONDS, self._ends - time.monotonic()))
 
     def _nothing_new(self) -> bool:
         """Spares an idle gate the write lock and the signatures."""
@@ -160,7 +180,7 @@ class Waiter:
             self._seen = self._desk.ledger.head(), stamp_of(self._pinned.reference.path.lstat())
         return seen is not None and seen == self._seen
 
-    def _claim(self) -> Permit | None:
+    def _cover(self) -> Cover | None:
         request, key = self._request, self._key
         if request and key:
             if (
@@ -175,8 +195,8 @@ class Waiter:
                 raise Changed(f"{self.ticket.reference} changed or vanished after the gate took it up")
             with suppress(Undecided):
                 approvals = covering_now(self._desk, Trails(self._desk).of(self.ticket.digest), self._attempt)
-                return spend(self._desk, self.ticket, self._attempt, approvals, self._hold_id, key)
-        return spend_standing(self._desk, request, key) if request and key else None
+                return Cover(self.ticket, self._attempt, approvals)
+        return standing_cover(self._desk, request) if request else None
 
     def _earlier_try(self, key: str) -> Ticket | None:
         """Found in the ledger, not by its name, so an agent can't offer a receipt of its own making."""
@@ -208,7 +228,7 @@ class Waiter:
 
 def wait(desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
     with Waiter(desk, subject, timeout, attempt) as waiter:
-        return waiter.wait_out()
+        return waiter.wait()
 
 
 def ask(desk: Desk, request: Request, timeout: float) -> Permit:
