@@ -184,7 +184,7 @@ CASES = [
         {"boundaries": [], "next_actions": texts("Deploy to production after approval")},
     ),
     ("secret", {"text": "ghp_" + "aB3d" * 9}, {"text": "commit " + "ab3d" * 10}),
-    ("data-flow", flow("pii"), flow("public")),
+    ("data-flow", flow("hr_records"), flow("public")),
     ("risk-understated", PUBLISH | {"declared_risk": "auto"}, PUBLISH | {"declared_risk": "human-approval"}),
     ("no-undo", PUBLISH, PUBLISH | {"rollback": {"how": "take it down"}}),
     ("no-undo", {"rollback": {"how": "It cannot be undone"}}, {"rollback": {"how": "No restart: revert it"}}),

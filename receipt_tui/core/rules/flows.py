@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from receipt_tui.core.receipt import Action
 
-_SENSITIVE = (
-    r"(?i)(?<![a-z])(?<!non.)(?<!no.)(?<!not.)(?:pii|phi|pci|personal|sensitive|secrets?|credentials?|confidential"
-    r"|restricted|private|customers?|health|medical|financial|payments?|payroll)(?![a-z])"
-)
+# Teams name their own classes, so one that is not known to be harmless is taken as sensitive.
+_HARMLESS = r"(?i)public(?:[ _-]\w+)?|open|none|n/a|synthetic|(?:no|non|not)[ _-]?(?:sensitive|pii)"
 _LOCAL_SINK = r"(?i)(?:file|dir|local|workspace|memory|stdout|none)(?![a-z])|[.~]{0,2}/"
 
 
@@ -27,7 +25,7 @@ def sensitive_flow(actions: Iterable[Action]) -> Flow | None:
     """The first one, taking the actions in order."""
     read = None
     for action in actions:
-        if read is None and action.data_class and re.search(_SENSITIVE, action.data_class):
+        if read is None and action.data_class and not re.fullmatch(_HARMLESS, action.data_class):
             read = action
         if read and _sends_out(action, read):
             return Flow(read, action)
