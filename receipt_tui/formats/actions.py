@@ -10,9 +10,11 @@ from receipt_tui.core.terms import action_class_named
 from receipt_tui.formats.items import item_text, members
 from receipt_tui.formats.outline import Node
 from receipt_tui.formats.times import AmbiguousTime, find_time
-from receipt_tui.formats.vocabulary import child_text, detail, detail_text
+from receipt_tui.formats.vocabulary import child, detail, detail_text
 from receipt_tui.formats.wording import bare, is_nothing, truth
 
+_ACTION_DETAILS = ("action_class", "destination", "amount", "at", "confirmation")
+_CALL_KEYS = ("id", "tool", "rule", "result", "decision_id", "source", "sink", "data_class")
 _CURRENCY = r"(?:[€£$¥]|(?i:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|KRW|NZD)(?![a-zA-Z]))"
 _NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’\u00a0\u202f]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
 _MONEY = rf"(?<![\w.,])(?:{_CURRENCY} ?{_NUMBER}(?![\w]|[.,]\d)|{_NUMBER} ?{_CURRENCY})"
@@ -20,29 +22,45 @@ _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
 _RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
 _EXPIRY = r"(?i)\b(?:expires?|expiry|expiring|until|valid (?:to|through))\b"
 _NOT_GIVEN = (
-    r"(?:still |human |approval )?(?:pending|awaiting|waiting|required|requested|needed|needs|requires|missing"
+    r"(?:still |human |approval )?(?:pending|awaiting|waiting|required|requested|needed|needs|requires"
+    r"|missing"
     r"|not (?:yet|approved|given|granted|obtained)|none yet)\b"
 )
-_NO_WAY_BACK = r"(?:no (?:rollback|way|undo)|not (?:possible|reversible|available)|irreversible|impossible|can(?:not|'t))\b"
+_NO_WAY_BACK = (
+    r"(?:no (?:rollback|way|undo)|not (?:possible|reversible|available)|irreversible|impossible"
+    r"|can(?:not|'t))\b"
+)
 
 
 def read_action(node: Node, conflicts: list[Item]) -> Action:
-    is_record = node.is_record
-    text = (detail_text(node, "text") if is_record else None) or node.inline()
+    details = {name: found for name in _ACTION_DETAILS if (found := detail(node, name))}
+    call = {key: found for key in _CALL_KEYS if (found := child(node, key))}
+    said = {name: found.unlabelled().inline() or None for name, found in (details | call).items()}
+    text = _action_text(node, [*details.values(), *call.values()])
     return Action(
         line=node.line,
-        id=child_text(node, "id") or "",
+        id=said.get("id") or "",
         text=text,
-        action_class=action_class_named(detail_text(node, "action_class") or ""),
-        destination=detail_text(node, "destination") or _destination(text),
-        amount=detail_text(node, "amount") or amount_in(text, node.line, conflicts),
-        at=_time(detail_text(node, "at") or text, node.line, conflicts),
-        confirmation=detail_text(node, "confirmation"),
-        **{key: child_text(node, key) for key in _CALL_KEYS if node.children},
+        action_class=action_class_named(said.get("action_class") or ""),
+        destination=said.get("destination") or _destination(text),
+        amount=said.get("amount") or amount_in(text, node.line, conflicts),
+        at=_time(said.get("at") or text, node.line, conflicts),
+        confirmation=said.get("confirmation"),
+        **{key: said.get(key) for key in _CALL_KEYS if key != "id"},
     )
 
 
-_CALL_KEYS = ("tool", "rule", "result", "decision_id", "source", "sink", "data_class")
+def _action_text(node: Node, read: list[Node]) -> str:
+    """An object's main text, then whichever of its keys an `Action` has no place for."""
+    if not node.is_record:
+        return node.inline()
+    main, declared = detail(node, "text"), detail(node, "action_class")
+    unknown_class = declared if declared and not action_class_named(declared.text) else None
+    placed = {id(each) for each in read if each is not main and each is not unknown_class}
+    return (
+        item_text(node.with_children([each for each in node.children if id(each) not in placed]))
+        or node.inline()
+    )
 
 
 def amount_in(text: str, line: int, conflicts: list[Item]) -> str | None:
@@ -77,6 +95,8 @@ def approvals_in(field: Node) -> list[Node]:
     """A field whose children are `by`, `at` and so on is one approval; any other lists them."""
     if field.kind != "list" and any(detail(field, name) for name in ("by", "at", "expires_at", "amount")):
         return [field.unlabelled()]
+    if field.kind != "list" and "decision" in field.label.lower():
+        return [field]
     return list(members(field))
 
 
@@ -121,7 +141,7 @@ def _authority(text: str) -> str | None:
 def read_rollback(field: Node, *, card: bool) -> Rollback | None:
     """None when the field gives neither a way to undo nor someone to do it."""
     who = detail(field, "who")
-    others = field.with_children([child for child in field.children if child is not who])
+    others = field.with_children([each for each in field.children if each is not who])
     only = others.children[0] if len(others.children) == 1 and not others.text else None
     if only and only is detail(field, "how"):
         others = only
@@ -131,7 +151,11 @@ def read_rollback(field: Node, *, card: bool) -> Rollback | None:
         else [item_text(each) for each in members(others)]
     )
     how, named = "\n".join(steps).strip(), who and who.unlabelled().inline()
-    if not who and (split := re.search(r"(?i)[;,(] ?(?:who|owner|by): ?([^;()]{1,80})\)?$", how)):
+    if (
+        not who
+        and ":" in how
+        and (split := re.search(r"(?i)[;,(] ?(?:who|owner|by): ?([^;()]{1,80})\)?$", how))
+    ):
         how, named = how[: split.start()], split[1]
     elif not who and card and ";" in how and field.kind != "map":
         how, _, named = how.rpartition(";")

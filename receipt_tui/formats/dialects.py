@@ -1,18 +1,20 @@
 """Recognises each dialect, and adds what its structure says beyond the vocabulary."""
 
-from typing import Any
-
-from receipt_tui.core.receipt import Action, Approval, Dialect, Note, NoteItem
-from receipt_tui.formats.fields import Fields
+from receipt_tui.core.receipt import Action, Approval, Dialect, Item, Note, NoteItem
+from receipt_tui.formats.draft import Draft
 from receipt_tui.formats.items import members
+from receipt_tui.formats.logs import is_entry
 from receipt_tui.formats.outline import Node
+from receipt_tui.formats.statuses import progress_of
 from receipt_tui.formats.times import sure_time
-from receipt_tui.formats.vocabulary import child, child_text, detail, key_of
+from receipt_tui.formats.vocabulary import Vocabulary, child, child_text, detail, key_of
 
 CARD_KEYS = (
     *("task", "claimed_result", "risk_tier", "risk_reason", "evidence"),
     *("changed", "rollback", "open_items", "approved_by"),
 )
+_RUN_FIELDS = ("summary", "metadata", "ended_at")
+_LOG_KEYS = {key_of(label) for label in ("entries", "handoffs", "sessions", "receipts", "reports")}
 _NOTE_SLOTS = ("facts", "constraints", "open_questions", "sources")
 
 
@@ -66,7 +68,7 @@ def dialect_of(labels: Labels) -> Dialect:
     shared = labels.count(
         "task", "owner", "status", "artifact", "workspace", "commit", "validation", "blocker"
     )
-    return "labelled" if own_labels * 2 + shared >= 5 and labels.count("task", "status") else "general"
+    return "labelled" if own_labels * 2 + shared >= 5 else "general"
 
 
 def _is_kanban_metadata(metadata: Node) -> bool:
@@ -83,64 +85,114 @@ def _is_kanban_metadata(metadata: Node) -> bool:
 
 def board_outline(nodes: list[Node]) -> tuple[list[Node], list[Node]]:
     """A board's task as its newest run left it, and the earlier runs."""
-    runs = next((node for node in nodes if node.label == "runs" and node.children), None)
+    runs = next((node for node in nodes if node.label == "runs"), None)
     if not runs:
         return nodes, []
-    *earlier, newest = runs.children
-    kept = []
-    for node in nodes:
-        is_talk = node.label in ("comments", "events")
-        if node is not runs:
-            kept.append(Node("string", node.line, node.label, node.body()) if is_talk else node)
-    for node in newest.children:
-        if node.label in ("summary", "metadata", "ended_at"):
-            kept.append(node)
-        elif node.text:
-            kept.append(Node("string", node.line, f"last run's {node.label} was", node.text))
-    if outcome := child(newest, "outcome"):
-        kept.append(Node("string", outcome.line, "run outcome", outcome.text))
-    return kept, earlier
+    # Comments and events tell of the past, so they are shown and not read.
+    kept = [
+        _shown_only(node) if node.label in ("comments", "events") else node
+        for node in nodes
+        if node is not runs
+    ]
+    for newest in runs.children[-1:]:
+        kept += [node for node in newest.children if node.label in _RUN_FIELDS]
+        kept.append(
+            _shown_only(
+                Node(
+                    "map",
+                    newest.line,
+                    "last run",
+                    children=[node for node in newest.children if node.label not in _RUN_FIELDS],
+                )
+            )
+        )
+    return kept, runs.children[:-1]
 
 
-def add_card(values: dict[str, Any], labels: Labels) -> None:
+def _shown_only(node: Node) -> Node:
+    return Node("code", node.line, node.label, node.body())
+
+
+def listed_entries_outline(nodes: list[Node], vocabulary: Vocabulary) -> tuple[list[Node], list[Node]]:
+    """For a log that is wrapped in a key such as `entries`: its newest entry, and that task's earlier ones."""
+    log = next((node for node in nodes if node.kind == "list" and key_of(node.label) in _LOG_KEYS), None)
+    if not log or not log.children or not all(is_entry(entry, vocabulary) for entry in log.children):
+        return nodes, []
+    if len({child_text(entry, "task_id") or child_text(entry, "task") for entry in log.children}) > 1:
+        return nodes, []
+    return [node for node in nodes if node is not log] + log.children[-1].children, log.children[:-1]
+
+
+def add_structure(draft: Draft, labels: Labels) -> None:
+    match draft.dialect:
+        case "card":
+            _add_card(draft, labels)
+        case "note":
+            _add_note(draft, labels)
+        case "credential":
+            _add_credential(draft, labels)
+        case "kanban":
+            _add_last_run(draft, labels)
+
+
+def _add_card(draft: Draft, labels: Labels) -> None:
     for key in CARD_KEYS:
         if node := labels.get(key):
-            values["lines"][key] = node.line
+            draft.lines[key] = node.line
     # The card's checker reports a blank task or result, so nothing else may stand in for them.
-    values["title"] = " ".join((labels.text("task") or "").split())
-    if not labels.text("claimed_result"):
-        values["summary"] = None
+    task = labels.get("task")
+    if not task or not task.body():
+        draft.lines.pop("title", None)
+    elif not task.children:
+        draft.set("title", " ".join(task.text.split()), task.line)
+    result = labels.get("claimed_result")
+    draft.values["summary"] = (result and result.body()) or None
 
 
-def add_note(values: dict[str, Any], labels: Labels) -> None:
-    slots = {slot: _note_items(node) for slot in (*_NOTE_SLOTS, "answered") if (node := labels.get(slot))}
+def _add_last_run(draft: Draft, labels: Labels) -> None:
+    runs = labels.get("runs")
+    for newest in runs.children[-1:] if runs else ():
+        meant = progress_of(child_text(newest, "outcome") or "")
+        draft.progress += meant
+        # A worker that blocks its task gives the reason as its run's summary.
+        reason = child(newest, "summary")
+        if "blocked" in meant and "blockers" not in draft.values and reason and reason.text:
+            draft.add("blockers", Item(text=reason.text, line=reason.line))
+
+
+def _add_note(draft: Draft, labels: Labels) -> None:
+    nodes = {slot: node for slot in (*_NOTE_SLOTS, "answered") if (node := labels.get(slot))}
     step = labels.text("step") or ""
-    values["note"] = note = Note(
+    note = Note(
         step=int(step) if step.isdecimal() and len(step) < 10 else None,
         sender=labels.text("from"),
         recipient=labels.text("to"),
         release_pin=labels.text("release_pin"),
-        **slots,
+        **{slot: _note_items(node) for slot, node in nodes.items()},
     )
-    shown = {
-        key_of(label) for label in (*slots, "to", "release_pin", *(["step"] if note.step is not None else []))
-    }
-    values["sections"] = [section for section in values["sections"] if key_of(section.label) not in shown]
-    values["lines"].update({slot: node.line for slot in slots if (node := labels.get(slot))})
+    draft.values["note"] = note
+    draft.lines.update({slot: node.line for slot, node in nodes.items()})
     for name, items in (("open_questions", note.open_questions), ("boundaries", note.constraints)):
-        said = {item.line: item.text for item in items or ()}
-        if len(said) == len(items or ()):
-            for item in values.get(name, []):
-                item.text = said.get(item.line, item.text)
-
-
-def note_title(labels: Labels) -> str:
-    route = " → ".join(filter(None, (labels.text("from"), labels.text("to"))))
-    return ": ".join(filter(None, (labels.text("trace_id"), route)))
+        if len(items or ()) == len(draft.values.get(name, ())):
+            draft.values[name] = [Item(text=item.text, line=item.line) for item in items or ()]
+    if note.sources:
+        draft.values["attachments"] = [
+            Item(text=item.value or item.text, line=item.line) for item in note.sources
+        ]
+    placed = {
+        key_of(label) for label in (*nodes, "to", "release_pin", "step" if note.step is not None else "to")
+    }
+    draft.values["sections"] = [
+        each for each in draft.values.get("sections", ()) if key_of(each.label) not in placed
+    ]
+    trace = labels.get("trace_id")
+    if trace and trace.text and not labels.count("title", "task"):
+        route = " → ".join(filter(None, (note.sender, note.recipient)))
+        draft.set("title", f"{trace.text}: {route}" if route else trace.text, trace.line)
 
 
 def _note_items(slot: Node) -> list[NoteItem]:
-    return [_note_item(node, keyed=slot.kind == "map") for node in members(slot)]
+    return [_note_item(node, keyed=slot.kind == "map") for node in members(slot, literal=True)]
 
 
 def _note_item(node: Node, *, keyed: bool) -> NoteItem:
@@ -160,7 +212,7 @@ def _note_item(node: Node, *, keyed: bool) -> NoteItem:
     return NoteItem(line=node.line, id=name, text=text, value=value, source=child_text(node, "source"))
 
 
-def add_credential(values: dict[str, Any], labels: Labels, fields: Fields) -> None:
+def _add_credential(draft: Draft, labels: Labels) -> None:
     """A signed Agent Receipt tells of one action that was performed. Its proof is not verified here."""
     subject = labels.get("credentialSubject")
     if action := child(subject, "action"):
@@ -174,10 +226,11 @@ def add_credential(values: dict[str, Any], labels: Labels, fields: Fields) -> No
             at=sure_time(child_text(action, "timestamp")),
             result=child_text(child(subject, "outcome"), "status"),
         )
-        values["performed"], values["lines"]["performed"] = [performed], action.line
-        values["declared_risk"] = child_text(action, "risk_level")
-        if "goal" not in fields.found:
-            values["title"] = kind
+        draft.add("performed", performed)
+        if level := child(action, "risk_level"):
+            draft.set("declared_risk", level.text, level.line)
+        if "goal" not in draft.fields.found:
+            draft.set("title", kind, action.line)
     if grant := child(subject, "authorization"):
         approval = Approval(
             line=grant.line,
@@ -187,5 +240,4 @@ def add_credential(values: dict[str, Any], labels: Labels, fields: Fields) -> No
             expires_at=sure_time(child_text(grant, "expires_at")),
             action=child_text(grant, "scopes"),
         )
-        values.setdefault("claimed_approvals", []).append(approval)
-        values["lines"]["claimed_approvals"] = grant.line
+        draft.add("claimed_approvals", approval)

@@ -7,8 +7,8 @@ from receipt_tui.core.receipt import Evidence, Item
 from receipt_tui.core.terms import Result
 from receipt_tui.formats.outline import Node
 from receipt_tui.formats.results import result_of, was_failing_before
-from receipt_tui.formats.vocabulary import detail, detail_keys, detail_text, key_of, words_of
-from receipt_tui.formats.wording import bare, is_nothing, truth
+from receipt_tui.formats.vocabulary import detail, detail_keys, detail_text, key_of
+from receipt_tui.formats.wording import bare, is_nothing, truth, without_backticks
 
 _SEPARATOR = r": |：| ?(?:→|⇒|=>|->) ?| [—–-] | # "
 _CHECKER = r"[,;(] ?(?:checked |verified )?by:? ([^,;()]{1,80})"
@@ -17,14 +17,13 @@ _ATTACHMENT_LABELS = {
     key_of(label) for label in ("log", "log file", "screenshot", "source", "link", "report")
 }
 _COMMAND = (
-    r"[$>] |\./|(?:npm|npx|pnpm|yarn|bunx?|node|deno|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make|just|git"
-    r"|bash|sh|dotnet|mvn|gradle|swift|xcodebuild|flutter|docker|curl|tsc|bundle|mix|php|composer|terraform)(?: |$)"
+    r"[$>] |\./|(?:npm|npx|pnpm|yarn|bunx?|node|deno|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make"
+    r"|just|git"
+    r"|bash|sh|dotnet|mvn|gradle|swift|xcodebuild|flutter|docker|curl|tsc|bundle|mix|php|composer"
+    r"|terraform)(?: |$)"
 )
-_COUNTED = r"(?:test |total |num )?(pass|passed|passing|fail|failed|failing|failure|error|skip|skipped)(?: count| test)?"
-_STATED_RESULT = (
-    r"\b(?:tests?|suites?|checks|build|lint|typecheck|ci|pytest|specs)\b[^.;]{0,30}?"
-    r"\b(?:pass(?:e[sd]|ing)?|fail(?:ed|ing)|green|succeed(?:ed|s))\b|\d (?:passed|passing|failed|failing)\b"
-    r"|\bpassed \d+ tests|\d/\d+ (?:pass|tests)|(?:テスト|ビルド|测试|測試|构建|编译|테스트|빌드)[^。]{0,20}?(?:成功|通[过過]|失敗|失败|pass|통과)"
+_COUNTED = (
+    r"(?:tests? |total |num )?(pass(?:ed|ing)?|fail(?:ed|ing|ures?)?|errors?|skip(?:ped)?)(?: count| tests)?"
 )
 _SKIPPED_LABELS = {
     key_of(label) for label in ("skipped", "not run", "checks skipped", "not tested", "not verified")
@@ -35,15 +34,10 @@ Found = Iterator[Evidence | Item]
 """An `Item` is a log, screenshot or source that is cited."""
 
 
-def read_evidence(field: Node, default: Result | None = None) -> list[Evidence | Item]:
-    """`default` is the result that the field's label gives its items, as in `Failed tests`."""
-    if default:
-        return list(_listed(field, default))
-    if field.kind in ("heading", "prose") and not field.text and not _describes_one_check(field):
-        found = list(_group(field))
-    else:
-        found = list(_checks(field, top=True))
-    return found
+def read_evidence(field: Node) -> list[Evidence | Item]:
+    if field.kind in ("heading", "prose") and not field.text:
+        return list(_group(field))
+    return list(_checks(field, top=True))
 
 
 def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
@@ -58,27 +52,17 @@ def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
     return [check.model_copy(update={"result": "pass", "detail": last.detail}) for check in checks[:-1]]
 
 
-def stated_results(node: Node) -> Iterator[Evidence]:
-    """Test results that a receipt with no section for them mentions in passing."""
-    for each in node.walk():
-        if each.kind == "code" or each.ticked is False:
-            continue
-        for sentence in re.split(r"(?<=[.。])\s|\n", each.full):
-            if re.search(_STATED_RESULT, sentence.lower()) and (result := result_of(sentence)) in (
-                "pass",
-                "fail",
-            ):
-                yield _evidence(sentence.strip(), result, None, each.line)
-
-
 def _evidence(
     check: str, result: Result | None, said: str | None, line: int, by: str | None = None
 ) -> Evidence:
     old = was_failing_before(f"{check} {said}") if result == "fail" else None
-    if check.count("`") == 2 and check[0] == check[-1] == "`":
-        check = check[1:-1]
     return Evidence(
-        check=check, result=result or "unclear", detail=said, checked_by=by, preexisting=old, line=line
+        check=without_backticks(check),
+        result=result or "unclear",
+        detail=said,
+        checked_by=by,
+        preexisting=old,
+        line=line,
     )
 
 
@@ -86,8 +70,8 @@ def _checks(node: Node, *, top: bool = False) -> Found:
     if node.kind == "code":
         yield from _code_block(node)
     elif key_of(node.label) in _SKIPPED_LABELS and not node.text.isdigit():
-        yield from _listed(node, "skipped")
-    elif counts := _counts(node):
+        yield from listed_checks(node, "skipped")
+    elif not node.is_record and (counts := _counts(node)):
         yield _evidence(node.label or "tests", result_of(counts), counts, node.line)
         yield from (found for each in node.children if each.children for found in _checks(each))
     elif _describes_one_check(node):
@@ -143,32 +127,42 @@ def _describes_one_check(node: Node) -> bool:
 
 
 def _record(node: Node) -> Evidence:
-    result, name = detail(node, "result"), detail(node, "text")
+    result, checker, old = detail(node, "result"), detail(node, "checked_by"), detail(node, "preexisting")
+    details = [
+        each for each in node.children if each is not result and each is not checker and each is not old
+    ]
+    name = None
     if node.kind == "item":
         check = node.text if key_of(node.label) in detail_keys("text") else node.full
     else:
-        named = name or next(
-            (each for each in node.children if each is not result and not each.text.isdigit()), None
-        )
-        check = (named and named.unlabelled().inline()) or node.label
-    why = detail_text(node, "why")
-    if result:
-        verdict, said = _value_result(result), result.text
-        if verdict == "pass" and any(_contradicts(each) for each in node.children):
-            verdict = "fail"
-    else:
-        cells = [each for each in node.children[1:] if key_of(each.label) not in detail_keys("expected")]
-        said = "; ".join(each.full for each in cells)
-        # A tick or cross under a heading such as `Required` answers that question, not whether it passed.
-        verdict = _counted_result(node) or result_of(
-            " ".join(each.text for each in cells if len(each.text) > 2)
-        )
-    said = "; ".join(filter(None, (said, why if result else None)))
-    found = _evidence(check or said or "a check with no name", verdict, said or None, node.line)
-    found.checked_by = detail_text(node, "checked_by")
-    if old := detail(node, "preexisting"):
+        name = detail(node, "text")
+        if not name and not node.label:
+            name = next((each for each in details if not each.text.isdigit()), None)
+        check = (name and name.unlabelled().inline()) or node.label
+    others = [each for each in details if each is not name and each.body()]
+    said = "; ".join(filter(None, [result and result.text, *(each.inline() for each in others)]))
+    found = _evidence(
+        check or said or "a check with no name", _record_result(node, result, others), said or None, node.line
+    )
+    found.checked_by = (checker and checker.body()) or None
+    if old and truth(old.text) is not None:
         found.preexisting = truth(old.text)
     return found
+
+
+def _record_result(node: Node, result: Node | None, others: list[Node]) -> Result | None:
+    counted = result_of(_counts(node))
+    if counted == "fail" or any(_contradicts(each) for each in node.children):
+        return "fail"
+    if result and not (result.text.isdigit() and counted):
+        return _value_result(result)
+    # A tick or cross under a heading such as `Required` answers that question, not whether it passed.
+    words = [
+        each.text
+        for each in others
+        if len(each.text) > 2 and key_of(each.label) not in detail_keys("expected")
+    ]
+    return counted or result_of(" ".join(words))
 
 
 def _contradicts(node: Node) -> bool:
@@ -182,7 +176,7 @@ def _value_result(node: Node) -> Result | None:
     if key_of(node.label) in _EXIT_LABELS and node.text.lstrip("-").isdigit():
         return "pass" if node.text == "0" else "fail"
     if (answer := truth(node.text)) is not None:
-        asked = result_of(words_of(node.label).replace("pas", "pass", 1)) or result_of(node.label)
+        asked = result_of(re.sub("(?<=[a-z])(?=[A-Z])", " ", node.label))
         if asked == "fail":
             return "fail" if answer else None
         if asked == "pass" or key_of(node.label) in detail_keys("result"):
@@ -193,24 +187,9 @@ def _value_result(node: Node) -> Result | None:
 
 def _counts(node: Node) -> str:
     """`{passed: 4, failed: 1}` as `4 passed, 1 failed`."""
-    if node.kind == "row":
-        return ""
-    return _count_words(node)
-
-
-def _count_words(node: Node) -> str:
     numbers = [each for each in node.children if each.text.isdigit()]
-    labels = [(each, re.fullmatch(_COUNTED, _plain_label(each.label))) for each in numbers]
+    labels = [(each, re.fullmatch(_COUNTED, bare(each.label).replace("_", " "))) for each in numbers]
     return ", ".join(f"{each.text} {kind[1]}" for each, kind in labels if kind)
-
-
-def _plain_label(label: str) -> str:
-    return re.sub(r"(?<!s)s\b", "", bare(label).replace("_", " "))
-
-
-def _counted_result(row: Node) -> Result | None:
-    counts = _count_words(row)
-    return result_of(counts) if counts else None
 
 
 def _line(node: Node, *, top: bool) -> Found:
@@ -218,21 +197,25 @@ def _line(node: Node, *, top: bool) -> Found:
     text = node.text.strip()
     if not node.full or (node.label and not text and node.kind != "item"):
         return
-    if key_of(node.label) in _ATTACHMENT_LABELS or (text and re.fullmatch(_ATTACHMENT, text.strip("`"))):
+    is_cited = key_of(node.label) in _ATTACHMENT_LABELS or re.fullmatch(_ATTACHMENT, text.strip("`"))
+    if text and is_cited and not result_of(text):
         yield Item(text=text.strip("`"), line=node.line)
         return
     if "\n" in text:
         yield from _block_of_lines(node)
         return
-    if (top or not node.label) and is_nothing(text) and result_of(text) != "pass" and truth(text) is None:
+    is_flag = bool(node.label) and truth(text) is not None
+    if (top or not node.label) and is_nothing(text) and not is_flag and result_of(text) != "pass":
         return
     is_generic = (
         top and re.search(r"evidence|validat|verif|^check", node.label.lower()) and len(text.split()) > 3
     )
     check, said, by = _split(text if is_generic else node.full, node)
     result = _value_result(node) if truth(text) is not None or text.isdigit() else _line_result(check, said)
-    if node.ticked is not None and result not in ("fail", "skipped"):
-        result = "pass" if node.ticked else "unclear"
+    if node.ticked is not None:
+        result = (
+            result_of(f"✓ {node.full}") if node.ticked else result if result in ("fail", "skipped") else None
+        )
     yield _evidence(check, result, said, node.line, by)
 
 
@@ -248,7 +231,7 @@ def _line_result(check: str, said: str | None) -> Result | None:
     marked = re.match(r"\W{0,2}(?:[❌✗✘✖]|not ok\b|FAIL)", check) or re.search(
         r"\b[1-9]\d* (?:\w+ )?fail", check
     )
-    if marked or not after:
+    if marked or not after or (after == "fail" and re.search("[✅✓✔]", check)):
         return result_of(f"{check}: {said}")
     return after
 
@@ -298,7 +281,8 @@ def _code_block(node: Node) -> Found:
         yield command
 
 
-def _listed(field: Node, result: Result) -> Found:
+def listed_checks(field: Node, result: Result) -> Iterator[Evidence]:
+    """Checks that take their result from their label, as under `Failed tests`."""
     for node in [field.unlabelled().with_children([]), *field.children]:
         if node.is_record and node.children:
             check = detail_text(node, "text") or node.children[0].inline()

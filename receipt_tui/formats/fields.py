@@ -1,20 +1,24 @@
 """Sorts an outline's nodes into fields, and keeps what no field stands for."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from receipt_tui.formats.outline import Node
 from receipt_tui.formats.results import result_of
-from receipt_tui.formats.vocabulary import Meaning, Vocabulary
-from receipt_tui.formats.wording import is_settled
+from receipt_tui.formats.vocabulary import Meaning, Vocabulary, detail_keys, key_of
+from receipt_tui.formats.wording import is_nothing, is_settled, truth
 
 # Read wherever they stand, even inside another field.
 _URGENT = frozenset(
     {"blockers", "publish_blockers", "open_questions", "next_actions", "unsafe_actions", "rollback"}
     | {"intended", "performed", "not_done", "claimed_approvals"}
 )
-# A receipt has one of each. What stands under them is sorted like the rest of the file.
-SINGLE = frozenset(
+_CHECKS = frozenset({"evidence", "failed_checks", "skipped_checks"})
+# Read from a `Label: text` line that follows another field's heading.
+_OWN_LINES = _CHECKS | {"commit", "branch", "workspace", "declared_risk", "task_id", "boundaries", "changed"}
+# What stands under these is sorted like the rest of the file.
+_CONTAINERS = frozenset(
     {
         "title",
         "task",
@@ -37,11 +41,20 @@ SINGLE = frozenset(
         "commit",
         "branch",
     }
-    | {"pushed", "confirmation", "owner"}
+    | {"pushed", "confirmation", "owner", "scope", "artifacts"}
 )
 # Their children are their own details, whatever those are called.
-_CLOSED = frozenset({"owner", "intended", "performed", "actions"})
-_OPEN = SINGLE | {"scope", "artifacts"}
+_CLOSED = frozenset({"intended", "performed", "actions", "aside"})
+# Under a heading for two fields, such as "Risks and blockers", the words that show where an item belongs.
+_SIGNS = {
+    "open_questions": r"[?？]|\b(?:whether|decide|decision|unclear|unknown|confirm)",
+    "blockers": r"\b(?:block|wait|await|can(?:not|'t)|unable|needs?|requir|missing|pending|until|denied|fail"
+    "|bloque)|阻塞|待",
+    "rollback": r"\b(?:revert|roll(?:ed|ing)? ?back|undo|restor|disabl|revers)|回滚|ロールバック",
+}
+_SHARED = frozenset({*_SIGNS, "risks", "next_actions", "boundaries"})
+_ITEM = "item"
+"""Stands in for a field while inside one of several things that each have their own status, title and so on."""
 
 
 class Entry(NamedTuple):
@@ -56,9 +69,10 @@ class Fields:
     rest: list[Node] = field(default_factory=list)
     work_items: list[tuple[Node, Node]] = field(default_factory=list)
     """Nested items, each with the status of its own."""
+    doubts: list[Node] = field(default_factory=list)
 
     def nodes(self, name: str) -> list[Node]:
-        return [entry.node for entry in self.found.get(name, ())]
+        return [entry.node for entry in self.found[name]] if name in self.found else []
 
     def ranked(self, name: str) -> list[Entry]:
         """The outermost first, then the surest spelling."""
@@ -66,95 +80,137 @@ class Fields:
         return sorted(entries, key=lambda entry: entry[1:]) if len(entries) > 1 else entries
 
 
-def sort_fields(nodes: list[Node], vocabulary: Vocabulary) -> Fields:
-    sorter = _Sorter(vocabulary)
+def sort_fields(nodes: list[Node], titles: list[Node], vocabulary: Vocabulary) -> Fields:
+    """`titles` are the headings that name the receipt: "Fix input validation" is no list of checks."""
+    sorter = _Sorter(vocabulary, titles)
     sorter.fields.rest = sorter.sort(nodes, 0, None)
     return sorter.fields
 
 
 class _Sorter:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, titles: list[Node]) -> None:
         self.vocabulary = vocabulary
+        self.titles = {id(node) for node in titles}
         self.fields = Fields()
 
     def sort(self, nodes: list[Node], depth: int, within: str | None) -> list[Node]:
         """Take the fields out of `nodes`, and return what is left."""
         left = []
-        statuses = self._own_statuses(nodes) if within is None else {}
+        statuses = self._own_statuses(nodes) if within in (None, _ITEM) else {}
         for index, node in enumerate(nodes):
             meaning = self._meaning(node, within) if node.label else None
-            if meaning and meaning.field == "aside":
-                self._set_aside(node, depth)
-            elif meaning and meaning.field != "plain":
+            if meaning and meaning.field != "plain":
                 self._take(node, meaning, depth)
-            elif not node.children or node.kind == "row":
+                continue
+            if index in statuses:
+                self.fields.work_items.append((node, statuses[index]))
+            if not node.children or node.kind == "row":
                 left.append(node)
-                if index in statuses:
-                    self.fields.work_items.append((node, statuses[index]))
-            else:
-                if index in statuses:
-                    self.fields.work_items.append((node, statuses[index]))
-                is_item = within is None and (index in statuses or node.is_record)
-                children = self.sort(node.children, depth + 1, "item" if is_item else within)
-                if children or node.text or node.kind == "heading":
-                    left.append(node.with_children(children))
+                continue
+            is_item = not meaning and (index in statuses or node.is_record or node.kind == "item")
+            children = self.sort(node.children, depth + 1, within or (_ITEM if is_item else None))
+            if children or node.text or node.kind in ("heading", "item"):
+                left.append(node.with_children(children))
         return left
 
     def _take(self, node: Node, meaning: Meaning, depth: int) -> None:
         name = meaning.field
         entries = self.fields.found.setdefault(name, [])
         position = len(entries)
-        if node.children and name not in _CLOSED:
-            node = node.with_children(self.sort(node.children, depth + 1, None if name in _OPEN else name))
+        if node.label == "HTML comment":
+            node = node.with_children(self.sort(node.children, depth + 1, _ITEM))
+        elif node.children and name not in _CLOSED and not (name == "owner" and node.kind == "map"):
+            node = node.with_children(
+                self.sort(node.children, depth + 1, None if name in _CONTAINERS else name)
+            )
+        if not meaning.exact and name in _SHARED:
+            node = self._share_out(node, name, depth)
         entries.insert(position, Entry(node, depth, meaning.rank))
 
-    def _set_aside(self, node: Node, depth: int) -> None:
-        if node.label == "HTML comment":
-            node = node.with_children(self.sort(node.children, depth + 1, "item"))
-        self.fields.found.setdefault("aside", []).append(Entry(node, depth, 0))
+    def _share_out(self, node: Node, name: str, depth: int) -> Node:
+        """Give each item under a label for two fields to the one that it reads like; return those for `name`."""
+        named = [each for each in self.vocabulary.fields_joined_in(node.label) if each in _SHARED]
+        if name not in named or len(named) < 2:
+            return node
+        own = [Node("item", node.line, text=node.text)] if node.text else []
+        shares: dict[str, list[Node]] = {each: [] for each in named}
+        for child in own + node.children:
+            words = child.inline().lower()
+            signed = (each for each, sign in _SIGNS.items() if each in named and re.search(sign, words))
+            usual = next((each for each in named if each != "rollback"), name)
+            shares[next(signed, usual)].append(child)
+        if (
+            "blockers" in named
+            and not shares["blockers"]
+            and not all(map(_is_empty, shares.get("risks", ())))
+        ):
+            doubt = f"'{node.label}' may hold a blocker: list blockers under a label of their own"
+            self.fields.doubts.append(Node("string", node.line, text=doubt))
+        for other, children in shares.items():
+            if other != name:
+                entry = Entry(Node("list", node.line, node.label, children=children), depth, 0)
+                self.fields.found.setdefault(other, []).append(entry)
+        return Node("list", node.line, node.label, children=shares[name])
 
     def _meaning(self, node: Node, within: str | None) -> Meaning | None:
         meaning = self.vocabulary.meaning(node.label)
-        if not meaning:
-            return None
-        if not meaning.exact and not _may_be_loosely_named(node, within):
+        if not meaning or not (meaning.exact or self._may_be_loosely_named(node, meaning, within)):
             return None
         if meaning.field in ("blockers", "open_questions") and "(" in node.label and is_settled(node.label):
             return Meaning("aside", 0)
-        if within is None or node.label == "HTML comment":
-            return meaning
-        if meaning.field == within:
-            return meaning if meaning.exact and within in _URGENT else None
+        return meaning if within is None or _leaves(node, meaning, within) else None
+
+    def _may_be_loosely_named(self, node: Node, meaning: Meaning, within: str | None) -> bool:
+        """A starred spelling fits a heading or a key. In a sentence or a title it is only a word."""
+        if id(node) in self.titles:
+            return False
         if node.kind == "heading":
-            return meaning if meaning.exact or meaning.field in _URGENT or meaning.field == "aside" else None
-        if meaning.field == "aside":
-            return meaning if node.children else None
-        if within == "changed" and node.kind == "item":
-            return meaning if meaning.field == "blockers" else None
-        if within == "evidence" and meaning.field != "blockers" and result_of(node.text) in ("pass", "fail"):
-            return None
-        if within == "item" and meaning.field in ("evidence", "failed_checks"):
-            return meaning
-        return meaning if meaning.field in _URGENT else None
+            return True
+        words = len(node.label.split())
+        if within not in (None, _ITEM):
+            return words <= 4 and (not node.text or (node.kind == "prose" and meaning.field in _URGENT))
+        return words <= 8 if not node.text else words <= 4 and len(node.label) <= 40 and "`" not in node.label
 
     def _own_statuses(self, nodes: list[Node]) -> dict[int, Node]:
         """The status of each node that is one of several things with a status, or an item in a list."""
         statuses = {}
         for index, node in enumerate(nodes):
-            if node.children and not (node.label and self.vocabulary.meaning(node.label)):
+            if node.children and id(node) not in self.titles and not self.vocabulary.meaning(node.label):
                 for child in node.children:
                     meaning = self.vocabulary.meaning(child.label)
-                    if meaning and meaning.field == "status" and child.text:
+                    if meaning and meaning.exact and meaning.field == "status" and child.text:
                         statuses[index] = child
         return {
             index: status for index, status in statuses.items() if len(statuses) > 1 or nodes[index].is_record
         }
 
 
-def _may_be_loosely_named(node: Node, within: str | None) -> bool:
-    """A starred spelling fits a heading or a key. In a sentence or a title it is only a word."""
+def _is_empty(node: Node) -> bool:
+    return is_nothing(node.inline())
+
+
+def _leaves(node: Node, meaning: Meaning, within: str) -> bool:
+    """Whether a field that stands inside another is one in its own right, and not a detail of that other."""
+    name = meaning.field
+    if name == within or (key_of(node.label) in detail_keys("blocking") and truth(node.text) is not None):
+        return False
+    if name == "aside":
+        return bool(node.children)
     if node.kind == "heading":
-        return node.level != 1 or not any(child.kind == "heading" for child in node.children)
-    if within is not None:
-        return not node.text and len(node.label.split()) <= 4
-    return not node.text or (len(node.label.split()) <= 4 and len(node.label) <= 40 and "`" not in node.label)
+        return name in _URGENT or (meaning.exact and (within != _ITEM or name not in _CONTAINERS))
+    if within == "claimed_approvals":
+        is_status = key_of(node.label) == key_of("status") and node.kind == "prose"
+        return name in _URGENT or name in _CHECKS or name in ("declared_risk", "risks") or is_status
+    if within == "changed" and node.kind == "item":
+        return name == "blockers"
+    if within == "evidence" and name != "blockers" and result_of(node.text) in ("pass", "fail"):
+        return False
+    if within == _ITEM:
+        return name in _URGENT or name in _CHECKS
+    return name in _URGENT or (
+        node.kind == "prose"
+        and bool(node.text)
+        and meaning.exact
+        and name in _OWN_LINES
+        and within != "next_actions"
+    )

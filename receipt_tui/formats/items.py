@@ -4,35 +4,34 @@ from collections.abc import Iterator
 
 from receipt_tui.core.receipt import Item
 from receipt_tui.formats.outline import Node
-from receipt_tui.formats.vocabulary import detail, detail_text, key_of
-from receipt_tui.formats.wording import is_not_blocking, is_nothing, is_settled, progress_of, truth
+from receipt_tui.formats.statuses import progress_of
+from receipt_tui.formats.vocabulary import detail, detail_text
+from receipt_tui.formats.wording import is_blank, is_not_blocking, is_nothing, is_settled, truth
 
 
-def members(field: Node) -> Iterator[Node]:
-    """The things that a field lists, without those that say "nothing"."""
+def members(field: Node, *, literal: bool = False) -> Iterator[Node]:
+    """The things that a field lists, without those that say "nothing" or, when `literal`, that are blank."""
     if field.kind == "map" and detail(field, "text"):
         yield field.unlabelled()
         return
-    if field.text:
-        yield from _own_text(field)
+    is_empty = is_blank if literal else is_nothing
+    for text in _own_texts(field):
+        if not is_empty(text):
+            yield Node("item", field.line, field.label if truth(text) else "", text, ticked=field.ticked)
     for node in field.children:
         if _is_group(node):
-            yield from (_under(node, member) for member in members(node))
-        elif not _says_nothing(node):
+            yield from (_under(node, member) for member in members(node, literal=literal))
+        elif not (is_blank(node.inline()) if literal else _says_nothing(node)):
             yield node
 
 
-def _own_text(field: Node) -> Iterator[Node]:
-    lines = [line.strip() for line in field.text.splitlines() if line.strip()]
-    is_list = len(lines) > 1 and all(line.startswith(("- ", "* ")) for line in lines)
-    for text in [line[2:] for line in lines] if is_list else [field.text.strip()]:
-        if not is_nothing(text):
-            yield Node(
-                "item",
-                field.line,
-                text=f"{field.label}: {text}" if truth(text) else text,
-                ticked=field.ticked,
-            )
+def _own_texts(field: Node) -> list[str]:
+    """A string may itself be a Markdown list."""
+    if "\n" in field.text:
+        lines = [line.strip() for line in field.text.splitlines() if line.strip()]
+        if all(line.startswith(("- ", "* ")) for line in lines):
+            return [line[2:] for line in lines]
+    return [field.text.strip()] if field.text else []
 
 
 def _is_group(node: Node) -> bool:
@@ -47,9 +46,9 @@ def _is_group(node: Node) -> bool:
 
 
 def _under(group: Node, member: Node) -> Node:
-    if not group.label:
+    if not group.label or is_closed(member):
         return member
-    return Node("item", member.line, group.label[:80], item_text(member), ticked=is_closed(member) or None)
+    return Node("item", member.line, group.label[:80], item_text(member))
 
 
 def _says_nothing(node: Node) -> bool:
@@ -57,7 +56,7 @@ def _says_nothing(node: Node) -> bool:
         return is_nothing(node.full) and all(_says_nothing(child) for child in node.children)
     if node.label and node.text:
         return is_nothing(node.full) or (is_nothing(node.text) and len(node.text.split()) < 4)
-    return is_nothing(node.full) or (bool(node.label) and node.kind != "item" and node.kind != "heading")
+    return is_nothing(node.full) or (bool(node.label) and node.kind not in ("item", "heading"))
 
 
 def item_text(node: Node) -> str:
@@ -90,4 +89,4 @@ def does_not_block(node: Node) -> bool:
     flag = detail(node, "blocking")
     if flag and truth(flag.text) is not None:
         return not truth(flag.text)
-    return is_not_blocking(node.inline()) or key_of(node.label) in ("note", "nb")
+    return is_not_blocking(node.inline())

@@ -10,7 +10,10 @@ from receipt_tui.formats.outline import Node, split_lines
 from receipt_tui.formats.times import sure_time
 from receipt_tui.formats.vocabulary import Vocabulary
 
-_NUMBERED_ENTRY = r"(?i)\W{0,4}(?:entry|session|handoff|handover|update|entrada|sesi[oó]n|sess[aã]o|eintrag|セッション) ?#?\d"
+_NUMBERED_ENTRY = (
+    r"(?i)\W{0,4}(?:entry|session|handoff|handover|update|entrada|sesi[oó]n|sess[aã]o|eintrag"
+    r"|セッション) ?#?\d"
+)
 _OPENING_FIELDS = ("task", "task_id", "handed_off_at", "title")
 
 
@@ -97,35 +100,45 @@ def _cut_array(text: str) -> Log:
 
 
 def _text_entry_lines(root: Node, vocabulary: Vocabulary) -> list[int]:
-    """Look for entries among the outermost headings first."""
-    parents = [root]
-    for _ in range(3):
-        for parent in parents:
-            if starts := _entry_headings(parent, vocabulary) or _repeated_labels(parent, vocabulary):
-                return starts
-        parents = [node for parent in parents for node in parent.children if node.kind == "heading"]
-        if len(parents) > 1:
-            return []
+    """Entries run to the end of the file, so they are at the top or under the last heading."""
+    parent: Node | None = root
+    while parent:
+        if starts := _entry_headings(parent, vocabulary) or _repeated_labels(parent, vocabulary):
+            return starts
+        parent = next((node for node in parent.children[-1:] if node.kind == "heading"), None)
+        if parent and parent.level > 1 and _names_a_list(parent, vocabulary):
+            break
     return []
 
 
 def _entry_headings(parent: Node, vocabulary: Vocabulary) -> list[int]:
     headings = [node for node in parent.children if node.kind == "heading" and node.level < 7]
-    marked = [_opens_entry(heading, vocabulary) for heading in headings]
-    if sum(marked) < 2 or not all(marked[marked.index(True) :]):
+    marked = [index for index, heading in enumerate(headings) if _opens_entry(heading, vocabulary)]
+    if len(marked) < 2 or marked[-1] - marked[0] >= len(marked):
         return []
-    return [heading.line for heading in headings[marked.index(True) :]]
+    entries = [headings[index] for index in marked]
+    # Sections after the last entry go with it, which would bury them if that one is the oldest.
+    first, last = sure_time(entries[0].full), sure_time(entries[-1].full)
+    if entries[-1] is not headings[-1] and not (first and last and first < last):
+        return []
+    return [entry.line for entry in entries]
+
+
+def _names_a_list(heading: Node, vocabulary: Vocabulary) -> bool:
+    meaning = vocabulary.meaning(heading.label)
+    return meaning is not None and meaning.field not in (*_OPENING_FIELDS, "plain")
 
 
 def _opens_entry(heading: Node, vocabulary: Vocabulary) -> bool:
-    meaning = vocabulary.meaning(heading.label)
-    fields = fields_in(heading.children, vocabulary)
-    if meaning and meaning.exact and meaning.field not in _OPENING_FIELDS:
-        return False
-    if re.match(_NUMBERED_ENTRY, heading.full) or sure_time(heading.full):
+    if re.match(_NUMBERED_ENTRY, heading.full):
         return True
-    named = re.search(r"\b[A-Z]{2,10}-\d+\b", heading.full) and "status" in fields
-    return len(fields) >= 2 and bool(named or not fields.isdisjoint(_OPENING_FIELDS[:3]))
+    starts_with_date = re.match(r"\W{0,3}\d{4}-\d\d-\d\d", heading.full)
+    if _names_a_list(heading, vocabulary) and not starts_with_date:
+        return False
+    fields = fields_in(heading.children, vocabulary)
+    has_ticket = re.search(r"\b[A-Z]{2,10}-\d+\b", heading.full) and "status" in fields
+    names_itself = len(fields) >= 2 and not fields.isdisjoint(_OPENING_FIELDS[:3])
+    return bool(starts_with_date or sure_time(heading.full) or has_ticket or names_itself)
 
 
 def _repeated_labels(parent: Node, vocabulary: Vocabulary) -> list[int]:

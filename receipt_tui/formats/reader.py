@@ -76,6 +76,8 @@ def _outlines(text: str, syntax: Syntax, vocabulary: Vocabulary, first_line: int
 
 
 def _receipt(documents: list[Node], preamble: list[Node], name: str, vocabulary: Vocabulary) -> Receipt:
+    if len(documents) == 1 and documents[0].kind == "list" and len(documents[0].children) == 1:
+        documents = documents[0].children
     if len(documents) == 1 and documents[0].kind == "map" and is_marked(documents[0], "receipt_tui"):
         return read_native(documents[0])
     nodes = [node for document in documents for node in document.children or [document]]

@@ -261,7 +261,11 @@ class _Outliner:
             return False
         if indent or text.endswith((".", "。")) or len(text) > 40 or not self._next_filled()[1]:
             return False
-        return self.vocabulary.is_label(text) or (text.isupper() and bool(self.vocabulary.meaning(text)))
+        if self.vocabulary.is_label(text):
+            return True
+        is_short = len(text.split()) <= 5 and text[:1].isupper() and text[-1].isalpha()
+        over_list = _BULLET.match(self._next_filled()[1]) is not None
+        return is_short and (over_list or (text.isupper() and bool(self.vocabulary.meaning(text))))
 
     def _open_label(self, indent: int) -> Node | None:
         return next((node for rank, node in self.open if rank == _rank(indent, _LABEL)), None)

@@ -3,23 +3,50 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-_MONTHS = ["jan ene", "feb fev fév", "mar mär", "apr abr avr", "may mai", "jun juin", "jul juil", "aug ago aoû", "sep set", "oct out okt", "nov", "dec dez dic déc"]
+_MONTHS = [
+    "jan ene",
+    "feb fev fév",
+    "mar mär",
+    "apr abr avr",
+    "may mai",
+    "jun juin",
+    "jul juil",
+    "aug ago aoû",
+    "sep set",
+    "oct out okt",
+    "nov",
+    "dec dez dic déc",
+]
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 _ZONES = {
-    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3,
-
-        "msk": 3,
-        "ict": 7,
-        "sgt": 8,
-        "hkt": 8,
-        "jst": 9,
-        "kst": 9,
-        "aest": 10,
-        "aedt": 11,
-        "nzst": 12,
-        "nzdt": 13
-    ,
-    "brt": -3, "edt": -4, "est": -5, "cdt": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8,
+    "z": 0,
+    "utc": 0,
+    "gmt": 0,
+    "wet": 0,
+    "cet": 1,
+    "cest": 2,
+    "mez": 1,
+    "mesz": 2,
+    "eet": 2,
+    "eest": 3,
+    "msk": 3,
+    "ict": 7,
+    "sgt": 8,
+    "hkt": 8,
+    "jst": 9,
+    "kst": 9,
+    "aest": 10,
+    "aedt": 11,
+    "nzst": 12,
+    "nzdt": 13,
+    "brt": -3,
+    "edt": -4,
+    "est": -5,
+    "cdt": -5,
+    "mdt": -6,
+    "mst": -7,
+    "pdt": -7,
+    "pst": -8,
 }
 _REGIONS = {"et": "America/New_York", "ct": "America/Chicago", "pt": "America/Los_Angeles"}
 _AMBIGUOUS_ZONES = ("cst", "ist", "bst")
@@ -28,7 +55,8 @@ _MONTH = r"(?P<month>[a-zéûäç]{3,10})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _DATES = (
     r"(?<!\d)(?P<year>\d{4})(?:[-/.]|[年년] ?)(?P<month>\d\d?)(?:[-/.]|[月월] ?)(?P<day>\d\d?)(?!\d)[日일]?",
-    r"(?<![\d.])(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d(?= \d\d?:|$))(?!\d)",
+    r"(?<![\d.])(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<year>\d{4}"
+    r"|\d\d(?= \d\d?:|$))(?!\d)",
     rf"(?<!\d){_DAY}[ -](?:of |de )?{_MONTH},?[ -](?:de )?(?P<year>\d{{4}}|(?<=-)\d\d)(?!\d)",
     rf"\b{_MONTH} {_DAY},? (?P<year>\d{{4}})(?!\d)",
     r"^(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from receipt_tui.core.errors import BadInput
 from receipt_tui.formats.outline import Node
-from receipt_tui.formats.spellings import DETAILS, FIELDS, GUIDES
+from receipt_tui.formats.spellings import DETAILS, FIELDS, GUIDES, LOOKALIKES
 
 LONGEST_LABEL = 120
 _BRACKETED = re.compile(r"\([^()]*\)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
 _NOT_LETTERS = re.compile(r"[\W_]+")
+_JOINER = r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]"
+_JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
 _DROPPED = dict.fromkeys([*range(0x300, 0x370), ord("'"), ord("’")])
 
 
@@ -64,7 +66,7 @@ class Vocabulary:
     def __init__(self, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> None:
         self._exact: dict[str, Meaning] = {}
         self._cues: list[tuple[str, Meaning]] = []
-        for field, listed in (GUIDES | FIELDS).items():
+        for field, listed in (LOOKALIKES | FIELDS | GUIDES).items():
             for rank, spelling in enumerate(_spellings(listed)):
                 if "*" in spelling:
                     self._cues.append((_cue(spelling), Meaning(field, rank, exact=False)))
@@ -85,13 +87,25 @@ class Vocabulary:
         """Whether these words alone are a field's label."""
         return len(text) <= LONGEST_LABEL and key_of(text) in self._exact
 
+    def fields_joined_in(self, label: str) -> list[str]:
+        """The fields that a label such as `Risks and blockers` names, in its order."""
+        meanings = (self.meaning(half) for half in re.split(_JOINER, label))
+        return list(dict.fromkeys(meaning.field for meaning in meanings if meaning))
+
     def _look_up(self, label: str) -> Meaning | None:
         if len(label) > LONGEST_LABEL:
             return None
         if exact := self._exact.get(key_of(label)):
             return exact
-        padded = f"^ {words_of(label)} $"
-        return next((meaning for cue, meaning in self._cues if cue in padded), None)
+        # A heading may join two labels, or run on after a dash.
+        halves = re.split(_JOINER, label)
+        padded = " ".join(f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves]))
+        loose = next((meaning for cue, meaning in self._cues if cue in padded), None)
+        named = (self._exact.get(key_of(half)) for half in halves if len(halves) > 1)
+        joined = next(
+            (each._replace(exact=False) for each in named if each and each.field in _JOINABLE), None
+        )
+        return loose or joined
 
 
 _vocabulary = lru_cache(maxsize=8)(Vocabulary)
@@ -111,6 +125,8 @@ def detail_keys(name: str) -> dict[str, int]:
 
 def detail(record: Node, name: str) -> Node | None:
     """The child of `record` that best spells the detail `name`."""
+    if not record.children:
+        return None
     ranks = detail_keys(name)
     best, best_rank = None, len(ranks) * 2
     for child in record.children:
