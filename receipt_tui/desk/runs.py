@@ -3,6 +3,7 @@
 import hashlib
 import json
 from datetime import UTC, datetime
+from itertools import islice
 from typing import NamedTuple
 
 from receipt_tui.core.calls import Call
@@ -10,6 +11,8 @@ from receipt_tui.core.policy.judge import Ruling
 from receipt_tui.desk.desk import Desk
 from receipt_tui.store import run_logs
 from receipt_tui.store.ledger import new_id
+
+_RECENT_CALLS = 10_000
 
 
 class Running(NamedTuple):
@@ -58,6 +61,15 @@ def record(
 
 def sensitive_reads(desk: Desk, call: Call) -> list[str]:
     return [json.loads(entry.body)["read"] for entry in desk.ledger.keyed(_key("sensitive", _run_id(call)))]
+
+
+def last_call_at(desk: Desk, host: str, project: str) -> datetime | None:
+    """Looks among the latest calls only."""
+    for entry in islice(desk.ledger.newest("call"), _RECENT_CALLS):
+        facts = json.loads(entry.body)
+        if (facts.get("host"), facts.get("project")) == (host, project):
+            return datetime.fromisoformat(facts["at"])
+    return None
 
 
 def note_running(desk: Desk, call: Call, token: object, running: Running) -> None:

@@ -1,6 +1,7 @@
 """Answers one hook event. Whatever is raised here blocks the tool."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from receipt_tui.desk.desk import Desk
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 TEST_TOOL = "receipt-tui-doctor"
 """`doctor` sends this tool's name. It is always blocked, and leaves nothing behind."""
+TEST_REPLY = "the test call reached the gate"
 
 
 def read_event(stream: BinaryIO) -> Event:
@@ -44,8 +46,8 @@ def answer(
     if name != host.before_event:
         raise BadInput(f"{host.name} should call this hook on {host.before_event}, not on {name}")
     if call.tool == TEST_TOOL:
-        tool_calls.judge_call(desk, call)
-        raise Denied(test_reply(desk, call.project))
+        tool_calls.judge_call(desk, replace(call, command="true"))
+        raise Denied(TEST_REPLY)
     if event.get("review_only"):  # Codex asks for an opinion; nothing will run.
         tool_calls.require_not_denied(tool_calls.judge_call(desk, call))
         return None
@@ -54,10 +56,6 @@ def answer(
         return None
     tool_calls.expect_outcome(desk, admission, token)
     return host.approval
-
-
-def test_reply(desk: Desk, project: str | None) -> str:
-    return f"test call blocked; home {desk.home}, inbox {desk.inbox}, project {project}"
 
 
 def _bare_call(host: Host, event: Event, project: Path | None) -> Call:

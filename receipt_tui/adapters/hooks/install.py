@@ -3,8 +3,9 @@
 import math
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from receipt_tui.adapters.hooks.host import Host
 from receipt_tui.core.errors import BadInput
@@ -20,11 +21,22 @@ BLOCK_ON_FAILURE = "|| { echo 'receipt-tui blocked this call.' >&2; exit 2; }"
 Entry = dict[str, Any]
 
 
+class Pins(NamedTuple):
+    """What an installed hook never takes from the agent's environment. Paths are absolute."""
+
+    python: str
+    home: str
+    inbox: str
+    project: str
+    seconds: int
+
+
 def install(desk: Desk, host: Host, project: Path, timeout: float) -> bool:
     """Whether the file changed."""
     file = project / host.settings_file
     settings = agent_settings.read(file)
-    for event, entry in _entries(desk, host, project, timeout).items():
+    pins = Pins(sys.executable, str(desk.home), str(desk.inbox), str(project), math.ceil(timeout))
+    for event, entry in entries_for(host, pins).items():
         groups = groups_of(settings, event, file)
         wanted = {"matcher": ".*", "hooks": [entry]}
         place = next(
@@ -59,14 +71,40 @@ def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return kept
 
 
-def _entries(desk: Desk, host: Host, project: Path, timeout: float) -> dict[str, Entry]:
-    seconds = math.ceil(timeout)
+def entries_for(host: Host, pins: Pins) -> dict[str, Entry]:
+    """By event."""
     # -E and -P keep the agent's environment and working directory out of Python's import path.
-    program = [sys.executable, "-E", "-P", "-m", "receipt_tui", "hook", host.name]
-    places = ["--home", str(desk.home), "--inbox", str(desk.inbox), "--project", str(project)]
-    command = shlex.join([*program, *places, "--timeout", f"{seconds}s"])
-    deadline = (seconds + HOST_MARGIN_SECONDS) * host.timeout_units_per_second
+    program = [pins.python, "-E", "-P", "-m", "receipt_tui", "hook", host.name]
+    places = ["--home", pins.home, "--inbox", pins.inbox, "--project", pins.project]
+    command = shlex.join([*program, *places, "--timeout", f"{pins.seconds}s"])
+    deadline = (pins.seconds + HOST_MARGIN_SECONDS) * host.timeout_units_per_second
     before = {"type": "command", "command": f"{command} {BLOCK_ON_FAILURE}", "timeout": deadline}
     # The tool has run by then, and exit 2 would only hide its result from the model.
     after = {**before, "command": f"{command} || exit 1"}
     return {host.before_event: before | host.blocking_settings} | dict.fromkeys(host.after_events, after)
+
+
+def pins_in(entry: Entry) -> Pins | None:
+    """None when the command isn't laid out as `entries_for` lays it out."""
+    with suppress(ValueError):
+        match shlex.split(str(entry["command"])):
+            case [
+                python,
+                _,
+                _,
+                _,
+                _,
+                _,
+                _,
+                "--home",
+                home,
+                "--inbox",
+                inbox,
+                "--project",
+                project,
+                _,
+                wait,
+                *_,
+            ]:
+                return Pins(python, home, inbox, project, int(wait.removesuffix("s")))
+    return None

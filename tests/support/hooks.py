@@ -1,0 +1,71 @@
+"""Installed hooks, and the operator who answers them."""
+
+import json
+import subprocess
+
+from receipt_tui.adapters.hooks import host_named
+from receipt_tui.desk import deciding
+from receipt_tui.desk.approval_terms import Terms
+from receipt_tui.desk.cases import open_case
+from tests.support.processes import run, until
+
+SHELL_TOOLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
+
+
+def install(host, project, *options):
+    project.mkdir(exist_ok=True)
+    installed = run("hook", host, "--install", project, *options)
+    assert installed.returncode == 0, installed.stderr
+    return project / host_named(host).settings_file
+
+
+def event(host, project, tool, arguments, **more):
+    name = host_named(host).before_event
+    call = {"tool_name": tool, "tool_input": arguments}
+    return {"hook_event_name": name, "session_id": "run-1", "cwd": str(project), **call, **more}
+
+
+def shell_event(host, project, command, **more):
+    return event(host, project, SHELL_TOOLS[host], {"command": command}, **more)
+
+
+def start_hook(host, project, sent, **options):
+    """As the host would: the command in the project's settings, through a shell."""
+    settings = json.loads((project / host_named(host).settings_file).read_text())
+    command = settings["hooks"][sent["hook_event_name"]][-1]["hooks"][0]["command"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    hook = subprocess.Popen(command, shell=True, cwd=project, text=True, **pipes, **options)
+    with hook.stdin as stdin:
+        json.dump(sent, stdin)
+    hook.stdin = None
+    return hook
+
+
+def ended(hook):
+    output, messages = hook.communicate(timeout=60)
+    return hook.returncode, output, messages
+
+
+def held_receipts(desk):
+    return sorted(desk.inbox.glob("*.json"))
+
+
+def waiting_case(desk):
+    def find():
+        cases = (open_case(desk, path) for path in held_receipts(desk))
+        return next((case for case in cases if case.trail.waiting), None)
+
+    return until(find, seconds=90)
+
+
+def approve_waiting(desk, signer, **terms):
+    case = waiting_case(desk)
+    deciding.approve(desk, signer, case, Terms(**terms))
+    return case
+
+
+def logged_calls(desk):
+    lines = [
+        line for file in sorted(desk.inbox.glob("runs/*.jsonl")) for line in file.read_text().splitlines()
+    ]
+    return [record for record in map(json.loads, lines) if "tool" in record]
