@@ -56,7 +56,7 @@ def _name(draft: Draft, headings: list[Node], vocabulary: Vocabulary, file_name:
         draft.set("title", title.text, title.line)
     used = (title and title.text, task_id and task_id.text)
     for name in _NAMING:
-        draft.unused += [node for node in draft.fields.nodes(name) if node.children or node.text not in used]
+        draft.unused += [node for node in draft.fields.nodes(name) if node.body() not in used]
     if "handed_off_at" not in draft.values and headings and (moment := sure_time(headings[0].full)):
         draft.set("handed_off_at", moment, headings[0].line)
 

@@ -75,7 +75,9 @@ def _checks(node: Node, *, top: bool = False) -> Found:
         yield _evidence(node.label or "tests", result_of(counts), counts, node.line)
         yield from (found for each in node.children if each.children for found in _checks(each))
     elif _describes_one_check(node):
-        yield _record(node)
+        check = _record(node)
+        within = list(_failures_within(node)) if check.result != "fail" else []
+        yield from within or [check]
     elif not node.children:
         yield from _line(node, top=top)
     else:
@@ -148,6 +150,16 @@ def _record(node: Node) -> Evidence:
     if old and truth(old.text) is not None:
         found.preexisting = truth(old.text)
     return found
+
+
+def _failures_within(node: Node) -> Found:
+    """An overall pass doesn't cover for a failure among its parts."""
+    for each in node.children if node.kind == "map" else ():
+        is_remark = key_of(each.label) in detail_keys("why") or key_of(each.label) in detail_keys("text")
+        if each.children or not (is_remark or node.is_record):
+            yield from (
+                found for found in _checks(each) if isinstance(found, Evidence) and found.result == "fail"
+            )
 
 
 def _record_result(node: Node, result: Node | None, others: list[Node]) -> Result | None:
@@ -224,7 +236,10 @@ def _line_result(check: str, said: str | None) -> Result | None:
     if said is None:
         return (
             None
-            if re.match(_COMMAND, check) and not re.search(r"\d (?:pass|fail)|(?:ed|ok|ASS|AIL)$", check)
+            if re.match(_COMMAND, check)
+            and not re.search(
+                r"\d (?:pass|fail)| (?:\w+ed|ok|OK|PASS|FAIL|passes|fails|green)\b|[✅❌✓✗]", check
+            )
             else result_of(check)
         )
     after = result_of(said)

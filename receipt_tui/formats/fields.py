@@ -158,6 +158,13 @@ class _Sorter:
             return None
         if meaning.field in ("blockers", "open_questions") and "(" in node.label and is_settled(node.label):
             return Meaning("aside", 0)
+        # `log: run.log` cites a file; a section called "Log" tells what happened.
+        if (
+            node.children
+            and key_of(node.label) == "log"
+            and (node.kind == "heading" or node.children[0].children)
+        ):
+            return None
         return meaning if within is None or _leaves(node, meaning, within) else None
 
     def _may_be_loosely_named(self, node: Node, meaning: Meaning, within: str | None) -> bool:

@@ -27,7 +27,7 @@ def split_label(line: str, vocabulary: Vocabulary) -> tuple[str, str]:
         if after and not _COLON.search(label) and not label.endswith((".", "!", "。")):
             return f"{label} {after[1] or ''}".strip(), without_emphasis(rest[after.end() :])
     line = without_emphasis(line)
-    if (bracketed := _BRACKETED.fullmatch(line)) and vocabulary.is_label(bracketed[1]):
+    if (bracketed := _BRACKETED.fullmatch(line)) and (vocabulary.is_label(bracketed[1]) or line[0] == "【"):
         return bracketed[1], bracketed[2].strip()
     if colon := _COLON.search(line, 0, _LONGEST + 2):
         label, text = line[: colon.start()].strip(), line[colon.end() :].strip()

@@ -12,10 +12,15 @@ _LONGEST = 160
 _LEADING_ID = re.compile(r"(#\d+|[A-Za-z][A-Za-z\d]{0,15}[-_]\d[\w.-]*+)(?:[ :,–—-]++|$)")
 _TICKET = r"(?<![\w-])(?!UTF|SHA|ISO|GPT|UTC|GMT|RFC|AES)[A-Z]{2,10}-\d{1,6}(?![\w.-])"
 _COMMIT_SUBJECT = r"(?:feat|fix|chore|docs|refactor|perf|style|revert)(?:\([^()]{1,40}\))?!?: "
-_GENERIC = frozenset(
-    word.removesuffix("s")
-    for word in ["handoff", "hand", "off", "handover", "over", "session", "log", "worklog", "journal", "work", "report", "note", "entry", "summary", "status", "receipt", "agent", "current", "latest", "next", "active", "context", "document", "doc", "file", "task", "pr", "pull", "request", "body", "description", "continue", "here", "cross", "completion", "final", "progress", "update", "project", "state", "model", "for", "the", "to", "of", "and", "ai", "claude", "codex", "md", "t", "z", "utc", "am", "pm", "entrada", "sesion", "sessao", "registro", "de", "da", "traspaso", "passation", "ubergabe", "sitzung", "引き継ぎ", "引継ぎ", "引き継ぎメモ", "引き継ぎ書", "セッション引き継ぎ", "ハンドオフ", "交接", "交接文档", "会话交接", "交接记录", "인수인계", "핸드오프"]
-)
+_GENERIC_WORDS = """
+    handoff hand off handover over session log worklog journal work report note entry summary status receipt agent
+    current latest next active context document doc file task pr pull request body description continue here cross
+    completion final progress update project state model for the to of and ai claude codex md t z utc am pm
+    entrada sesion sessao registro de da traspaso passation ubergabe sitzung
+    引き継ぎ 引継ぎ 引き継ぎメモ 引き継ぎ書 セッション引き継ぎ ハンドオフ 交接 交接文档 会话交接 交接记录
+    인수인계 핸드오프
+"""
+_GENERIC = frozenset(word.removesuffix("s") for word in _GENERIC_WORDS.split())
 
 
 class Named(NamedTuple):
@@ -156,5 +161,5 @@ def _first_words(fields: Fields) -> Named:
 
 def _first_sentence(said: Named) -> Named:
     text = " ".join(said.text[: _LONGEST * 4].split())
-    end = re.compile(r"\. |。|\.$").search(text, 20)
-    return Named(text[: end.start()] if end else text, said.line)
+    end = re.compile(r"\. |。").search(text, 20)
+    return Named(text[: end.start()] if end else text.removesuffix("."), said.line)
