@@ -18,10 +18,13 @@ from receipt_tui.store.watch import Watch
 
 _TICK_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.15
+_EVENT_DELAY_SECONDS = 0.12
 _SAVE_SECONDS = 30
 _LEAST_SCAN_GAP = 2.0
-# Scans are spaced by their own cost, to a quarter of a percent of a core; sooner when folders have changed.
+# Scans are spaced by their own cost: a quarter of a percent of a core while events do the work, more once a scan
+# has found what no event told, and sooner still when folders have changed.
 _ROUTINE_GAP_PER_COST = 400
+_EVENTLESS_GAP_PER_COST = 30
 _PROMPTED_GAP_PER_COST = 4
 
 
@@ -41,7 +44,7 @@ class Follower:
         self._bell = _bell_for(desk)
         self._watch: Watch | None = None
         self._watched: dict[str, int] = {}
-        self._stopping = self._scan_wanted = False
+        self._stopping = self._events_missed = self._scan_wanted = False
         self._scan_cost = 0.0
         self._scanned_at = self._saved_at = self._published_at = float("-inf")
         self._published: object = None
@@ -111,11 +114,15 @@ class Follower:
     def _next_scan(self) -> float:
         if self._scan_wanted:
             return self._scanned_at + self._scan_cost * _PROMPTED_GAP_PER_COST
-        return self._scanned_at + max(_LEAST_SCAN_GAP, self._scan_cost * _ROUTINE_GAP_PER_COST)
+        eventless = self._events_missed or not (self._watch and self._watch.alive)
+        gap = self._scan_cost * (_EVENTLESS_GAP_PER_COST if eventless else _ROUTINE_GAP_PER_COST)
+        return self._scanned_at + max(_LEAST_SCAN_GAP, gap)
 
     def _scan(self) -> None:
+        routine = self.snapshot.loaded and not self._scan_wanted
         self._scan_wanted, started = False, time.thread_time()
-        self._queue.scan()
+        news = self._queue.scan()
+        self._events_missed |= routine and bool(news) and not news <= self._hinted_soon()
         self._scanned_at, self._scan_cost = time.monotonic(), time.thread_time() - started
         folders = self._queue.last_scan.folders
         if folders != self._watched:
@@ -126,6 +133,13 @@ class Follower:
             self._watch = Watch(paths, self._hint, started=self._want_scan) if paths else None
         if not folders:
             self._scan_cost = 0  # The inbox is missing, and no event will say when it is back.
+
+    def _hinted_soon(self) -> set[str]:
+        """Events trail the change a little, so a scan can overtake them."""
+        time.sleep(_EVENT_DELAY_SECONDS)
+        files = self._hinted_files()
+        self._queue.mark(files)
+        return set(files)
 
     def _hint(self, paths: list[str]) -> None:
         for path in paths:

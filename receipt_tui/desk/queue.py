@@ -113,14 +113,19 @@ class Queue:
         """To be read again."""
         self._unread.update(dict.fromkeys(files))
 
-    def scan(self) -> None:
+    def scan(self) -> set[str]:
+        """Returns the files that it was the first to find new or gone."""
         self.last_scan = scan = scan_inbox(self.desk.inbox, subfolders=not self._loose)
         known, stamps, scan.stamps = self.table.by_file, scan.stamps, {}
-        self.mark(
-            [file for file, stamp in stamps.items() if file not in known or known[file][0].stamp != stamp]
-        )
-        self.table.put(dict.fromkeys(known.keys() - stamps.keys(), ()))
+        changed = [
+            file for file, stamp in stamps.items() if file not in known or known[file][0].stamp != stamp
+        ]
+        gone = known.keys() - stamps.keys()
+        news = gone.union(file for file in changed if file not in known and file not in self._unread)
+        self.mark(changed)
+        self.table.put(dict.fromkeys(gone, ()))
         self._scanned = True
+        return news
 
     def follow_ledger(self) -> None:
         ledger = self.desk.ledger

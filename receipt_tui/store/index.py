@@ -8,19 +8,15 @@ import hashlib
 import os
 import sys
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tinydb.table import Document
-
 from receipt_tui.core.errors import StorageError
 from receipt_tui.core.rows import Row
-from receipt_tui.core.terms import RISKS, STATES
 from receipt_tui.store.home import home_folder
 from receipt_tui.store.ledger import Head
-from receipt_tui.store.tiny import locked, open_table
+from receipt_tui.store.tiny import AtomicStorage, Tables, locked, open_table
 
 FORMAT_VERSION = 1
 SHARDS = 16
@@ -41,50 +37,57 @@ def shard_of(file: str) -> int:
     return zlib.crc32(os.fsencode(file)) % SHARDS
 
 
+class _ShardStorage(AtomicStorage):
+    """Starts with a checksum of the rest, since damage that still parses could hide a row."""
+
+    def __init__(self, path: Path, start_empty: bool = False) -> None:
+        super().__init__(path)
+        self._start_empty = start_empty
+
+    def read(self) -> Tables | None:
+        return None if self._start_empty else super().read()
+
+    def encode(self, tables: Tables) -> bytes:
+        return _with_checksum(super().encode(tables)[1:])
+
+    def decode(self, data: bytes) -> Any:
+        if _with_checksum(data[len(_with_checksum(b"")) :]) != data:
+            raise ValueError("wrong checksum")
+        return super().decode(data)
+
+
+def _with_checksum(rest: bytes) -> bytes:
+    return b'{"crc32":{"1":{"of_the_rest":"%08x"}},%b' % (zlib.crc32(rest), rest)
+
+
 class Index:
     def __init__(self, home: Path, inbox: Path) -> None:
         self._home = home
         self._name = hashlib.sha256(os.fsencode(inbox)).hexdigest()[:16]
 
     def load(self, shard: int) -> tuple[Basis, list[Row]] | None:
-        """None when the shard is missing or damaged."""
+        """None when the shard is missing, damaged or of another layout."""
         try:
-            (document,) = open_table(self._file(shard), "rows").all()
-            if document["version"] != FORMAT_VERSION or document["check"] != _check(document["columns"]):
-                return None
-            basis = Basis(document["reader"], document["trust"], Head(*document["head"]))
-            return basis, _rows(document["columns"])
-        except (StorageError, ValueError, KeyError, TypeError, AttributeError):
+            (document,) = open_table(self._file(shard), "rows", _ShardStorage).all()
+        except (StorageError, ValueError):
             return None
+        if document["version"] != FORMAT_VERSION or tuple(document["columns"]) != Row._fields:
+            return None
+        # Interned, or 100,000 rows would each keep their own "medium".
+        columns = [
+            map(sys.intern, each) if name in _REPEATING else each
+            for name, each in document["columns"].items()
+        ]
+        basis = Basis(document["reader"], document["trust"], Head(*document["head"]))
+        return basis, list(map(Row._make, zip(*columns, strict=True)))
 
     def save(self, shard: int, basis: Basis, rows: list[Row]) -> None:
-        columns = {name: [row[position] for row in rows] for position, name in enumerate(Row._fields)}
-        document = {
-            "version": FORMAT_VERSION,
-            **basis._asdict(),
-            "check": _check(columns),
-            "columns": columns,
-        }
+        columns = dict(
+            zip(Row._fields, zip(*rows, strict=True) if rows else [()] * len(Row._fields), strict=True)
+        )
         with locked(home_folder(self._home, "index", self._name)):
-            # Or TinyDB would first parse the old shard, which may be damaged.
-            with suppress(FileNotFoundError):
-                self._file(shard).unlink()
-            open_table(self._file(shard), "rows").insert(Document(document, doc_id=1))
+            table = open_table(self._file(shard), "rows", partial(_ShardStorage, start_empty=True))
+            table.insert({"version": FORMAT_VERSION, **basis._asdict(), "columns": columns})
 
     def _file(self, shard: int) -> Path:
         return self._home / "index" / self._name / f"{shard}.json"
-
-
-def _check(columns: dict[str, list[Any]]) -> int:
-    """Covers what decides whether a row is in the queue and where, since damage there could hide one."""
-    deciding = (column for name in ("risk", "state", "own_state") for column in columns[name])
-    return zlib.crc32("".join(deciding).encode())
-
-
-def _rows(columns: dict[str, list[Any]]) -> list[Row]:
-    if not set(columns["risk"]) <= set(RISKS) or not set(columns["state"]) <= set(STATES):
-        raise ValueError("unknown risk or state")
-    ordered: list[Iterable[Any]] = [
-        map(sys.intern, columns[name]) if name in _REPEATING else columns[name] for name in Row._fields
-    ]
-    return list(map(Row._make, zip(*ordered, strict=True)))

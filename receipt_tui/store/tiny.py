@@ -1,7 +1,7 @@
 """TinyDB, made safe for several processes: whole-file replacement, and a lock around each change."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from receipt_tui.core.errors import StorageError
 from receipt_tui.store.files import replace_file, writing
 from receipt_tui.store.home import shared_mode
 
+Tables = dict[str, dict[str, Any]]
+
 _LOCK_SECONDS = 30
 
 
@@ -21,9 +23,9 @@ class AtomicStorage(Storage):
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def read(self) -> dict[str, dict[str, Any]] | None:
+    def read(self) -> Tables | None:
         try:
-            tables = json.loads(self._path.read_bytes())
+            tables = self.decode(self._path.read_bytes())
         except FileNotFoundError:
             return None
         except (OSError, ValueError) as error:
@@ -32,15 +34,19 @@ class AtomicStorage(Storage):
             raise StorageError(f"can't read {self._path}: it holds no tables")
         return tables
 
-    def write(self, data: dict[str, dict[str, Any]]) -> None:
-        replace_file(
-            self._path, json.dumps(data, separators=(",", ":")).encode(), mode=shared_mode(self._path.parent)
-        )
+    def write(self, data: Tables) -> None:
+        replace_file(self._path, self.encode(data), mode=shared_mode(self._path.parent))
+
+    def encode(self, tables: Tables) -> bytes:
+        return json.dumps(tables, separators=(",", ":")).encode()
+
+    def decode(self, data: bytes) -> Any:
+        return json.loads(data)
 
 
-def open_table(path: Path, name: str) -> Table:
+def open_table(path: Path, name: str, storage: Callable[[Path], Storage] = AtomicStorage) -> Table:
     """With no query cache, since other processes write the file too. Change it only under `locked`."""
-    return TinyDB(path, storage=AtomicStorage).table(name, cache_size=0)
+    return TinyDB(path, storage=storage).table(name, cache_size=0)
 
 
 @contextmanager

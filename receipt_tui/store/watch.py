@@ -24,6 +24,10 @@ class Watch:
         self._thread = threading.Thread(target=self._run, args=arguments, name="inbox events", daemon=True)
         self._thread.start()
 
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
     def stop(self) -> None:
         self._stop.set()
         self._thread.join()

@@ -1,0 +1,9 @@
+"""Queue rows for tests of ordering and filtering."""
+
+from receipt_tui.core.rows import Row
+
+
+def row(file, state="review", **changes):
+    blank = dict.fromkeys(["title", "task_id", "owner", "status", "blockers", "headline"], "")
+    fields = {"part": 0, "stamp": 1, "digest": file, "risk": "medium", "blocked": False, "at": 100.0}
+    return Row(file=file, state=state, own_state=state, **{**blank, **fields, **changes})
