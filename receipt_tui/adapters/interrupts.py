@@ -1,0 +1,75 @@
+"""The two steps that the MCP proxy and the framework adapters share.
+
+Answering an interrupt waits for the decision and spends nothing. The use is spent as the tool starts, so an
+answer that is saved and replayed, or revoked meanwhile, runs nothing.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from receipt_tui.adapters.approval import Approval
+from receipt_tui.adapters.refusals import refusal_for
+from receipt_tui.core.calls import Attempt, Call
+from receipt_tui.core.errors import ReceiptError
+from receipt_tui.desk import tool_calls
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.gate import Ticket, Waiter, ask, verify
+
+
+class Answer(NamedTuple):
+    refusal: str | None = None
+    """What the model is told when the tool must not run."""
+    approved_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Interrupts:
+    """Calls that a framework stopped for. Policy can deny or label them, but not spare them a decision."""
+
+    desk: Desk
+    timeout: float
+    owner: str | None
+
+    async def answer_all(self, calls: Sequence[Call]) -> list[Answer]:
+        """All are in the queue together, and may be decided in any order."""
+        async with asyncio.TaskGroup() as group:
+            waits = [group.create_task(self._answer(call)) for call in calls]
+        return [wait.result() for wait in waits]
+
+    def claim(self, call: Call) -> Approval:
+        """Spends the use. A call that comes here unanswered, or with other arguments, is held now."""
+        return spend(self.desk, self._prepare(call), self.timeout)
+
+    async def claim_async(self, call: Call) -> Approval:
+        await watch(self.desk, self._prepare(call), self.timeout)
+        return spend(self.desk, self._prepare(call), 0)
+
+    async def _answer(self, call: Call) -> Answer:
+        try:
+            ticket = await watch(self.desk, self._prepare(call), self.timeout)
+            approvers = [each.decision.identity for each in verify(self.desk, ticket, Attempt())]
+        except (ReceiptError, OSError) as error:
+            return Answer(refusal=refusal_for(error))
+        return Answer(approved_by=", ".join(approvers))
+
+    def _prepare(self, call: Call) -> tool_calls.Prepared:
+        return tool_calls.prepare(self.desk, call, agent=self.owner, always_hold=True)
+
+
+async def watch(desk: Desk, prepared: tool_calls.Prepared, timeout: float) -> Ticket:
+    """Holds the call until it is approved, and spends nothing."""
+    assert prepared.request
+    with Waiter(desk, prepared.request, timeout) as waiter:
+        await waiter.watch_async()
+    assert waiter.ticket
+    return waiter.ticket
+
+
+def spend(desk: Desk, prepared: tool_calls.Prepared, timeout: float) -> Approval:
+    """Takes a use for a held call, and puts the call in its run receipt."""
+    assert prepared.request
+    permit = ask(desk, prepared.request, timeout)
+    tool_calls.conclude(desk, prepared, permit)
+    return Approval(desk, permit, prepared.request.action)
