@@ -10,7 +10,7 @@ from receipt_tui.cli.signing import unlocked_signer
 from receipt_tui.core.errors import BadInput, Conflict
 from receipt_tui.desk import deciding
 from receipt_tui.desk.approval_terms import Terms, scope_for, standing_grant
-from receipt_tui.desk.cases import open_case, recall_case
+from receipt_tui.desk.cases import open_case, open_even_if_gone, recall_case
 from receipt_tui.desk.context import open_with_seam
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.history import decision_with_id
@@ -64,7 +64,9 @@ def approve_command(
     case = open_with_seam(desk, file)
     if digest is not None and digest.lower() != case.digest:
         raise Conflict(f"{file} has changed: its digest is now {case.digest}")
-    if prefix and not standing:
+    if empty := [name for name in ("destination", "amount") if more_terms[name] == ""]:
+        raise BadInput(f"--{empty[0]} is empty: give a limit, or leave the option out")
+    if prefix is not None and not standing:
         raise BadInput("--prefix goes with --standing")
     terms = Terms(
         actions=actions or None,
@@ -111,7 +113,7 @@ def reject_command(
 def revoke_command(desk: Desk, file: str, note: str | None, as_json: bool) -> None:
     """Withdraw an approval. FILE may also be a decision's id, as `log` and `standing` print it."""
     past = decision_with_id(desk, file) if file.isascii() else None
-    case = recall_case(desk, past.signed) if past else open_case(desk, file)
+    case = recall_case(desk, past.signed) if past else open_even_if_gone(desk, file)
     _print([deciding.revoke(desk, unlocked_signer(desk), case, note)], as_json)
 
 

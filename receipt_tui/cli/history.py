@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from datetime import timedelta
 from itertools import islice
+from pathlib import Path
 from typing import TextIO
 
 import click
@@ -50,16 +51,24 @@ def standing_command(desk: Desk, as_json: bool) -> None:
     metavar="FILE",
     help="Write the ledger as JSON Lines; - is standard output.",
 )
+@click.option(
+    "--backup",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Copy the ledger and allowed_signers into this new folder. Safe while others work.",
+)
 @json_option
 @pass_desk
-def audit_command(desk: Desk, head: str | None, export: TextIO | None, as_json: bool) -> None:
+def audit_command(
+    desk: Desk, head: str | None, export: TextIO | None, backup: Path | None, as_json: bool
+) -> None:
     """Verify the ledger's chain, every signature, and the receipts against the ledger. Exit 1 on any finding."""
-    from receipt_tui.desk.audit import audit, exported
+    from receipt_tui.desk.audit import audit, back_up, exported
 
     with progress("auditing") as report:
         result = audit(desk, head, report)
     if export:
-        export.writelines(f"{json.dumps(record)}\n" for record in exported(desk))
+        export.writelines(f"{json.dumps(record, default=repr)}\n" for record in exported(desk))
     tell = say if export and export.name == "<stdout>" else emit
     if as_json and tell is emit:
         emit_json({"ok": not result.findings, **vars(result)})
@@ -67,6 +76,9 @@ def audit_command(desk: Desk, head: str | None, export: TextIO | None, as_json: 
         tell(*(f"- {finding}" for finding in result.findings))
         tell(f"{result.entries} entries, {result.signatures} signatures, {result.receipts} receipts checked")
         tell(f"chain head {result.head}", "FAILED" if result.findings else "OK")
+    if backup:
+        back_up(desk, backup)
+        say(f"backed up to {backup}")
     sys.exit(1 if result.findings else 0)
 
 

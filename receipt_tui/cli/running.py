@@ -19,6 +19,7 @@ from receipt_tui.desk.commands import describe_command, run_held
 from receipt_tui.desk.desk import Desk
 
 NOT_RUN = 125
+_FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
 
 
 @click.command(
@@ -54,6 +55,7 @@ def run_command(
         desk = place.desk(inbox)
         held = describe_command(desk, command, task, action_class, owner, rollback)
         permit = _wait(desk, held.request, timeout)
+        relay = _SignalRelay()
     except (ReceiptError, OSError, KeyboardInterrupt) as error:
         say(f"receipt-tui: not run: {str(error) or 'interrupted'}")
         sys.exit(NOT_RUN)
@@ -61,7 +63,7 @@ def run_command(
         print(crash_report(error), file=sys.stderr)
         sys.exit(NOT_RUN)
     say(*(f"receipt-tui: {remark}" for remark in permit.remarks()))
-    ran = run_held(desk, permit, held, _see_through)
+    ran = run_held(desk, permit, held, relay.see_through)
     say(*(f"receipt-tui: {trouble}" for trouble in ran.troubles))
     sys.exit(NOT_RUN if ran.exit_code is None else ran.exit_code)
 
@@ -74,9 +76,27 @@ def _wait(desk: Desk, request: Request, timeout: float) -> gate.Permit:
         return permit or waiter.wait()
 
 
-def _see_through(child: "subprocess.Popen[bytes]") -> int:
-    """Passes signals on and outlives the command, so that its end is recorded. Ctrl+C reaches it directly."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: child.send_signal(received))
-    return child.wait()
+class _SignalRelay:
+    """Passes signals on and outlives the command, so that its end is recorded.
+
+    It listens from before the command starts. The terminal's own signals reach the command directly.
+    """
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._early: list[int] = []
+        for number in (signal.SIGTERM, signal.SIGHUP, *_FROM_TERMINAL):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._receive)
+
+    def _receive(self, number: int, _: object) -> None:
+        if not self._child:
+            self._early.append(number)
+        elif number not in _FROM_TERMINAL:
+            self._child.send_signal(number)
+
+    def see_through(self, child: "subprocess.Popen[bytes]") -> int:
+        self._child = child
+        for number in self._early:
+            child.send_signal(number)
+        return child.wait()

@@ -50,7 +50,11 @@ def init_command(desk: Desk, identity: str, key: Path | None, as_json: bool) -> 
         )
     elif operator.enrolled:
         emit(f"{identity} signs with {file.path} ({operators.fingerprint(file.public_key)})")
-    if not file.encrypted and not file.in_agent:
+    if file.in_agent and not file.public_key.startswith("sk-"):
+        say(
+            "Any agent that can reach your ssh-agent can sign as you, unless you load the key with `ssh-add -c`."
+        )
+    elif not file.encrypted and not file.in_agent:
         say("This key has no passphrase: any agent that can read it can approve its own work.")
     if not operator.enrolled:
         raise Refused(f"your key is ready, but signers are enrolled already; {operator.how_to_enrol}")

@@ -1,5 +1,8 @@
 """Unlocking the operator's key for one command."""
 
+import getpass
+import warnings
+
 import click
 
 from receipt_tui.cli.output import say
@@ -10,6 +13,7 @@ from receipt_tui.desk.desk import Desk
 
 def ask_passphrase(prompt: str, twice: bool = False) -> str:
     """Never from an option or the environment, where an agent could read it."""
+    warnings.simplefilter("ignore", getpass.GetPassWarning)  # It prints a warning of its own too.
     try:
         passphrase: str = click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True)
     except click.Abort:

@@ -28,7 +28,7 @@ def parse_amount(text: str) -> Amount:
     if not match or (match[1] and match[3] and _unit(match[1]) != _unit(match[3])):
         raise BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
     digits = match[2]
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}|[1-9]\d*,\d{3}", digits):
         raise BadInput(
             f"the amount '{text}' could be thousands or a fraction: leave out the separator or add a 0"
         )

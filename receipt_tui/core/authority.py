@@ -8,7 +8,6 @@ from typing import Any
 from receipt_tui.core.decisions import Decision
 from receipt_tui.core.durations import format_duration, parse_duration
 from receipt_tui.core.errors import BadInput
-from receipt_tui.core.receipt import Action
 from receipt_tui.core.terms import RISKS, Risk, action_class_named
 
 
@@ -55,13 +54,13 @@ class Requirement:
         return self.objection_to_signer(approval.identity, roles, approval.owner)
 
 
-def requirement(rules: Sequence[ApprovalRule], risk: Risk, actions: Sequence[Action]) -> Requirement:
-    classes = {action.action_class for action in actions}
+def requirement(rules: Sequence[ApprovalRule], risk: Risk, classes: Collection[str]) -> Requirement:
     return Requirement(
         tuple(
             rule
             for rule in rules
-            if (not rule.risks or risk in rule.risks) and (not rule.classes or classes & set(rule.classes))
+            if (not rule.risks or risk in rule.risks)
+            and (not rule.classes or not set(rule.classes).isdisjoint(classes))
         )
     )
 
@@ -92,7 +91,12 @@ def _setting(pair: tuple[str, Any]) -> tuple[str, Any]:
 
 
 def _names(owner: str, identity: str) -> bool:
-    """`Dana`, `@dana` and `Dana <dana@example.com>` all name dana@example.com."""
-    identity = identity.casefold()
-    names = {name.strip("@.") for name in re.findall(r"[\w.+@-]+", owner.casefold())}
-    return not names.isdisjoint({identity, identity.partition("@")[0]})
+    """`Lead`, `@lead` and `Lead <lead@example.com>` name lead@example.com, and `On Call` names on.call@."""
+    identity, owner = identity.casefold(), owner.casefold()
+    account = identity.partition("@")[0]
+    names = {name.strip("@.") for name in re.findall(r"[\w.+@-]+", owner)}
+    return not names.isdisjoint({identity, account}) or _letters(owner) == _letters(account)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name))

@@ -2,7 +2,7 @@
 
 In order:
 1. The latest decision is not a rejection, revocation or dismissal, and none came after the approval.
-2. The approval is signed by a current signer, whom policy allows to give it.
+2. The approval is signed by a current signer, whom policy allows to give it, for the file as it is read now.
 3. It has a use left and has not expired.
 4. It names the action.
 5. The destination and the amount are within its limits. A limit that can't be checked denies.
@@ -77,15 +77,14 @@ def _actions(scope: Scope, action_id: str | None) -> list[Action] | None:
 def _breach(scope: Scope, attempt: Attempt) -> str | None:
     """What the operator saw in the held action is a limit too, unless they set another."""
     for action in _actions(scope, attempt.action) or [Action(text="")]:
-        allowed, destination = (
-            scope.destination or action.destination,
-            attempt.destination or action.destination,
-        )
+        # An empty value is a script's unset variable, and must not pass for what was held.
+        destination = action.destination if attempt.destination is None else attempt.destination
+        amount = action.amount if attempt.amount is None else attempt.amount
+        allowed, limit = scope.destination or action.destination, scope.amount or action.amount
         if allowed and destination != allowed:
             return f"the approval is only for the destination {allowed}, " + (
                 f"not {destination}" if destination else "and none was given"
             )
-        limit, amount = scope.amount or action.amount, attempt.amount or action.amount
         if limit and not amount:
             return f"the approval is for at most {limit}, and no amount was given"
         try:

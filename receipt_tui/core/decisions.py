@@ -1,12 +1,12 @@
 """The records that the ledger holds: signed statements by people, and what the gate saw."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, SerializerFunctionWrapHandler, model_serializer
 
 from receipt_tui.core.receipt import Action, Model
-from receipt_tui.core.terms import Risk, Verdict
+from receipt_tui.core.terms import ActionClass, Risk, Syntax, Verdict
 
 
 def clock(moment: datetime) -> str:
@@ -16,6 +16,24 @@ def clock(moment: datetime) -> str:
 class Record(Model):
     version: Literal[1] = 1
     id: str
+
+    def as_stored(self) -> Self:
+        """As the ledger will read it back. A receipt can hold half a surrogate pair, which JSON readers refuse."""
+        spelled_out = self.model_validate(_valid_unicode(self.model_dump()))
+        return self.model_validate_json(spelled_out.as_json())
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_none=True, ensure_ascii=True)
+
+
+def _valid_unicode(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {name: _valid_unicode(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_valid_unicode(member) for member in value]
+    return value
 
 
 class StandingGrant(Model):
@@ -78,11 +96,15 @@ class Decision(Record):
     taken_on: list[str] = Field(default_factory=list)
     """The failed checks and open questions that the override accepts."""
     digest: str
+    read_as: Syntax | None = None
+    """The file's name decides this, and the same bytes say something else in another syntax."""
     location: str
     title: str
     task_id: str | None = None
     owner: str | None = None
     risk: Risk
+    classes: list[ActionClass] = Field(default_factory=list)
+    """With the risk, they select the team's rules for an approval."""
     asked_at: AwareDatetime | None = None
 
     def describe(self) -> str:
@@ -110,7 +132,7 @@ class SignerChange(Record):
     identity: str
     """The administrator who signed it."""
     at: AwareDatetime
-    follows: str | None
+    follows: str | None = None
     """The id of the change before it, so that an old one can't be replayed."""
 
 
@@ -127,7 +149,7 @@ class Release(Record):
     """An agent stopped waiting without a use of this receipt's approval."""
 
     at: AwareDatetime
-    hold_id: str | None
+    hold_id: str | None = None
     why: Literal["rejected", "changed", "timed out", "gave up", "covered", "approved"]
     """`covered`: a standing approval of another receipt let it through. `approved`: it will claim later."""
 

@@ -71,7 +71,7 @@ class Roster:
                 raise Refused(f"{change.signer} is not enrolled with that key")
             changed = replace(present, removed_seq=seq, removed_at=change.at)
         elif present:
-            changed = replace(present, roles=tuple(change.roles))
+            changed = replace(present, roles=tuple(change.roles), listed=True)
         else:
             changed = Member(change.signer, change.public_key, tuple(change.roles), seq)
 

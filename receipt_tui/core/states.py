@@ -16,7 +16,7 @@ def settled_state(trail: Trail, now: datetime) -> State | None:
     statuses = [(approval, trail.status(approval, now)) for approval in trail.approvals]
     lapsed = [status for _, status in statuses if status in ("used", "expired")]
     counted = [approval for approval, status in statuses if status != "void"]
-    if lapsed and statuses[-1][1] != "void" and (trail.quorum(counted) or "used" in lapsed):
+    if lapsed and statuses[-1][1] != "void" and (trail.quorums(counted) or "used" in lapsed):
         return "used" if lapsed[-1] == "used" else "expired"
     return None
 
@@ -24,8 +24,9 @@ def settled_state(trail: Trail, now: datetime) -> State | None:
 def approved_until(trail: Trail, now: datetime) -> datetime | None:
     """When too few approvals will be live, if enough are now."""
     longest_first = sorted(trail.live(now), key=lambda each: each.decision.expires_at or now, reverse=True)
-    chosen = trail.quorum(longest_first)
-    return chosen[-1].decision.expires_at if chosen else None
+    return max(
+        (chosen[-1].decision.expires_at or now for chosen in trail.quorums(longest_first)), default=None
+    )
 
 
 def undecided_state(assessment: Assessment, trail: Trail, decided_earlier: bool) -> State:

@@ -7,6 +7,7 @@ from typing import Literal
 from receipt_tui.core.authority import ApprovalRule, Requirement, requirement
 from receipt_tui.core.decisions import Decision, Hold, Outcome, Release, Scope, Use
 from receipt_tui.core.roster import Member
+from receipt_tui.core.terms import Syntax
 
 ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
 
@@ -39,6 +40,15 @@ class Trail:
     releases: tuple[Release, ...] = ()
     waiting: tuple[Hold, ...] = ()
     """The holds whose agents are still there."""
+    read_as: Syntax | None = None
+    """How the file in hand is read, where there is one."""
+    restored_seq: int = 0
+    """Where the ledger was restored from a backup. What followed the backup is lost, uses included."""
+
+    @property
+    def held_by_gate(self) -> bool:
+        """Whether a gate wrote this receipt about a real call. Any other is an agent's own account."""
+        return any(hold.live_call for hold in self.holds)
 
     @property
     def approvals(self) -> list[Signed]:
@@ -47,7 +57,7 @@ class Trail:
         return [each for each in self.decisions if each.seq > last_no]
 
     def requirement(self, approval: Signed) -> Requirement:
-        return requirement(self.rules, approval.decision.risk, approval.scope.actions)
+        return requirement(self.rules, approval.decision.risk, approval.decision.classes)
 
     def objection(self, approval: Signed) -> str | None:
         """Why the approval counts for nothing under today's signers and policy."""
@@ -55,6 +65,10 @@ class Trail:
             return "the approval's signature is not from an enrolled key"
         if not approval.signer.active:
             return f"{approval.signer.identity} is no longer a signer"
+        if approval.seq < self.restored_seq:
+            return "the approval is from before the ledger was restored, so it may have been used or revoked"
+        if self.read_as and approval.decision.read_as != self.read_as:
+            return f"it was approved as {approval.decision.read_as}, and under this name it is {self.read_as}"
         return self.requirement(approval).objection(approval.decision, approval.signer.roles)
 
     def uses_left(self, approval: Signed) -> int | None:
@@ -94,6 +108,14 @@ class Trail:
                 if len(chosen) >= self.people_needed(chosen):
                     return chosen
         return []
+
+    def quorums(self, approvals: list[Signed]) -> list[list[Signed]]:
+        """One for each action that has one. Two people who approve different actions don't agree."""
+        by_action: dict[str | None, list[Signed]] = {}
+        for approval in approvals:
+            for action_id in [action.id for action in approval.scope.actions] or [None]:
+                by_action.setdefault(action_id, []).append(approval)
+        return [chosen for naming in by_action.values() if (chosen := self.quorum(naming))]
 
     def outcome_of(self, use: Use) -> Outcome | None:
         return next((outcome for outcome in self.outcomes if outcome.use_id == use.id), None)

@@ -10,8 +10,11 @@ from receipt_tui.core.coverage import grant_covers
 from receipt_tui.core.decisions import Answer, Scope, StandingGrant
 from receipt_tui.core.errors import BadInput, Refused
 from receipt_tui.core.receipt import Action
+from receipt_tui.core.rules.actions import actions_of
+from receipt_tui.core.rules.wording import class_of_action
 from receipt_tui.core.secrets import mask_secrets
-from receipt_tui.desk.cases import Case
+from receipt_tui.core.terms import ActionClass
+from receipt_tui.desk.cases import Case, as_judged
 
 DEFAULT_SECONDS = 3_600
 
@@ -61,7 +64,22 @@ def obstacles(case: Case) -> list[Obstacle]:
 
 def requirement_for(case: Case, terms: Terms) -> Requirement:
     """What policy asks of this approval: roles, the longest time, and how many people."""
-    return requirement(case.trail.rules, case.assessment.risk, _chosen_actions(case, terms))
+    return requirement(case.trail.rules, case.assessment.risk, classes_for(case, terms))
+
+
+def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
+    """Every class that the approval may allow, so that naming one class doesn't dodge the rules for another."""
+    receipt, actions = as_judged(case.receipt, case.trail), _chosen_actions(case, terms)
+    classes = [action.action_class for action in actions]
+    if receipt.call:
+        classes.append(receipt.call.known_class)
+    elif actions:
+        classes += [class_of_action(action.text) for action in actions]
+    else:
+        # The approval is for the receipt as a whole, which may tell of its action as if it were done.
+        _, performed, told = actions_of(receipt)
+        classes += [*(action.action_class for action in performed), told.action_class if told else None]
+    return sorted({known for known in classes if known})
 
 
 def seconds_for(case: Case, terms: Terms) -> float:
@@ -75,6 +93,8 @@ def standing_grant(case: Case, prefix: str | None = None, whole_project: bool = 
         raise Refused(
             "a standing approval covers only a simple command: no operators, substitutions or redirections"
         )
+    if not case.trail.held_by_gate:
+        raise Refused("a standing approval is only for a call that a gate has held, and none held this one")
     if not (call.project if whole_project else call.run_id):
         raise Refused(f"this call names no {'project' if whole_project else 'agent run'}")
     grant = StandingGrant(

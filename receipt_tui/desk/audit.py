@@ -2,7 +2,9 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +14,8 @@ from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.documents import file_of, read_document, sha256
 from receipt_tui.desk.trails import Trails
 from receipt_tui.formats.copies import imitates_copy
+from receipt_tui.store.files import create_file, writing
+from receipt_tui.store.home import home_folder
 from receipt_tui.store.inbox import scan_inbox
 from receipt_tui.store.ledger import Entry, Head, as_stored
 from receipt_tui.store.signers import allowed_signers_differs
@@ -61,6 +65,19 @@ def exported(desk: Desk) -> Iterator[dict[str, Any]]:
     return ({"version": 1, **entry._asdict()} for entry in desk.ledger.everything())
 
 
+def back_up(desk: Desk, folder: Path) -> None:
+    """The folder appears whole or not at all, and never over an earlier backup."""
+    folder = folder.absolute()
+    if os.path.lexists(folder):
+        raise BadInput(f"{folder} exists: name a new folder for each backup")
+    with writing(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = home_folder(Path(scratch, "backup"))
+        desk.ledger.back_up(draft)
+        with suppress(FileNotFoundError):
+            create_file(draft / "allowed_signers", (desk.home / "allowed_signers").read_bytes(), mode=0o600)
+        draft.rename(folder)
+
+
 def _parse_head(text: str) -> Head:
     seq, colon, hash = text.strip().partition(":")
     if not (colon and seq.isdecimal() and len(seq) < 19):
@@ -83,7 +100,7 @@ def _audit_ledger(
         elif entry.kind == "archive":
             expected[json.loads(entry.body)["to"]] = expected.pop(file_of(entry), [])
         if entry.kind in ("decision", "outcome"):
-            copied = bool(entry.span) and entry.id not in owed
+            copied = bool(entry.span) and entry.id not in owed and entry.seq <= total
             said = _Expected(entry.id, entry.kind, entry.digest or "", entry.location or "", copied)
             expected.setdefault(file_of(entry), []).append(said)
         last, result.head = entry.seq, str(Head(entry.seq, entry.hash))

@@ -19,6 +19,10 @@ from receipt_tui.desk.documents import Document, Reference, document_from, locat
 from receipt_tui.desk.trails import Trails, utc_now
 from receipt_tui.formats.decode import decode_text
 from receipt_tui.store.files import read_file, stamp_of
+from receipt_tui.store.ledger import Entry
+
+# A writer can set a file's time to a year that `datetime` doesn't have.
+_LAST_MOMENT = 2**33
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,9 @@ class Case:
 
     @property
     def at(self) -> datetime:
-        return self.receipt.handed_off_at or datetime.fromtimestamp(self.modified, UTC)
+        return self.receipt.handed_off_at or datetime.fromtimestamp(
+            min(max(self.modified, 0), _LAST_MOMENT), UTC
+        )
 
     def raw_line(self, line: int) -> int:
         """A reading's line, counted in `raw`: our copies may stand above it."""
@@ -73,6 +79,18 @@ def open_case(desk: Desk, name: str | Path | Reference) -> Case:
         raise BadInput(f"{reference.path}: no such file") from None
 
 
+def open_even_if_gone(desk: Desk, name: str | Path) -> Case:
+    """For a revocation, which an agent must not escape by taking the file away for a while."""
+    reference = locate(desk, name)
+    try:
+        return read_cases(desk, reference.path, only=reference.part)[0]
+    except FileNotFoundError:
+        gone = _unreadable(Trails(desk), desk, reference, b"", "", Unreadable("no such file"), 0, 0)
+    if not gone.earlier:
+        raise BadInput(f"{reference.path}: no such file")
+    return gone
+
+
 def require_readable(case: Case) -> Case:
     if case.unreadable:
         raise Unreadable(f"{case.path}: {case.unreadable}")
@@ -89,7 +107,8 @@ def read_cases(desk: Desk, path: Path, trails: Trails | None = None, only: int |
             status = _status_or_gone(path)
             modified, stamp = status.st_mtime, stamp_of(status)
         identity = f"{modified} {error}".encode()
-        return [_unreadable(trails or Trails(desk), path, identity, "", error, modified, stamp)]
+        reference = Reference(path, only or 0)
+        return [_unreadable(trails or Trails(desk), desk, reference, identity, "", error, modified, stamp)]
     return cases_from(desk, path, data, trails, only, status.st_mtime, stamp_of(status))
 
 
@@ -108,7 +127,8 @@ def cases_from(
         document = document_from(desk, path, data, modified, stamp)
         indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
     except Unreadable as error:
-        return [_unreadable(trails, path, data, data.decode(errors="replace"), error, modified, stamp)]
+        raw = data.decode(errors="replace")
+        return [_unreadable(trails, desk, Reference(path, only or 0), data, raw, error, modified, stamp)]
     return [_case(trails, document, index) for index in indexes]
 
 
@@ -150,11 +170,20 @@ def _status_or_gone(path: Path) -> os.stat_result:
         raise FileNotFoundError(path) from None
 
 
+def as_judged(receipt: Receipt, trail: Trail) -> Receipt:
+    """Policy gives a tool call its class. One that an agent wrote up itself is judged by its words."""
+    forged = receipt.call and receipt.intended and not trail.held_by_gate
+    return receipt.model_copy(update={"call": None}) if forged else receipt
+
+
 def _case(trails: Trails, document: Document, index: int) -> Case:
     readings, digest = document.readings, document.digests[index]
     part, several = readings.parts[index], len(readings.parts) > 1
     reference = Reference(document.path, index + 1 if several else 0)
-    trail, earlier = trails.of(digest), _earlier(trails, document, reference, digest)
+    trail = trails.of(digest, document.read_as)
+    earlier = _earlier(trails, document.desk, reference, digest, document.copies)
+    if several:  # A task's number changes when an entry is put above it.
+        earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
 
     approvals = [each for each in trail.approvals if each.verified]
     signed = [
@@ -163,7 +192,9 @@ def _case(trails: Trails, document: Document, index: int) -> Case:
         for action in each.scope.actions or [Action(text=each.decision.title)]
     ]
     text = readings.preamble + part.text if several else document.text
-    assessment = assess(part.receipt, text, approved=bool(trail.quorum(approvals)), signed=signed)
+    assessment = assess(
+        as_judged(part.receipt, trail), text, approved=bool(trail.quorums(approvals)), signed=signed
+    )
     state = settled_state(trail, utc_now()) or undecided_state(assessment, trail, bool(earlier))
     return Case(
         reference,
@@ -181,13 +212,13 @@ def _case(trails: Trails, document: Document, index: int) -> Case:
     )
 
 
-def _earlier(trails: Trails, document: Document, reference: Reference, digest: str) -> tuple[Signed, ...]:
+def _earlier(
+    trails: Trails, desk: Desk, reference: Reference, digest: str, copies: tuple[Entry, ...] = ()
+) -> tuple[Signed, ...]:
     """Found by where the file is, and by the copies that it brought along when it was renamed."""
-    here = document.desk.ledger.at(reference.location)
+    here = desk.ledger.at(reference.location)
     archived = max((entry.seq for entry in here if entry.kind == "archive"), default=0)
-    carried = [
-        copy for copy in document.copies if reference_at(copy.location or "")[1] == (reference.part or 1)
-    ]
+    carried = [copy for copy in copies if reference_at(copy.location or "")[1] == (reference.part or 1)]
     entries = {entry.seq: entry for entry in (*(entry for entry in here if entry.seq > archived), *carried)}
     return tuple(
         trails.signed(entry)
@@ -216,8 +247,16 @@ def _as_approval(signed: Signed, action: Action) -> Approval:
 
 
 def _unreadable(
-    trails: Trails, path: Path, content: bytes, raw: str, error: Unreadable, modified: float, stamp: int
+    trails: Trails,
+    desk: Desk,
+    reference: Reference,
+    content: bytes,
+    raw: str,
+    error: Unreadable,
+    modified: float,
+    stamp: int,
 ) -> Case:
+    path = reference.path
     # With the path in the digest, dismissing one empty file doesn't hide the next.
     content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
     digest = sha256(content)
@@ -232,6 +271,7 @@ def _unreadable(
         Assessment("medium", "it can't be read, so it is unrated", problems=(problem,)),
         settled_state(trail, utc_now()) or "unreadable",
         trail,
+        _earlier(trails, desk, reference, digest),
         unreadable=str(error),
         modified=modified,
         stamp=stamp,

@@ -1,18 +1,20 @@
 """Checking approvals at the gate, spending them, and recording what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from receipt_tui.core.authority import ApprovalRule, requirement
 from receipt_tui.core.calls import Attempt, Request
 from receipt_tui.core.coverage import covering, grant_covers
 from receipt_tui.core.decisions import Decision, Outcome, Use
-from receipt_tui.core.errors import BadInput, Denied, Unreadable
+from receipt_tui.core.errors import BadInput, Changed, Denied, Unreadable
 from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.core.terms import HIGH_RISK_CLASSES
 from receipt_tui.core.trail import Signed, Trail
 from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.documents import Reference, locate, read_document, reference_at
+from receipt_tui.desk.documents import Reference, document_holding, locate, read_document, reference_at
 from receipt_tui.desk.holding import Ticket
 from receipt_tui.desk.trails import Trails, utc_now
 from receipt_tui.store.ledger import Entry, new_id
@@ -56,7 +58,7 @@ def pin(desk: Desk, name: str | Path) -> Ticket:
 
 def verify(desk: Desk, ticket: Ticket, attempt: Attempt) -> list[Signed]:
     """The approvals that cover the attempt, or `Denied`. Uses nothing up."""
-    trail = Trails(desk).of(ticket.digest)
+    trail = pinned_trail(desk, ticket)
     if not trail.decisions and any(
         entry.kind == "decision" for entry in desk.ledger.at(ticket.reference.location)
     ):
@@ -64,9 +66,16 @@ def verify(desk: Desk, ticket: Ticket, attempt: Attempt) -> list[Signed]:
     return covering_now(desk, trail, attempt)
 
 
+def pinned_trail(desk: Desk, ticket: Ticket) -> Trail:
+    """Raises `Changed` unless the file still holds what was pinned."""
+    document = document_holding(desk, ticket.reference.path, ticket.digest)
+    if not document:
+        raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
+    return Trails(desk).of(ticket.digest, document.read_as)
+
+
 def covering_now(desk: Desk, trail: Trail, attempt: Attempt) -> list[Signed]:
-    # A rejection or a use that has been cut out of the ledger leaves a gap.
-    desk.ledger.require_whole_since(trail.approvals[0].seq if trail.approvals else None)
+    desk.ledger.require_whole_since()
     return covering(trail, attempt, utc_now())
 
 
@@ -89,10 +98,8 @@ def spend(desk: Desk, cover: Cover, hold_id: str | None, key: str | None) -> Per
         hold_id=hold_id,
         standing=cover.standing,
         **asdict(cover.attempt),
-    )
-    desk.ledger.append(
-        use.id, "use", use.model_dump_json(exclude_none=True), digest=cover.ticket.digest, key=key
-    )
+    ).as_stored()
+    desk.ledger.append(use.id, "use", use.as_json(), digest=cover.ticket.digest, key=key)
     return Permit(cover.ticket, use.id, decisions, cover.standing)
 
 
@@ -102,13 +109,13 @@ def standing_cover(desk: Desk, request: Request) -> Cover | None:
     trails, attempt = Trails(desk), Attempt(destination=request.destination, amount=request.amount)
     granted = [trails.record(Decision, entry) for entry in desk.ledger.unexpired(utc_now(), STANDING_KEY)]
     for decision in granted:
-        if not _grants(decision, request):
+        if not _grants(decision, request, trails.rules):
             continue
         trail = trails.of(decision.digest)
         granting = [
             each
             for each in trail.decisions
-            if each.decision.verdict != "approved" or _grants(each.decision, request)
+            if each.decision.verdict != "approved" or _grants(each.decision, request, trails.rules)
         ]
         try:
             approvals = covering_now(desk, replace(trail, decisions=tuple(granting)), attempt)
@@ -118,14 +125,16 @@ def standing_cover(desk: Desk, request: Request) -> Cover | None:
     return None
 
 
-def _grants(decision: Decision, request: Request) -> bool:
+def _grants(decision: Decision, request: Request, rules: Sequence[ApprovalRule]) -> bool:
     scope = decision.scope
     if not (scope and scope.standing and request.call and grant_covers(scope.standing, request.call)):
         return False
     # The prefix `git` granted on `git fetch` must not carry `git push` past the rules for its class.
-    return request.action_class not in HIGH_RISK_CLASSES or any(
-        action.action_class == request.action_class for action in scope.actions
-    )
+    asked = request.action_class
+    if asked in HIGH_RISK_CLASSES:
+        return asked in decision.classes
+    needed = requirement(rules, "low" if asked == "read" else "medium", [asked] if asked else [])
+    return set(needed.rules) <= set(requirement(rules, decision.risk, decision.classes).rules)
 
 
 def permit_of(desk: Desk, use_id: str) -> Permit:
@@ -150,14 +159,15 @@ def record_outcome(desk: Desk, permit: Permit, **facts: Any) -> str | None:
     from receipt_tui.formats.copy_text import copy_of_outcome
 
     desk.require_writable()
-    safe = {name: _storable(value) if isinstance(value, str) else value for name, value in facts.items()}
-    outcome = Outcome(id=new_id(), at=utc_now(), use_id=permit.use_id, **safe)
+    texts = {
+        name: mask_secrets(text)[:_LONGEST_FACT] for name, text in facts.items() if isinstance(text, str)
+    }
+    outcome = Outcome(id=new_id(), at=utc_now(), use_id=permit.use_id, **facts | texts).as_stored()
     reference, digest = permit.ticket
 
     def append(span: str | None) -> Entry:
-        body = outcome.model_dump_json(exclude_none=True)
         return desk.ledger.append(
-            outcome.id, "outcome", body, digest=digest, location=reference.location, span=span
+            outcome.id, "outcome", outcome.as_json(), digest=digest, location=reference.location, span=span
         )
 
     if permit.standing:
@@ -166,7 +176,3 @@ def record_outcome(desk: Desk, permit: Permit, **facts: Any) -> str | None:
     with desk.ledger.transaction():
         entry = append_with_copy(desk, reference.path, digest, copy_of_outcome(outcome), append)
     return finish_copy(desk, reference.path, entry)
-
-
-def _storable(text: str) -> str:
-    return mask_secrets(text).encode(errors="backslashreplace").decode()[:_LONGEST_FACT]

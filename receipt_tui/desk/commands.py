@@ -46,11 +46,14 @@ def describe_command(
     program, here = shutil.which(words[0]), os.getcwd()
     if not program:
         raise BadInput(f"{words[0]}: no such command")
+    # In the receipt, so that a retry under another PATH is another request.
+    program = os.path.abspath(program)
     run_id = os.environ.get("RECEIPT_TUI_RUN")
     call = Call("shell", host="run", command=shlex.join(words), cwd=here, project=here, run_id=run_id)
     ruling = tool_calls.judge_call(desk, call)
     tool_calls.require_not_denied(ruling)
-    # The agent's word can raise the class that policy gives, but not lower it.
+    # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
+    call = replace(call, known_class=ruling.action_class, arguments={"program": program})
     if declared and declared != "read" and ruling.action_class not in HIGH_RISK_CLASSES:
         ruling = replace(ruling, action_class=declared, reason=f"the agent declared it {declared}")
     elif ruling.effect == "allow":
@@ -60,7 +63,7 @@ def describe_command(
     )
     request = tool_calls.request_for(call, ruling)
     request = replace(request, task=task or request.task, owner=owner, rollback=rollback)
-    return HeldCommand(request, tuple(words), os.path.abspath(program), here)
+    return HeldCommand(request, tuple(words), program, here)
 
 
 def run_held(

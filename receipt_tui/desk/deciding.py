@@ -6,16 +6,24 @@ from datetime import timedelta
 from typing import Any
 
 from receipt_tui.core.decisions import Decision
-from receipt_tui.core.errors import BadInput, Conflict, Refused, Unreadable
+from receipt_tui.core.errors import BadInput, Conflict, Refused
 from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.core.states import settled_state
 from receipt_tui.core.terms import Verdict
 from receipt_tui.core.trail import Signed, Trail
-from receipt_tui.desk.approval_terms import Terms, answers_for, requirement_for, scope_for, seconds_for, unmet
+from receipt_tui.desk.approval_terms import (
+    Terms,
+    answers_for,
+    classes_for,
+    requirement_for,
+    scope_for,
+    seconds_for,
+    unmet,
+)
 from receipt_tui.desk.cases import Case, open_case, recall_case, require_readable
 from receipt_tui.desk.claims import STANDING_KEY
 from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.documents import read_document
+from receipt_tui.desk.documents import document_holding
 from receipt_tui.desk.operators import Signer
 from receipt_tui.desk.trails import Trails, utc_now
 from receipt_tui.desk.write_back import append_with_copy, finish_copy
@@ -53,6 +61,7 @@ def approve(desk: Desk, signer: Signer, case: Case, terms: Terms) -> Recorded:
         "approved",
         terms.note,
         scope=scope_for(case, terms),
+        classes=classes_for(case, terms),
         answers=answers_for(case, terms),
         override=terms.override if taken_on else None,
         taken_on=taken_on,
@@ -92,7 +101,7 @@ def revoke(desk: Desk, signer: Signer, case: Case, note: str | None = None) -> R
         return _record(desk, signer, case, _draft(signer, case, "revoked", note))
     if earlier := _revoke_earlier(desk, signer, case, note):
         return earlier[-1]
-    raise Refused(f"{case.reference} has no live approval to revoke")
+    raise Refused(f"{case.reference} has no live approval to revoke; `receipt-tui log` lists them all")
 
 
 def dismiss(desk: Desk, signer: Signer, case: Case, note: str | None = None) -> Recorded:
@@ -108,6 +117,7 @@ def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **mor
         decided_at=utc_now(),
         note=(note or "").strip() or None,
         digest=case.digest,
+        read_as=case.document.read_as if case.document else None,
         location=as_stored(case.reference.location),
         title=mask_secrets(receipt.title),
         task_id=receipt.task_id,
@@ -115,12 +125,12 @@ def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **mor
         risk=case.assessment.risk,
         asked_at=case.at,
         **more,
-    )
+    ).as_stored()
 
 
 def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recorded:
     desk.require_writable()
-    statement = decision.model_dump_json(exclude_none=True, ensure_ascii=True)
+    statement = decision.as_json()
     # Before the lock is taken: a hardware key waits for a touch.
     signature = signer.key.sign(statement)
 
@@ -181,11 +191,11 @@ def _check_still_as_shown(desk: Desk, trail: Trail, case: Case, decision: Decisi
 
 
 def _is_unchanged(desk: Desk, case: Case) -> bool:
+    if not case.unreadable:
+        return document_holding(desk, case.path, case.digest) is not None
     try:
-        if not case.unreadable:
-            return read_document(desk, case.path).holds(case.digest)
         return open_case(desk, case.reference).digest == case.digest
-    except (FileNotFoundError, Unreadable, BadInput):
+    except BadInput:
         return False
 
 
@@ -197,8 +207,9 @@ def _outstanding(trail: Trail) -> list[Signed]:
 
 def _revoke_earlier(desk: Desk, signer: Signer, case: Case, note: str | None) -> list[Recorded]:
     """Or an agent could get past a decision on this version by putting an approved one back."""
-    recorded = []
-    for digest in dict.fromkeys(each.decision.digest for each in case.earlier):
+    recorded, now = [], utc_now()
+    unexpired = (each.decision for each in case.earlier if (each.decision.expires_at or now) > now)
+    for digest in dict.fromkeys(decision.digest for decision in unexpired):
         if outstanding := _outstanding(Trails(desk).of(digest)):
             then = recall_case(desk, outstanding[-1])
             revocation = _draft(signer, then, "revoked", note or "the receipt has changed since")

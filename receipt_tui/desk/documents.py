@@ -3,15 +3,17 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.core.errors import BadInput, Unreadable
+from receipt_tui.core.terms import Syntax
 from receipt_tui.desk.desk import Desk
-from receipt_tui.formats.copies import Encoding, record_ids, without_span
-from receipt_tui.formats.decode import decode_text
+from receipt_tui.formats.copies import Encoding, record_ids, without_spans
+from receipt_tui.formats.decode import decode_text, syntax_of
 from receipt_tui.store.files import read_file, stamp_of
 from receipt_tui.store.ledger import Entry, as_stored
 
@@ -32,7 +34,9 @@ class Reference(NamedTuple):
     @property
     def location(self) -> str:
         """How the ledger names it. A log's first receipt keeps the name that it had when it stood alone."""
-        return str(self) if self.part > 1 else str(self.path)
+        if self.part > 1 or _PART.fullmatch(str(self.path)):  # A file's own name may end in `#2`.
+            return f"{self.path}#{self.part or 1}"
+        return str(self.path)
 
 
 def locate(desk: Desk, name: str | Path) -> Reference:
@@ -77,6 +81,15 @@ class Document:
         return sha256(self.content)
 
     @cached_property
+    def syntax(self) -> Syntax:
+        return syntax_of(self.path.name, self.text)
+
+    @property
+    def read_as(self) -> Syntax:
+        """One JSON line turns into JSON Lines when the next is appended, and still says the same."""
+        return "json" if self.syntax == "jsonl" else self.syntax
+
+    @cached_property
     def readings(self) -> "Readings":
         from receipt_tui.formats.reader import read_receipts
 
@@ -94,6 +107,14 @@ class Document:
             running.update(part.text.encode(codec))
         return [running.hexdigest() for running in hashes]
 
+    @cached_property
+    def _known_digests(self) -> set[str]:
+        """Kept even for a file that can't be read, which would otherwise be parsed once for each question."""
+        try:
+            return set(self.digests)
+        except Unreadable:
+            return set()
+
     def content_of(self, index: int) -> bytes:
         """What `digests[index]` was taken over."""
         if len(self.readings.parts) == 1:
@@ -102,10 +123,7 @@ class Document:
 
     def holds(self, digest: str) -> bool:
         """Parses the file only when it has to."""
-        try:
-            return digest == self.digest or digest in self.digests
-        except Unreadable:
-            return False
+        return digest == self.digest or digest in self._known_digests
 
     def index_of(self, part: int) -> int:
         if part > len(self.readings.parts):
@@ -119,23 +137,29 @@ def read_document(desk: Desk, path: Path) -> Document:
     return document_from(desk, path, data, status.st_mtime, stamp_of(status))
 
 
+def document_holding(desk: Desk, path: Path, digest: str | None) -> Document | None:
+    """The file as it is now, if it still holds that receipt."""
+    with suppress(FileNotFoundError, Unreadable):
+        document = read_document(desk, path)
+        if document.holds(digest or ""):
+            return document
+    return None
+
+
 def document_from(desk: Desk, path: Path, data: bytes, modified: float = 0, stamp: int = 0) -> Document:
     raw = decode_text(data)
 
     def without(entries: list[Entry]) -> Document:
-        text, copies = raw, []
-        for entry in reversed(entries):
-            if entry.span and len(shorter := without_span(text, entry.span)) < len(text):
-                text = shorter
-                copies.append(entry)
-        return Document(desk, path, data, raw, text, tuple(reversed(copies)), modified, stamp)
+        text, found = without_spans(raw, {entry.id: entry.span for entry in entries if entry.span})
+        copies = tuple(entry for entry in entries if entry.id in found)
+        return Document(desk, path, data, raw, text, copies, modified, stamp)
 
     document = without(desk.ledger.with_ids(record_ids(raw)))
     # A true copy that was made for some other file is content here, like any other claim.
     elsewhere = [copy for copy in document.copies if file_of(copy) != as_stored(path)]
     former_names = {file_of(copy) for copy in elsewhere if document.holds(copy.digest or "")}
-    if foreign := [copy for copy in elsewhere if file_of(copy) not in former_names]:
-        return without([copy for copy in document.copies if copy not in foreign])
+    if foreign := {copy.id for copy in elsewhere if file_of(copy) not in former_names}:
+        return without([copy for copy in document.copies if copy.id not in foreign])
     return document
 
 

@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from receipt_tui.core.calls import Attempt, Request
 from receipt_tui.core.coverage import Undecided
 from receipt_tui.core.decisions import Hold, Release
-from receipt_tui.core.errors import Changed, Denied, ReceiptError, Rejected, TimedOut, Unreadable
+from receipt_tui.core.errors import Changed, Denied, ReceiptError, Rejected, TimedOut
 from receipt_tui.core.states import settled_state
 from receipt_tui.desk.claims import (
     Cover,
@@ -19,14 +19,15 @@ from receipt_tui.desk.claims import (
     covering_now,
     permit_of,
     pin,
+    pinned_trail,
     record_outcome,
     spend,
     standing_cover,
     verify,
 )
 from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.documents import Reference, read_document
-from receipt_tui.desk.holding import Ticket, hold, retry_key
+from receipt_tui.desk.documents import Reference, document_holding
+from receipt_tui.desk.holding import Ticket, hold, require_as_held, retry_key
 from receipt_tui.desk.trails import Trails, utc_now
 from receipt_tui.store.bells import Bell
 from receipt_tui.store.files import stamp_of
@@ -158,8 +159,7 @@ class Waiter:
                 {"id": new_id(), "at": utc_now(), "hold_id": hold_id, "why": why}
             )
             with suppress(ReceiptError):  # Without its bell it shows as dead, which is as good.
-                body = release.model_dump_json()
-                self._desk.ledger.append(release.id, "release", body, digest=self.ticket.digest)
+                self._desk.ledger.append(release.id, "release", release.as_json(), digest=self.ticket.digest)
         if bell:
             bell.close()
 
@@ -191,10 +191,9 @@ class Waiter:
                 raise Denied("this very call has already been let through once")
             self.ticket = self.ticket or self._earlier_try(key)
         if self.ticket:
-            if not _still_holds(self._desk, self.ticket):
-                raise Changed(f"{self.ticket.reference} changed or vanished after the gate took it up")
+            require_as_held(self.ticket)
             with suppress(Undecided):
-                approvals = covering_now(self._desk, Trails(self._desk).of(self.ticket.digest), self._attempt)
+                approvals = covering_now(self._desk, pinned_trail(self._desk, self.ticket), self._attempt)
                 return Cover(self.ticket, self._attempt, approvals)
         return standing_cover(self._desk, request) if request else None
 
@@ -210,7 +209,11 @@ class Waiter:
         told = any(release.why == "rejected" for release in trail.releases)
         replayable = self._request and self._request.call and self._request.call.call_id
         over = (told and not replayable) or settled_state(trail, utc_now()) in ("used", "expired")
-        return ticket if not over and _still_holds(self._desk, ticket) else None
+        return (
+            ticket
+            if not over and document_holding(self._desk, ticket.reference.path, ticket.digest)
+            else None
+        )
 
     def _announce(self) -> None:
         if not self.ticket and self._request:
@@ -219,9 +222,8 @@ class Waiter:
         deadline = now + timedelta(seconds=self._ends - time.monotonic())
         record = Hold(id=new_id(), at=now, deadline=deadline, live_call=self._request is not None)
         self._bell = Bell(self._desk.home, digest, record.id)
-        body = record.model_dump_json()
         self._desk.ledger.append(
-            record.id, "hold", body, digest=digest, location=reference.location, key=self._key
+            record.id, "hold", record.as_json(), digest=digest, location=reference.location, key=self._key
         )
         self._hold_id = record.id
 
@@ -234,10 +236,3 @@ def wait(desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt
 def ask(desk: Desk, request: Request, timeout: float) -> Permit:
     """Hold a call and wait for it."""
     return wait(desk, request, timeout)
-
-
-def _still_holds(desk: Desk, ticket: Ticket) -> bool:
-    try:
-        return read_document(desk, ticket.reference.path).holds(ticket.digest)
-    except (FileNotFoundError, Unreadable):
-        return False

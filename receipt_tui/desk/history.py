@@ -39,9 +39,9 @@ def past_decisions(desk: Desk, since: datetime | None = None) -> Iterator[Past]:
 
 def live_approvals(desk: Desk, standing_only: bool = False) -> list[Past]:
     trails, now = Trails(desk), utc_now()
-    unexpired = (
-        _past(trails, entry) for entry in desk.ledger.unexpired(now, STANDING_KEY if standing_only else None)
-    )
+    keys = [STANDING_KEY] if standing_only else [STANDING_KEY, None]
+    entries = sorted(entry for key in keys for entry in desk.ledger.unexpired(now, key))
+    unexpired = (_past(trails, entry) for entry in entries)
     return [past for past in unexpired if past.status(now) == "live"][::-1]
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from receipt_tui.core.amounts import parse_amount
 from receipt_tui.core.calls import Request
-from receipt_tui.core.errors import BadInput, StorageError
+from receipt_tui.core.errors import BadInput, Changed, StorageError
 from receipt_tui.core.limits import MAX_BYTES
 from receipt_tui.core.receipt import Action, Receipt, Rollback
 from receipt_tui.core.secrets import mask_secrets
@@ -17,6 +17,8 @@ from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.documents import Reference, sha256
 from receipt_tui.desk.trails import utc_now
 from receipt_tui.store.files import create_file
+
+_HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
 
 
 class Ticket(NamedTuple):
@@ -36,12 +38,18 @@ def hold(desk: Desk, request: Request) -> Ticket:
             f"the request has {len(data):,} bytes; a human can't be shown more than {MAX_BYTES // 2:,}"
         )
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
-    path = (
-        desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-{(receipt.id or '')[:8]}.json"
-    )
+    digest = sha256(data)
+    path = desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
     if not create_file(path, data, desk.inbox):
         raise StorageError(f"can't write {path}: it exists")
-    return Ticket(Reference(path), sha256(data))
+    return Ticket(Reference(path), digest)
+
+
+def require_as_held(ticket: Ticket) -> None:
+    """The name carries the digest, so that a script's path pins the text between its `hold` and its `wait`."""
+    named = _HELD_NAME.fullmatch(ticket.reference.path.name)
+    if named and not ticket.digest.startswith(named[1]):
+        raise Changed(f"{ticket.reference} has changed since it was held: hold the action again")
 
 
 def retry_key(desk: Desk, request: Request) -> str:

@@ -163,12 +163,14 @@ def _change(
         at=utc_now(),
         follows=read_roster(desk.ledger).last_change,
     )
-    statement = record.model_dump_json()
+    statement = record.as_json()
     signature = admin.key.sign(statement)
     with desk.ledger.transaction():
         before = read_roster(desk.ledger)
         if (author := before.holder_of(admin.key.public_key)) and not author.active:
-            raise Refused(f"the key of {admin.identity} has been taken out of allowed_signers")
+            raise Refused(
+                f"{admin.identity} is missing from {desk.home / 'allowed_signers'}: restore that file"
+            )
         entry = desk.ledger.append(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
         # Before the commit: a key that is only in the file counts for nothing.
         write_allowed_signers(desk.ledger, before.after(record, signing_key(statement, signature), entry.seq))

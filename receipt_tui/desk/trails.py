@@ -9,6 +9,7 @@ from receipt_tui.core.authority import ApprovalRule, parse_approval_rules
 from receipt_tui.core.decisions import Decision, Hold, Outcome, Record, Release, Use
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.roster import Roster
+from receipt_tui.core.terms import Syntax
 from receipt_tui.core.trail import Signed, Trail
 from receipt_tui.desk.desk import Desk
 from receipt_tui.store import bells
@@ -34,14 +35,21 @@ class Trails:
         return read_roster(self._desk.ledger)
 
     @cached_property
+    def _restored_seq(self) -> int:
+        return self._desk.ledger.restored_seq()
+
+    @cached_property
     def rules(self) -> tuple[ApprovalRule, ...]:
         table = self._desk.policy_table()
         try:
+            # A misspelt heading must not pass for "no rules".
+            if unknown := sorted(table.keys() - {"version", "rule", "approval"}):
+                raise BadInput(f"'{unknown[0]}' is not a policy key: use version, [[rule]] or [[approval]]")
             return parse_approval_rules(table.get("approval", []))
         except BadInput as error:
             raise BadInput(f"{self._desk.policy_file}: {error}") from None
 
-    def of(self, digest: str) -> Trail:
+    def of(self, digest: str, read_as: Syntax | None = None) -> Trail:
         entries = self._desk.ledger.about(digest)
         if not entries:
             return Trail(self.rules)
@@ -57,7 +65,17 @@ class Trails:
         )
         decisions = tuple(self.signed(entry) for entry in entries if entry.kind == "decision")
         outcomes = self._records(Outcome, "outcome", entries)
-        return Trail(self.rules, decisions, uses, outcomes, holds, releases, tuple(waiting))
+        return Trail(
+            self.rules,
+            decisions,
+            uses,
+            outcomes,
+            holds,
+            releases,
+            tuple(waiting),
+            read_as,
+            self._restored_seq,
+        )
 
     def signed(self, entry: Entry) -> Signed:
         from receipt_tui.store.signatures import signing_key

@@ -1,19 +1,25 @@
 """Copying ledger records into their receipts. The ledger comes first; a copy that is owed is made later."""
 
+import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from receipt_tui.core.errors import ReceiptError, StorageError, Unreadable
+from receipt_tui.core.limits import MAX_BYTES
 from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.documents import Document, read_document
+from receipt_tui.desk.documents import Document, document_from, document_holding
 from receipt_tui.formats.copies import Encoding, draft_span, place_for
 from receipt_tui.formats.copy_text import Copy
-from receipt_tui.formats.decode import syntax_of
-from receipt_tui.store.insertion import insert_bytes
+from receipt_tui.store.files import read_file
+from receipt_tui.store.insertion import append_after, replace_if_untouched
 from receipt_tui.store.ledger import Entry
 
 _TRIES = 5
+# A file that has just changed may be halfway through a rewrite.
+_SETTLING_SECONDS = 2
+_NO_ROOM = "a copy would take the file over the size limit"
 _NO_PLACE = "the file's format has no safe place for a copy"
 _CHANGED = "the file has changed or gone"
 
@@ -23,8 +29,8 @@ def append_with_copy(
 ) -> Entry:
     """Inside a transaction: `append` an entry with the span for its copy, and note that the copy is owed."""
     make_owed_copies(desk, path)
-    document = _holding(desk, path, digest)
-    span = draft_span(document.raw, syntax_of(path.name, document.text), copy) if document else None
+    document = document_holding(desk, path, digest)
+    span = draft_span(document.raw, document.syntax, copy) if document else None
     entry = append(span)
     if span:
         desk.ledger.owe_copy(entry, path)
@@ -34,9 +40,8 @@ def append_with_copy(
 def finish_copy(desk: Desk, path: Path, entry: Entry) -> str | None:
     """After that transaction. Says why the entry is in the ledger only, when it is."""
     if not entry.span:
-        return (
-            _NO_PLACE if _holding(desk, path, entry.digest) else "the file can't be read as it was decided on"
-        )
+        readable = document_holding(desk, path, entry.digest)
+        return _NO_PLACE if readable else "the file can't be read as it was decided on"
     try:
         return make_owed_copies(desk, path).get(entry.id)
     except StorageError as error:
@@ -68,26 +73,53 @@ def make_owed_copies(desk: Desk, path: Path | None = None) -> dict[str, str]:
 
 def _copy(desk: Desk, path: Path, entry: Entry) -> str | None:
     """Returns why it can never be made; raises `StorageError` when a later try may do."""
-    span = entry.span or ""
     for _ in range(_TRIES):
-        document = _holding(desk, path, entry.digest)
-        if not document:
+        try:
+            data, status = read_file(path, desk.inbox)
+        except (FileNotFoundError, Unreadable):
             return _CHANGED
-        if entry in document.copies:
+        document = _holding(desk, path, data, entry)
+        if document and entry in document.copies:
             return None
-        offset = place_for(document.raw, syntax_of(path.name, document.text), span)
-        if offset is None:
-            return _NO_PLACE
-        encoding = Encoding.of(document.data)
-        byte_offset = len(encoding.file_bytes(document.raw[:offset]))
-        if insert_bytes(path, desk.inbox, document.data, byte_offset, span.encode(encoding.codec)):
-            return None
+        if rest := _rest_of_torn_copy(desk, path, data, entry, intact=document is not None):
+            if append_after(path, desk.inbox, data, rest, may_grow=False):
+                return None
+        elif document:
+            addition = (entry.span or "").encode(Encoding.of(data).codec)
+            offset = place_for(document.raw, document.syntax, entry.span or "")
+            if offset is None or len(data) + len(addition) > MAX_BYTES:
+                return _NO_PLACE if offset is None else _NO_ROOM
+            if _insert(document, offset, addition):
+                return None
+        elif time.time() - status.st_ctime > _SETTLING_SECONDS:
+            return _CHANGED
     raise StorageError(f"{path} is being written by its producer")
 
 
-def _holding(desk: Desk, path: Path, digest: str | None) -> Document | None:
-    with suppress(FileNotFoundError, Unreadable):
-        document = read_document(desk, path)
-        if document.holds(digest or ""):
+def _insert(document: Document, offset: int, addition: bytes) -> bool:
+    path, inbox, data = document.path, document.desk.inbox, document.data
+    if offset == len(document.raw):
+        return append_after(path, inbox, data, addition, may_grow=document.syntax in ("text", "jsonl"))
+    start = len(Encoding.of(data).file_bytes(document.raw[:offset]))
+    return replace_if_untouched(path, inbox, data, data[:start] + addition + data[start:])
+
+
+def _rest_of_torn_copy(desk: Desk, path: Path, data: bytes, entry: Entry, intact: bool) -> bytes | None:
+    """A kill or a power cut can stop even a single write halfway. This is what it still had to write."""
+    addition = (entry.span or "").encode(Encoding.of(data).codec)
+    tail = memoryview(data)[-len(addition) :]
+    starts = (match.start() for match in re.finditer(re.escape(addition[:1]), tail))
+    written = next((len(tail) - start for start in starts if addition.startswith(tail[start:])), 0)
+    # The file's own last line end looks like the start of a copy too.
+    if not written or (intact and not addition[:written].strip(b"\0\r\n")):
+        return None
+    whole = _holding(desk, path, data + addition[written:], entry)
+    return addition[written:] if whole and entry in whole.copies else None
+
+
+def _holding(desk: Desk, path: Path, data: bytes, entry: Entry) -> Document | None:
+    with suppress(Unreadable):
+        document = document_from(desk, path, data)
+        if document.holds(entry.digest or ""):
             return document
     return None

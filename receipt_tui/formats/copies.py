@@ -1,13 +1,13 @@
 """Where each format keeps the copies of its decisions, and how they come out again.
 
-A copy is one inserted span of text, which the ledger keeps. Taking the spans out, newest first, gives back
-exactly what the producer wrote.
+A copy is one inserted span of text, which the ledger keeps. Taking the spans out gives back exactly what the
+producer wrote.
 """
 
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from textwrap import indent
@@ -25,7 +25,10 @@ KEY = "receipt_decisions"
 _RECORD_ID = re.compile(r"rt-[0-9a-f]{24}")
 _JSON_LIST = re.compile(rf'"{KEY}"\s*:\s*(?=\[)')
 _YAML_LIST = re.compile(rf"^{KEY}:[ \t]*\r?\n(?:[ -].*\n|\r?\n)*", re.MULTILINE)
+_IMITATION = re.compile(rf"""{KEY}["']?[ \t]*:(?![ \t]*\[\])|# Receipt (?:decision|outcome):""")
 _MOST_LISTS_TRIED = 4
+# Later copies go inside the list that the first one brought.
+_MOST_NESTED = 2
 _MARKED_CODECS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -56,12 +59,35 @@ def record_ids(text: str) -> set[str]:
 
 def imitates_copy(text: str) -> bool:
     """For text that our true copies have been taken out of."""
-    return KEY in text or "# Receipt decision:" in text or "# Receipt outcome:" in text
+    return bool(_IMITATION.search(text))
 
 
-def without_span(text: str, span: str) -> str:
-    before, found, after = text.rpartition(span)
-    return before + after if found else text
+def without_spans(text: str, spans: Mapping[str, str]) -> tuple[str, set[str]]:
+    """Takes each span out once, and says which were there. `spans` are by the record id that each holds."""
+    absent = {id: (span, span.find(id)) for id, span in spans.items()}
+    for _ in range(_MOST_NESTED if spans else 0):
+        cuts: list[tuple[int, int]] = []
+        for match in _RECORD_ID.finditer(text) if absent else ():
+            span, id_at = absent.get(match[0], ("", 0))
+            start = match.start() - id_at
+            if span and start >= (cuts[-1][1] if cuts else 0) and text.startswith(span, start):
+                cuts.append((start, start + len(span)))
+                del absent[match[0]]
+        text = _cut_out(text, cuts)
+    return text, spans.keys() - absent.keys()
+
+
+def _cut_out(text: str, cuts: list[tuple[int, int]]) -> str:
+    """Two lines that a span kept apart stay apart, so a span that is moved into a line counts as an edit."""
+    pieces, position, broke_line = [], 0, False
+    for start, end in [*cuts, (len(text), len(text))]:
+        if piece := text[position:start]:
+            if broke_line and pieces and pieces[-1][-1] not in "\r\n" and piece[0] not in "\r\n":
+                pieces.append("\n")
+            pieces.append(piece)
+            broke_line = False
+        position, broke_line = end, broke_line or text.endswith("\n", start, end)
+    return "".join(pieces)
 
 
 def draft_span(text: str, syntax: Syntax, copy: "Copy") -> str | None:
@@ -74,8 +100,6 @@ def draft_span(text: str, syntax: Syntax, copy: "Copy") -> str | None:
 
 def place_for(text: str, syntax: Syntax, span: str) -> int | None:
     """Where the span can go so that it comes out cleanly and the file still says the same."""
-    if len(text.encode()) + len(span.encode()) > MAX_BYTES:
-        return None
     if syntax in ("text", "jsonl"):
         return len(text) if text.endswith("\n") or span.startswith(("\n", "\r\n")) else None
     with suppress(Unreadable):
@@ -86,7 +110,8 @@ def place_for(text: str, syntax: Syntax, span: str) -> int | None:
             with suppress(Unreadable):
                 new_content, new_copies = _split(plain_data(written, syntax))
                 kept = new_content == content and new_copies[: len(copies)] == copies
-                if kept and len(new_copies) == len(copies) + added and without_span(written, span) == text:
+                restored = without_spans(written, dict.fromkeys(_RECORD_ID.findall(span)[:1], span))[0]
+                if kept and len(new_copies) == len(copies) + added and restored == text:
                     return offset
     return None
 
@@ -111,13 +136,25 @@ def _spans(text: str, syntax: Syntax, copy: "Copy") -> Iterator[str]:
 
         item = yaml.safe_dump([copy.data], sort_keys=False, width=MAX_BYTES)
         yield from (new_line + block for block in (f"{KEY}:\n{indent(item, '  ')}", indent(item, "  "), item))
-    # JSON, and YAML in flow style. The layout is `json.dump`'s, so it outlives a producer's round trip.
-    record = indent(json.dumps(copy.data, indent=2), "    ")
-    for comma in (",", ""):
-        yield f'{comma}\n  "{KEY}": [\n{record}\n  ]'
-        yield f"{comma}\n{record}"
+    yield from _json_spans(text, copy)  # They suit YAML in flow style too.
     if syntax == "yaml":
         yield f"{new_line}# {KEY}: {json.dumps(copy.data)}\n"
+
+
+def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
+    """Laid out as `json.dump` would in this file's style, so that they outlive the producer's round trip."""
+    if indented := re.match(r"\s*\{\r?\n([ \t]{1,8})", text):
+        step = indented[1]
+        record = indent(json.dumps(copy.data, indent=step), step * 2)
+        for comma in (",", ""):
+            yield f'{comma}\n{step}"{KEY}": [\n{record}\n{step}]'
+            yield f"{comma}\n{record}"
+        return
+    space = "" if re.match(r'\s*\{"[^"]*":[^ ]', text) else " "
+    record = json.dumps(copy.data, separators=(f",{space}", f":{space}"))
+    for comma in (f",{space}", ""):
+        yield f'{comma}"{KEY}":{space}[{record}]'
+        yield f"{comma}{record}"
 
 
 def _places(text: str, syntax: Syntax) -> Iterator[int]:

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,11 @@ CREATE TABLE entries (
 CREATE INDEX by_digest ON entries (digest) WHERE digest IS NOT NULL;
 CREATE INDEX by_location ON entries (location) WHERE location IS NOT NULL;
 CREATE INDEX by_key ON entries (key) WHERE key IS NOT NULL;
+CREATE INDEX by_expiry ON entries (key, json_extract(body, '$.expires_at')) WHERE kind = 'decision';
+-- So that a gate knows of an edit anywhere without reading the whole chain.
+CREATE TABLE altered (seq INTEGER);
+CREATE TRIGGER on_edit AFTER UPDATE ON entries BEGIN INSERT INTO altered VALUES (old.seq); END;
+CREATE TRIGGER on_removal AFTER DELETE ON entries BEGIN INSERT INTO altered VALUES (old.seq); END;
 CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE uncopied (seq INTEGER PRIMARY KEY, path TEXT NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
@@ -47,8 +52,27 @@ class Database:
     def damaged(self, cause: str) -> LedgerDamaged:
         return LedgerDamaged(
             f"the ledger {self.path} is damaged ({cause}), so the gate is closed. "
-            "Restore it from a backup, remove its -wal and -shm files, and run `receipt-tui audit`"
+            f"To restore it: stop every console and gate, move {self.path.name} and its -wal and -shm files "
+            "away, copy in the one that `receipt-tui audit --backup` made, and run `receipt-tui audit`"
         )
+
+    def copy_to(self, path: Path) -> None:
+        """One consistent state, even while others write."""
+        try:
+            source = self._connection()
+            if not source:
+                raise StorageError(f"there is no ledger at {self.path} yet")
+            create_file(path, b"", mode=0o600)
+            with closing(sqlite3.connect(path)) as target:
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise StorageError(f"can't copy the ledger to {path}: {error}") from error
+
+    def close(self) -> None:
+        """This thread's connection. The last one to close folds the -wal file into the ledger."""
+        if connection := getattr(self._local, "connection", None):
+            connection.close()
+        self._local = threading.local()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Nothing is found, and nothing is made, in a home that has no ledger yet."""

@@ -8,7 +8,8 @@ import os
 import signal
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from receipt_tui.store.files import (
@@ -23,28 +24,48 @@ from receipt_tui.store.files import (
 
 # RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS.
 _EXCHANGE = 2
+_MOST_SWAPS = 100
+_LIBC = ctypes.CDLL(None, use_errno=True)
 
 
-def insert_bytes(path: Path, inbox: Path, expected: bytes, offset: int, addition: bytes) -> bool:
-    """Put `addition` at `offset`. False when the producer got there first; the file is then as it left it.
+def append_after(path: Path, inbox: Path, expected: bytes, addition: bytes, may_grow: bool) -> bool:
+    """Append to a file that holds `expected`, or more lines after it if it `may_grow`.
 
-    Callers take turns under the ledger's lock.
+    False when the producer got there first. Callers take turns under the ledger's lock.
     """
     with writing(path), open_folder(path, inbox) as folder:
-        appending = offset == len(expected)
-        # A file that is replaced is opened for writing too, so that its access is respected.
-        with open_regular(folder, path.name, os.O_RDWR | os.O_APPEND) as descriptor:
-            data, status = read_all(descriptor)
-            require_sole_name(status)
-            if not status.st_mode & 0o222:
-                raise OSError(errno.EACCES, "it is read-only")
-            if data != expected:
+        with open_regular(folder, path.name, os.O_RDONLY) as descriptor:
+            mid_line = not _ends_line(expected) and _has_writer(descriptor)
+        with _open_for_change(folder, path.name) as descriptor:
+            data = read_all(descriptor).data
+            grew = may_grow and data.startswith(expected) and _ends_line(expected) and _ends_line(data)
+            if mid_line or not (data == expected or grew):
                 return False
-            if appending:
-                append_whole(descriptor, addition)
-                os.fsync(descriptor)
-                return True
-        return _replace(folder, path.name, expected, expected[:offset] + addition + expected[offset:])
+            append_whole(descriptor, addition)
+            os.fsync(descriptor)
+    return True
+
+
+def replace_if_untouched(path: Path, inbox: Path, expected: bytes, wanted: bytes) -> bool:
+    """The same for a change in the middle. When it is False, the file is as the producer left it."""
+    with writing(path), open_folder(path, inbox) as folder:
+        with _open_for_change(folder, path.name):
+            pass  # A rename needs no right to the file, but its access is respected all the same.
+        return _replace(folder, path.name, expected, wanted)
+
+
+@contextmanager
+def _open_for_change(folder: int, name: str) -> Iterator[int]:
+    with open_regular(folder, name, os.O_RDWR | os.O_APPEND) as descriptor:
+        status = os.fstat(descriptor)
+        require_sole_name(status)
+        if not status.st_mode & 0o222:  # The system would let root write it.
+            raise OSError(errno.EACCES, "it is read-only")
+        yield descriptor
+
+
+def _ends_line(data: bytes) -> bool:
+    return data.rstrip(b"\0").endswith(b"\n")
 
 
 def remove_if_untouched(path: Path, inbox: Path, expected: bytes) -> bool:
@@ -77,15 +98,26 @@ def _replace(folder: int, name: str, expected: bytes, wanted: bytes) -> bool:
         os.unlink(draft, dir_fd=folder)
     with open_regular(folder, name, os.O_RDONLY) as original, draft_file(folder, draft, wanted, 0o600) as new:
         _copy_access(original, new)
+        # With the lease, a producer that opens the file now waits until the swap is over or undone.
         if not _is_untouched(folder, name, original, expected):
             return False
         if not _exchange(folder, draft, name):
             os.rename(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
         elif not _is_untouched(folder, draft, original, expected):
-            _exchange(folder, draft, name)
+            _swap_back(folder, draft, name, os.fstat(new))
             return False
         os.fsync(folder)
     return True
+
+
+def _swap_back(folder: int, draft: str, name: str, put_in: os.stat_result) -> None:
+    """If what comes out is not what went in, the producer has renamed a still newer file into place."""
+    for _ in range(_MOST_SWAPS):
+        going_in = os.lstat(draft, dir_fd=folder)
+        _exchange(folder, draft, name)
+        if os.path.samestat(os.lstat(draft, dir_fd=folder), put_in):
+            return
+        put_in = going_in
 
 
 def _copy_access(original: int, new: int) -> None:
@@ -114,13 +146,15 @@ def _is_untouched(folder: int, name: str, original: int, expected: bytes) -> boo
 
 
 def _has_writer(descriptor: int) -> bool:
-    """Linux refuses a read lease on a file that is open for writing. Elsewhere there is no way to tell."""
+    """Linux refuses a read lease on a file that is open for writing, or that a writer waits for.
+
+    The lease lasts until the descriptor is closed. It takes the file's owner or root; others can't tell.
+    """
     if sys.platform == "linux":
         try:
             # Breaking a lease sends SIGIO, which would end this process; SIGURG is ignored.
             fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
         except OSError as error:
             return error.errno == errno.EAGAIN
     return False
@@ -128,5 +162,11 @@ def _has_writer(descriptor: int) -> bool:
 
 def _exchange(folder: int, one: str, other: str) -> bool:
     """Swap two names atomically. False where the file system can't."""
-    swap = getattr(ctypes.CDLL(None), "renameatx_np" if sys.platform == "darwin" else "renameat2", None)
-    return swap is not None and swap(folder, os.fsencode(one), folder, os.fsencode(other), _EXCHANGE) == 0
+    swap = getattr(_LIBC, "renameatx_np" if sys.platform == "darwin" else "renameat2", None)
+    if swap is None:
+        return False
+    if swap(folder, os.fsencode(one), folder, os.fsencode(other), _EXCHANGE) == 0:
+        return True
+    if (code := ctypes.get_errno()) in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
+        return False
+    raise OSError(code, os.strerror(code))

@@ -12,7 +12,10 @@ from typing import Any, Literal, NamedTuple
 from receipt_tui.store import bells
 from receipt_tui.store.database import Database
 
-Kind = Literal["decision", "signer", "hold", "release", "use", "outcome", "call", "archive"]
+Kind = Literal["decision", "signer", "hold", "release", "use", "outcome", "call", "archive", "restore"]
+_RESTORE_KEY = "restore"
+_RECENT = 20
+_EXPIRY = "json_extract(body, '$.expires_at')"
 _PAGE = 2_000
 _SELECT = "SELECT e.*, (SELECT hash FROM entries WHERE seq = e.seq - 1) FROM entries e WHERE"
 
@@ -54,6 +57,11 @@ def new_id() -> str:
 def as_stored(path: str | Path) -> str:
     """SQLite takes only valid Unicode, and a file name need not be."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _to_the_second(moment: datetime) -> str:
+    """Sorts before every stored time within that second."""
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 class Ledger:
@@ -98,14 +106,22 @@ class Ledger:
 
     def log_call(self, run_id: str, facts: dict[str, Any]) -> None:
         """A tool call that went through without being held."""
-        record = {
-            "version": 1,
-            "id": new_id(),
-            "at": datetime.now(UTC).isoformat(),
-            "run_id": run_id,
-            **facts,
-        }
-        self.append(record["id"], "call", json.dumps(record))
+        self._note("call", {"run_id": run_id, **facts})
+
+    def back_up(self, folder: Path) -> None:
+        """The copy ends in a mark that voids its approvals, since it can't know what became of them."""
+        copy = Ledger(folder)
+        self._database.copy_to(copy.path)
+        copy._note("restore", {}, _RESTORE_KEY)
+        copy._database.close()
+
+    def restored_seq(self) -> int:
+        mark = self.last_keyed(_RESTORE_KEY, "restore")
+        return mark.seq if mark else 0
+
+    def _note(self, kind: Kind, facts: dict[str, Any], key: str | None = None) -> None:
+        record = {"version": 1, "id": new_id(), "at": datetime.now(UTC).isoformat(), **facts}
+        self.append(record["id"], kind, json.dumps(record), key=key)
 
     def head(self) -> Head:
         last = self._query("SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1")
@@ -118,14 +134,20 @@ class Ledger:
         ]
 
     def require_whole_since(self, seq: int | None = None) -> Head:
-        """Refuses a ledger that has lost its tail, or any entry after `seq`. `audit` looks at all of it."""
+        """Refuses a ledger in which an entry was edited or removed, at a cost that doesn't grow with it.
+
+        With `seq`, it also counts the later entries. Only `audit` follows the whole chain.
+        """
         found = self._query(
             "SELECT (SELECT seq FROM sqlite_sequence WHERE name = 'entries'), last.seq, last.hash, "
-            "(SELECT count(*) FROM entries WHERE seq > coalesce(?, last.seq)) "
+            "(SELECT count(*) FROM entries WHERE seq > coalesce(?, last.seq)), "
+            "(SELECT seq FROM altered LIMIT 1) "
             "FROM (SELECT 1) LEFT JOIN (SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1) last",
             seq,
         )
-        issued, last, last_hash, later = found[0] if found else (None, None, None, 0)
+        issued, last, last_hash, later, altered = found[0] if found else (None, None, None, 0, None)
+        if altered is not None:
+            raise self.damaged(f"entry {altered} has been edited or removed")
         if issued != last or (seq is not None and later != (last or 0) - seq):
             raise self.damaged("entries have been removed")
         return Head(last or 0, last_hash or "")
@@ -134,7 +156,11 @@ class Ledger:
         return self._checked("digest = ?", digest)
 
     def at(self, location: str) -> list[Entry]:
-        return self._checked("location = ? AND kind IN ('decision', 'archive')", as_stored(location))
+        """The latest decisions and archivings there, and older approvals that have not expired."""
+        here = "location = ?1 AND kind IN ('decision', 'archive')"
+        recent = f"SELECT seq FROM entries WHERE {here} ORDER BY seq DESC LIMIT {_RECENT}"
+        condition = f"{here} AND (seq IN ({recent}) OR kind = 'archive' OR {_EXPIRY} >= ?2)"
+        return self._checked(condition, as_stored(location), _to_the_second(datetime.now(UTC)))
 
     def keyed(self, key: str) -> list[Entry]:
         return self._checked("key = ?", key)
@@ -143,11 +169,10 @@ class Ledger:
         found = self._checked("seq = (SELECT max(seq) FROM entries WHERE key = ? AND kind = ?)", key, kind)
         return found[0] if found else None
 
-    def unexpired(self, now: datetime, key: str | None = None) -> list[Entry]:
-        condition = "kind = 'decision' AND julianday(json_extract(body, '$.expires_at')) >= julianday(?)"
-        if key:
-            return self._checked(f"key = ? AND {condition}", key, now.isoformat())
-        return self._checked(condition, now.isoformat())
+    def unexpired(self, now: datetime, key: str | None) -> list[Entry]:
+        """The approvals with that key, or with none."""
+        found = f"SELECT seq FROM entries INDEXED BY by_expiry WHERE kind = 'decision' AND key IS ? AND {_EXPIRY} >= ?"
+        return self._checked(f"seq IN ({found})", key, _to_the_second(now))
 
     def with_ids(self, ids: Collection[str]) -> list[Entry]:
         return self._checked("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))) if ids else []

@@ -56,9 +56,8 @@ def signing_key(message: str, armored: str) -> str | None:
         if not blob.startswith(_PREAMBLE) or tuple(context) != _CONTEXT:
             return None
         if algorithm == b"ssh-ed25519":
-            Ed25519PublicKey.from_public_bytes(key_fields[0]).verify(
-                unpack(signature)[1], bytes_to_sign(message)
-            )
+            proof = signature.removeprefix(pack(algorithm))
+            Ed25519PublicKey.from_public_bytes(key_fields[0]).verify(unpack(proof)[0], bytes_to_sign(message))
         else:
             ssh_keygen("check-novalidate", "-s", armored, message)
         return f"{algorithm.decode()} {base64.b64encode(key).decode()}"

@@ -1,12 +1,13 @@
 """Who may sign: read from the ledger's signed changes, and mirrored in `allowed_signers` for auditors."""
 
+from collections.abc import Sequence
 from datetime import UTC, timedelta
 from functools import lru_cache
 from pathlib import Path
 
 from receipt_tui.core.decisions import SignerChange
 from receipt_tui.core.errors import Refused
-from receipt_tui.core.roster import Roster
+from receipt_tui.core.roster import Member, Roster
 from receipt_tui.store.files import replace_file
 from receipt_tui.store.home import shared_mode
 from receipt_tui.store.ledger import Entry, Ledger
@@ -26,12 +27,13 @@ def read_roster(ledger: Ledger) -> Roster:
 
 
 def write_allowed_signers(ledger: Ledger, roster: Roster) -> None:
-    file = _file(ledger)
-    replace_file(file, "\n".join([*_lines_for(roster), ""]).encode(), mode=shared_mode(file.parent))
+    """A key that was taken out of the file by hand stays out until it is enrolled again."""
+    file, kept = _file(ledger), [member for member in roster.members if member.listed or member.removed_at]
+    replace_file(file, "\n".join([*_lines_for(kept), ""]).encode(), mode=shared_mode(file.parent))
 
 
 def allowed_signers_differs(ledger: Ledger, roster: Roster) -> bool:
-    return _without_comments(_lines_in_file(ledger)) != _without_comments(_lines_for(roster))
+    return _without_comments(_lines_in_file(ledger)) != _without_comments(_lines_for(roster.members))
 
 
 def _lines_in_file(ledger: Ledger) -> list[str]:
@@ -45,9 +47,9 @@ def _without_comments(lines: list[str]) -> set[str]:
     return {line for line in map(str.strip, lines) if line and not line.startswith("#")}
 
 
-def _lines_for(roster: Roster) -> list[str]:
-    lines = ["# Format 1. Written by `receipt-tui signers`, which replaces any edit."]
-    for member in roster.members:
+def _lines_for(members: Sequence[Member]) -> list[str]:
+    lines = ["# Format 1. Written by `receipt-tui signers`. A key that is added by hand counts for nothing."]
+    for member in members:
         options = f'namespaces="{NAMESPACE}"'
         if member.removed_at:
             # Rounded up, so that a decision from the same second stays verifiable.
