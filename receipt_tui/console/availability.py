@@ -1,0 +1,94 @@
+"""Why an action of the main screen can't be used just now, and which ones are worth a place in the footer."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from receipt_tui.console.actions import ACTIONS
+from receipt_tui.console.selection import Selection
+
+if TYPE_CHECKING:
+    from receipt_tui.console.app import ConsoleApp
+    from receipt_tui.console.content.shown import Shown
+
+_READ_ONLY = "Read-only: start without --read-only to change anything"
+_ON_MARKS = {"approve", "reject", "dismiss", "send_back", "snooze"}
+_ON_THE_LIST = {"filter", "status", "filters", "save_filter", "snoozed", "mark_all", "history"}
+
+
+def why_not(app: "ConsoleApp", selection: Selection, action: str) -> str | None:
+    group = ACTIONS[action].group
+    if group == "Decide" and (reason := why_not_sign(app)):
+        return reason
+    if app.desk.read_only and action in ("snooze", "save_filter"):
+        return _READ_ONLY
+    if action == "save_filter" and not selection.filter:
+        return f"There is no filter to save: {app.keymap.key_of('filter')} sets one"
+    if action == "snoozed" and not (selection.listing.snoozed or selection.wish.only_snoozed):
+        return "Nothing is snoozed"
+    if group in ("Move", "General") or action in _ON_THE_LIST or (selection.marks and action in _ON_MARKS):
+        return None
+    if not selection.listing.rows:
+        return None if action == "task" and selection.filter else "No receipt is selected"
+    if selection.shown:
+        return _why_not_on(selection.shown, action)
+    return None if action == "mark" else "This receipt has not been read yet"
+
+
+def why_not_sign(app: "ConsoleApp") -> str | None:
+    if app.desk.read_only:
+        return _READ_ONLY
+    return "The last decision is still being signed" if app.signing else None
+
+
+def hints(selection: Selection, in_pane: bool) -> Iterator[tuple[str, str]]:
+    if selection.marks:
+        count = len(selection.marks)
+        yield from (
+            ("approve", f"approve {count}"),
+            ("reject", f"reject {count}"),
+            ("dismiss", f"dismiss {count}"),
+        )
+        yield from (("back", "unmark"), ("mark", "mark"), ("send_back", "send back"), ("snooze", "snooze"))
+        return
+    yield from (("approve", "approve"), ("reject", "reject"), ("dismiss", "dismiss"))
+    if in_pane:
+        yield from (("open", "source"), ("back", "queue"), ("zoom", "zoom"))
+    fitting = {"revoke": "revoke", "changes": "diff", "trace": "trace", "answer": "answer", "log": "log"}
+    if shown := selection.shown:
+        yield from ((action, label) for action, label in fitting.items() if not _why_not_on(shown, action))
+    yield from (("filter", "filter"), ("next_pane", "panes"), ("send_back", "send back"), ("raw", "raw"))
+    yield from (("history", "history"), ("status", "status"), ("task", "task"), ("mark", "mark"))
+    yield from (("snooze", "snooze"), ("probe", "probe"))
+
+
+def _why_not_on(shown: "Shown", action: str) -> str | None:
+    case, receipt = shown.case, shown.case.receipt
+    match action:
+        case "approve" | "probe" if case.unreadable:
+            return "It can't be read: wait for its writer, or reject or dismiss it"
+        case "send_back" if not case.assessment.problems:
+            return "It has no problems to send back: reject it with a reason"
+        case "answer" if not receipt.open_questions:
+            return "It has no open question"
+        case "revoke" if not _may_have_live_approval(shown):
+            return "It has no live approval to revoke"
+        case "changes" if not case.earlier or case.trail.decisions:
+            return "It has not changed since a decision"
+        case "trace" if not receipt.trace_id:
+            return "It names no trace"
+        case "log" if not receipt.attachments:
+            return "It cites no log"
+        case "snooze" if shown.row.waiting:
+            return "An agent is waiting on it, so it can't be snoozed"
+        case "snooze" if not shown.row.is_open:
+            return "It is settled already"
+    return None
+
+
+def _may_have_live_approval(shown: "Shown") -> bool:
+    """Signing checks it properly."""
+    case, now = shown.case, datetime.now(UTC)
+    standing = any(case.trail.status(each, now) in ("live", "void") for each in case.trail.approvals)
+    latest = case.earlier[-1].decision if case.earlier and not case.trail.decisions else None
+    return standing or bool(latest and latest.expires_at and latest.expires_at > now)

@@ -1,0 +1,136 @@
+"""Approve, reject, send back, answer, dismiss and revoke: the receipt on show, or the marked ones."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import TypeVar
+
+from receipt_tui.console.app import ConsoleApp
+from receipt_tui.console.content import subjects
+from receipt_tui.console.content.lines import counted
+from receipt_tui.console.content.panes import question_entries
+from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.forms.approval import ApprovalForm, BulkApprovalForm
+from receipt_tui.console.forms.form import Form, Subject
+from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, Rejection, RejectionForm, SendBackForm
+from receipt_tui.console.signing import require_able_to_sign, sign
+from receipt_tui.core.errors import BadInput, Refused
+from receipt_tui.core.rows import Row
+from receipt_tui.desk import deciding
+from receipt_tui.desk.approval_terms import obstacles
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.context import case_of_row
+from receipt_tui.desk.deciding import Recorded
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.operators import Signer
+
+T = TypeVar("T")
+Objection = Callable[[Case], str | None]
+Describe = Callable[[Case], Iterable[Entry]]
+
+
+async def approve(app: ConsoleApp) -> None:
+    if app.triage.selection.marks:
+        cases, subject = await _chosen(app, subjects.allowed_entries, _needs_its_own_form, essential=True)
+        await _ask(app, BulkApprovalForm(cases, subject), cases, deciding.approve)
+    else:
+        case = app.triage.selection.case
+        entries = subjects.allowed_entries(case), subjects.background_entries(case)
+        subject = await asyncio.to_thread(Subject.of, *entries)
+        await _ask(app, ApprovalForm(case, subject), [case], deciding.approve)
+
+
+async def reject(app: ConsoleApp) -> None:
+    cases, subject = await _chosen(app, subjects.refusal_entries)
+    await _ask(app, RejectionForm(_heading("Reject", cases), subject), cases, _reject)
+
+
+async def send_back(app: ConsoleApp) -> None:
+    cases, subject = await _chosen(app, subjects.problem_entries, _has_no_problems)
+    form = SendBackForm(_heading("Send back", cases), subject)
+    await _ask(app, form, cases, lambda desk, signer, case, _: deciding.send_back(desk, signer, case))
+
+
+async def answer(app: ConsoleApp) -> None:
+    case = app.triage.selection.case
+    entries = chain(subjects.refusal_entries(case), question_entries(case.receipt))
+    await _ask(app, AnswerForm(case, await asyncio.to_thread(Subject.of, (), entries)), [case], _reject)
+
+
+async def dismiss(app: ConsoleApp) -> None:
+    cases, subject = await _chosen(app, subjects.refusal_entries)
+    effect = "Seen, nothing to approve: it leaves the queue, and no action is allowed"
+    await _ask(app, NoteForm(_heading("Dismiss", cases), "Dismiss", subject, effect), cases, deciding.dismiss)
+
+
+async def revoke(app: ConsoleApp) -> None:
+    await revoke_case(app, app.triage.selection.case)
+
+
+async def revoke_case(app: ConsoleApp, case: Case) -> None:
+    subject = Subject.of((), chain([subjects.title_entry(case)], subjects.approval_entries(case)))
+    effect = "The gate lets nothing more through on it. What has already run is not undone"
+    await _ask(app, NoteForm("Revoke", "Revoke", subject, effect), [case], deciding.revoke)
+
+
+async def _ask(
+    app: ConsoleApp, form: Form[T], cases: Sequence[Case], decide: Callable[[Desk, Signer, Case, T], Recorded]
+) -> None:
+    def filled_in(result: T) -> None:
+        sign(app, cases, lambda signer, case: decide(app.desk, signer, case, result))
+
+    require_able_to_sign(app)
+    await app.ask(form, filled_in)
+
+
+async def _chosen(
+    app: ConsoleApp, describe: Describe, objection: Objection = lambda _: None, essential: bool = False
+) -> tuple[list[Case], Subject]:
+    """The marked receipts that are still as they were marked, or else the one on show."""
+    selection = app.triage.selection
+    marked, rows = list(selection.marks.values()), selection.listing.snapshot.rows
+    on_show = [] if marked else [selection.case]
+
+    def read() -> tuple[list[Case], Subject]:
+        found = [(row, _as_marked(app.desk, row, rows, objection)) for row in marked]
+        cases = on_show + [case for _, case in found if isinstance(case, Case)]
+        left_out = [(row.title, why) for row, why in found if isinstance(why, str)]
+        if not cases:
+            raise Refused("None of the marked receipts is left. " + "; ".join(map(": ".join, left_out[:3])))
+        entries = chain(subjects.left_out_entries(left_out), *map(describe, cases))
+        return cases, Subject.of(entries) if essential else Subject.of((), entries)
+
+    return await asyncio.to_thread(read)
+
+
+def _as_marked(desk: Desk, row: Row, rows: Sequence[Row], objection: Objection) -> Case | str:
+    """Or why it is left out."""
+    try:
+        case = case_of_row(desk, row, rows)
+    except BadInput:
+        return "its file has gone"
+    if case.digest != row.digest:
+        return "it changed after you marked it"
+    if case.state != row.state:
+        return f"it is {case.state} by now"
+    return objection(case) or case
+
+
+def _needs_its_own_form(case: Case) -> str | None:
+    if case.unreadable:
+        return "it can't be read"
+    if case.assessment.risk == "high":
+        return "high risk is approved one at a time"
+    return "it has an open question or a failure to take on" if obstacles(case) else None
+
+
+def _has_no_problems(case: Case) -> str | None:
+    return None if case.assessment.problems else "it has no problems to send back"
+
+
+def _reject(desk: Desk, signer: Signer, case: Case, rejection: Rejection) -> Recorded:
+    return deciding.reject(desk, signer, case, rejection.reason, rejection.answers)
+
+
+def _heading(verb: str, cases: Sequence[Case]) -> str:
+    return verb if len(cases) == 1 else f"{verb} {counted(len(cases), 'receipt')}"

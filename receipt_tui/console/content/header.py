@@ -1,0 +1,65 @@
+"""The top of the main screen: the counts, the filter, who signs, and any trouble with the home."""
+
+from receipt_tui.console.content.lines import (
+    WIDE,
+    Line,
+    Span,
+    fit,
+    joined,
+    over,
+    span,
+    spread,
+    width_of,
+    wrap,
+)
+from receipt_tui.console.feed import Listing
+from receipt_tui.console.selection import Selection
+from receipt_tui.core.snapshot import Snapshot
+from receipt_tui.desk.desk import Desk
+
+_BANNER_LINES = 3
+
+
+def header_line(selection: Selection, desk: Desk, identity: str, width: int) -> Line:
+    wide = width >= WIDE
+    name = [span(f" {desk.inbox.name[:24]} ", "chosen"), Span(" ")]
+    left = [*name, *_counts(selection.listing, len(selection.marks), wide)]
+    right = joined(
+        [
+            Span("snoozed only", "accent strong", "snoozed") if selection.wish.only_snoozed else None,
+            span(f"/ {selection.filter}", "accent strong", "filter") if selection.filter else None,
+            Span(" read-only ", "notice") if desk.read_only else None,
+        ]
+    )
+    signer = [Span(" · " if right else "", "dim"), span(identity, "dim")]
+    if identity and not desk.read_only and width_of([*left, *right, *signer]) + 2 <= width:
+        right += signer
+    return over("bar", spread(left, [Span(" "), *right, Span(" ")], width))
+
+
+def banner_lines(snapshot: Snapshot, width: int) -> list[Line]:
+    lines = wrap(span(f"The queue may be out of date: {snapshot.error}").text, width - 2)
+    return [over("alarm", fit([Span(f" {line}")], width)) for line in (*lines, "", "")[:_BANNER_LINES]]
+
+
+def _counts(listing: Listing, marked: int, wide: bool) -> Line:
+    """The most pressing first, since a narrow terminal cuts the end."""
+    snapshot = listing.snapshot
+    counts = [
+        (snapshot.open_count("high"), "high", "bad strong"),
+        (listing.hidden_high, "high hidden", "alarm"),
+        (snapshot.waiting, f"agent{'s' * (snapshot.waiting > 1)} waiting" if wide else "waiting", "notice"),
+        (marked, "marked", "chosen"),
+        (snapshot.unread, "to read", "accent"),
+        (snapshot.open_count("medium"), "medium" if wide else "med", "warn"),
+        (snapshot.open_count("low"), "low", "good"),
+        (listing.snoozed, "snoozed", "accent"),
+        (snapshot.lapsed, "expired unused" if wide else "expired", "dim"),
+        (snapshot.skipped, "skipped", "dim"),
+    ]
+    return joined(_count(count, what, tone) for count, what, tone in counts if count)
+
+
+def _count(count: int, what: str, tone: str) -> Span:
+    padding = " " if tone in ("alarm", "notice", "chosen") else ""
+    return Span(f"{padding}{count:,} {what}{padding}", tone)

@@ -1,0 +1,65 @@
+"""Text of any length, ready to be wrapped a screenful at a time."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from receipt_tui.console.content.lines import Span, wrap
+from receipt_tui.core.visible import one_line, visible
+
+_LONGEST_PIECE = 4_000
+
+
+class Entry(NamedTuple):
+    """A paragraph that hangs from a short tag."""
+
+    tag: str
+    text: str
+    tag_tone: str = "dim"
+    tone: str = ""
+    line: int | None = None
+    """Where the receipt says it."""
+    literal: bool = False
+    """Code is folded at the edge, since a break at a space would hide that space."""
+    attachment: int | None = None
+    """Which of the receipt's attachments it names."""
+
+
+GAP = Entry("", "")
+
+
+class Sheet:
+    """Entries made visible, and cut into pieces that are quick to wrap. Build a long one in a thread."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.pieces = [piece for entry in entries for piece in _pieces(entry)]
+        if self.pieces[-1:] == [GAP]:
+            self.pieces.pop()
+
+    def lines(self, index: int, width: int) -> list[list[Span]]:
+        piece = self.pieces[index]
+        tag = f"{piece.tag} " if piece.tag else ""
+        indent = cell_len(tag)
+        return [
+            [Span(" " * indent if number else tag, piece.tag_tone), Span(text, piece.tone)]
+            for number, text in enumerate(wrap(piece.text, width - indent, not piece.literal))
+        ]
+
+
+def section(heading: str, entries: Iterable[Entry], tone: str = "dim strong") -> list[Entry]:
+    """Nothing when there are no entries."""
+    body = list(entries)
+    return [Entry("", heading, tone=tone), *body, GAP] if body else []
+
+
+def _pieces(entry: Entry) -> Iterator[Entry]:
+    tag = one_line(entry.tag)
+    for number, text in enumerate(visible(entry.text).split("\n")):
+        if number and tag:
+            # In code, a real line break must not look like a fold.
+            tag = ("↳" if entry.literal else "").rjust(cell_len(tag))
+        for start in range(0, len(text) or 1, _LONGEST_PIECE):
+            yield entry._replace(
+                tag=" " * cell_len(tag) if start else tag, text=text[start : start + _LONGEST_PIECE]
+            )

@@ -1,0 +1,31 @@
+"""One receipt, read and laid out for the main screen."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from receipt_tui.console.content.lines import Line
+from receipt_tui.console.content.panes import boundaries_pane, evidence_pane, rollback_pane
+from receipt_tui.console.content.sheet import Sheet
+from receipt_tui.console.content.summary import summary_lines
+from receipt_tui.core.claims import Finding
+from receipt_tui.core.rows import Row
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.context import case_of_row
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.trails import utc_now
+
+
+class Shown(NamedTuple):
+    """Every action applies to this case, never to whatever stands at the cursor's row number."""
+
+    row: Row
+    case: Case
+    summary: list[Line]
+    panes: list[Sheet]
+
+
+def read_shown(desk: Desk, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
+    case = case_of_row(desk, row, rows)
+    findings = probed.get(case.digest, [])
+    panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
+    return Shown(row, case, summary_lines(case), [Sheet(entries) for entries in panes])

@@ -1,0 +1,167 @@
+"""From snapshots to what the screen lists. Whatever costs time per row happens in this thread."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from receipt_tui.console.news import News, NewsDesk
+from receipt_tui.core.query import Query, searchable
+from receipt_tui.core.rows import Row
+from receipt_tui.core.snapshot import Snapshot, position_of
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.following import Follower
+
+_CHUNK = 1_000
+_SCREENFUL = 100
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the operator wants listed."""
+
+    query: Query = field(default_factory=Query)
+    snoozes: Mapping[str, float] = field(default_factory=dict)
+    only_snoozed: bool = False
+
+
+class Listing(NamedTuple):
+    snapshot: Snapshot = Snapshot()
+    wish: Wish = Wish()
+    rows: Sequence[Row] = ()
+    hidden_high: int = 0
+    snoozed: int = 0
+    complete: bool = True
+    """False for the first screenful of a long search."""
+    cursor: Row | None = None
+    """Where the cursor was when this was made."""
+    cursor_now: Row | None = None
+    """What has become of that row, whether it is listed or not."""
+
+
+Delivery = Listing | News | Exception
+
+
+class Feed:
+    """Follows the inbox while it is open. A newer snapshot or wish replaces one that is still waiting."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.cursor: Row | None = None
+        self._snapshot, self._wish, self._last = Snapshot(), Wish(), Listing()
+        self._crash: Exception | None = None
+        self._due, self._stopping = threading.Event(), False
+        self._follower = Follower(desk, self._take_snapshot, self._take_crash)
+
+    def __enter__(self) -> Self:
+        self._follower.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._due.set()
+        self._follower.stop()
+
+    def connect(self, deliver: Callable[[Delivery], object]) -> None:
+        """`deliver` is called from the feed's thread."""
+        self._due.set()
+        threading.Thread(target=self._run, args=(deliver,), name="feed", daemon=True).start()
+
+    def ask(self, wish: Wish) -> None:
+        self._wish = wish
+        self._due.set()
+
+    def _take_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._due.set()
+
+    def _take_crash(self, error: Exception) -> None:
+        self._crash = error
+        self._due.set()
+
+    def _run(self, deliver: Callable[[Delivery], object]) -> None:
+        news_desk = NewsDesk()
+        try:
+            while self._due.wait() and not self._stopping:
+                self._due.clear()
+                if self._crash:
+                    raise self._crash
+                snapshot = self._snapshot
+                if listing := self._list(snapshot, self._wish, deliver):
+                    self._last = listing
+                    deliver(listing)
+                if news := news_desk.since_last(snapshot):
+                    deliver(news)
+        except Exception as error:
+            deliver(error)
+
+    def _list(self, snapshot: Snapshot, wish: Wish, deliver: Callable[[Listing], object]) -> Listing | None:
+        """None when the operator has typed on meanwhile."""
+        last = self._last
+        if last.snapshot is snapshot and _narrows(wish, last.wish):
+            candidates, snoozed = last.rows, last.snoozed
+        else:
+            candidates, snoozed = _candidates(snapshot, wish)
+        rows: list[Row] = []
+        preview_due = wish.query != last.wish.query
+        for start in range(0, len(candidates), _CHUNK):
+            if wish is not self._wish:
+                return None
+            if preview_due and len(rows) >= _SCREENFUL:
+                preview_due = False
+                deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
+            rows += wish.query.select(candidates[start : start + _CHUNK], searchable)
+        hidden_high = snapshot.open_count("high") - Snapshot(rows).open_count("high")
+        cursor = self.cursor
+        return Listing(
+            snapshot, wish, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
+        )
+
+
+def index_of(rows: Sequence[Row], row: Row) -> int | None:
+    """Where that receipt is, as long as it has kept its name and its place in the order."""
+    index = position_of(rows, row)
+    return index if index < len(rows) and rows[index].key == row.key else None
+
+
+def is_snoozed(row: Row, wish: Wish) -> bool:
+    return row.digest in wish.snoozes and row.is_open and not row.waiting
+
+
+def _candidates(snapshot: Snapshot, wish: Wish) -> tuple[Sequence[Row], int]:
+    rows = snapshot.rows if wish.query.reaches_settled else snapshot.rows[: snapshot.open_count()]
+    snoozes = wish.snoozes
+    asleep = [row for row in rows if row.digest in snoozes and is_snoozed(row, wish)] if snoozes else []
+    if wish.only_snoozed:
+        return asleep, len(asleep)
+    awake = list(rows)
+    for row in reversed(asleep):
+        del awake[position_of(awake, row)]
+    return awake, len(asleep)
+
+
+def _narrows(new: Wish, old: Wish) -> bool:
+    """Whether `new` only adds terms or letters to a plain word, so that it need look only at what `old` found."""
+    before, after = old.query.terms, new.query.terms
+    if not before or len(after) < len(before) or new.query.reaches_settled != old.query.reaches_settled:
+        return False
+    return (new.snoozes, new.only_snoozed) == (old.snoozes, old.only_snoozed) and all(
+        then == now
+        or (
+            not (then.field or now.field or then.negated or now.negated)
+            and all(word.startswith(then.values) for word in now.values)
+        )
+        for then, now in zip(before, after, strict=False)
+    )
+
+
+def _follow(cursor: Row | None, rows: Sequence[Row]) -> Row | None:
+    """By name, or else by content, which is how a renamed file is known."""
+    if not cursor:
+        return None
+    if (index := index_of(rows, cursor)) is not None:
+        return rows[index]
+    file, digest = cursor.file, cursor.digest
+    alike = [row for row in rows if row.file == file or row.digest == digest]
+    named = [row for row in alike if row.key == cursor.key]
+    renamed = [row for row in alike if row.digest == digest]
+    return next(iter(named or renamed), None)

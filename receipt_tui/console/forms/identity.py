@@ -1,0 +1,80 @@
+"""Setting up an identity, and unlocking its key."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from textual.widget import Widget
+
+from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.forms.form import Form, Subject, Unfinished
+from receipt_tui.console.widgets.fields import TextField
+from receipt_tui.desk import operators
+from receipt_tui.desk.desk import Desk
+from receipt_tui.desk.operators import Signer
+
+_WHY = (
+    "Decisions are signed, so that an agent can't forge one. This makes you a key, locked with a passphrase "
+    "that is asked for once each time you open the console."
+)
+
+
+class _KeyForm(Form[Signer]):
+    """Stays open until the key opens. No paste can know the passphrase, so one may end in Enter."""
+
+    guarded = False
+
+    def opener(self) -> Callable[[], Signer]:
+        raise NotImplementedError
+
+    async def submit(self, send: bool) -> None:
+        opener = self.opener()
+        self.tell("Unlocking…", "dim")
+        self.dismiss(await asyncio.to_thread(opener))
+
+
+class UnlockForm(_KeyForm):
+    def __init__(self, desk: Desk, identity: str) -> None:
+        about = Entry("", f"Sign as {identity}. The key stays unlocked until you quit.")
+        super().__init__("Unlock your key", "Sign", Subject.of((), [about]), "small")
+        self._desk = desk
+        self.last_field = self._passphrase = TextField(secret=True)
+        self.add_row(("Passphrase", self._passphrase))
+
+    def opener(self) -> Callable[[], Signer]:
+        passphrase, self._passphrase.value = self._passphrase.value, ""
+        return partial(operators.unlock, self._desk, passphrase)
+
+
+class SetUpForm(_KeyForm):
+    def __init__(self, desk: Desk, suggestion: str) -> None:
+        super().__init__("Set up your identity", "Sign", Subject.of((), [Entry("", _WHY)]), "small")
+        self._desk = desk
+        self._identity = TextField("you@example.com", suggestion)
+        self._identity.select_all()
+        self._passphrase, self._again = TextField(secret=True), TextField(secret=True)
+        self._key = TextField("optional: an OpenSSH key file, or a .pub of one in ssh-agent")
+        self.add_row(("Identity", self._identity))
+        self.add_row(("Passphrase", self._passphrase))
+        self.add_row(("Once more", self._again))
+        self.add_row(("Own key", self._key))
+        self.last_field = self._again
+
+    def first_field(self) -> Widget:
+        return self._identity
+
+    def opener(self) -> Callable[[], Signer]:
+        identity, passphrase = self._identity.text, self._passphrase.value
+        if not identity:
+            raise Unfinished(self._identity, "Give the name to sign under, such as your e-mail address")
+        if self._key.text:
+            return partial(operators.set_up, self._desk, identity, passphrase or None, Path(self._key.text))
+        if not passphrase:
+            raise Unfinished(self._passphrase, "Choose a passphrase, or an agent could approve its own work")
+        if not self._again.value:
+            raise Unfinished(self._again, "Type the passphrase once more")
+        if passphrase != self._again.value:
+            self._passphrase.value = self._again.value = ""
+            raise Unfinished(self._passphrase, "The two passphrases differ: type them again")
+        return partial(operators.set_up, self._desk, identity, passphrase)

@@ -1,0 +1,36 @@
+"""Opening the console. The inbox is already being read while Textual loads."""
+
+import gc
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from receipt_tui.console.actions import Keymap
+from receipt_tui.console.feed import Feed
+from receipt_tui.desk.desk import Desk
+
+if TYPE_CHECKING:
+    from receipt_tui.desk.operators import Signer
+
+
+def open_console(desk: Desk, signer: "Signer | None" = None) -> None:
+    """Runs until the operator quits. With a `signer`, no passphrase is asked for."""
+    _tune_for_latency()
+    keymap = Keymap(desk.settings.keys, desk.home / "config.toml")
+    with Feed(desk) as feed:
+        from receipt_tui.console.app import ConsoleApp
+
+        app = ConsoleApp(desk, feed, keymap, signer)
+        app.run()
+    if app.crash:
+        raise app.crash
+
+
+def _tune_for_latency() -> None:
+    # Textual reads these on import. At its own 60 frames a second, a key would wait 8 ms for its frame.
+    os.environ.setdefault("TEXTUAL_FPS", "500")
+    os.environ.setdefault("TEXTUAL_ANIMATIONS", "none")
+    os.environ.setdefault("ESCDELAY", "40")
+    # A thread that indexes or filters must hand the interpreter back promptly.
+    sys.setswitchinterval(0.0005)
+    gc.set_threshold(50_000)

@@ -1,0 +1,1 @@
+"""Full screens, driven by the registry of actions."""

@@ -1,0 +1,113 @@
+"""All that happened in one task, oldest first: its receipts, and the waits, decisions and outcomes on them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from receipt_tui.console.content.code import numbered_entries
+from receipt_tui.console.content.lines import WIDE, Line, Span, cell, clock, counted, span
+from receipt_tui.console.content.records import VERDICT_TONES, decision_entries, hold_entry, outcome_entry
+from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.content.summary import summary_lines
+from receipt_tui.console.pages.browser import Browser
+from receipt_tui.console.pages.text import TextPage
+from receipt_tui.core.errors import BadInput
+from receipt_tui.core.relations import task_family
+from receipt_tui.core.rows import Row
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.context import case_of_row
+from receipt_tui.desk.trails import utc_now
+
+_LATEST = 300
+
+
+class Event(NamedTuple):
+    at: datetime | None
+    """None for a log's earlier entries, which stand before their receipt."""
+    what: Span
+    who: str
+    text: str
+    details: list[Entry]
+    case: Case
+
+
+class TimelinePage(Browser[Event]):
+    heading = "Timeline"
+    when_empty = "Its files have gone."
+
+    def __init__(self, row: Row, rows: Sequence[Row]) -> None:
+        super().__init__(row.task_id or row.title)
+        self._row, self._rows = row, rows
+
+    def read(self) -> Sequence[Event]:
+        own = self._row
+        family = sorted((row for row in self._rows if _same_task(row, own)), key=lambda row: row.at)
+        events: list[Event] = []
+        for row in family[-_LATEST:]:
+            with suppress(BadInput):  # It has just been deleted.
+                events += _events(case_of_row(self.console.desk, row, self._rows))
+        latest = f", the latest {_LATEST} shown" if len(family) > _LATEST else ""
+        self.subject = f"{own.task_id or own.title} · {counted(len(family), 'receipt')}{latest}"
+        return sorted(events, key=lambda event: event.at or event.case.at)
+
+    def cursor_in(self, items: Sequence[Event]) -> int:
+        return max((at for at, event in enumerate(items) if event.case.digest == self._row.digest), default=0)
+
+    def heads(self, width: int) -> Line:
+        return _columns("WHEN", Span("EVENT", "dim"), "WHO", Span("WHAT", "dim"), width)
+
+    def line_of(self, item: Event, width: int) -> Line:
+        return _columns(clock(item.at) if item.at else "earlier", item.what, item.who, span(item.text), width)
+
+    def detail_of(self, item: Event) -> Iterable[Entry]:
+        return *item.details, Entry(" File  ", item.case.path.name, literal=True)
+
+    def hints(self) -> Iterable[tuple[str, str]]:
+        return ("open", "raw file"), *super().hints()
+
+    def why_not(self, action: str) -> str | None:
+        return None if action in ("open", "raw") else super().why_not(action)
+
+    async def perform(self, action: str) -> None:
+        if action not in ("open", "raw"):
+            await super().perform(action)
+        elif event := self.list.current:
+            case = event.case
+            await self.app.push_screen(
+                TextPage("Raw file", str(case.path), lambda: numbered_entries(case.raw))
+            )
+
+
+def _same_task(row: Row, own: Row) -> bool:
+    if own.task_id:
+        return row.task_id == own.task_id and task_family(row) == task_family(own)
+    return row.trace_id == own.trace_id if own.trace_id else row.title == own.title and not row.task_id
+
+
+def _columns(when: str, what: Span, who: str, text: Span, width: int) -> Line:
+    by = cell(who, 26 if width >= WIDE else 12, "dim")
+    return [Span(" "), cell(when, 17, "dim"), cell(what.text, 11, what.tone), by, text]
+
+
+def _events(case: Case) -> Iterator[Event]:
+    receipt, trail, owner = case.receipt, case.trail, case.receipt.owner or ""
+    for entry in receipt.history:
+        yield Event(None, Span("logged", "dim"), owner, entry.label, [Entry("", entry.text)], case)
+    summary = [
+        Entry(label.text[:-1], "".join(each.text for each in rest)) for label, *rest in summary_lines(case)
+    ]
+    text = " · ".join(filter(None, (receipt.title, receipt.status, f"now {case.state}")))
+    yield Event(case.at, Span("handed in", "accent"), owner, text, summary, case)
+    for hold in trail.holds:
+        waited = hold_entry(trail, hold)
+        yield Event(hold.at, Span("waited", "warn"), owner, waited.text, [waited], case)
+    for signed in (*case.earlier, *trail.decisions):
+        decision = signed.decision
+        details = list(decision_entries(signed, trail if decision.digest == case.digest else None, utc_now()))
+        what = Span(decision.verdict, VERDICT_TONES[decision.verdict])
+        text = decision.note or (decision.scope.describe() if decision.scope else decision.title)
+        yield Event(decision.decided_at, what, decision.identity, text, details, case)
+    for use in trail.uses:
+        outcome = outcome_entry(trail, use)
+        yield Event(use.at, Span("ran", outcome.tag_tone), "the gate", outcome.text, [outcome], case)

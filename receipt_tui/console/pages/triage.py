@@ -1,0 +1,238 @@
+"""The main screen: the queue above, and the receipt at its cursor below."""
+
+import gc
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from textual import events, on
+from textual.app import ComposeResult
+from textual.message import Message
+
+from receipt_tui.console import availability
+from receipt_tui.console.alerts import Alerts, window_title
+from receipt_tui.console.content.header import banner_lines, header_line
+from receipt_tui.console.content.lines import Line
+from receipt_tui.console.content.rows import column_heads, empty_lines, row_line
+from receipt_tui.console.feed import Delivery, Listing, index_of
+from receipt_tui.console.news import News
+from receipt_tui.console.pages.base import Page
+from receipt_tui.console.selection import Selection
+from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
+from receipt_tui.console.widgets.case_view import CaseView
+from receipt_tui.console.widgets.item_list import ItemList
+from receipt_tui.console.widgets.panes import PANES, Panes
+from receipt_tui.core.errors import ReceiptError
+from receipt_tui.core.rows import Row
+from receipt_tui.core.snapshot import position_of
+from receipt_tui.desk import preferences
+
+if TYPE_CHECKING:
+    from receipt_tui.console.app import ConsoleApp
+    from receipt_tui.console.pages.filter_bar import FilterBar
+
+
+class _Delivered(Message, bubble=False):
+    def __init__(self, delivery: Delivery) -> None:
+        super().__init__()
+        self.delivery = delivery
+
+    def can_replace(self, message: Message) -> bool:
+        """Textual asks the older message whether the newer may replace it."""
+        newer = message.delivery if isinstance(message, _Delivered) else None
+        return isinstance(self.delivery, Listing) and isinstance(newer, Listing)
+
+
+class Triage(Page):
+    def __init__(self, app: "ConsoleApp") -> None:
+        super().__init__()
+        self.selection = selection = Selection(app.feed)
+        self.identity = app.signer.identity if app.signer else ""
+        self.header = Bar(lambda width: [header_line(selection, app.desk, self.identity, width)], id="header")
+        self.queue = ItemList(self._row_line, column_heads, self._empty_lines, self._cursor_moved, id="queue")
+        self.panes = Panes(app.size.width)
+        self.case_view = CaseView(app.desk, selection, self.panes, self.footer.redraw)
+        self.filter_bar: FilterBar | None = None
+        self._banner = Bar(lambda width: banner_lines(selection.listing.snapshot, width), id="banner")
+        self._alerts = Alerts(app)
+        self._cursor_at_rest = True
+
+    def compose(self) -> ComposeResult:
+        yield from (self.header, self._banner, self.queue, self.case_view, self.panes, self.footer)
+
+    def on_mount(self) -> None:
+        try:
+            self.selection.set_snoozes(preferences.snoozes(self.console.desk))
+        except ReceiptError as error:
+            self.console.toast(str(error), severity="error")
+        self.console.feed.connect(lambda delivery: self.post_message(_Delivered(delivery)))
+
+    @property
+    def scroller(self) -> Scroller:
+        return self.panes.current if self.panes.entered else self.queue
+
+    def hints(self) -> Iterable[tuple[str, str]]:
+        return availability.hints(self.selection, self.panes.entered)
+
+    def why_not(self, action: str) -> str | None:
+        return availability.why_not(self.console, self.selection, action)
+
+    async def press(self, event: events.Key) -> None:
+        await (self.filter_bar.press(event) if self.filter_bar else super().press(event))
+
+    def paste(self, text: str) -> None:
+        if self.filter_bar:
+            self.filter_bar.paste(text)
+        else:
+            super().paste(text)
+
+    async def perform(self, action: str) -> None:
+        panes = self.panes
+        match action:
+            case "next_receipt" | "previous_receipt":
+                self.queue.move(1 if action == "next_receipt" else -1)
+            case "next_pane" | "previous_pane":
+                self._cycle_panes(1 if action == "next_pane" else -1)
+            case "left" | "right":
+                step = (1 if action == "right" else -1) if panes.tabbed or panes.entered else 0
+                self.enter_pane(panes.index + step, panes.entered or not panes.tabbed, panes.zoomed)
+            case "evidence" | "boundaries" | "rollback":
+                self.enter_pane(PANES.index(action), zoomed=panes.zoomed)
+            case "zoom":
+                self.enter_pane(panes.index, zoomed=not panes.zoomed)
+            case "back":
+                self._back()
+            case "quit":
+                self.console.leave()
+            case _:
+                await super().perform(action)
+        self.header.redraw()
+
+    def enter_pane(self, index: int, entered: bool = True, zoomed: bool = False) -> None:
+        self.panes.select(index, entered, zoomed)
+        self.queue.display, self.queue.active = not zoomed, not entered
+        self.queue.redraw()
+        self.footer.redraw()
+
+    def leave_panes(self) -> None:
+        if self.panes.entered:
+            self.enter_pane(self.panes.index, entered=False)
+
+    def clear_marks(self) -> None:
+        self.selection.marks.clear()
+        self.queue.redraw()
+        self.header.redraw()
+
+    def after_deciding(self) -> None:
+        self.clear_marks()
+        self.leave_panes()
+        self._follow_cursor(again=True)
+
+    def tick(self) -> None:
+        super().tick()
+        self.selection.end_due_snoozes()
+        self.queue.redraw()
+        self.case_view.redraw()
+
+    def on_invoked(self, message: Invoked) -> None:
+        if message.action == "picked":
+            self.leave_panes()
+
+    @on(_Delivered)
+    def _receive(self, message: _Delivered) -> None:
+        match message.delivery:
+            case Exception() as error:
+                raise error
+            case News() as news:
+                self._alerts.add(news)
+                self._wake(news.waiting)
+            case Listing() as listing:
+                self._show(listing)
+
+    def _show(self, listing: Listing) -> None:
+        before = self.selection.listing
+        index = self._cursor_in(listing)
+        if index is None:
+            self.console.feed.ask(self.selection.wish)
+            return
+        self.selection.listing, snapshot = listing, listing.snapshot
+        self.queue.show(listing.rows, index)
+        self._follow_cursor(again=snapshot.error != before.snapshot.error)
+        self._banner.display = bool(snapshot.error)
+        for bar in (self.header, self._banner, self.footer):
+            bar.redraw()
+        self.console.set_window_title(window_title(snapshot))
+        if snapshot.loaded and not before.snapshot.loaded:
+            self._cursor_at_rest = False
+            gc.freeze()  # Or every full collection would walk all the rows, in the middle of a key.
+            self.run_worker(self._learn_identity, thread=True)
+
+    def _cursor_in(self, listing: Listing) -> int | None:
+        """None when the feed must look for the row, which has moved in the order since the cursor came to it."""
+        row = self.queue.current
+        if not row or self._cursor_at_rest:
+            return 0
+        if (index := index_of(listing.rows, row)) is not None:
+            return index
+        if listing.wish.query != self.selection.listing.wish.query or not listing.complete:
+            return 0
+        if listing.cursor != row:
+            return None
+        index = index_of(listing.rows, listing.cursor_now) if listing.cursor_now else None
+        if index is None:
+            self._say_why_gone(row, listing.cursor_now)
+        return position_of(listing.rows, row) if index is None else index
+
+    def _say_why_gone(self, row: Row, now: Row | None) -> None:
+        if row.digest in self.selection.decided_here or (now and now.digest in self.selection.wish.snoozes):
+            return
+        if not now or now.state != row.state:
+            self.console.screen_in_front.tell(
+                f"{row.title}: {now.reason or now.state if now else 'its file has gone'}"
+            )
+
+    def _cursor_moved(self) -> None:
+        self._cursor_at_rest = False
+        self._follow_cursor()
+
+    def _follow_cursor(self, again: bool = False) -> None:
+        self.console.feed.cursor = self.queue.current
+        self.case_view.follow(self.queue.current, again)
+
+    def _cycle_panes(self, step: int) -> None:
+        panes = self.panes
+        index = panes.index + step if panes.entered else 0 if step > 0 else len(PANES) - 1
+        self.enter_pane(index, panes.zoomed or 0 <= index < len(PANES), panes.zoomed)
+
+    def _back(self) -> None:
+        if self.panes.entered:
+            self.leave_panes()
+        elif self.selection.marks:
+            self.clear_marks()
+        elif self.selection.wish.only_snoozed:
+            self.selection.list_snoozed(False)
+        else:
+            self.selection.set_filter("")
+
+    def _wake(self, rows: list[Row]) -> None:
+        desk = self.console.desk
+        if digests := {row.digest for row in rows} & self.selection.wish.snoozes.keys():
+            with suppress(ReceiptError):  # It is listed while its agent waits, whatever is stored.
+                preferences.wake(desk, digests)
+                self.selection.set_snoozes(preferences.snoozes(desk))
+
+    def _learn_identity(self) -> None:
+        from receipt_tui.desk.operators import current_operator
+
+        with suppress(ReceiptError):  # The first decision says what is wrong.
+            if not self.identity and (operator := current_operator(self.console.desk)):
+                self.identity = operator.identity
+                self.call_later(self.header.redraw)
+
+    def _row_line(self, row: Row, width: int) -> Line:
+        return row_line(row, width, time.time(), row is self.queue.current, row.key in self.selection.marks)
+
+    def _empty_lines(self) -> list[Line]:
+        app = self.console
+        return empty_lines(self.selection.listing, str(app.desk.inbox), app.keymap.key_of("back"))

@@ -1,0 +1,56 @@
+"""What is listed, marked and on show. The screen draws this, and the commands change it."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from receipt_tui.console.feed import Feed, Listing, Wish
+from receipt_tui.core.query import parse_query
+from receipt_tui.core.rows import Row
+
+if TYPE_CHECKING:
+    from receipt_tui.console.content.shown import Shown
+    from receipt_tui.core.claims import Finding
+    from receipt_tui.desk.cases import Case
+
+
+class Selection:
+    def __init__(self, feed: Feed) -> None:
+        self.listing = Listing()
+        self.wish = Wish()
+        self.filter = ""
+        self.marks: dict[tuple[str, int], Row] = {}
+        """Each as it was when it was marked, so that a later edit is not decided on unseen."""
+        self.shown: Shown | None = None
+        self.probed: dict[str, list[Finding]] = {}
+        """By digest."""
+        self.decided_here: set[str] = set()
+        """The digests of the latest decision, whose rows leave without a word."""
+        self._feed = feed
+
+    @property
+    def case(self) -> "Case":
+        """For an action that is available only with a receipt on show."""
+        assert self.shown
+        return self.shown.case
+
+    def set_filter(self, text: str) -> None:
+        """Raises `BadInput`, and then leaves the filter as it was."""
+        query = parse_query(text)
+        self.filter = text.strip()
+        self._ask(replace(self.wish, query=query))
+
+    def set_snoozes(self, snoozes: dict[str, float]) -> None:
+        self._ask(replace(self.wish, snoozes=snoozes, only_snoozed=self.wish.only_snoozed and bool(snoozes)))
+
+    def list_snoozed(self, only: bool) -> None:
+        self._ask(replace(self.wish, only_snoozed=only))
+
+    def end_due_snoozes(self) -> None:
+        now = time.time()
+        self.set_snoozes({digest: until for digest, until in self.wish.snoozes.items() if until > now})
+
+    def _ask(self, wish: Wish) -> None:
+        if wish != self.wish:
+            self.wish = wish
+            self._feed.ask(wish)

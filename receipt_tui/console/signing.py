@@ -1,0 +1,101 @@
+"""From a filled-in form to signed decisions, and telling the operator what came of them."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from receipt_tui.console.content.lines import clock, counted
+from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
+from receipt_tui.core.errors import ReceiptError
+from receipt_tui.desk import operators
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.deciding import Recorded
+from receipt_tui.desk.operators import Signer
+
+if TYPE_CHECKING:
+    from receipt_tui.console.app import ConsoleApp
+
+Decide = Callable[[Signer, Case], Recorded]
+
+_MOST_TOLD = 4
+
+
+def require_able_to_sign(app: "ConsoleApp") -> None:
+    """Before a form is filled in for nothing. An account with no identity yet is offered one afterwards."""
+    if not app.signer and operators.current_operator(app.desk):
+        operators.require_operator(app.desk)
+
+
+def sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> None:
+    """Each case gets a decision of its own, and one that fails doesn't stop the others."""
+    app.signing = True
+    app.run_worker(_sign(app, cases, decide))
+
+
+async def _sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> None:
+    triage = app.triage
+    try:
+        app.signer = signer = app.signer or await _unlock(app)
+        if not signer:
+            app.screen_in_front.tell("Nothing was signed")
+            return
+        triage.identity, triage.selection.decided_here = signer.identity, {case.digest for case in cases}
+        app.screen_in_front.tell("Signing…", "dim")
+        outcomes = await asyncio.to_thread(lambda: [_attempt(decide, signer, case) for case in cases])
+        _report(app, outcomes)
+        triage.after_deciding()
+    except ReceiptError as error:
+        _report(app, [error])
+    finally:
+        app.signing = False
+        triage.footer.redraw()
+
+
+async def _unlock(app: "ConsoleApp") -> Signer | None:
+    operator = operators.current_operator(app.desk)
+    if operator and operator.needs_passphrase:
+        return await app.push_screen_wait(UnlockForm(app.desk, operator.identity))
+    if operator:
+        return await asyncio.to_thread(operators.unlock, app.desk)
+    signer = await app.push_screen_wait(SetUpForm(app.desk, operators.suggested_identity()))
+    if signer:
+        operators.require_operator(app.desk)
+    return signer
+
+
+def _attempt(decide: Decide, signer: Signer, case: Case) -> Recorded | ReceiptError:
+    try:
+        return decide(signer, case)
+    except ReceiptError as error:
+        return error
+
+
+def _report(app: "ConsoleApp", outcomes: Sequence[Recorded | ReceiptError]) -> None:
+    signed = [outcome for outcome in outcomes if isinstance(outcome, Recorded)]
+    failures = [str(outcome) for outcome in outcomes if not isinstance(outcome, Recorded)]
+    notices = [f"{each.decision.title}: {notice}" for each in signed for notice in each.notices]
+    notices += [
+        f"{each.decision.title}: the decision stands, but in the ledger only: {each.ledger_only}"
+        for each in signed
+        if each.ledger_only
+    ]
+    if failures:
+        app.toast("Not signed:", *_first(failures, app), severity="error")
+    if notices:
+        app.toast(*_first(notices, app), severity="warning")
+    if signed:
+        app.screen_in_front.tell(_confirmation(signed, len(failures)), "good strong")
+    else:
+        app.screen_in_front.tell("Nothing was signed", "bad strong")
+
+
+def _confirmation(signed: list[Recorded], failed: int) -> str:
+    decision = signed[0].decision
+    until = f" until {clock(decision.expires_at)}" if decision.expires_at and len(signed) == 1 else ""
+    what = f": {decision.title}" if len(signed) == 1 else f" {counted(len(signed), 'receipt')}"
+    return f"✓ {decision.verdict.capitalize()}{until}{what}" + (f"; {failed:,} not signed" if failed else "")
+
+
+def _first(lines: list[str], app: "ConsoleApp") -> list[str]:
+    told = [line.replace(f"{app.desk.inbox}/", "") for line in lines[:_MOST_TOLD]]
+    return told + [f"and {len(lines) - _MOST_TOLD:,} more"] * (len(lines) > _MOST_TOLD)

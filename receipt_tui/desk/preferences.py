@@ -1,0 +1,55 @@
+"""Saved filters and snoozes. They belong to one account, and change nothing that an agent or a colleague sees."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from receipt_tui.core.errors import BadInput
+from receipt_tui.core.query import parse_query
+from receipt_tui.desk.desk import Desk
+from receipt_tui.store.preferences import Preferences, changing_preferences, read_preferences
+
+
+def saved_filters(desk: Desk) -> dict[str, str]:
+    return read_preferences(desk.home).filters
+
+
+def save_filter(desk: Desk, name: str, query: str) -> None:
+    if not name.strip() or not parse_query(query).terms:
+        raise BadInput("a saved filter needs a name and at least one term")
+    with _changing(desk) as preferences:
+        preferences.filters[name.strip()] = query
+
+
+def forget_filter(desk: Desk, name: str) -> None:
+    with _changing(desk) as preferences:
+        preferences.filters.pop(name, None)
+
+
+def snoozes(desk: Desk) -> dict[str, float]:
+    """When each digest wakes. A receipt that changes has another digest, so it is awake at once."""
+    return _still_asleep(read_preferences(desk.home))
+
+
+def snooze(desk: Desk, digests: Iterable[str], seconds: float) -> None:
+    with _changing(desk) as preferences:
+        preferences.snoozes |= dict.fromkeys(digests, time.time() + seconds)
+
+
+def wake(desk: Desk, digests: Iterable[str]) -> None:
+    with _changing(desk) as preferences:
+        for digest in digests:
+            preferences.snoozes.pop(digest, None)
+
+
+@contextmanager
+def _changing(desk: Desk) -> Iterator[Preferences]:
+    desk.require_writable()
+    with changing_preferences(desk.home) as preferences:
+        preferences.snoozes = _still_asleep(preferences)
+        yield preferences
+
+
+def _still_asleep(preferences: Preferences) -> dict[str, float]:
+    now = time.time()
+    return {digest: until for digest, until in preferences.snoozes.items() if until > now}
