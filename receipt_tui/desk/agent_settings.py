@@ -17,7 +17,7 @@ def read(file: Path) -> dict[str, Any]:
         settings = json.loads(_text_of(file).strip() or "{}", object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         has_comment = error.doc[error.pos :].startswith(("//", "/*"))
-        cause = "it has a comment, which rewriting would lose: take it out" if has_comment else error.msg
+        cause = "it has a comment, and only plain JSON is read: take it out" if has_comment else error.msg
         raise BadInput(f"{file}: line {error.lineno}: {cause}") from None
     except (ValueError, RecursionError, Unreadable) as error:
         raise BadInput(f"{file}: {error}") from None

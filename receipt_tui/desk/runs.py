@@ -4,7 +4,6 @@ import hashlib
 import json
 from datetime import UTC, datetime
 from itertools import islice
-from typing import NamedTuple
 
 from receipt_tui.core.calls import Call
 from receipt_tui.core.policy.judge import Ruling
@@ -13,16 +12,6 @@ from receipt_tui.store import run_logs
 from receipt_tui.store.ledger import new_id
 
 _RECENT_CALLS = 10_000
-
-
-class Running(NamedTuple):
-    """An approved call whose result has yet to be reported."""
-
-    use_id: str
-    path: str
-    digest: str
-    standing: bool
-    message: str | None
 
 
 def record(
@@ -72,22 +61,22 @@ def last_call_at(desk: Desk, host: str, project: str) -> datetime | None:
     return None
 
 
-def note_running(desk: Desk, call: Call, token: object, running: Running) -> None:
-    _note(desk, _key("running", call.run_id, call.tool, token), started=running)
+def note_running(desk: Desk, call: Call, token: object, use_id: str) -> None:
+    _note(desk, _key("running", call.run_id, call.tool, token), started=use_id)
 
 
-def take_running(desk: Desk, call: Call, token: object) -> Running | None:
-    """The newest such call that has not been reported on. It is handed out once."""
+def take_running(desk: Desk, call: Call, token: object) -> str | None:
+    """The use that the newest such call spent, if its result is still to come. It is handed out once."""
     key = _key("running", call.run_id, call.tool, token)
     if desk.ledger.last_keyed(key, "call") is None:
         return None
     with desk.ledger.transaction():
         notes = [json.loads(entry.body) for entry in desk.ledger.keyed(key)]
         ended = {note.get("ended") for note in notes}
-        started = (Running(*note["started"]) for note in reversed(notes) if "started" in note)
-        if running := next((each for each in started if each.use_id not in ended), None):
-            _note(desk, key, ended=running.use_id)
-    return running
+        started: list[str] = [note["started"] for note in notes if "started" in note]
+        if use_id := next((each for each in reversed(started) if each not in ended), None):
+            _note(desk, key, ended=use_id)
+    return use_id
 
 
 def _run_id(call: Call) -> str:

@@ -2,11 +2,12 @@
 
 import glob
 import os
+import sys
 import sysconfig
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
-import receipt_tui
 from receipt_tui.core.calls import Call
 from receipt_tui.core.policy.places import Site
 from receipt_tui.desk.desk import Desk
@@ -18,16 +19,17 @@ _MAX_WILD_FOLDERS = 3
 
 def site_of(desk: Desk, call: Call) -> Site:
     cwd = os.path.realpath(call.cwd or call.project or ".")
-    package, libraries = Path(receipt_tui.__file__).parent, Path(sysconfig.get_path("purelib"))
+    package, libraries = Path(__file__).parents[1], Path(sysconfig.get_path("purelib"))
+    own_files = (package, libraries, Path(sys.prefix, "pyvenv.cfg"), desk.inbox / run_logs.FOLDER)
     return Site(
         project=os.path.realpath(call.project or cwd),
         cwd=cwd,
         user_home=os.path.realpath(os.path.expanduser("~")),
         home=str(desk.home),
-        own_files=tuple(str(path.resolve()) for path in (package, libraries, desk.inbox / run_logs.FOLDER)),
-        resolve=os.path.realpath,
+        own_files=tuple(str(path.resolve()) for path in own_files),
+        resolve=cache(os.path.realpath),
         exists=os.path.lexists,
-        expand=_expand,
+        expand=cache(_expand),
     )
 
 

@@ -46,7 +46,7 @@ class Admission:
 
     def message(self) -> str | None:
         """What the operator wants the model to know."""
-        return "\n".join(self.permit.remarks()) or None if self.permit else None
+        return _message_in(self.permit) if self.permit else None
 
 
 def current_policy(desk: Desk) -> Policy:
@@ -148,25 +148,24 @@ def finish(
 
 def expect_outcome(desk: Desk, admission: Admission, token: object) -> None:
     """For a host that reports the result to another process. `token` is what both know the call by."""
-    if permit := admission.permit:
-        reference, digest = permit.ticket
-        running = runs.Running(
-            permit.use_id, str(reference.path), digest, permit.standing, admission.message()
-        )
-        runs.note_running(desk, admission.call, token, running)
+    if admission.permit:
+        runs.note_running(desk, admission.call, token, admission.permit.use_id)
 
 
 def finish_later(desk: Desk, call: Call, token: object, result: Result) -> str | None:
     """Returns the operator's message for the model. A call that nobody approved has nothing to record."""
-    running = runs.take_running(desk, call, token)
-    if running is None:
+    use_id = runs.take_running(desk, call, token)
+    if use_id is None:
         return None
-    from receipt_tui.desk.documents import Reference
-    from receipt_tui.desk.gate import Permit, Ticket
+    from receipt_tui.desk import gate
 
-    ticket = Ticket(Reference(Path(running.path)), running.digest)
-    _record_outcome(desk, Permit(ticket, running.use_id, (), running.standing), call, result)
-    return running.message
+    permit = gate.permit_of(desk, use_id)
+    _record_outcome(desk, permit, call, result)
+    return _message_in(permit)
+
+
+def _message_in(permit: "Permit") -> str | None:
+    return "\n".join(permit.remarks()) or None
 
 
 def _record_outcome(desk: Desk, permit: "Permit", call: Call, result: Result) -> None:

@@ -59,7 +59,8 @@ def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, de
 
 
 def test_a_call_that_goes_through_loads_no_model(project):
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from receipt_tui.cli.main import main; main()"
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); "
+    code += "from receipt_tui.cli.main import main; main()"
     sent = json.dumps(shell_event("codex", project, "git log | head"))
     ran = subprocess.run(
         [sys.executable, "-c", code, "hook", "codex"], input=sent, capture_output=True, text=True

@@ -68,8 +68,10 @@ class Agent:
 
 
 @pytest.fixture(params=HOST_NAMES)
-def agent(request, tmp_path, signer):
+def agent(request, tmp_path, signer, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     need_program("node")
+    need_program("ps")
     need(program_of(request.param).exists(), f"the {request.param} CLI: run scripts/install-agents")
     return Agent(request.param, tmp_path)
 

@@ -12,7 +12,8 @@ THEIRS = {"model": "big", "hooks": {"PreToolUse": [THEIR_HOOK], "Stop": []}, "en
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     (tmp_path / "it's my project" / ".claude").mkdir(parents=True)
     return tmp_path / "it's my project"
 
@@ -78,6 +79,8 @@ def test_doctor_proves_an_installed_hook_and_leaves_nothing_behind(host, project
     assert (desk.ledger.head(), list(desk.inbox.iterdir())) == (head, [])
     ended(start_hook(host, project, shell_event(host, project, "ls")))
     assert doctor(project)[1][f"{host} in use"][0] == "ok"
+    install(host, project, "--timeout", "5m")
+    assert doctor(project)[1][f"{host} in use"][0] == "warning"
 
 
 @pytest.mark.parametrize(
@@ -87,7 +90,7 @@ def test_doctor_proves_an_installed_hook_and_leaves_nothing_behind(host, project
         ('".*"', '"Edit"', "edited"),
         ("exit 2; }", "touch ran; exit 2; }", "edited"),
         ('"command": "/', '"command": "/other/', "not this installation"),
-        ('{\n  "hooks"', '{"disableAllHooks": true, "hooks"', "turns all hooks off"),
+        ('{\n  "hooks"', '{"disableAllHooks": true, "hooks"', "turns the hook off"),
     ],
 )
 def test_doctor_fails_a_weakened_hook_without_running_it(project, signer, old, new, cause):
@@ -97,6 +100,19 @@ def test_doctor_fails_a_weakened_hook_without_running_it(project, signer, old, n
     assert (code, found["claude-code installed"][0]) == (1, "failed")
     assert cause in found["claude-code installed"][1]
     assert not (project / "ran").exists()
+
+
+def test_doctor_looks_at_the_users_own_settings_too(project, signer, tmp_path):
+    install("gemini", project)
+    theirs = tmp_path / "user" / ".gemini" / "settings.json"
+    theirs.parent.mkdir(parents=True)
+    for text, status in (
+        ('{"hooksConfig": {"enabled": false}}', "failed"),
+        ("// mine\n{}", "warning"),
+        ("{}", "ok"),
+    ):
+        theirs.write_text(text)
+        assert doctor(project)[1]["gemini installed"][0] == status
 
 
 def test_doctor_notices_a_copied_project_and_another_inbox(project, signer, tmp_path):

@@ -82,6 +82,6 @@ def test_a_command_line_read_without_doubt_is_what_bash_runs(tmp_path):
     assert len(compared) > 200
 
 
-def test_a_long_chain_needs_no_deep_recursion():
-    script = read_script(" && ".join(["ls"] * 4000), "/home/x")
-    assert (script.doubt, len(script.commands)) == (None, 4000)
+def test_a_long_chain_is_read_up_to_the_limit():
+    assert read_script(" && ".join(["ls"] * 200), "/home/x").doubt is None
+    assert read_script(" && ".join(["ls"] * 4000), "/home/x").doubt == "more than 200 parts"

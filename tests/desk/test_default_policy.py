@@ -259,7 +259,7 @@ def test_only_a_simple_command_in_the_project_offers_its_words(place):
 def test_edits_go_through_inside_the_project_only(place):
     (place.project / "link").symlink_to(place.outside)
     (place.project / "dangling").symlink_to(place.outside / "new")
-    for path in ("src/app.py", "new/folder/file", place.project / "README.md", ".github/CODEOWNERS"):
+    for path in ("src/app.py", "new/folder/file", place.project / "README.md", ".claude/worktrees/fix/a.py"):
         assert place.edit(path).rule == "default:edit", path
     for path in ("../x", "../shop-2/x", "link/x", "link/../x", "dangling", "~/x", place.outside / "x"):
         assert (place.edit(path).effect, place.edit(path).rule) == ("hold", "default:outside"), path
@@ -273,6 +273,7 @@ def test_edits_go_through_inside_the_project_only(place):
         (".GIT/hooks/pre-commit", "default:runs-later"),
         ("vendor/.git", "default:runs-later"),
         ("vendor/HEAD", "default:runs-later"),
+        (".claude/worktrees/fix/.git", "default:runs-later"),
         (".mcp.json", "default:runs-later"),
         (".claude/agents/helper.md", "default:runs-later"),
         (".env", "default:credentials-edit"),

@@ -83,5 +83,5 @@ HOST = Host(
     describe=_describe,
     result=_result,
     next_step="Restart Claude Code in that project.",
-    off_switches=(("disableAllHooks", True),),
+    turns_hooks_off=lambda settings: "disableAllHooks" if settings.get("disableAllHooks") else None,
 )

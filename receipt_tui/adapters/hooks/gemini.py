@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from typing import Any
 
 from receipt_tui.adapters.hooks.host import (
     Event,
@@ -78,6 +79,15 @@ def _result(event: Event) -> Result:
     return Result(int(code[1])) if code and event["tool_name"] == "run_shell_command" else Result()
 
 
+def _turns_hooks_off(settings: dict[str, Any]) -> str | None:
+    match settings:
+        case {"hooksConfig": {"enabled": False}}:
+            return "hooksConfig.enabled"
+        case {"hooksConfig": {"disabled": names}} if "receipt_tui" in str(names):
+            return "hooksConfig.disabled"
+    return None
+
+
 HOST = Host(
     name="gemini",
     settings_file=".gemini/settings.json",
@@ -89,5 +99,5 @@ HOST = Host(
     describe=_describe,
     result=_result,
     next_step="Restart Gemini CLI in that project, and trust the folder: until then it skips the hooks.",
-    off_switches=(("hooksConfig.enabled", False),),
+    turns_hooks_off=_turns_hooks_off,
 )

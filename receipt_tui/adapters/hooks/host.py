@@ -26,8 +26,8 @@ class Host:
     """Adds what is known about the host's own tools."""
     result: Callable[[Event], Result]
     next_step: str
-    off_switches: tuple[tuple[str, object], ...] = ()
-    """Settings, by dotted name, with the value that turns hooks off."""
+    turns_hooks_off: Callable[[dict[str, Any]], str | None] = lambda settings: None
+    """The name of the setting that does, if there is one."""
 
 
 def text(values: dict[str, Any], key: str) -> str:

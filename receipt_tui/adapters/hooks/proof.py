@@ -1,7 +1,6 @@
 """Shows that a project's hook is installed, that it blocks, and whether its host has really called it."""
 
 import json
-import os
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -13,7 +12,7 @@ from receipt_tui.adapters.hooks.events import TEST_REPLY, TEST_TOOL
 from receipt_tui.adapters.hooks.host import Host
 from receipt_tui.adapters.hooks.install import Pins, entries_for, groups_of, is_ours, pins_in
 from receipt_tui.core.durations import format_duration
-from receipt_tui.core.errors import Refused
+from receipt_tui.core.errors import BadInput, Refused
 from receipt_tui.desk import agent_settings, runs
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.doctor import Checkup, Diagnosis, examine
@@ -38,7 +37,10 @@ def check_hook(desk: Desk, host: Host, project: Path) -> list[Checkup]:
 
 def _installed(desk: Desk, host: Host, project: Path) -> Diagnosis:
     pins = _trusted_pins(desk, host, project)
-    _require_switched_on(host, project)
+    try:
+        _require_switched_on(host, project)
+    except BadInput as error:
+        return "warning", f"can't tell whether another settings file turns hooks off: {error}"
     if pins.inbox != str(desk.inbox):
         return "warning", f"held calls go to {pins.inbox}, not {desk.inbox}: open the console on that one"
     return "ok", f"{project / host.settings_file}; a held call waits {format_duration(pins.seconds)}"
@@ -70,9 +72,11 @@ def _fires(desk: Desk, host: Host, project: Path) -> Diagnosis:
 
 
 def _in_use(desk: Desk, host: Host, project: Path) -> Diagnosis:
-    if at := runs.last_call_at(desk, host.name, str(project)):
+    at = runs.last_call_at(desk, host.name, str(project))
+    # An earlier call proves nothing: Codex stops trusting a hook when it changes.
+    if at and at.timestamp() >= (project / host.settings_file).stat().st_mtime:
         return "ok", f"its last call came {format_duration((datetime.now(UTC) - at).total_seconds())} ago"
-    return "warning", f"no recent call has come from the agent itself. {host.next_step}"
+    return "warning", f"no call from the agent is on record since the settings changed. {host.next_step}"
 
 
 def _trusted_pins(desk: Desk, host: Host, project: Path) -> Pins:
@@ -111,14 +115,6 @@ def _is_our_python(python: Path) -> bool:
 
 def _require_switched_on(host: Host, project: Path) -> None:
     shared = project / host.settings_file
-    for file in (
-        shared,
-        shared.with_suffix(".local.json"),
-        Path(os.path.expanduser("~"), host.settings_file),
-    ):
-        for name, off in host.off_switches:
-            value: Any = agent_settings.read(file)
-            for key in name.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-            if value is off:
-                raise Refused(f"{name} in {file} turns all hooks off: take it out")
+    for file in (shared, shared.with_suffix(".local.json"), Path.home() / host.settings_file):
+        if name := host.turns_hooks_off(agent_settings.read(file)):
+            raise Refused(f"{name} in {file} turns the hook off: take it out")

@@ -26,7 +26,7 @@ _CREDENTIALS = re.compile(
 _CREDENTIAL_ENDINGS = (".env", ".key", ".pem", ".p12", ".pfx", ".jks", ".tfstate", ".tfvars", "/credentials")
 # A file named HEAD can turn its folder into a bare repository, with a configuration of its own.
 _RUNS_LATER = re.compile(
-    r"""/\.(?:git|hg|claude|codex|gemini|husky|githooks|config/git|config/fish)(?:/|$)
+    r"""/\.(?:git|hg|claude(?!/worktrees/)|codex|gemini|husky|githooks|config/git|config/fish)(?:/|$)
         | /(?:\.mcp\.json|\.gitconfig|\.ripgreprc|\.profile|\.bash\w+|\.z(?:shrc|shenv|profile|login))$""",
     re.VERBOSE,
 )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 MAX_COMMAND_LENGTH = 32_000
+MAX_COMMANDS = 200
 
 _GROUPS = {"program", "list", "pipeline", "redirected_statement"}
 _OPERATORS = {"&&", "||", "|", "|&", ";"}
@@ -90,8 +91,10 @@ class _Reader:
         if root.has_error:
             self.doubt("a syntax error")
         unread = [root]
-        while unread:
+        while unread and len(self.script.commands) <= MAX_COMMANDS:
             unread.extend(reversed(self.visit(unread.pop())))
+        if len(self.script.commands) > MAX_COMMANDS:
+            self.doubt(f"more than {MAX_COMMANDS} parts")
         if self.source[self.position :].strip(b" \t\n") or not self.script.commands:
             self.doubt("text that is not a command")
         if len(self.script.commands) != 1:
