@@ -139,7 +139,7 @@ async def test_data_is_followed_from_source_to_sink_across_the_servers_of_a_run(
     assert [call["tool"] for call in logged_calls(billing.desk)] == ["send_mail", "read_customer"]
 
 
-async def test_an_openai_agent_retries_within_its_client_s_timeout(billing):
+async def test_an_openai_agent_retries_until_the_call_is_approved(billing):
     need_module("agents")
     from agents import Agent, RunConfig, Runner
     from agents.mcp import MCPServerStdio
@@ -151,11 +151,11 @@ async def test_an_openai_agent_retries_within_its_client_s_timeout(billing):
         told[:] = [str(item["output"]) for item in call.input if "output" in item]
         if told and "still pending" not in told[-1]:
             return [assistant_message("done")]
-        if len(told) == 2:  # By now it has been held for longer than the client's 5 seconds.
+        if len(told) == 2:
             billing.approve(note="tell the customer")
         return [function_call("refund", {"order": 1041}, call_id=f"try-{len(told)}")]
 
-    # A busy machine may need longer than that to start the server.
+    # A busy machine may need more than the default 5 seconds to start the server.
     async with MCPServerStdio(billing.proxy(), client_session_timeout_seconds=60) as server:
         agent = Agent(
             "billing", model=ScriptedModel([ModelStep.respond(retry_while_pending)] * 4), mcp_servers=[server]
