@@ -194,4 +194,6 @@ def test_a_run_log_needs_a_human_only_for_high_risk():
     ]
     assert not judged(dialect="run-log", performed=calls).needs_human
     assert judged(dialect="run-log", performed=[READ_PII, SAVE_OUT]).needs_human
-    assert judged(dialect="run-log", performed=[{"text": "rm x", "action_class": "destructive"}]).needs_human
+    removal = {"text": "rm x", "action_class": "destructive"}
+    assert judged(dialect="run-log", performed=[removal]).needs_human
+    assert not judged(dialect="run-log", performed=[{**removal, "decision_id": "rt-1"}]).needs_human

@@ -38,6 +38,8 @@ class Actions(NamedTuple):
 def actions_of(receipt: Receipt) -> Actions:
     performed, waiting = [], []
     for action in receipt.performed:
+        if action.decision_id and receipt.dialect == "run-log":
+            continue  # An operator has seen it, in a receipt of its own.
         if action.result and re.match(_WAITS, action.result) and receipt.dialect != "run-log":
             waiting.append(action)
         elif not _never_ran(action):
