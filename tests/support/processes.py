@@ -1,11 +1,13 @@
 """The installed command, as a real process."""
 
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-PROGRAM = str(Path(sys.executable).with_name("receipt-tui"))
+# scripts/check-package names a copy that is installed elsewhere.
+PROGRAM = os.environ.get("TESTED_PROGRAM") or str(Path(sys.executable).with_name("receipt-tui"))
 
 
 def run(*arguments, **options):

@@ -1,0 +1,1 @@
+"""Times the installed product beside its baselines. Run `scripts/benchmark`."""

@@ -1,0 +1,90 @@
+"""Runs the measures and prints them as a Markdown table."""
+
+import itertools
+import os
+import platform
+import random
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, console, gate
+from benchmarks.figures import HEADER, Figure
+from benchmarks.inboxes import Sandbox
+
+START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
+PARTS = ["cards", "mix", "gate", "commands"]
+
+
+def measures(
+    new: Callable[[], Sandbox], parts: list[str], sizes: list[int], idle_seconds: float
+) -> Iterator[Figure]:
+    plain_arrival = (
+        console.arrival(new().fill_with_cards(3), console.plain) if {"cards", "mix"} & set(parts) else None
+    )
+
+    def arrival(box: Sandbox, label: str) -> Figure:
+        ours = console.arrival(box, console.ours)
+        return Figure(f"New file to its row, {label}", ours, plain_arrival, "plain with 3 files", 1 / 2)
+
+    for size in sizes:
+        largest, plain_start = size == max(sizes), None
+        if "cards" in parts:
+            box, label = new().fill_with_cards(size), f"{size:,} cards"
+            yield from console.first_start(box, label)
+            yield (start := console.warm_start(box, label, START_TARGETS.get(size)))
+            plain_start = start.baseline
+            yield from console.in_use(box, label, largest and size > 10_000)
+            yield arrival(box, label)
+            if largest:
+                yield from console.idle(box, label, idle_seconds)
+                yield console.long_run(box, label)
+                yield from console.burst(box)
+            shutil.rmtree(box.folder)
+        if "mix" in parts:
+            box, label = new().fill_with_mix(size), f"{size:,} mixed, none settled"
+            yield from console.first_start(box, label)
+            yield console.mixed_start(box, label, plain_start)
+            box, label = box.settle_most(), f"{size:,} mixed, most settled"
+            yield console.mixed_start(box, label, plain_start)
+            yield arrival(box, label)
+            yield from commands.over_an_inbox(box, label, rounds=1 if size > 1_000 else 3)
+            if largest:
+                yield from gate.long_ledger(new(), box)
+            shutil.rmtree(box.folder)
+    if "gate" in parts:
+        yield gate.wake_up(new())
+        yield from gate.cold_commands(new())
+        yield from gate.in_process(new())
+    if "commands" in parts:
+        yield from commands.over_one_file(new())
+        yield from commands.proxy(new())
+
+
+@click.command()
+@click.option("--only", multiple=True, type=click.Choice(PARTS), help="Default: all parts.")
+@click.option("--size", "sizes", multiple=True, type=int, default=[100, 10_000, 100_000], show_default=True)
+@click.option(
+    "--idle-seconds", default=180, show_default=True, help="Long enough to include a periodic scan."
+)
+@click.option("--seed", type=int, help="Default: a fresh one.")
+def main(only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed: int | None) -> None:
+    """Measure the installed product beside its baselines. Keep the machine otherwise idle."""
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    seed = random.randrange(10**6) if seed is None else seed
+    print(f"Seed {seed}, Python {platform.python_version()}, {machine}\n")
+    print(HEADER)
+    rng, numbers = random.Random(seed), itertools.count()
+    with tempfile.TemporaryDirectory(prefix="receipt-tui-benchmark-") as folder:
+
+        def new() -> Sandbox:
+            return Sandbox(Path(folder).resolve() / str(next(numbers)), rng)
+
+        for figure in measures(new, list(only) or PARTS, sorted(sizes), idle_seconds):
+            print(figure, flush=True)
+
+
+main()

@@ -1,0 +1,143 @@
+"""The gate and the Python API beside a polling loop, an import of pydantic, and LangGraph."""
+
+import itertools
+import json
+import sqlite3
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from statistics import mean
+from typing import TypedDict
+
+from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
+from benchmarks.inboxes import Sandbox
+from receipt_tui import Gate
+from receipt_tui.desk import deciding
+from receipt_tui.desk.approval_terms import Terms
+from receipt_tui.desk.cases import open_case
+
+PENDING = 1_000
+POLLING_LOOP = """
+import os, subprocess, sys, time
+print(sys.argv[1], file=sys.stderr, flush=True)
+while not os.path.exists(sys.argv[1]):
+    time.sleep(1)
+subprocess.run(["echo", "running"])
+"""
+
+
+def approve(box: Sandbox, name: object) -> None:
+    deciding.approve(box.desk, box.signer, open_case(box.desk, name), Terms())
+
+
+def wake_up(box: Sandbox) -> Figure:
+    """From the start of signing to the first output of the held command. Means, as the loop's wait is uniform."""
+
+    def time_one(command: list[str], prepare: Callable[[str], Callable[[], object]]) -> float:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, env=box.environment, stdout=pipe, stderr=pipe, text=True) as agent:
+            decide = prepare(agent.stderr.readline().split()[-1])
+            time.sleep(box.rng.uniform(0.2, 1.2))
+            return timed(lambda: (decide(), agent.stdout.readline()))
+
+    def signing(path: str) -> Callable[[], object]:
+        case = open_case(box.desk, path)
+        return lambda: deciding.approve(box.desk, box.signer, case, Terms())
+
+    flags = [box.folder / f"flag-{number}" for number in range(20)]
+    ours = [time_one([PROGRAM, "run", "--", "echo", "running"], signing) for _ in flags]
+    polled = [
+        time_one([sys.executable, "-c", POLLING_LOOP, str(flag)], lambda _, flag=flag: flag.touch)
+        for flag in flags
+    ]
+    return Figure(
+        "Decision to the waiting command running", mean(ours), mean(polled), "1 s polling loop", 1 / 10
+    )
+
+
+def cold_commands(box: Sandbox) -> Iterator[Figure]:
+    project = box.folder / "project"
+    project.mkdir()
+    event = {"session_id": "bench", "cwd": str(project), "hook_event_name": "PreToolUse", "tool_name": "Bash"}
+    event["tool_input"] = {"command": "git status --short | grep -v vendor"}
+    receipt, _ = box.newcomer()
+    approve(box, receipt)
+    hook, verify, pydantic = side_by_side(
+        21,
+        command_timer([PROGRAM, "hook", "claude-code"], box.environment, json.dumps(event)),
+        command_timer([PROGRAM, "verify", receipt], box.environment),
+        command_timer([sys.executable, "-c", "from pydantic import BaseModel"], box.environment),
+    )
+    yield Figure("Cold `hook` that policy lets through", hook, pydantic, "importing pydantic", 2)
+    yield Figure("Cold `verify`", verify, pydantic, "importing pydantic", 3)
+
+
+def in_process(box: Sandbox) -> Iterator[Figure]:
+    from langgraph.types import Command
+
+    gate, graph, threads = Gate(box.inbox, home=box.desk.home), _graph(box), itertools.count()
+
+    def interrupted() -> dict:
+        config = {"configurable": {"thread_id": str(next(threads))}}
+        graph.invoke({"answer": ""}, config)
+        return config
+
+    times = side_by_side(
+        200,
+        lambda: timed(lambda: round_trip(box, gate)),
+        lambda: timed(lambda: graph.invoke(Command(resume="yes"), interrupted())),
+    )
+    yield Figure("Hold, decide and claim in process", *times, "LangGraph on SQLite", 1)
+
+    for path in box.inbox.iterdir():
+        path.unlink()
+    for number in range(PENDING):
+        gate.hold(f"Refund order {number}", "refund the charge", action_class="spend")
+    configs = [interrupted() for _ in range(PENDING)]
+    assert len(gate.pending()) == PENDING
+    times = side_by_side(
+        11, lambda: timed(gate.pending), lambda: timed(lambda: list(map(graph.get_state, configs)))
+    )
+    yield Figure(f"List {PENDING:,} pending in process", *times, "LangGraph `get_state`", 1 / 2)
+
+
+def round_trip(box: Sandbox, gate: Gate) -> None:
+    ticket = gate.hold("Refund an order", "refund the charge", action_class="spend")
+    approve(box, ticket.reference)
+    gate.wait(ticket)
+
+
+def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
+    def timers(box: Sandbox) -> list[Callable[[], float]]:
+        gate, tickets = Gate(box.inbox, home=box.desk.home), []
+
+        def decide() -> float:
+            tickets.append(gate.hold("Refund an order", "refund the charge", action_class="spend"))
+            return timed(lambda: approve(box, tickets[-1].reference))
+
+        return [decide, lambda: timed(lambda: gate.wait(tickets[-1]))]
+
+    entries = full.desk.ledger.head().seq
+    decision, check, first_decision, first_check = side_by_side(100, *timers(full), *timers(empty))
+    yield Figure(
+        f"A decision after {entries:,} ledger entries", decision, first_decision, "empty ledger", 1.5
+    )
+    yield Figure(f"A gate check after {entries:,} ledger entries", check, first_check, "empty ledger", 1.5)
+
+
+class _State(TypedDict):
+    answer: str
+
+
+def _graph(box: Sandbox):
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    from langgraph.graph import START, StateGraph
+    from langgraph.types import interrupt
+
+    builder = StateGraph(_State)
+    builder.add_node("ask", lambda _: {"answer": interrupt("refund the charge?")})
+    builder.add_edge(START, "ask")
+    return builder.compile(
+        SqliteSaver(sqlite3.connect(box.folder / "langgraph.sqlite3", check_same_thread=False))
+    )
