@@ -38,6 +38,7 @@ _GROUPS = {
     "Organise": [
         ("filter", "/", "Filter, as in status:held risk:high -owner:bot refund"),
         ("status", "s", "Cycle the status filter"),
+        ("waiting", "w", "Only those with a waiting agent, or all again"),
         ("task", "t", "Only this task, or all again"),
         ("filters", "f", "Use or delete a saved filter"),
         ("save_filter", "F", "Save the filter under a name"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _READ_ONLY = "Read-only: start without --read-only to change anything"
 _ON_MARKS = {"approve", "reject", "dismiss", "send_back", "snooze"}
-_ON_THE_LIST = {"filter", "status", "filters", "save_filter", "snoozed", "mark_all", "history"}
+_ON_THE_LIST = {"filter", "status", "waiting", "filters", "save_filter", "snoozed", "mark_all", "history"}
 
 
 def why_not(app: "ConsoleApp", selection: Selection, action: str) -> str | None:
@@ -54,6 +54,8 @@ def hints(selection: Selection, in_pane: bool) -> Iterator[tuple[str, str]]:
     yield from (("approve", "approve"), ("reject", "reject"), ("dismiss", "dismiss"))
     if in_pane:
         yield from (("open", "source"), ("back", "queue"), ("zoom", "zoom"))
+    if selection.listing.snapshot.waiting:
+        yield "waiting", "waiting"
     fitting = {"revoke": "revoke", "changes": "diff", "trace": "trace", "answer": "answer", "log": "log"}
     if shown := selection.shown:
         yield from ((action, label) for action, label in fitting.items() if not _why_not_on(shown, action))

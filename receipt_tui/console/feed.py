@@ -30,7 +30,7 @@ class Listing(NamedTuple):
     wish: Wish = Wish()
     rows: Sequence[Row] = ()
     hidden_high: int = 0
-    snoozed: int = 0
+    snoozed: Sequence[Row] = ()
     complete: bool = True
     """False for the first screenful of a long search."""
     cursor: Row | None = None
@@ -110,7 +110,8 @@ class Feed:
                 preview_due = False
                 deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
             rows += wish.query.select(candidates[start : start + _CHUNK], searchable)
-        hidden_high = snapshot.open_count("high") - Snapshot(rows).open_count("high")
+        accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
+        hidden_high = _high(snapshot.rows) - accounted_for
         cursor = self.cursor
         return Listing(
             snapshot, wish, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
@@ -127,16 +128,21 @@ def is_snoozed(row: Row, wish: Wish) -> bool:
     return row.digest in wish.snoozes and row.is_open and not row.waiting
 
 
-def _candidates(snapshot: Snapshot, wish: Wish) -> tuple[Sequence[Row], int]:
+def _high(rows: Sequence[Row]) -> int:
+    return Snapshot(rows).open_count("high")
+
+
+def _candidates(snapshot: Snapshot, wish: Wish) -> tuple[Sequence[Row], Sequence[Row]]:
+    """The rows to search, and the snoozed ones."""
     rows = snapshot.rows if wish.query.reaches_settled else snapshot.rows[: snapshot.open_count()]
     snoozes = wish.snoozes
     asleep = [row for row in rows if row.digest in snoozes and is_snoozed(row, wish)] if snoozes else []
     if wish.only_snoozed:
-        return asleep, len(asleep)
+        return asleep, asleep
     awake = list(rows)
     for row in reversed(asleep):
         del awake[position_of(awake, row)]
-    return awake, len(asleep)
+    return awake, asleep
 
 
 def _narrows(new: Wish, old: Wish) -> bool:

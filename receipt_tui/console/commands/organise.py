@@ -28,7 +28,8 @@ _STATUSES = (
 
 
 async def filter(app: ConsoleApp) -> None:
-    await FilterBar(app.triage).open()
+    if not app.triage.filter_bar:
+        await FilterBar(app.triage).open()
 
 
 async def status(app: ConsoleApp) -> None:
@@ -36,6 +37,11 @@ async def status(app: ConsoleApp) -> None:
     current, rest = _split_off("status", selection.filter)
     index = _STATUSES.index(current) if current in _STATUSES else -1
     selection.set_filter(f"{_STATUSES[(index + 1) % len(_STATUSES)]} {rest}")
+
+
+async def waiting(app: ConsoleApp) -> None:
+    selection = app.triage.selection
+    selection.set_filter("" if selection.filter == "status:waiting" else "status:waiting")
 
 
 async def task(app: ConsoleApp) -> None:

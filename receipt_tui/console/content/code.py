@@ -1,12 +1,13 @@
 """Commands, diffs, tool calls and whole files, exactly as they are."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.core.calls import Call
 from receipt_tui.core.secrets import mask_secrets
 
+_SELF_EVIDENT = {"command", "cmd", "file_path", "path"}
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "accent"}
 
 
@@ -26,27 +27,29 @@ def diff_entries(diff: str) -> Iterator[Entry]:
 
 
 def call_entries(call: Call) -> Iterator[Entry]:
-    """All of it: an argument is left out only when it is the command that is already shown."""
+    """All of it: an argument is left out only when its value is already shown."""
     if call.command is not None:
-        yield Entry("$", call.command, "accent strong", "strong", literal=True)
+        yield Entry("   $", call.command, "accent strong", "strong", literal=True)
     else:
         yield Entry("TOOL", call.tool, "accent strong", "strong")
     for edit in call.edits:
         yield Entry("DELETE" if edit.deletes else "EDIT", edit.path, "warn strong", "strong", literal=True)
         yield from diff_entries(edit.diff) if edit.diff else ()
     if call.cwd:
-        yield Entry("in", call.cwd, literal=True)
-    yield from _argument_entries(item for item in call.arguments.items() if not _is_shown(item[1], call))
+        yield Entry("in  ", call.cwd, literal=True)
+    yield from _argument_entries(call)
 
 
-def _is_shown(value: object, call: Call) -> bool:
-    return call.command is not None and value == call.command
-
-
-def _argument_entries(arguments: Iterable[tuple[str, object]]) -> Iterator[Entry]:
-    for name, value in arguments:
-        written = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
-        yield Entry("arg", f"{name}: {written}", literal=True)
+def _argument_entries(call: Call) -> Iterator[Entry]:
+    shown = {call.command, *(edit.path for edit in call.edits)}
+    in_diffs = {line[1:] for edit in call.edits for line in edit.diff.split("\n")}
+    for name, value in call.arguments.items():
+        if not isinstance(value, str) or not value:
+            yield Entry("arg ", f"{name}: {json.dumps(value, ensure_ascii=False)}", literal=True)
+        elif "\n" in value and in_diffs.issuperset(value.removesuffix("\n").split("\n")):
+            yield Entry("arg ", f"{name}: each of its lines is in the diff above", tone="found")
+        elif value not in shown or name not in _SELF_EVIDENT:
+            yield Entry("arg ", f"{name}: {value}", literal=True)
 
 
 def _masked_lines(text: str) -> list[str]:

@@ -53,7 +53,7 @@ def _counts(listing: Listing, marked: int, wide: bool) -> Line:
         (snapshot.unread, "to read", "accent"),
         (snapshot.open_count("medium"), "medium" if wide else "med", "warn"),
         (snapshot.open_count("low"), "low", "good"),
-        (listing.snoozed, "snoozed", "accent"),
+        (len(listing.snoozed), "snoozed", "accent"),
         (snapshot.lapsed, "expired unused" if wide else "expired", "dim"),
         (snapshot.skipped, "skipped", "dim"),
     ]
@@ -62,4 +62,4 @@ def _counts(listing: Listing, marked: int, wide: bool) -> Line:
 
 def _count(count: int, what: str, tone: str) -> Span:
     padding = " " if tone in ("alarm", "notice", "chosen") else ""
-    return Span(f"{padding}{count:,} {what}{padding}", tone)
+    return Span(f"{padding}{count:,} {what}{padding}", tone, "waiting" if what.endswith("waiting") else None)

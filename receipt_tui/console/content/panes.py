@@ -39,6 +39,10 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Entr
     yield from section("Blockers", _items("■", receipt.blockers, "bad"), "bad strong")
     if case.unreadable:
         return
+    holds = (hold_entry(case.trail, hold) for hold in case.trail.holds[-_LATEST_HOLDS:])
+    yield from section("Agent at the gate", holds, "found strong")
+    policy = "Why the gate held it" if case.trail.held_by_gate else "Policy, as the agent tells it"
+    yield from section(policy, _policy(receipt))
     checks = sorted(receipt.evidence, key=lambda check: (check.result != "fail", check.result == "pass"))
     yield from section("Checks, as the agent reports them", map(_check, checks)) or _missing(
         "no checks reported"
@@ -54,7 +58,6 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Entr
     if note := receipt.note:
         yield from section("Facts", _note_items(note.facts))
         yield from section("Answered", _note_items(note.answered))
-        yield from section("Sources", _note_items(note.sources))
     yield from section(
         "Would be better with",
         (problem_entry(each) for each in problems if each.severity == "advice"),
@@ -70,9 +73,6 @@ def boundaries_pane(case: Case, now: datetime) -> Iterator[Entry]:
         "nothing is held"
     )
     yield from section("Approval claimed, not signed: it opens nothing", claim_entries(receipt), "bad strong")
-    yield from section(
-        "Agent", (hold_entry(trail, hold) for hold in trail.holds[-_LATEST_HOLDS:]), "found strong"
-    )
     decisions = [(each, None) for each in case.earlier] + [(each, trail) for each in trail.decisions]
     yield from section(
         "Signed decisions",
@@ -84,7 +84,6 @@ def boundaries_pane(case: Case, now: datetime) -> Iterator[Entry]:
         [] if receipt.call else _missing("no boundaries given")
     )
     yield from section("Risks that the agent names", _items("!", receipt.risks, "warn"))
-    yield from section("Policy", _policy(receipt))
 
 
 def rollback_pane(case: Case) -> Iterator[Entry]:
@@ -150,10 +149,10 @@ def _items(tag: str, items: Iterable[Item], tag_tone: str = "dim") -> Iterator[E
     return (Entry(tag, item.text, tag_tone, line=item.line) for item in items)
 
 
-def _note_items(items: list[NoteItem] | None, tag: str = "·", tag_tone: str = "dim") -> Iterator[Entry]:
+def _note_items(items: list[NoteItem] | None) -> Iterator[Entry]:
     for item in items or ():
         value = f": {item.value}" if item.value and item.value != item.text else ""
-        yield Entry(tag, item.text + value + _bracketed({"source ": item.source}), tag_tone, line=item.line)
+        yield Entry("·", item.text + value + _bracketed({"source ": item.source}), line=item.line)
 
 
 def _bracketed(details: dict[str, str | None]) -> str:
@@ -193,7 +192,6 @@ def _account(receipt: Receipt) -> Iterator[Entry]:
 def _limits(receipt: Receipt) -> Iterator[Entry]:
     yield from _items("NOT  ", receipt.unsafe_actions, "bad strong")
     yield from _items("LIMIT", receipt.boundaries, "accent")
-    yield from _note_items(receipt.note.constraints if receipt.note else None, "MUST ", "accent")
     yield from _items("SCOPE", receipt.scope, "accent")
     yield from _items("NEXT ", receipt.next_actions, "good")
     yield from _items("LEFT ", receipt.not_done)

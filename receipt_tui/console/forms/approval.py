@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -46,7 +47,6 @@ class ApprovalForm(Form[Terms]):
         self._actions = Ticks([f"{action.id}  {action.text}" for action in held])
         if len(held) > 1:
             self.add_row(("Actions", self._actions))
-        self._add_standing_rows()
 
         self._time = TextField(format_duration(seconds_for(case, Terms())))
         self._uses = TextField("1")
@@ -57,6 +57,7 @@ class ApprovalForm(Form[Terms]):
         self.add_row(("Valid for", self._time), ("Uses", self._uses))
         self.add_row(("Destination", self._destination), ("Max amount", self._amount))
         self.add_row(("Conditions", self._conditions))
+        self._add_standing_rows()
         self.add_row(("Note", self._note))
 
         self._code = "".join(secrets.choice(_CODE_DIGITS) for _ in range(_CODE_LENGTH))
@@ -115,20 +116,16 @@ class ApprovalForm(Form[Terms]):
         return terms
 
     def _add_standing_rows(self) -> None:
-        call = self._case.receipt.call
-        words = call.simple_words if call else ()
+        possible = _possible_grants(self._case)
+        self._first_word = possible[0].words[0] if possible else ""
+        self._in_project = [bool(grant.project) for grant in possible]
         self._standing = Choice("just this call", "this command again", "commands that start with…")
-        self._prefix = TextField(words[0] if words else "")
-        self._places = [
-            place
-            for place, known in (("run", call and call.run_id), ("project", call and call.project))
-            if known
-        ]
+        self._prefix = TextField(self._first_word)
         self._place = Choice(
-            *(f"in this {'agent run' if place == 'run' else place}" for place in self._places)
+            *("in this project" if each else "in this agent run" for each in self._in_project)
         )
         self._standing_rows: list[Widget] = []
-        if words and self._places:
+        if possible:
             self.add_row(("Standing", self._standing))
             self._standing_rows = [
                 self.add_row(("Start with", self._prefix)),
@@ -164,10 +161,8 @@ class ApprovalForm(Form[Terms]):
     def _grant(self) -> StandingGrant | None:
         if self._standing.index == _ONCE:
             return None
-        call = self._case.receipt.call
-        first_word = call.simple_words[0] if call else ""
-        prefix = (self._prefix.text or first_word) if self._standing.index == _PREFIX else None
-        return standing_grant(self._case, prefix, whole_project=self._places[self._place.index] == "project")
+        prefix = (self._prefix.text or self._first_word) if self._standing.index == _PREFIX else None
+        return standing_grant(self._case, prefix, self._in_project[self._place.index])
 
     def _number_of_uses(self, default: int | None) -> int | None:
         text = self._uses.text
@@ -202,6 +197,16 @@ class BulkApprovalForm(Form[Terms]):
         for case in self._cases:
             _require_within_policy(self._time, case, terms)
         return terms
+
+
+def _possible_grants(case: Case) -> list[StandingGrant]:
+    """The widest one for each place where a standing approval could apply."""
+    call, grants = case.receipt.call, []
+    first_word = call.simple_words[0] if call and call.simple_words else None
+    for whole_project in (False, True):
+        with suppress(ReceiptError):
+            grants.append(standing_grant(case, first_word, whole_project))
+    return grants
 
 
 def _read(field: Field, value: Callable[[], T]) -> T:

@@ -84,6 +84,8 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
 
     def add_row(self, *labelled: tuple[str, Field]) -> Widget:
         parts = [part for label, field in labelled for part in (self._label(label, field), field)]
+        for _, field in labelled[:-1]:
+            field.add_class("beside")
         self._rows.append(Widget(*parts, classes="row"))
         return self._rows[-1]
 
@@ -126,6 +128,8 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
 
     async def press(self, event: events.Key) -> None:
         early, keystrokes = event.time < self._drawn_at, self.console.keystrokes
+        if not self.is_mounted:
+            return
         if event.key in ("escape", "ctrl+c"):
             self.dismiss(None)
         elif event.key not in ("enter", "ctrl+j"):

@@ -69,6 +69,8 @@ class Page(KeyedScreen[None]):
             await getattr(module, action)(self.console)
 
     async def invoke(self, action: str) -> None:
+        if self.app.screen is not self:  # The second click of a double one.
+            return
         try:
             if reason := self.why_not(action):
                 self.tell(reason)

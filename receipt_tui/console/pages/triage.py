@@ -156,8 +156,11 @@ class Triage(Page):
         if index is None:
             self.console.feed.ask(self.selection.wish)
             return
-        self.selection.listing, snapshot = listing, listing.snapshot
+        self.selection.listing, snapshot, was = listing, listing.snapshot, self.queue.current
         self.queue.show(listing.rows, index)
+        now = self.queue.current
+        if was and now and was.key == now.key and was.digest != now.digest and self.app.screen is not self:
+            self.console.screen_in_front.tell(f"{was.title}: it has just changed, so look at it again")
         self._follow_cursor(again=snapshot.error != before.snapshot.error)
         self._banner.display = bool(snapshot.error)
         for bar in (self.header, self._banner, self.footer):

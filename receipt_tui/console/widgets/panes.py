@@ -55,7 +55,11 @@ class Panes(Widget):
             column = event.screen_x - self.region.x - _TITLE_INDENT
             edges = [len("".join(_TABS[: number + 1])) for number in range(len(_TABS))]
             index = next((number for number, edge in enumerate(edges) if column < edge), index)
-        self.post_message(Invoked(PANES[index]))
+        elif event.widget.content_region.contains_point(event.screen_offset):
+            self.views[index].point_at(event.screen_y - event.widget.content_region.y)
+        self.post_message(
+            Invoked("open" if event.chain == 2 and event.screen_y > self.region.y else PANES[index])
+        )
 
     def _arrange_views(self) -> None:
         for index, view in enumerate(self.views):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from textual import events
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -95,12 +94,9 @@ class SheetView(Scroller):
             self.post_message(self.Seen())
         return strips
 
-    def on_click(self, event: events.Click) -> None:
-        if self.has_cursor and (place := event.get_content_offset(self)):
-            self._cursor = self._step(self._top, place.y)
-            self.redraw()
-            if event.chain == 2:
-                self.clicked("open")
+    def point_at(self, y: int) -> None:
+        self.has_cursor, self._cursor = True, self._step(self._top, y)
+        self.redraw()
 
     def _line_at(self, place: Place, width: int) -> Line:
         line = self._lines_of(place[0])[place[1]]
