@@ -10,3 +10,5 @@ MAX_VALUES = 100_000
 MAX_ALIASES = 1_000
 MAX_ENTRIES = 5_000
 """In a log. The calls of a run log count as lines, not as entries."""
+MAX_REPEATED_PREAMBLE = 1_000_000
+"""Characters above a log's entries, times its further tasks: each task's receipt is read with them."""

@@ -29,9 +29,7 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
         nodes, earlier = dialects.board_outline(nodes)
     elif dialect == "general":
         nodes, earlier = dialects.listed_entries_outline(nodes, vocabulary)
-    # Two levels down, the preamble's values rank below those under an entry's heading.
-    below = [Node("heading", 1, children=[Node("heading", 1, children=preamble)])] if preamble else []
-    draft = Draft(sort_fields(nodes + below, headings, vocabulary), dialect)
+    draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect)
     read_header(draft)
     read_lists(draft)
     if dialect in ("general", "labelled", "kanban"):
@@ -39,7 +37,7 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
     _name(draft, headings, vocabulary, file_name)
     shown = [node for name in _ONLY_SHOWN for node in draft.fields.nodes(name)]
     if left := [*draft.fields.rest, *draft.unused, *shown]:
-        draft.values["sections"] = sections_of(left)
+        draft.values["sections"] = sections_of(left, draft.values["title"])
     for entry in earlier:
         draft.add("history", Section(label="Earlier entry", text=entry.body(), line=entry.line))
     dialects.add_structure(draft, labels)
@@ -64,7 +62,7 @@ def _name(draft: Draft, headings: list[Node], vocabulary: Vocabulary, file_name:
 def entry_identity(nodes: list[Node], vocabulary: Vocabulary) -> tuple[str | None, datetime | None]:
     """A log entry's task and time."""
     headings = title_lines(nodes, vocabulary)
-    fields = sort_fields(nodes, headings, vocabulary)
+    fields = sort_fields(nodes, [], headings, vocabulary)
     moment = sure_time(first_value(fields, "handed_off_at").text) or sure_time(
         nodes[0].full if nodes else None
     )

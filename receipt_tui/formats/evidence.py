@@ -142,7 +142,7 @@ def _record(node: Node) -> Evidence:
             name = next((each for each in details if not each.text.isdigit()), None)
         check = (name and name.unlabelled().inline()) or node.label
     others = [each for each in details if each is not name and each.body()]
-    said = "; ".join(filter(None, [result and result.text, *(each.inline() for each in others)]))
+    said = "; ".join(filter(None, [result.text if result else "", *(each.inline() for each in others)]))
     found = _evidence(
         check or said or "a check with no name", _record_result(node, result, others), said or None, node.line
     )

@@ -80,10 +80,13 @@ class Fields:
         return sorted(entries, key=lambda entry: entry[1:]) if len(entries) > 1 else entries
 
 
-def sort_fields(nodes: list[Node], titles: list[Node], vocabulary: Vocabulary) -> Fields:
+def sort_fields(
+    nodes: list[Node], preamble: list[Node], titles: list[Node], vocabulary: Vocabulary
+) -> Fields:
     """`titles` are the headings that name the receipt: "Fix input validation" is no list of checks."""
     sorter = _Sorter(vocabulary, titles)
-    sorter.fields.rest = sorter.sort(nodes, 0, None)
+    # Counted as two levels down, a preamble's values rank below those under an entry's heading.
+    sorter.fields.rest = sorter.sort(nodes, 0, None) + sorter.sort(preamble, 2, None)
     return sorter.fields
 
 
@@ -109,7 +112,7 @@ class _Sorter:
                 continue
             is_item = not meaning and (index in statuses or node.is_record or node.kind == "item")
             children = self.sort(node.children, depth + 1, within or (_ITEM if is_item else None))
-            if children or node.text or node.kind in ("heading", "item"):
+            if children or node.text or (is_item and node.label):
                 left.append(node.with_children(children))
         return left
 
@@ -212,7 +215,7 @@ def _leaves(node: Node, meaning: Meaning, within: str) -> bool:
         return name == "blockers"
     if within == "evidence" and name != "blockers" and result_of(node.text) in ("pass", "fail"):
         return False
-    if within == _ITEM:
+    if within in (_ITEM, "review_notes"):
         return name in _URGENT or name in _CHECKS
     return name in _URGENT or (
         node.kind == "prose"

@@ -57,7 +57,7 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
 def _review_questions(draft: Draft) -> None:
     for node in draft.fields.nodes("review_notes"):
         for each in node.walk():
-            if each.text.endswith(("?", "？")):
+            if re.search(r"[?？](?:\s|$)", each.text):
                 draft.add("open_questions", Item(text=each.full, line=each.line))
 
 
@@ -68,7 +68,7 @@ def _work_items(draft: Draft) -> None:
         if "blocked" in progress_of(said):
             draft.add("blockers", as_item(node))
         elif re.match(r"(?:pass|fail)(?:ed|ing|ure)?\b", said):
-            check = detail_text(node, "text") or node.full or item_text(node)
+            check = node.full or detail_text(node, "text") or item_text(node)
             draft.add(
                 "evidence",
                 Evidence(

@@ -14,6 +14,10 @@ _NUMBERED_ENTRY = (
     r"(?i)\W{0,4}(?:entry|session|handoff|handover|update|entrada|sesi[oó]n|sess[aã]o|eintrag"
     r"|セッション) ?#?\d"
 )
+_NEWEST_FIRST = (
+    r"\b(?:newest|latest|most recent|new entries|add entries)\b[^.\n]{0,25}\b(?:first|top)\b|reverse chronolog"
+    r"|最新.{0,4}[上前]|倒序"
+)
 _OPENING_FIELDS = ("task", "task_id", "handed_off_at", "title")
 
 
@@ -26,13 +30,16 @@ class Log(NamedTuple):
     preamble: str
     entries: list[Piece]
 
+    def says_newest_first(self) -> bool:
+        return re.search(_NEWEST_FIRST, self.preamble.lower()) is not None
+
 
 def split_log(text: str, syntax: Syntax, documents: list[Node], vocabulary: Vocabulary) -> Log | None:
     """None when the file is one receipt."""
     if syntax == "text":
         return _cut(text, _text_entry_lines(documents[0], vocabulary))
     if syntax == "jsonl":
-        return _cut(text, [document.line for document in documents])
+        return _cut(text, [document.line for document in documents]) if len(documents) > 1 else None
     if len(documents) > 1:
         return _cut(text, _document_lines(text, documents))
     entries = documents[0].children
@@ -61,7 +68,7 @@ def is_entry(node: Node, vocabulary: Vocabulary) -> bool:
 
 
 def _cut(text: str, starts: list[int]) -> Log | None:
-    if len(starts) < 2:
+    if not starts:
         return None
     lines = split_lines(text)
     entries = []
@@ -114,9 +121,12 @@ def _text_entry_lines(root: Node, vocabulary: Vocabulary) -> list[int]:
 def _entry_headings(parent: Node, vocabulary: Vocabulary) -> list[int]:
     headings = [node for node in parent.children if node.kind == "heading" and node.level < 7]
     marked = [index for index, heading in enumerate(headings) if _opens_entry(heading, vocabulary)]
-    if len(marked) < 2 or marked[-1] - marked[0] >= len(marked):
+    if not marked or marked[-1] - marked[0] >= len(marked):
         return []
     entries = [headings[index] for index in marked]
+    # One entry makes a log only under a heading that says it is one.
+    if len(entries) == 1 and not re.search(r"(?i)log\b|journal|handoffs|history", parent.full):
+        return []
     # Sections after the last entry go with it, which would bury them if that one is the oldest.
     first, last = sure_time(entries[0].full), sure_time(entries[-1].full)
     if entries[-1] is not headings[-1] and not (first and last and first < last):

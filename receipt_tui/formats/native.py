@@ -41,6 +41,8 @@ def read_native(document: Node) -> Receipt:
         where = ".".join(str(step)[:80] for step in first["loc"])
         line = _line_at(document, first["loc"])
         raise Unreadable(f"{where}: {cause} (`receipt-tui schema` prints the format)", line) from None
+    if not receipt.title.strip():
+        raise Unreadable("title is blank: say what the task is", lines["title"])
     _point_at_source(receipt, document)
     listed = {item.text for item in receipt.blockers}
     receipt.blockers += [item for item in receipt.publish_blockers if item.text not in listed]

@@ -16,7 +16,8 @@ _CHECK = (
 )
 _RESULT = (
     rf"\b{_CHECK}\b[^.;]{{0,40}}?\b(?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)|successful|clean(?:ly)?)\b"
-    r"|\d (?:passed|passing|pass)\b|\bpass(?:ed|ing) \d+ tests|\d/\d+ (?:pass|tests|ok)"
+    r"|\d (?:passed|passing|pass|apro[vb]ad[oa]s|passaram|pasaron|réussis|bestanden)\b|^verified: "
+    r"|\bpass(?:ed|ing) \d+ tests|\d/\d+ (?:pass|tests|ok)"
     r"|\bexit(?:s|ed| code)? 0\b"
     r"|(?:テスト|ビルド|検証|测试|測試|构建|编译|验证|테스트|빌드|\d/\d)[^。]{0,30}?(?:成功|通[过過]|全绿"
     r"|合格|pass|통과|성공)"

@@ -1,21 +1,20 @@
 """Text to receipts: decode, outline, vocabulary, `Receipt`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
 from os.path import basename
 from typing import NamedTuple
 
 from receipt_tui.core.errors import Unreadable
-from receipt_tui.core.limits import MAX_BYTES, MAX_ENTRIES, MAX_LINES, MAX_VALUES
-from receipt_tui.core.receipt import Receipt, Section
+from receipt_tui.core.limits import MAX_BYTES, MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREAMBLE
+from receipt_tui.core.receipt import Model, Receipt, Section, Sourced
 from receipt_tui.core.terms import Syntax
 from receipt_tui.formats.assembly import assemble, entry_identity
 from receipt_tui.formats.decode import data_outlines, syntax_of
 from receipt_tui.formats.logs import Log, Piece, split_log
 from receipt_tui.formats.native import is_marked, read_native, read_run_log
-from receipt_tui.formats.outline import Budget, Node
+from receipt_tui.formats.outline import Budget, Node, split_lines
 from receipt_tui.formats.vocabulary import Vocabulary, vocabulary_with
 
 
@@ -34,26 +33,11 @@ class Readings:
     newest: int = 0
 
 
-class _Entry(NamedTuple):
-    piece: Piece
-    document: Node
-    task_id: str | None
-    at: datetime | None
-
-
 def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> Readings:
     """Raises `Unreadable` for a bad file, and `BadInput` for `labels` that name no field."""
     vocabulary = vocabulary_with(labels)
     _check_size(text)
-    syntax = syntax_of(name, text)
-    documents = _outlines(text, syntax, vocabulary)
-    if not any(document.children or document.text.strip() for document in documents):
-        raise Unreadable("the file is empty, or still being written")
-    if syntax != "text" and is_marked(documents[0], "receipt_tui_run"):
-        return Readings("", [Part(read_run_log(documents), text)])
-    if log := split_log(text, syntax, documents, vocabulary):
-        return _read_log(log, syntax, basename(name), vocabulary)
-    return Readings("", [Part(_receipt(documents, [], basename(name), vocabulary), text)])
+    return _Reader(syntax_of(name, text), basename(name), vocabulary).read(text)
 
 
 def _check_size(text: str) -> None:
@@ -65,68 +49,115 @@ def _check_size(text: str) -> None:
         raise Unreadable(f"the file is over the limit of {MAX_LINES:,} lines: split it")
 
 
-def _outlines(text: str, syntax: Syntax, vocabulary: Vocabulary, first_line: int = 1) -> list[Node]:
-    if not text.strip():
-        return []
-    if syntax != "text":
-        return data_outlines(text, syntax, Budget(), first_line)
-    from receipt_tui.formats.text_outline import text_outline
-
-    return [text_outline(text, vocabulary, Budget(), first_line)]
+class _Entry(NamedTuple):
+    piece: Piece
+    document: Node
+    task_id: str | None
+    at: datetime | None
 
 
-def _receipt(documents: list[Node], preamble: list[Node], name: str, vocabulary: Vocabulary) -> Receipt:
-    if len(documents) == 1 and documents[0].kind == "list" and len(documents[0].children) == 1:
-        documents = documents[0].children
-    if len(documents) == 1 and documents[0].kind == "map" and is_marked(documents[0], "receipt_tui"):
-        return read_native(documents[0])
-    nodes = [node for document in documents for node in document.children or [document]]
-    return assemble(nodes, preamble, name, vocabulary)
+@dataclass(frozen=True)
+class _Reader:
+    syntax: Syntax
+    file_name: str
+    vocabulary: Vocabulary
+
+    def read(self, text: str, *, one_task: bool = False) -> Readings:
+        documents = self._outlines(text)
+        if not any(document.children or document.text.strip() for document in documents):
+            raise Unreadable("the file is empty, or still being written")
+        if self.syntax != "text" and is_marked(documents[0], "receipt_tui_run"):
+            return Readings("", [Part(read_run_log(documents), text)])
+        if log := split_log(text, self.syntax, documents, self.vocabulary):
+            entries = self._entries(log)
+            if not one_task or len({entry.task_id for entry in entries}) == 1:
+                return self._read_log(log, entries)
+        return Readings("", [Part(self._receipt(documents, []), text)])
+
+    def _outlines(self, text: str, first_line: int = 1) -> list[Node]:
+        if not text.strip():
+            return []
+        if self.syntax != "text":
+            return data_outlines(text, self.syntax, Budget(), first_line)
+        from receipt_tui.formats.text_outline import text_outline
+
+        return [text_outline(text, self.vocabulary, Budget(), first_line)]
+
+    def _receipt(self, documents: list[Node], preamble: list[Node]) -> Receipt:
+        documents = [_unwrapped(document) for document in documents]
+        if len(documents) == 1 and documents[0].kind == "map" and is_marked(documents[0], "receipt_tui"):
+            return read_native(documents[0])
+        nodes = [node for document in documents for node in document.children or [document]]
+        return assemble(nodes, preamble, self.file_name, self.vocabulary)
+
+    def _entries(self, log: Log) -> list[_Entry]:
+        if len(log.entries) > MAX_ENTRIES:
+            raise Unreadable(f"the log is over the limit of {MAX_ENTRIES:,} entries: start a new file")
+        return [self._entry(piece) for piece in log.entries]
+
+    def _entry(self, piece: Piece) -> _Entry:
+        after_comma = self.syntax == "json" and piece.text.lstrip().startswith(",")
+        documents = self._outlines(piece.text.replace(",", " ", 1) if after_comma else piece.text, piece.line)
+        if len(documents) != 1:
+            raise Unreadable("can't tell where this entry ends: start each on a line of its own", piece.line)
+        document = _unwrapped(documents[0])
+        return _Entry(piece, document, *entry_identity(document.children, self.vocabulary))
+
+    def _read_log(self, log: Log, entries: list[_Entry]) -> Readings:
+        tasks: dict[str | None, list[_Entry]] = {}
+        for entry in entries:
+            tasks.setdefault(entry.task_id, []).append(entry)
+        if (len(tasks) - 1) * len(log.preamble) > MAX_REPEATED_PREAMBLE:
+            raise Unreadable(
+                f"the text above the entries is too long to repeat for {len(tasks):,} tasks: split the log"
+            )
+        read_task = self._read_apart if self.syntax == "text" and len(tasks) > 1 else self._read_task
+        parts = [Part(read_task(log, own), _text_of(own)) for own in tasks.values()]
+        return Readings(log.preamble, parts, list(tasks).index(_oldest_first(log, entries)[-1].task_id))
+
+    def _read_task(self, log: Log, entries: list[_Entry]) -> Receipt:
+        *earlier, newest = _oldest_first(log, entries)
+        above = self._outlines(log.preamble) if self.syntax == "text" else []
+        receipt = self._receipt([newest.document], above[0].children if above else [])
+        receipt.history += [_as_history(entry) for entry in earlier]
+        return receipt
+
+    def _read_apart(self, log: Log, entries: list[_Entry]) -> Receipt:
+        """Read a task's text as if it were the whole file.
+
+        Where text is cut can depend on the other entries. This way the same digest always has the same receipt.
+        """
+        receipt = self.read(log.preamble + _text_of(entries), one_task=True).parts[0].receipt
+        pieces = [Piece(log.preamble, 1), *(entry.piece for entry in entries)]
+        real = [number for piece in pieces for number, _ in enumerate(split_lines(piece.text), piece.line)]
+        receipt.lines = {name: real[min(line, len(real)) - 1] for name, line in receipt.lines.items()}
+        for item in _sourced_in(receipt):
+            item.line = item.line and real[min(item.line, len(real)) - 1]
+        return receipt
 
 
-def _read_log(log: Log, syntax: Syntax, name: str, vocabulary: Vocabulary) -> Readings:
-    if len(log.entries) > MAX_ENTRIES:
-        raise Unreadable(f"the log is over the limit of {MAX_ENTRIES:,} entries: start a new file")
-    outlined = _outlines(log.preamble, syntax, vocabulary) if syntax == "text" else []
-    preamble = [node for document in outlined for node in document.children]
-    entries = [_entry(piece, syntax, vocabulary) for piece in log.entries]
-    tasks: dict[str | None, list[_Entry]] = {}
-    for entry in entries:
-        tasks.setdefault(entry.task_id, []).append(entry)
-    repeats = len(tasks) - 1
-    if repeats * len(log.preamble) > MAX_BYTES or repeats * log.preamble.count("\n") > MAX_VALUES:
-        raise Unreadable(
-            f"the text above the first entry is too long to repeat for {len(tasks):,} tasks: split it"
-        )
-    parts = [_part(own, preamble, name, vocabulary) for own in tasks.values()]
-    return Readings(log.preamble, parts, list(tasks).index(_oldest_first(entries)[-1].task_id))
+def _unwrapped(document: Node) -> Node:
+    return document.children[0] if document.kind == "list" and len(document.children) == 1 else document
 
 
-def _entry(piece: Piece, syntax: Syntax, vocabulary: Vocabulary) -> _Entry:
-    text = (
-        piece.text.replace(",", " ", 1) if syntax == "json" and piece.text.lstrip()[0] == "," else piece.text
-    )
-    documents = _outlines(text, syntax, vocabulary, piece.line)
-    if len(documents) != 1:
-        raise Unreadable("can't tell where this entry ends: start each with a line of its own", piece.line)
-    document = documents[0]
-    if document.kind == "list" and len(document.children) == 1:
-        document = document.children[0]
-    return _Entry(piece, document, *entry_identity(document.children, vocabulary))
+def _text_of(entries: list[_Entry]) -> str:
+    return "".join(entry.piece.text for entry in entries)
 
 
-def _oldest_first(entries: list[_Entry]) -> list[_Entry]:
-    """Logs put the newest last, unless their dates run the other way."""
+def _sourced_in(value: object) -> Iterator[Sourced]:
+    if isinstance(value, Sourced):
+        yield value
+    elif isinstance(value, Model | list):
+        for each in value if isinstance(value, list) else vars(value).values():
+            yield from _sourced_in(each)
+
+
+def _oldest_first(log: Log, entries: list[_Entry]) -> list[_Entry]:
+    """Logs put the newest last, unless their dates run the other way or, failing dates, the preamble says so."""
     times = [entry.at for entry in entries if entry.at]
-    descending = len(times) == len(entries) and all(first >= second for first, second in pairwise(times))
-    return entries[::-1] if descending and times[0] > times[-1] else entries
-
-
-def _part(entries: list[_Entry], preamble: list[Node], name: str, vocabulary: Vocabulary) -> Part:
-    *earlier, newest = _oldest_first(entries)
-    receipt = _receipt([newest.document], preamble, name, vocabulary)
-    receipt.history += [_as_history(entry) for entry in earlier]
-    return Part(receipt, "".join(entry.piece.text for entry in entries))
+    is_dated = len(times) == len(entries) and times[0] != times[-1]
+    is_backwards = times[0] > times[-1] if is_dated else len(entries) > 1 and log.says_newest_first()
+    return entries[::-1] if is_backwards else entries
 
 
 def _as_history(entry: _Entry) -> Section:

@@ -37,7 +37,8 @@ _NOT_A_FAILURE = (
     r"|\b(?:error|failure)[- ](?:handling|messages?|paths?|cases?|modes?|states?|codes?|responses?|boundary"
     r"|logs?)"
     r"|\b(?:on|upon|of|for|if|when|after) (?:an? |the )?(?:failure|error)s?\b|\bpass/fail\b|\bpass[- ]through"
-    r"|\b(?:previously|formerly|was|were) failing|\b0 (?:skipped|pending|todo|ignored)"
+    r"|\b(?:previously|formerly|was|were|used to|no longer) fail\w*"
+    r"|\bfail\w*[ -](?:without|before)[ -](?:the |this )?(?:change|fix|patch)|\b0 (?:skipped|pending|todo|ignored)"
     r"|\bskip(?:ped)?[=:] ?0\b"
 )
 _WANTED = (
@@ -49,7 +50,7 @@ _SINCE_FIXED = (
     r"|since fixed)\b[^.;]{0,40}?"
     r"(?<!not )\b(?:pass(?:e[sd]|ing)?|green|clean)\b"
     r"|\bpass(?:e[sd]|ing)? (?:now|after|on (?:the )?(?:rerun|retry))"
-    r"|(?:→|->) ?(?:pass\w*|green)"
+    r"|(?:→|->) ?(?:all )?(?:pass\w*|green)"
 )
 _FAIL = (
     r"\bfail(?:ed|ures?|ing|s)?\b|\bnot ok\b|\b[1-9]\d* (?:[a-z]{1,12} )?(?:errors?|broken|violations?)\b"
@@ -79,7 +80,7 @@ _LEADING_PASS = (
     r"|\d+ (?:tests )?passed\b)"
 )
 _SKIPPED = (
-    r"(?<!\d )\bskip(?:ped)?\b|(?:\bnot|n't|\bnever) (?:yet |been |be )?(?:re-?)?(?:run|ran|executed|tested"
+    r"(?<!\d )\bskip(?:ped)?\b(?![=:] ?\d)|(?:\bnot|n't|\bnever) (?:yet |been |be )?(?:re-?)?(?:run|ran|executed|tested"
     r"|attempted)\b"
     r"|^no\b[^.;]{0,60} (?:run|executed)\b|^n/a\b|not applicable|n[aã]o (?:foi |foram )?(?:execut|aplic|rod)"
     r"|no ejecutad|non exécuté|nicht ausgeführt|未実[施行]|スキップ|未[运執执]行|跳过|미실행"
@@ -98,10 +99,15 @@ _PASS = (
     r"(?<!first )(?<!second )(?<!this )(?<!\ba )(?<!one )(?<![a-z-])pass(?:e[sd]|ing)?(?![a-z-])"
     r"|\b(?:ok|green|clean(?:ly)?|succe(?:ss(?:ful(?:ly)?)?|eded|eds)|verified|confirmed|validated)\b(?![-/])"
     r"|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}0\b|\brc[ =]0\b|[✅✓✔☑🟢]"
-    r"|\b(?:passou|passaram|passando|pas[oó]|pasan|pasaron|pasando|aprovad[oa]s?|sucesso|éxito|exitos[oa]"
+    r"|\b(?:passou|passaram|passando|pas[oó]|pasan|pasaron|pasando|apro[vb]ad[oa]s?|sucesso|éxito|exitos[oa]"
     r"|verdes?"
     r"|réussie?s?|passent|verts?|bestanden|erfolgreich|grün)\b|成功|合格|通[过過]|パス|全绿|통과|성공"
     r"|пройден|успешн"
+)
+_NEGATED_PASS = (
+    rf"(?:\b(?:not|no|none|nothing|never|cannot|unable|neither|nicht|não|nao|pas|non|не)|n't)"
+    rf"(?: [\w-]{{1,15}}){{0,3}}? (?:{_PASS})|[未不没沒][能有]?(?:成功|通[过過]|合格)"
+    r"|(?:成功|合格|パス)(?:せず|しな|していな)"
 )
 _RATIO = r"(?<![\d/.-])(\d{1,6}) ?(?:/|of|out of) ?(\d{1,6})(?![\d/])(?= (?:\w+ )?(?:pass|ok|green)|\)?$)"
 _OLD = (
@@ -141,7 +147,7 @@ def _judge(text: str) -> Result | None:
     ratios = [(int(done), int(total)) for done, total in re.findall(_RATIO, words)]
     if any(done < total for done, total in ratios):
         return "unclear" if not passes or "skip" in words else "fail"
-    if re.search(_DOUBT, words) and not re.match(_LEADING_PASS, words):
+    if (re.search(_DOUBT, words) or re.search(_NEGATED_PASS, words)) and not re.match(_LEADING_PASS, words):
         return "unclear"
     return "pass" if passes or (ratios and all(done == total > 0 for done, total in ratios)) else None
 

@@ -23,12 +23,13 @@ FIELDS = {
         open decision, pending decision, decision needed, decision required, needs decision, clarification needed,
         * open question *, * question, question for *, question to *, unresolved *, * unknown, * uncertainty,
         * open decision *, * pending decision *, decision needed *, decision pending, * decision needed,
-        * decision required, * awaiting decision, * needs decision, * to decide, decision to make, open question *,
-        * ambiguities, * punto abierto, * point ouvert, *待用户*, *待拍板*, *判断待ち*, *결정 필요*, pregunta, duda,
-        pergunta, duvida, pregunta abierta, pregunta pendiente, pergunta aberta, pergunta em aberto,
-        questoe em aberto, questoe aberta, duvida em aberto, decisione pendiente, decisoe pendente, question ouverte,
-        question en suspen, offene fragen, offene punkte, fragen, *未解決*, *未解决*, *未決*, *未决*, *質問*, *疑問*,
-        *疑问*, *要確認*, *待确认*, *待確認*, *开放问题*, *待决*, 確認事項, *미해결*, *질문*, *вопрос*
+        * decision required, * awaiting decision, * needs decision, * user decision, * owner decision needed,
+        decision for *, * to decide, decision to make, open question *, * ambiguities, * punto abierto,
+        * point ouvert, *待用户*, *待拍板*, *判断待ち*, *결정 필요*, pregunta, duda, pergunta, duvida,
+        pregunta abierta, pregunta pendiente, pergunta aberta, pergunta em aberto, questoe em aberto, questoe aberta,
+        duvida em aberto, decisione pendiente, decisoe pendente, question ouverte, question en suspen, offene fragen,
+        offene punkte, fragen, *未解決*, *未解决*, *未決*, *未决*, *質問*, *疑問*, *疑问*, *要確認*, *待确认*,
+        *待確認*, *开放问题*, *待决*, 確認事項, *미해결*, *질문*, *вопрос*
     """,
     "rollback": """
         rollback, roll back, recovery, mitigation, undo, revert, backout, reversal method, how to undo, how to revert,
@@ -44,7 +45,8 @@ FIELDS = {
     "next_actions": """
         next action, next safe action, next step, next, todo, to do, action item, follow up, remaining, pending,
         recommendation, continuation, up next, what next, what is next, whats next, what remain, what is left,
-        whats left, outstanding, future work, action required, required action, human action pending, backlog,
+        whats left, outstanding, future work, action required, required action, human action pending, human action,
+        owner action, user action, manual step, action needed, * action needed, * action required, backlog,
         recommended action, suggested action, in progress, work in progress, open work, open task, open thread,
         unfinished, unfinished work, start here, first action, immediate action, priorities, still open, next *,
         * next, * next step *, * next action *, * next task *, * next move, * next work, remaining *, * remaining,
@@ -84,12 +86,12 @@ FIELDS = {
         validation *, * validation, verification *, * verification, * evidence, evidence *, * test, testing *,
         * testing, * test result *, test status, test summary, test output, test suite, test run, test *,
         tests performed, tests passing, * check, check result, build status, build result, lint status, lint result,
-        ci status, * gate result, proof *, * smoke, * verified, verified *, * tested, * command run, command executed,
-        verify, * test status, * build status, done criteria *, acceptance criteria *, acceptance, qa result,
-        validacion, validacao, validacoe, verificacion, verificacao, evidencia, prueba, teste, verifikation,
-        validierung, prufung, prufungen, nachweis, preuve, validacao *, validacion *, validacoe *, teste *, prueba *,
-        verificacion *, verificacao *, *検証*, *テスト*, *動作確認*, *验证*, *驗證*, *测试*, *測試*, *验收*, *검증*,
-        *테스트*, *проверк*, *тест*
+        ci status, * gate result, proof *, * smoke, * verified, * verified *, * verification *, * check performed,
+        * check run, * test run, * tested, * command run, command executed, verify, * test status, * build status,
+        done criteria *, acceptance criteria *, acceptance, qa result, validacion, validacao, validacoe, verificacion,
+        verificacao, evidencia, prueba, teste, verifikation, validierung, prufung, prufungen, nachweis, preuve,
+        validacao *, validacion *, validacoe *, teste *, prueba *, verificacion *, verificacao *, *検証*, *テスト*,
+        *動作確認*, *验证*, *驗證*, *测试*, *測試*, *验收*, *검증*, *테스트*, *проверк*, *тест*
     """,
     "changed": """
         changed, change, changed file, files changed, files modified, files touched, modified file, state change,
@@ -101,8 +103,9 @@ FIELDS = {
     """,
     "risks": """
         risk, residual risk, known issue, known limitation, limitation, caveat, gotcha, warning, concern, * risk,
-        known problem, watchout, * known issue, known issue *, known gap, open issue, riesgo, risco, risque, risiko,
-        risiken, risco regressoe, *リスク*, *懸念*, *注意*, *风险*, *風險*, *리스크*, *риск*
+        known problem, watchout, * known issue, known issue *, known gap, open issue, * limitation, * risque *,
+        * riesgo, * risco, riesgo, risco, risque, risiko, risiken, risco regressoe, *リスク*, *懸念*, *注意*, *风险*,
+        *風險*, *리스크*, *риск*
     """,
     "title": "title, task title, task name, subject, headline, pr title, titulo, titre, titel, タイトル, 标题, 제목",
     "task_id": """
@@ -132,9 +135,9 @@ FIELDS = {
     """,
     "review_needed": "review needed, needs review, review required, requires review, needs human review",
     "owner": """
-        owner, agent, agent name, current agent, current worker, assignee, author, from, from agent, worker,
-        worker id, agent id, issuer, prepared by, written by, created by, responsable, responsavel, autor, auteur,
-        agente, verantwortlich, 担当, 担当者, 作成者, 负责人, 作者, 담당, 작성자, автор
+        owner, agent, agent name, current agent, last agent, current worker, assignee, author, from, from agent,
+        worker, worker id, agent id, issuer, prepared by, written by, created by, responsable, responsavel, autor,
+        auteur, agente, verantwortlich, 担当, 担当者, 作成者, 负责人, 作者, 담당, 작성자, автор
     """,
     "handed_off_at": """
         handoff time, handed off at, handoff date, handoff at, completed at, finished at, ended at, timestamp, ts,
@@ -194,8 +197,9 @@ LOOKALIKES = {
     """,
     # Not a field itself, but it may hold fields.
     "plain": """
-        next js *, next agent, next owner, next id, next version, new test, added test, test added, before action,
-        after action, metadata, header, git, * blocking constraint *
+        next js *, next agent, next owner, next id, next version, test name, test file, test id, test number,
+        test data, test user, test environment, new test, added test, test added, before action, after action,
+        metadata, header, git, * blocking constraint *
     """,
 }
 
@@ -207,7 +211,7 @@ GUIDES = {
         proyecto, projeto, projet, projekt, プロジェクト, 项目, 프로젝트
     """,
     "review_notes": "for reviewer, note for reviewer, note to reviewer, reviewer note, review focus, review note",
-    "checklist": "checklist, * checklist, definition of done, チェックリスト, 检查清单",
+    "checklist": "checklist, * checklist *, definition of done, チェックリスト, 检查清单",
     "actions": "action, actions taken, tool call",
 }
 

@@ -26,13 +26,13 @@ def split_label(line: str, vocabulary: Vocabulary) -> tuple[str, str]:
         after = _AFTER_BOLD.match(rest)
         if after and not _COLON.search(label) and not label.endswith((".", "!", "。")):
             return f"{label} {after[1] or ''}".strip(), without_emphasis(rest[after.end() :])
-    line = without_emphasis(line)
+    line = re.sub(r"^([*_])([^*_]{1,80}):\1", r"\2:", without_emphasis(line))
     if (bracketed := _BRACKETED.fullmatch(line)) and (vocabulary.is_label(bracketed[1]) or line[0] == "【"):
         return bracketed[1], bracketed[2].strip()
     if colon := _COLON.search(line, 0, _LONGEST + 2):
         label, text = line[: colon.start()].strip(), line[colon.end() :].strip()
         if label and colon.start() <= _LONGEST and _is_whole(label):
-            return _unwrapped(label, text)
+            return label.strip("*_") or label, text
     for separator in (":", "\t", " = ", " — ", " – ", " - "):
         label, found, text = line.partition(separator)
         if found and not text.startswith(("//", ":")) and _is_named_field(label, separator, vocabulary):
@@ -50,11 +50,3 @@ def _is_named_field(label: str, separator: str, vocabulary: Vocabulary) -> bool:
     if separator == ":" and label.islower() and label in ("test", "build", "lint", "check", "file", "verify"):
         return False
     return label[:1].isalpha() and _is_whole(label) and vocabulary.is_label(label)
-
-
-def _unwrapped(label: str, text: str) -> tuple[str, str]:
-    """Take off italics, whether they close before the colon or after it."""
-    mark = label[0]
-    if mark not in "*_":
-        return label, text
-    return label.strip(mark), text if label.endswith(mark) else text.strip(mark).strip()

@@ -10,7 +10,7 @@ from receipt_tui.formats.wording import is_nothing
 
 _LONGEST = 160
 _LEADING_ID = re.compile(r"(#\d+|[A-Za-z][A-Za-z\d]{0,15}[-_]\d[\w.-]*+)(?:[ :,–—-]++|$)")
-_TICKET = r"(?<![\w-])(?!UTF|SHA|ISO|GPT|UTC|GMT|RFC|AES)[A-Z]{2,10}-\d{1,6}(?![\w.-])"
+_TICKET = r"(?<![\w-])(?!UTF|SHA|ISO|GPT|UTC|GMT|RFC|AES)[A-Z]{2,10}-\d{1,8}(?:-\d{1,4})?(?![\w.-])"
 _COMMIT_SUBJECT = r"(?:feat|fix|chore|docs|refactor|perf|style|revert)(?:\([^()]{1,40}\))?!?: "
 _GENERIC_WORDS = """
     handoff hand off handover over session log worklog journal work report note entry summary status receipt agent

@@ -31,6 +31,7 @@ def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
     label = _CAMEL_HUMP.sub(" ", label[:LONGEST_LABEL])
     if not label.isascii():
+        label = label.lower().replace("résumé", "summary")  # Without its accents it is another label.
         label = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", label).translate(_DROPPED))
     label = _NUMBERING.sub("", _BRACKETED.sub(" ", label.lower().replace("'", "").replace("(s)", "")))
     return _singular(_NOT_LETTERS.sub(" ", label))

@@ -231,7 +231,10 @@ def test_a_run_receipt(checks):
 def test_a_note_tells_a_missing_slot_from_an_empty_one():
     receipt = read(
         {
-            "trace_id": "trip-1", "step": 2, "from": "planner", "to": "booker",
+            "trace_id": "trip-1",
+            "step": 2,
+            "from": "planner",
+            "to": "booker",
             "facts": [{"id": "seats", "text": "Seats", "value": 0, "source": "mail"}, "No pets"],
             "constraints": [],
             "open_questions": [{"id": "meal", "question": "Any allergies?"}],

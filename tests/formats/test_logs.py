@@ -63,7 +63,8 @@ def test_a_second_task_leaves_the_text_of_a_lone_entry_alone(name):
 
 
 def test_the_preamble_speaks_for_every_entry_and_the_entry_wins():
-    text = "# Log\nOwner: night-bot\nBlocker: the freeze\n## Entry 1\nTask: A-1\n## Entry 2\nTask: A-2\nOwner: day-bot\n"
+    text = "# Log\nOwner: night-bot\nBlocker: the freeze\n"
+    text += "## Entry 1\nTask: A-1\n## Entry 2\nTask: A-2\nOwner: day-bot\n"
     receipts = [part.receipt for part in read_receipts(text, "log.md", {}).parts]
     assert [(each.owner, texts(each.blockers)) for each in receipts] == [
         ("night-bot", ["the freeze"]),
@@ -74,6 +75,11 @@ def test_the_preamble_speaks_for_every_entry_and_the_entry_wins():
 def test_dates_that_run_backwards_put_the_newest_first():
     receipt = read("# Log\n## 2026-04-02\nStatus: done\n## 2026-04-01\nStatus: blocked\n")
     assert (receipt.status, [entry.label for entry in receipt.history]) == ("done", ["2026-04-01"])
+
+
+def test_a_preamble_may_say_that_the_newest_is_first():
+    text = "# Log\nNewest first.\n## 2026-04-02 pm\nStatus: blocked\n## 2026-04-02 am\nStatus: done\n"
+    assert read(text).status == "blocked"
 
 
 def test_sections_after_a_backwards_log_are_not_buried():

@@ -22,7 +22,12 @@ fuzz = settings(
     suppress_health_check=list(HealthCheck),
 )
 
-KEYS = ["task", "status", "summary", "evidence", "checks", "result", "check", "blockers", "blocking", "rollback", "how", "who", "open_items", "claimed_result", "risk_tier", "risk", "approved_by", "approval", "by", "at", "amount", "actions", "tool", "action_class", "facts", "sources", "trace_id", "step", "id", "runs", "metadata", "outcome", "credentialSubject", "action", "authorization", "receipt_version", "receipt_decisions", "entries", "date", "owner", "commit", "branch", "next_steps", "passed", "failed", "skipped", "intended", "performed", "confirmation", "scope", "title", "phase", "checklist", "other"]
+KEYS = """
+    task status summary evidence checks result check blockers blocking rollback how who open_items claimed_result
+    risk_tier risk approved_by approval by at amount actions tool action_class facts sources trace_id step id runs
+    metadata outcome credentialSubject action authorization receipt_version receipt_decisions entries date owner
+    commit branch next_steps passed failed skipped intended performed confirmation scope title phase checklist other
+"""
 VALUES = [
     *(
         "",
@@ -81,7 +86,7 @@ MARKS = [
         "\r",
     ),
 ]
-keys = st.sampled_from(KEYS)
+keys = st.sampled_from(KEYS.split())
 values = st.sampled_from(VALUES) | st.text(max_size=8)
 scalars = values | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False)
 data = st.recursive(

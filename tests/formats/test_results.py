@@ -24,6 +24,7 @@ def result_of_line(line):
         "forged token: fails as expected",
         "✅ upload fails with a clear message when the disk is full",
         "[x] the import fails fast on a bad header",
+        "export: succeeds where it previously failed",
         "terraform plan: exit 0",
         "unit suite: 40/40",
         "go vet ./... # clean",
@@ -86,6 +87,9 @@ def test_a_failure_that_stands_is_a_failure(line):
         "password reset flow",
         "Confirm there are no errors in the console",
         "suite: mostly passing",
+        "the rollout could not be verified",
+        "no test passed on the old runtime",
+        "the working tree isn't quite clean",
     ],
 )
 def test_a_pass_is_never_guessed(line):
