@@ -146,8 +146,10 @@ def _evidence(check: Evidence) -> str:
 
 def _call(case: Case) -> Iterator[str]:
     if call := case.receipt.call:
-        yield f"{call.tool} in {call.cwd}" + (
-            f" · rule {call.rule} · policy {call.policy_version}" if call.rule else ""
+        yield (
+            call.tool
+            + (f" in {call.cwd}" if call.cwd else "")
+            + (f" · rule {call.rule} · policy {call.policy_version}" if call.rule else "")
         )
         yield from (f"{name}: {value}" for name, value in call.arguments.items() if value != call.command)
         yield from (f"{edit.path}\n{edit.diff}" for edit in call.edits)

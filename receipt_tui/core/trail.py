@@ -111,9 +111,9 @@ class Trail:
 
     def quorums(self, approvals: list[Signed]) -> list[list[Signed]]:
         """One for each action that has one. Two people who approve different actions don't agree."""
-        by_action: dict[str | None, list[Signed]] = {}
+        by_action: dict[str, list[Signed]] = {}
         for approval in approvals:
-            for action_id in [action.id for action in approval.scope.actions] or [None]:
+            for action_id in [action.id for action in approval.scope.actions] or [""]:
                 by_action.setdefault(action_id, []).append(approval)
         return [chosen for naming in by_action.values() if (chosen := self.quorum(naming))]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from receipt_tui.core.amounts import parse_amount
 from receipt_tui.core.calls import Request
-from receipt_tui.core.errors import BadInput, Changed, StorageError
+from receipt_tui.core.errors import BadInput, Changed, StorageError, Unreadable
 from receipt_tui.core.limits import MAX_BYTES
 from receipt_tui.core.receipt import Action, Receipt, Rollback
 from receipt_tui.core.secrets import mask_secrets
@@ -31,18 +31,33 @@ class Ticket(NamedTuple):
 def hold(desk: Desk, request: Request) -> Ticket:
     desk.require_writable()
     receipt = _receipt_for(request)
-    fields = receipt.model_dump(mode="json", exclude_defaults=True)
-    data = (json.dumps(fields, indent=2) + "\n").encode()
-    if len(data) > MAX_BYTES // 2:
-        raise BadInput(
-            f"the request has {len(data):,} bytes; a human can't be shown more than {MAX_BYTES // 2:,}"
-        )
+    data = _readable_bytes(receipt)
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
     digest = sha256(data)
     path = desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
     if not create_file(path, data, desk.inbox):
         raise StorageError(f"can't write {path}: it exists")
     return Ticket(Reference(path), digest)
+
+
+def _readable_bytes(receipt: Receipt) -> bytes:
+    """Refuses at once what the reader would refuse, or the agent would wait on a row that nobody can approve."""
+    try:
+        text = json.dumps(receipt.model_dump(mode="json", exclude_defaults=True), indent=2) + "\n"
+    except (ValueError, RecursionError):
+        raise BadInput("the call's arguments are nested too deeply, or can't be written as JSON") from None
+    if len(text) > MAX_BYTES // 2:
+        raise BadInput(
+            f"the request has {len(text):,} bytes; a human can't be shown more than {MAX_BYTES // 2:,}"
+        )
+    if receipt.call:
+        from receipt_tui.formats.reader import read_receipts
+
+        try:
+            read_receipts(text, "held.json", {})
+        except Unreadable as error:
+            raise BadInput(f"the call can't be shown to a human: {error}") from None
+    return text.encode()
 
 
 def require_as_held(ticket: Ticket) -> None:

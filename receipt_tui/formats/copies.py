@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from textwrap import indent
 from typing import TYPE_CHECKING, NamedTuple
@@ -79,7 +80,8 @@ def without_spans(text: str, spans: Mapping[str, str]) -> tuple[str, set[str]]:
 
 def _cut_out(text: str, cuts: list[tuple[int, int]]) -> str:
     """Two lines that a span kept apart stay apart, so a span that is moved into a line counts as an edit."""
-    pieces, position, broke_line = [], 0, False
+    pieces: list[str] = []
+    position, broke_line = 0, False
     for start, end in [*cuts, (len(text), len(text))]:
         if piece := text[position:start]:
             if broke_line and pieces and pieces[-1][-1] not in "\r\n" and piece[0] not in "\r\n":
@@ -98,6 +100,7 @@ def draft_span(text: str, syntax: Syntax, copy: "Copy") -> str | None:
     return next((span for span in spans if place_for(text, syntax, span) is not None), None)
 
 
+@lru_cache(maxsize=1)  # Asked once when the span is drafted, and again when it is written.
 def place_for(text: str, syntax: Syntax, span: str) -> int | None:
     """Where the span can go so that it comes out cleanly and the file still says the same."""
     if syntax in ("text", "jsonl"):

@@ -1,6 +1,6 @@
 """Recognises each dialect, and adds what its structure says beyond the vocabulary."""
 
-from receipt_tui.core.receipt import Action, Approval, Dialect, Item, Note, NoteItem
+from receipt_tui.core.receipt import Action, Approval, Dialect, Item, Note, NoteItem, Section
 from receipt_tui.formats.draft import Draft
 from receipt_tui.formats.items import members
 from receipt_tui.formats.logs import is_entry
@@ -140,13 +140,18 @@ def _add_card(draft: Draft, labels: Labels) -> None:
         if node := labels.get(key):
             draft.lines[key] = node.line
     # The card's checker reports a blank task or result, so nothing else may stand in for them.
-    task = labels.get("task")
-    if not task or not task.body():
-        draft.lines.pop("title", None)
-    elif not task.children:
-        draft.set("title", " ".join(task.text.split()), task.line)
-    result = labels.get("claimed_result")
-    draft.values["summary"] = (result and result.body()) or None
+    for name, key in (("title", "task"), ("summary", "claimed_result")):
+        node = labels.get(key)
+        said = node.body() if node else ""
+        if said == draft.values.get(name) or (node and node.kind == "map" and said):
+            continue
+        line = draft.lines.pop(name, None)
+        if line and not (node and node.line == line):
+            draft.add("sections", Section(label=name.title(), text=draft.values.get(name) or "", line=line))
+        if node and said:
+            draft.set(name, " ".join(said.split()) if name == "title" else said, node.line)
+    if "summary" not in draft.lines:
+        draft.values["summary"] = None
 
 
 def _add_last_run(draft: Draft, labels: Labels) -> None:
@@ -175,16 +180,15 @@ def _add_note(draft: Draft, labels: Labels) -> None:
     for name, items in (("open_questions", note.open_questions), ("boundaries", note.constraints)):
         if len(items or ()) == len(draft.values.get(name, ())):
             draft.values[name] = [Item(text=item.text, line=item.line) for item in items or ()]
-    if note.sources:
+    if note.sources and len(note.sources) == len(draft.values.get("attachments", ())):
         draft.values["attachments"] = [
             Item(text=item.value or item.text, line=item.line) for item in note.sources
         ]
-    placed = {
-        key_of(label) for label in (*nodes, "to", "release_pin", "step" if note.step is not None else "to")
-    }
-    draft.values["sections"] = [
-        each for each in draft.values.get("sections", ()) if key_of(each.label) not in placed
-    ]
+    placed = [*nodes.values(), labels.get("to"), labels.get("release_pin")]
+    placed += [labels.get("step")] if note.step is not None else []
+    shown = {(node.label, node.line) for node in placed if node}
+    sections = draft.values.get("sections", ())
+    draft.values["sections"] = [each for each in sections if (each.label, each.line) not in shown]
     trace = labels.get("trace_id")
     if trace and trace.text and not labels.count("title", "task"):
         route = " → ".join(filter(None, (note.sender, note.recipient)))

@@ -70,6 +70,10 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         self._message: Span | None = None
         self._drawn_at = inf
 
+    @property
+    def is_drawn(self) -> bool:
+        return self._drawn_at < inf
+
     def result(self) -> T:
         """Raises `Unfinished` or another `ReceiptError`, which the form shows."""
         raise NotImplementedError
@@ -214,7 +218,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
 
     def _status_lines(self, width: int) -> list[Line]:
         message = self._message if self._message and self._message.text else None
-        if not message and self._drawn_at < inf and self.subject_view.pieces_seen < self._essential:
+        if not message and self.is_drawn and self.subject_view.pieces_seen < self._essential:
             message = Span("There is more to read before you can sign: enter or pgdn shows it", "warn")
         preview = span(self.preview(), "found")
         said = _two_lines(message, width) if message else []

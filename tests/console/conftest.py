@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+from receipt_tui.desk.history import past_decisions
+from tests.support.receipts import write_card
+
+
+@pytest.fixture(autouse=True)
+def _in_colour(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture
+def high(inbox):
+    """Writes a held high-risk receipt. A lower `day` makes it older."""
+
+    def write(title, day=10, name=None, **changes):
+        when = f"2024-01-{day:02}T00:00:00Z"
+        return write_card(inbox, name or f"{title}.json", task=title, handed_off_at=when, **changes)
+
+    return write
+
+
+@pytest.fixture
+def medium(inbox):
+    """Writes a medium-risk receipt that holds one action."""
+
+    def write(title, day=10, **changes):
+        receipt = {
+            "receipt_tui": 1,
+            "id": title,
+            "title": title,
+            "handed_off_at": f"2024-01-{day:02}T00:00:00Z",
+            "intended": [{"id": "1", "text": "rebuild the index", "action_class": "exec"}],
+            **changes,
+        }
+        path = inbox / f"{title}.json"
+        path.write_text(json.dumps(receipt, indent=2) + "\n")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def decisions(desk):
+    """Reads what the ledger holds, oldest first."""
+    return lambda: [past.signed.decision for past in past_decisions(desk)][::-1]

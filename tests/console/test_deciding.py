@@ -1,0 +1,278 @@
+import re
+from datetime import timedelta
+
+import pytest
+
+from receipt_tui.core.calls import Call, Request
+from receipt_tui.core.errors import Denied, Rejected
+from receipt_tui.desk import deciding, gate, operators
+from receipt_tui.desk.approval_terms import Terms
+from receipt_tui.desk.cases import open_case
+from receipt_tui.desk.desk import Desk
+from tests.support.console import console
+from tests.support.people import enrol
+
+
+async def test_three_keys_approve_below_high_risk(desk, signer, medium, decisions):
+    path = medium("reindex")
+    async with console(desk, signer, size=(80, 24)) as operator:
+        await operator.press("a")
+        assert re.search(r"expires at (\S+ )?\d\d:\d\d", operator.text)
+        await operator.press("enter")
+        assert not decisions()
+        await operator.press("enter")
+        await operator.sees("Nothing needs you")
+    assert open_case(desk, path).state == "approved"
+    assert "oncall@example.com" in path.read_text()
+
+
+async def test_high_risk_takes_the_code_and_five_keys(desk, signer, high, decisions):
+    high("purge")
+    async with console(desk, signer, size=(80, 24)) as operator:
+        await operator.press("a", "0", "enter")
+        await operator.sees("This is high risk")
+        await operator.press("escape")
+        assert not decisions()
+
+        await operator.press("a")
+        await operator.press(*re.search(r"Code (\d{3}) ", operator.text)[1], "enter")
+        await operator.sees("✓ Approved")
+    assert [each.verdict for each in decisions()] == ["approved"]
+
+
+async def test_the_form_signs_every_term(desk, signer, medium, decisions):
+    actions = [{"id": name, "text": f"rebuild {name}", "action_class": "exec"} for name in "ab"]
+    medium("two", intended=actions)
+    async with console(desk, signer) as operator:
+        await operator.press("a", "tab", "tab", "space", "tab")
+        await operator.type("soon")
+        await operator.press("enter")
+        await operator.sees("'soon' is not a duration")
+        await operator.press("ctrl+u")
+        for text in ("2h", "3", "staging", "40 rows", "only off-peak", "ticket 9"):
+            await operator.type(text)
+            await operator.press("tab")
+        await operator.sees("Allows 1 of 2 actions")
+        await operator.press("enter")
+        await operator.sees("✓ Approved")
+    (decision,) = decisions()
+    scope = decision.scope
+    assert [action.id for action in scope.actions] == ["b"]
+    assert (scope.uses, scope.destination, scope.amount) == (3, "staging", "40 rows")
+    assert (scope.conditions, decision.note) == ("only off-peak", "ticket 9")
+    assert decision.expires_at - decision.decided_at == timedelta(hours=2)
+
+
+async def test_each_question_is_answered_or_taken_on(desk, signer, medium, decisions):
+    failed = [{"check": "lint", "result": "fail"}]
+    medium("doubtful", open_questions=[{"text": "which zone?"}, {"text": "who pays?"}], evidence=failed)
+    async with console(desk, signer) as operator:
+        await operator.press("a")
+        await operator.type("eu")
+        await operator.press("enter", "enter", "enter", "enter")
+        await operator.sees("Say why you take on 2 open points")
+        assert not decisions()
+        await operator.type("finance knows")
+        await operator.press("enter", "enter")
+        await operator.sees("✓ Approved")
+    (decision,) = decisions()
+    assert [(each.question, each.answer) for each in decision.answers] == [("which zone?", "eu")]
+    assert decision.taken_on == ["question 2: who pays?", "failed check: lint"]
+
+
+async def test_a_long_action_is_not_approved_unseen(desk, signer, medium, decisions):
+    script = "\n".join(f"echo step {number}" for number in range(60))
+    medium("long", intended=[{"id": "1", "text": f"{script}\necho the end", "action_class": "exec"}])
+    async with console(desk, signer, size=(80, 24)) as operator:
+        await operator.press("a", "tab", "enter")
+        await operator.click_on(" Approve   ")
+        await operator.sees("There is more to read")
+        while "the end" not in operator.text:
+            assert not decisions()
+            await operator.press("enter")
+        await operator.press("enter")
+        await operator.sees("✓ Approved")
+
+
+async def test_a_receipt_that_changes_under_the_form_is_not_approved(desk, signer, medium, decisions):
+    medium("shifty")
+    async with console(desk, signer) as operator:
+        await operator.press("a", "enter")
+        medium("shifty", summary="and more")
+        await operator.sees("it has just changed")
+        await operator.press("enter")
+        await operator.is_told("changed after it was shown")
+    assert not decisions()
+
+
+async def test_a_decision_goes_to_the_receipt_that_the_form_was_opened_on(
+    desk, signer, high, medium, decisions
+):
+    medium("mine")
+    async with console(desk, signer) as operator:
+        await operator.press("x")
+        high("newcomer")
+        await operator.lists("newcomer", "mine")
+        await operator.press("enter")
+        await operator.sees("Give a reason")
+        await operator.type("not today")
+        await operator.press("enter")
+        await operator.lists("newcomer")
+    assert [(each.title, each.note) for each in decisions()] == [("mine", "not today")]
+
+
+async def test_the_second_decider_is_told(desk, signer, medium, decisions):
+    path, colleague = medium("contested"), enrol(desk, signer, "second@example.com")
+    async with console(desk, signer) as operator:
+        await operator.press("a", "enter")
+        deciding.reject(Desk(), colleague, open_case(desk, path), "no")
+        await operator.sees("contested: rejected by second@example.com")
+        await operator.press("enter")
+        await operator.is_told("second@example.com rejected it meanwhile")
+    assert [each.verdict for each in decisions()] == ["rejected"]
+
+
+async def test_two_people_approve(desk, signer, medium):
+    path, colleague = medium("paired"), enrol(desk, signer, "second@example.com")
+    desk.policy_file.write_text("[[approval]]\npeople = 2\n")
+    async with console(desk, signer) as operator:
+        await operator.press("a", "enter", "enter")
+        await operator.is_told("policy wants 2 different people")
+        await operator.sees("needs 2 people")
+    async with console(desk, colleague) as operator:
+        await operator.press("a")
+        await operator.sees("APPROVED by oncall@example.com")
+        await operator.press("enter", "enter")
+        await operator.sees("Nothing needs you")
+    assert open_case(desk, path).state == "approved"
+
+
+@pytest.mark.parametrize(
+    ("keys", "heard"), [("r", "Answer to 'which zone?': eu-west"), ("b", "Sent back to fix: .*which zone")]
+)
+async def test_an_answer_or_the_problems_reach_the_waiting_agent(desk, signer, medium, keys, heard):
+    path = medium("asking", open_questions=[{"text": "which zone?"}])
+    with gate.Waiter(desk, gate.pin(desk, path), 60) as waiter:
+        waiter.poll()
+        async with console(desk, signer) as operator:
+            await operator.press(keys)
+            await operator.type("eu-west")
+            await operator.press("enter")
+            await operator.sees("✓ Rejected")
+        with pytest.raises(Rejected, match=heard):
+            waiter.poll()
+
+
+async def test_a_standing_approval_is_granted_listed_and_revoked(desk, signer):
+    def request(*words):
+        call = Call("Bash", command=" ".join(words), simple_words=words, run_id="run-1", project="/srv/app")
+        return Request(call.command, call.command, "exec", call=call)
+
+    with gate.Waiter(desk, request("pytest", "-q"), 60) as waiter:
+        waiter.poll()
+        async with console(desk, signer) as operator:
+            await operator.press("a", "up", "space", "space")
+            await operator.sees("`pytest …` in run run-1")
+            await operator.press("enter", "enter")
+            await operator.sees("✓ Approved")
+            assert waiter.poll()
+            assert gate.ask(desk, request("pytest", "-x"), 5)
+
+            await operator.press("H")
+            await operator.sees("live 59m, any number of uses")
+            await operator.press("u", "enter", "enter")
+            await operator.sees("0 live approvals")
+            await operator.press("u")
+            await operator.sees("That is not a live approval")
+    with pytest.raises(Denied):
+        gate.ask(desk, request("pytest", "-v"), 0)
+
+
+async def test_revoking_from_the_queue(desk, signer, medium):
+    path = medium("regretted")
+    deciding.approve(desk, signer, open_case(desk, path), Terms())
+    async with console(desk, signer) as operator:
+        await operator.filter("status:approved")
+        await operator.is_on("regretted")
+        await operator.press("u", "enter", "enter")
+        await operator.sees("✓ Revoked")
+    assert open_case(desk, path).state == "revoked"
+
+
+async def test_bulk_approval_leaves_out_high_risk_questions_and_what_changed(
+    desk, signer, high, medium, decisions
+):
+    high("risky")
+    for title in ("a", "b", "edited"):
+        medium(title)
+    medium("unsure", open_questions=[{"text": "really?"}])
+    async with console(desk, signer) as operator:
+        await operator.press("*")
+        await operator.sees("5 marked")
+        medium("edited", summary="after marking")
+        await operator.press("a")
+        for why in ("one at a time", "it changed after you marked it", "an open question"):
+            assert why in operator.text
+        await operator.press("enter", "enter")
+        await operator.lists("risky", "edited", "unsure")
+        assert [each.title for each in decisions()] == ["a", "b"]
+
+        await operator.until(lambda: "marked" not in operator.lines[0])
+        await operator.press("g", "space", "space", "x")
+        await operator.type("no")
+        await operator.press("enter")
+        await operator.lists("unsure")
+    assert [(each.title, each.verdict) for each in decisions()[2:]] == [
+        ("risky", "rejected"),
+        ("edited", "rejected"),
+    ]
+
+
+async def test_the_first_decision_sets_up_the_identity_and_later_runs_ask_once(
+    desk, medium, decisions, monkeypatch
+):
+    monkeypatch.setattr(operators, "suggested_identity", lambda: "git@example.com")
+    for title in "abc":
+        medium(title)
+
+    async def fill(operator, *texts):
+        for text in texts:
+            await operator.type(text)
+            await operator.press("enter")
+
+    async with console(desk) as operator:
+        await operator.press("m", "enter", "enter")
+        await operator.sees("git@example.com")
+        await fill(operator, "", "one", "two")
+        await operator.sees("The two passphrases differ")
+        await fill(operator, "sesame", "sesame")
+        await operator.lists("b", "c")
+    async with console(desk) as operator:
+        await operator.press("m", "enter", "enter")
+        await operator.sees("Unlock your key")
+        await fill(operator, "wrong")
+        await operator.sees("doesn't open the key")
+        await fill(operator, "sesame")
+        await operator.sees("✓ Dismissed: b")
+        await operator.is_on("c")
+        await operator.press("m", "enter", "enter")
+        await operator.lists()
+    assert [each.identity for each in decisions()] == ["git@example.com"] * 3
+
+
+async def test_a_decision_that_is_in_the_ledger_only_says_so(desk, signer, medium, inbox):
+    (inbox.parent / "other-name").hardlink_to(medium("linked"))
+    async with console(desk, signer) as operator:
+        await operator.press("m", "enter", "enter")
+        await operator.is_told("in the ledger only")
+
+
+async def test_read_only_says_why_and_writes_nothing(desk, signer, medium, decisions):
+    before = medium("look").read_bytes()
+    async with console(Desk(read_only=True), signer) as operator:
+        assert "read-only" in operator.lines[0]
+        for key in "axmbn":
+            await operator.press("j", key)
+            await operator.sees("Read-only: start without")
+    assert not decisions()
+    assert (desk.inbox / "look.json").read_bytes() == before

@@ -1,0 +1,106 @@
+import json
+import queue
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.cells import cell_len
+
+from receipt_tui.console.actions import ACTIONS
+from receipt_tui.console.content.help import key_reference
+from receipt_tui.console.content.lines import wrap
+from receipt_tui.console.feed import Feed, Listing, Wish
+from receipt_tui.core.errors import BadInput, Refused
+from receipt_tui.core.query import parse_query
+from receipt_tui.core.visible import one_line
+from receipt_tui.desk import preferences
+from receipt_tui.desk.desk import Desk
+from receipt_tui.store.operators import account_folder
+from tests.support.console import console
+
+
+def test_the_key_reference_is_current():
+    written = (Path(__file__).parents[2] / "docs" / "keys.md").read_text()
+    assert written == key_reference(), "run scripts/key-reference"
+
+
+async def test_help_lists_every_action_and_each_one_runs(desk, signer, high):
+    high("one", open_items=["why?"])
+    async with console(desk, signer, size=(160, 70)) as operator:
+        await operator.press("?")
+        await operator.sees("Symbols")
+        assert all(action.help in operator.text for action in ACTIONS.values())
+        await operator.press("escape")
+        for action in ACTIONS.keys() - {"quit"}:
+            await operator.press(ACTIONS[action].keys[0], "escape")
+            await operator.until(lambda: operator.app.screen is operator.app.triage)
+        assert not operator.toasts
+
+
+@given(st.text(st.sampled_from("ab  日本é\u0301🙂"), max_size=80), st.integers(2, 20), st.booleans())
+def test_wrapping_hides_nothing(text, width, at_spaces):
+    text = one_line(text)
+    lines = wrap(text, width, at_spaces)
+    assert all(cell_len(line) <= width for line in lines)
+    assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+    assert at_spaces or "".join(lines) == text
+
+
+def test_typing_on_finds_what_a_fresh_search_would(desk, high, medium):
+    for title in ("refund", "reindex", "purge", "re"):
+        high(title)
+        medium(f"{title} again")
+    deliveries = queue.SimpleQueue()
+    with Feed(desk) as feed:
+        feed.connect(deliveries.put)
+        for text in (
+            "r",
+            "re",
+            "ref",
+            "ref,",
+            "ref,p",
+            "re",
+            "re -r",
+            "re -ref",
+            "re -refu risk:m",
+            "status:held re",
+        ):
+            feed.ask(wish := Wish(parse_query(text)))
+            listing = deliveries.get(timeout=30)
+            while not (isinstance(listing, Listing) and listing.wish is wish and listing.snapshot.loaded):
+                listing = deliveries.get(timeout=30)
+            assert (listing.rows, listing.hidden_high) == listing.snapshot.view(wish.query)
+
+
+@pytest.mark.parametrize(
+    "damage", ["", '{"preferences": {"1": {"fil', "[]", '{"preferences": {"1": {"filters": 3}}}']
+)
+def test_a_damaged_preferences_file_loses_nothing(desk, damage):
+    preferences.save_filter(desk, "mine", "owner:bot")
+    preferences.snooze(desk, ["digest"], 60)
+    (account_folder(desk.home) / "preferences.json").write_text(damage)
+    assert preferences.saved_filters(desk) == {"mine": "owner:bot"}
+
+    preferences.save_filter(desk, "more", "risk:high")
+    assert set(preferences.saved_filters(desk)) == {"mine", "more"}
+    assert set(preferences.snoozes(desk)) == {"digest"}
+    assert [path.read_text() for path in account_folder(desk.home).glob("*.damaged-*")] == [damage]
+
+
+def test_preferences_of_a_newer_version_are_left_alone(desk):
+    preferences.save_filter(desk, "mine", "owner:bot")
+    file, newer = (
+        account_folder(desk.home) / "preferences.json",
+        json.dumps({"preferences": {"1": {"version": 2}}}),
+    )
+    file.write_text(newer)
+    with pytest.raises(BadInput, match="newer"):
+        preferences.snooze(desk, ["digest"], 60)
+    assert file.read_text() == newer
+
+
+def test_read_only_saves_no_preferences(desk):
+    with pytest.raises(Refused):
+        preferences.snooze(Desk(read_only=True), ["digest"], 60)
+    assert not desk.home.exists()

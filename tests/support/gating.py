@@ -1,0 +1,68 @@
+"""Deciding on a file and trying the gate, in process."""
+
+import sqlite3
+from contextlib import closing
+
+from receipt_tui.core.calls import Attempt, Request
+from receipt_tui.core.errors import Denied
+from receipt_tui.desk import deciding, gate
+from receipt_tui.desk.approval_terms import Terms
+from receipt_tui.desk.cases import open_case
+from tests.support.receipts import HELD_TEXT
+
+
+def write(path, text=HELD_TEXT):
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def hold(desk, action="refund the charge", action_class="spend", **more):
+    return gate.hold(desk, Request("FIN-88 Refund", action, action_class, **more)).reference.path
+
+
+def approve(desk, signer, name, **terms):
+    return deciding.approve(desk, signer, open_case(desk, name), Terms(**terms))
+
+
+def reject(desk, signer, name, reason="not now"):
+    return deciding.reject(desk, signer, open_case(desk, name), reason)
+
+
+def revoke(desk, signer, name):
+    return deciding.revoke(desk, signer, open_case(desk, name))
+
+
+def state(desk, name):
+    return open_case(desk, name).state
+
+
+def denial(desk, name, **attempt):
+    """Why the gate is closed; None when it is open."""
+    try:
+        gate.verify(desk, gate.pin(desk, name), Attempt(**attempt))
+    except Denied as denied:
+        return str(denied)
+    return None
+
+
+def claim(desk, name, **attempt):
+    """The permit for a use that is now spent; None where the gate would wait."""
+    with gate.Waiter(desk, gate.pin(desk, name), 60, Attempt(**attempt)) as waiter:
+        return waiter.poll()
+
+
+def set_policy(desk, text):
+    desk.policy_file.write_text(text)
+
+
+def edit_ledger(desk, script):
+    with closing(sqlite3.connect(desk.ledger.path)) as connection:
+        connection.executescript(script)
+
+
+def task_entry(task, note="ready"):
+    """One entry of a Markdown log."""
+    return (
+        f"## {task} handoff\n\nTask: {task}\nStatus: approval-blocked\nSummary: {note}\n"
+        f"Before action:\n  - intended side effect: refund the charge of {task}\n\n"
+    )

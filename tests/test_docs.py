@@ -1,0 +1,41 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from receipt_tui.console.actions import Keymap
+from receipt_tui.desk.desk import Desk
+from receipt_tui.formats.vocabulary import vocabulary_with
+from scripts import command_reference
+
+PROJECT = Path(__file__).parent.parent
+PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```|`[^`\n]*`", "", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_command_reference_is_current():
+    assert command_reference.PAGE.read_text() == command_reference.page(), "run scripts/command_reference.py"
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / (file or page.name)
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_example_settings_are_accepted(tmp_path):
+    example = re.search(r"(?s)```toml\n(.*?)```", (PROJECT / "docs/settings.md").read_text())[1]
+    (tmp_path / "config.toml").write_text(example)
+    settings = Desk(home=tmp_path).settings
+    assert vocabulary_with(settings.labels) and Keymap(settings.keys, tmp_path)
+    assert settings.roots == (Path("/srv/checkouts"),)

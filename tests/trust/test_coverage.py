@@ -1,0 +1,135 @@
+"""The approval check, against a plain restatement of its rules, over random histories."""
+
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from receipt_tui.core.amounts import parse_amount
+from receipt_tui.core.authority import ApprovalRule
+from receipt_tui.core.calls import Attempt
+from receipt_tui.core.coverage import covering
+from receipt_tui.core.decisions import Decision, Scope, Use
+from receipt_tui.core.errors import BadInput, Denied
+from receipt_tui.core.receipt import Action
+from receipt_tui.core.roster import Member
+from receipt_tui.core.trail import Signed, Trail
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+def mostly(usual, *others):
+    return st.sampled_from([usual] * 5 + list(others))
+
+
+events = st.fixed_dictionaries(
+    {
+        "verdict": mostly("approved", "approved", "rejected", "revoked", "dismissed"),
+        "who": st.sampled_from("abc"),
+        "signer": mostly("enrolled", "removed", "forged", "without the role"),
+        "seconds_left": mostly(1, 0, -1),
+        "actions": mostly("12", "1", "2"),
+        "destination": mostly(None, "here", "there"),
+        "limit": mostly(None, 5, 10),
+        "uses": st.integers(1, 2),
+        "spent": mostly(0, 1, 2),
+    }
+)
+
+
+def signed_from(event, seq):
+    scope = Scope(
+        actions=[Action(id=id, text="act") for id in event["actions"]],
+        partial=event["actions"] != "12",
+        destination=event["destination"],
+        amount=event["limit"] and f"{event['limit']} EUR",
+        uses=event["uses"],
+    )
+    decision = Decision(
+        id=str(seq),
+        verdict=event["verdict"],
+        identity=event["who"],
+        scope=scope,
+        decided_at=NOW,
+        expires_at=NOW + timedelta(seconds=event["seconds_left"]),
+        digest="d",
+        location="l",
+        title="t",
+        risk="high",
+    )
+    roles = () if event["signer"] == "without the role" else ("on-call",)
+    member = Member(
+        event["who"], f"key {event['who']}", roles, 0, 99 if event["signer"] == "removed" else None
+    )
+    return Signed(decision, seq, "", "", None if event["signer"] == "forged" else member)
+
+
+def counts(event, later, action, destination, amount):
+    return (
+        all(each["verdict"] == "approved" for each in (event, *later))
+        and event["signer"] == "enrolled"
+        and event["seconds_left"] > 0
+        and event["spent"] < event["uses"]
+        and (action or "12") in event["actions"]
+        and event["destination"] in (None, destination)
+        and (event["limit"] is None or (amount is not None and amount <= event["limit"]))
+    )
+
+
+@settings(max_examples=400)
+@given(
+    history=st.lists(events, max_size=5),
+    people=st.integers(1, 2),
+    action=st.sampled_from([None, "1", "2", "3"]),
+    destination=st.sampled_from([None, "here"]),
+    amount=st.sampled_from([None, 5, 6, 11]),
+)
+def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
+    history, people, action, destination, amount
+):
+    numbered = list(enumerate(history, 1))
+    trail = Trail(
+        rules=(ApprovalRule(roles=("on-call",), people=people),),
+        decisions=tuple(signed_from(event, seq) for seq, event in numbered),
+        uses=tuple(
+            Use(id="u", at=NOW, decision_ids=[str(seq)])
+            for seq, event in numbered
+            for _ in range(event["spent"])
+        ),
+    )
+    valid = {
+        seq: event["who"]
+        for seq, event in numbered
+        if counts(event, history[seq:], action, destination, amount)
+    }
+    try:
+        chosen = covering(trail, Attempt(action, destination, amount and f"€{amount}"), NOW)
+    except Denied:
+        assert len(set(valid.values())) < people
+    else:
+        assert len({valid[approval.seq] for approval in chosen}) == len(chosen) == people
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "unit"),
+    [
+        ("18.00 EUR", "18", "EUR"),
+        ("€18,50", "18.5", "EUR"),
+        ("usd 1,234.50", "1234.5", "USD"),
+        ("1.234,50 €", "1234.5", "EUR"),
+        ("0.125 BTC", "0.125", "BTC"),
+        ("40  rows", "40", "ROWS"),
+    ],
+)
+def test_amounts_are_read_as_people_write_them(text, value, unit):
+    assert parse_amount(text) == (Decimal(value), unit)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,000", "1.000 EUR", "1000,000", "-5", "1e3", "NaN", "$5 EUR", "1,2,3", "٥", ""]
+)
+def test_an_amount_with_no_sure_reading_is_refused(text):
+    with pytest.raises(BadInput):
+        parse_amount(text)
