@@ -6,7 +6,7 @@ import pytest
 from receipt_tui.console.actions import Keymap
 from receipt_tui.desk.desk import Desk
 from receipt_tui.formats.vocabulary import vocabulary_with
-from scripts import command_reference
+from scripts import references
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
@@ -21,8 +21,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_command_reference_is_current():
-    assert command_reference.PAGE.read_text() == command_reference.page(), "run scripts/command_reference.py"
+def test_the_command_and_key_references_are_current():
+    for path, text in references.pages().items():
+        assert path.read_text() == text, "run scripts/references.py"
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)

@@ -15,6 +15,13 @@ from receipt_tui.desk import operators
 from receipt_tui.desk.desk import Desk
 
 _PACKAGE = Path(__file__).parent.parent
+_REQUEST = [
+    "--task=DEMO-1 Approve me: a real process is waiting",
+    "--class=external-send",
+    "--owner=demo-agent",
+    "--rollback=nothing to undo, this is a sandbox",
+    "--timeout=1h",
+]
 _SCRIPT = """\
 echo "status-page-$$" > "$RECEIPT_TUI_CONFIRMATION"
 cat > ../inbox/.demo.tmp <<END
@@ -61,17 +68,8 @@ def demo_command() -> None:
 def _start_agent(desk: Desk, project: Path) -> "subprocess.Popen[str]":
     project.mkdir()
     (project / "publish-status-page.sh").write_text(_SCRIPT)
-    request = ["--task", "DEMO-1 Approve me: a real process is waiting", "--class", "external-send"]
-    request += [
-        "--owner",
-        "demo-agent",
-        "--rollback",
-        "nothing to undo, this is a sandbox",
-        "--timeout",
-        "1h",
-    ]
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "receipt_tui", "run", *request, "--", "sh", "publish-status-page.sh"],
+        [sys.executable, "-P", "-m", "receipt_tui", "run", *_REQUEST, "--", "sh", "publish-status-page.sh"],
         cwd=project,
         env={**os.environ, "RECEIPT_TUI_HOME": str(desk.home), "RECEIPT_TUI_INBOX": str(desk.inbox)},
         stdin=subprocess.DEVNULL,

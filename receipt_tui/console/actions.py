@@ -73,12 +73,11 @@ _GROUPS = {
         ("quit", "q", "Quit; on another page, go back"),
     ],
 }
-ACTIONS = {
-    name: Action(name, tuple(keys.split()), help, group)
+GROUPS = {
+    group: [Action(name, tuple(keys.split()), help, group) for name, keys, help in rows]
     for group, rows in _GROUPS.items()
-    for name, keys, help in rows
 }
-GROUPS = tuple(_GROUPS)
+ACTIONS = {action.name: action for actions in GROUPS.values() for action in actions}
 _SHORT_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}
 _NAMED_KEYS = {
     *["space", "enter", "escape", "tab", "backspace", "delete", "insert", "home", "end"],

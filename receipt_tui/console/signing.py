@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from receipt_tui.console.content.lines import clock, counted
+from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
 from receipt_tui.core.errors import ReceiptError
+from receipt_tui.core.terms import counted
 from receipt_tui.desk import operators
 from receipt_tui.desk.cases import Case
 from receipt_tui.desk.deciding import Recorded

@@ -40,7 +40,7 @@ class Query:
 
 
 def searchable(row: Row) -> str:
-    return f"{row.title}\n{row.task_id}\n{row.owner}\n{row.headline}\n{row.blockers}\n{row.file}".casefold()
+    return f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.blockers}\n{row.file}".casefold()
 
 
 def parse_query(text: str) -> Query:

@@ -36,3 +36,7 @@ def action_class_named(name: str) -> ActionClass | None:
     """The class that `name` spells, whatever its case and separators."""
     spelled = "-".join(name.lower().replace("_", " ").replace("-", " ").split()).removesuffix("-affecting")
     return next((known for known in ACTION_CLASSES if known == spelled), None)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from receipt_tui.core.rows import Row
 from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.core.states import approved_until
-from receipt_tui.core.terms import OPEN_STATES
+from receipt_tui.core.terms import OPEN_STATES, counted
 from receipt_tui.desk.cases import Case, read_cases
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.trails import Trails, utc_now
@@ -88,8 +88,10 @@ def _headline(case: Case) -> str:
         "failed check": sum(check.result == "fail" for check in receipt.evidence),
         "open question": len(receipt.open_questions),
     }
-    if counted := [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]:
-        return ", ".join(counted)
+    if any(counts.values()):
+        return ", ".join(counted(count, what) for what, count in counts.items() if count)
     if case.assessment.held_actions:
         return "needs approval"
+    if unclear := sum(check.result == "unclear" for check in receipt.evidence):
+        return f"{counted(unclear, 'check')} with no clear result"
     return _cell(next((problem.message for problem in problems if problem.severity != "advice"), None))

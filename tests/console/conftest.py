@@ -1,9 +1,9 @@
-import json
+from functools import partial
 
 import pytest
 
 from receipt_tui.desk.history import past_decisions
-from tests.support.receipts import write_card
+from tests.support.receipts import write_card, write_native
 
 
 @pytest.fixture(autouse=True)
@@ -24,22 +24,7 @@ def high(inbox):
 
 @pytest.fixture
 def medium(inbox):
-    """Writes a medium-risk receipt that holds one action."""
-
-    def write(title, day=10, **changes):
-        receipt = {
-            "receipt_tui": 1,
-            "id": title,
-            "title": title,
-            "handed_off_at": f"2024-01-{day:02}T00:00:00Z",
-            "intended": [{"id": "1", "text": "rebuild the index", "action_class": "exec"}],
-            **changes,
-        }
-        path = inbox / f"{title}.json"
-        path.write_text(json.dumps(receipt, indent=2) + "\n")
-        return path
-
-    return write
+    return partial(write_native, inbox)
 
 
 @pytest.fixture

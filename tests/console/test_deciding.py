@@ -148,7 +148,7 @@ async def test_two_people_approve(desk, signer, medium):
 
 
 @pytest.mark.parametrize(
-    ("keys", "heard"), [("r", "Answer to 'which zone?': eu-west"), ("b", "Sent back to fix: .*which zone")]
+    ("keys", "heard"), [("r", "Answer to 'which zone.': eu-west"), ("b", "Sent back to fix: .*which zone")]
 )
 async def test_an_answer_or_the_problems_reach_the_waiting_agent(desk, signer, medium, keys, heard):
     path = medium("asking", open_questions=[{"text": "which zone?"}])
@@ -204,14 +204,19 @@ async def test_bulk_approval_leaves_out_high_risk_questions_and_what_changed(
 ):
     high("risky")
     for title in ("a", "b", "edited"):
-        medium(title)
+        medium(title, blockers=[{"text": f"{title} needs a window"}])
     medium("unsure", open_questions=[{"text": "really?"}])
     async with console(desk, signer) as operator:
         await operator.press("*")
         await operator.sees("5 marked")
         medium("edited", summary="after marking")
         await operator.press("a")
-        for why in ("one at a time", "it changed after you marked it", "an open question"):
+        for why in (
+            "one at a time",
+            "it changed after you marked it",
+            "an open question",
+            "blocker: b needs",
+        ):
             assert why in operator.text
         await operator.press("enter", "enter")
         await operator.lists("risky", "edited", "unsure")
@@ -237,7 +242,8 @@ async def test_the_first_decision_sets_up_the_identity_and_later_runs_ask_once(
 
     async def fill(operator, *texts):
         for text in texts:
-            await operator.type(text)
+            if text:
+                await operator.type(text)
             await operator.press("enter")
 
     async with console(desk) as operator:

@@ -1,6 +1,5 @@
 import json
 import queue
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from receipt_tui.console.actions import ACTIONS
-from receipt_tui.console.content.help import key_reference
 from receipt_tui.console.content.lines import wrap
 from receipt_tui.console.feed import Feed, Listing, Wish
 from receipt_tui.core.errors import BadInput, Refused
@@ -18,11 +16,6 @@ from receipt_tui.desk import preferences
 from receipt_tui.desk.desk import Desk
 from receipt_tui.store.operators import account_folder
 from tests.support.console import console
-
-
-def test_the_key_reference_is_current():
-    written = (Path(__file__).parents[2] / "docs" / "keys.md").read_text()
-    assert written == key_reference(), "run scripts/key-reference"
 
 
 async def test_help_lists_every_action_and_each_one_runs(desk, signer, high):

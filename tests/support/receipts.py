@@ -36,3 +36,18 @@ def write_card(folder, name="card.json", **changes):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(card(**changes), indent=2) + "\n")
     return path
+
+
+def write_native(folder, title, day=10, **changes):
+    """Medium risk, holding one action. A lower `day` makes it older."""
+    receipt = {
+        "receipt_tui": 1,
+        "id": title,
+        "title": title,
+        "handed_off_at": f"2024-01-{day:02}T00:00:00Z",
+        "intended": [{"id": "1", "text": "rebuild the index", "action_class": "exec"}],
+        **changes,
+    }
+    path = folder / f"{title}.json"
+    path.write_text(json.dumps(receipt, indent=2) + "\n")
+    return path

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from receipt_tui.console.app import ConsoleApp
 from receipt_tui.console.content import subjects
-from receipt_tui.console.content.lines import counted
 from receipt_tui.console.content.panes import question_entries
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.forms.approval import ApprovalForm, BulkApprovalForm
@@ -16,6 +15,7 @@ from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, Rejection, R
 from receipt_tui.console.signing import require_able_to_sign, sign
 from receipt_tui.core.errors import BadInput, Refused
 from receipt_tui.core.rows import Row
+from receipt_tui.core.terms import counted
 from receipt_tui.desk import deciding
 from receipt_tui.desk.approval_terms import obstacles
 from receipt_tui.desk.cases import Case

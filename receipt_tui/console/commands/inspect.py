@@ -5,7 +5,7 @@ from functools import partial
 
 from receipt_tui.console.app import ConsoleApp
 from receipt_tui.console.content.code import diff_entries, numbered_entries
-from receipt_tui.console.content.lines import counted, span
+from receipt_tui.console.content.lines import span
 from receipt_tui.console.forms.prompts import Option, Picker
 from receipt_tui.console.pages.history import HistoryPage
 from receipt_tui.console.pages.text import TextPage
@@ -13,6 +13,7 @@ from receipt_tui.console.pages.timeline import TimelinePage
 from receipt_tui.console.pages.trace import TracePage
 from receipt_tui.core.errors import ReceiptError
 from receipt_tui.core.receipt import Item
+from receipt_tui.core.terms import counted
 from receipt_tui.desk import probing
 from receipt_tui.desk.cases import Case, changes_since_decision
 

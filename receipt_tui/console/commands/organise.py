@@ -5,12 +5,13 @@ import time
 from datetime import UTC, datetime
 
 from receipt_tui.console.app import ConsoleApp
-from receipt_tui.console.content.lines import clock, counted
+from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.feed import is_snoozed
 from receipt_tui.console.forms.prompts import Option, Picker, Prompt
 from receipt_tui.console.pages.filter_bar import FilterBar
 from receipt_tui.core.durations import parse_duration
+from receipt_tui.core.terms import counted
 from receipt_tui.desk import preferences
 
 MOST_MARKS = 1_000

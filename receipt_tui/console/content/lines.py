@@ -83,10 +83,6 @@ def wrap(text: str, width: int, at_spaces: bool = True) -> list[str]:
     return [*lines, text] if text or not lines else lines
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def clock(moment: datetime) -> str:
     """Local time, with the date unless it is today."""
     try:

@@ -3,10 +3,11 @@
 from shlex import quote
 from typing import NamedTuple
 
-from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, counted, span
+from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, span
 from receipt_tui.console.feed import Listing
 from receipt_tui.core.durations import format_duration
 from receipt_tui.core.rows import Row
+from receipt_tui.core.terms import counted
 
 _STATE_TONES = {
     "held": "warn",
@@ -41,13 +42,14 @@ def row_line(row: Row, width: int, now: float, at_cursor: bool, marked: bool) ->
     columns = Columns.within(width)
     urgent = countdown(row, now, short=columns.blocker < 30)
     reason = urgent or Span(row.reason, "bad" if row.control_failure or row.seam else "dim")
+    title = row.title.removeprefix(f"{row.task_id} ") if len(row.task_id) < columns.task else row.title
     return [
         Span(("▶" if at_cursor else " ") + ("● " if marked else "  "), "accent"),
         cell(RISK_WORDS[row.risk], 5, RISK_TONES[row.risk]),
         cell(row.state, 11, _STATE_TONES.get(row.state, "dim")),
         Span(f"{_age(now - row.at):>4} ", "dim"),
         cell(row.task_id, columns.task),
-        cell(row.title or row.name, columns.title, "strong" if at_cursor or marked else ""),
+        cell(title or row.name, columns.title, "strong" if at_cursor or marked else ""),
         cell(row.owner, columns.owner, "dim"),
         cell(reason.text, columns.blocker, reason.tone),
     ]

@@ -30,11 +30,11 @@ def allowed_entries(case: Case) -> Iterator[Entry]:
     for obstacle in obstacles(case):
         if obstacle.kind != "question":
             yield Entry("✗   ", str(obstacle), "bad strong", "bad")
+    yield from (Entry("■   ", f"blocker: {item.text}", "bad") for item in case.receipt.blockers)
 
 
 def background_entries(case: Case) -> Iterator[Entry]:
     rollback = case.receipt.rollback
-    yield from (Entry("■   ", f"blocker: {item.text}", "bad") for item in case.receipt.blockers)
     yield Entry("Why ", case.assessment.risk_reason, tone="found")
     if rollback and rollback.how:
         yield Entry("Undo", rollback.how)

@@ -1,6 +1,7 @@
 """The four answers above the panes: what is asked, why it is risky, what is unproven, how to undo it."""
 
-from receipt_tui.console.content.lines import RISK_TONES, Line, Span, counted, joined, span
+from receipt_tui.console.content.lines import RISK_TONES, Line, Span, joined, span
+from receipt_tui.core.terms import counted
 from receipt_tui.desk.cases import Case
 
 
@@ -49,7 +50,7 @@ def _proof(case: Case) -> Line:
         flags.insert(0, Span("changed since the decision", "warn strong"))
     if not problems:
         passed = f"{results.count('pass')} of {counted(len(results), 'check')} passed, the agent says"
-        verdict = Span("DONE", "good strong") if results or not receipt.call else None
+        verdict = Span("DONE", "good strong") if results or not assessment.held_actions else None
         return joined([verdict, *flags, Span(passed if results else "no checks reported", "found")])
     if assessment.control_failure:
         verdict = Span(" CONTROL FAILURE ", "alarm")

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from textual.widget import Widget
 
-from receipt_tui.console.content.lines import clock, counted
+from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.answers import AnswerFields
 from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.fields import Choice, Field, TextField, Ticks
@@ -16,6 +16,7 @@ from receipt_tui.core.amounts import parse_amount
 from receipt_tui.core.decisions import StandingGrant
 from receipt_tui.core.durations import format_duration, parse_duration
 from receipt_tui.core.errors import ReceiptError
+from receipt_tui.core.terms import counted
 from receipt_tui.desk.approval_terms import (
     Terms,
     obstacles,

@@ -100,6 +100,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         )
         dialog.border_title = Content(span(self._heading).text)
         self.subject_view.display = bool(self.subject_view.sheet.pieces)
+        self._fields.display = bool(self._rows)
         yield dialog
 
     def below_fields(self) -> Sequence[Widget]:

@@ -7,13 +7,14 @@ from itertools import islice
 
 from receipt_tui.console.availability import why_not_sign
 from receipt_tui.console.content.code import numbered_entries
-from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, clock, counted
+from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, clock
 from receipt_tui.console.content.records import VERDICT_TONES, decision_entries, runtime_entries, uses_left
 from receipt_tui.console.content.sheet import Entry, section
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.core.durations import format_duration
 from receipt_tui.core.errors import ReceiptError
+from receipt_tui.core.terms import counted
 from receipt_tui.desk.cases import recall_case
 from receipt_tui.desk.history import Past, live_approvals, past_decisions
 from receipt_tui.desk.trails import utc_now

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from receipt_tui.console.content.code import numbered_entries
-from receipt_tui.console.content.lines import WIDE, Line, Span, cell, clock, counted, span
+from receipt_tui.console.content.lines import WIDE, Line, Span, cell, clock, span
 from receipt_tui.console.content.records import VERDICT_TONES, decision_entries, hold_entry, outcome_entry
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.content.summary import summary_lines
@@ -15,6 +15,7 @@ from receipt_tui.console.pages.text import TextPage
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.relations import task_family
 from receipt_tui.core.rows import Row
+from receipt_tui.core.terms import counted
 from receipt_tui.desk.cases import Case
 from receipt_tui.desk.context import case_of_row
 from receipt_tui.desk.trails import utc_now

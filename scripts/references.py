@@ -1,0 +1,78 @@
+"""Writes docs/commands.md and docs/keys.md from the code."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from receipt_tui.cli.main import receipt_tui
+from receipt_tui.console.actions import GROUPS, Keymap
+from receipt_tui.console.content.help import FORM_KEYS
+
+DOCS = Path(__file__).parent.parent / "docs"
+KEYS = """\
+# Keys
+
+<!-- Written by scripts/references.py from the console's registry of actions. -->
+
+In the console, `?` shows the same with your own keys, and `:` finds an action by name.
+A key that can't be used says why.
+
+To change keys, name the action in `config.toml`. Several keys take spaces between them. A key that you give away
+is taken from the action that had it.
+
+```toml
+[keys]
+approve = "A"
+history = "H f2"
+```
+"""
+COMMANDS = """\
+# Commands
+
+<!-- Written by scripts/references.py from the commands' help. -->
+
+Results go to standard output and messages to standard error. Durations carry a unit: `90s`, `30m`, `8h`, `2d`.
+`FILE#N` is one receipt of a log, and `FILE` alone is its newest.
+
+| Exit | Means |
+|---|---|
+| 0 | Yes |
+| 1 | No |
+| 2 | A wrong call or an unreadable file; for `hook`, the call is blocked |
+| 3 | `wait` timed out |
+| 70 | An internal error |
+| 125 | `run` did not run the command |
+"""
+
+
+def sections(command: click.Command, name: str, parent: click.Context | None = None) -> Iterator[str]:
+    context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
+    yield f"\n## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
+    if isinstance(command, click.Group):
+        for each in command.list_commands(context):
+            if (subcommand := command.get_command(context, each)) and not subcommand.hidden:
+                yield from sections(subcommand, each, context)
+
+
+def key_tables() -> Iterator[str]:
+    keymap = Keymap({})
+    for group, actions in GROUPS.items():
+        yield f"\n## {group}\n\n| Keys | Action | Does |\n|---|---|---|\n"
+        for action in actions:
+            keys = " ".join(f"`{key}`" for key in keymap.keys_of(action.name))
+            yield f"| {keys} | `{action.name}` | {action.help} |\n"
+    yield "\n## In a form\n\n| Keys | Does |\n|---|---|\n"
+    yield from (f"| {keys} | {does} |\n" for keys, does in FORM_KEYS.items())
+
+
+def pages() -> dict[Path, str]:
+    return {
+        DOCS / "commands.md": COMMANDS + "".join(sections(receipt_tui, "receipt-tui")),
+        DOCS / "keys.md": KEYS + "".join(key_tables()),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text)
