@@ -68,6 +68,8 @@ def verify(desk: Desk, ticket: Ticket, attempt: Attempt) -> list[Signed]:
 
 def pinned_trail(desk: Desk, ticket: Ticket) -> Trail:
     """Raises `Changed` unless the file still holds what was pinned."""
+    # First, since the copy of a lost entry reads as an edit, and the receipt would get the blame.
+    desk.ledger.require_whole_since()
     document = document_holding(desk, ticket.reference.path, ticket.digest)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
@@ -75,8 +77,11 @@ def pinned_trail(desk: Desk, ticket: Ticket) -> Trail:
 
 
 def covering_now(desk: Desk, trail: Trail, attempt: Attempt) -> list[Signed]:
-    desk.ledger.require_whole_since()
-    return covering(trail, attempt, utc_now())
+    """Before it says yes, it makes sure that no later rejection, use or change of signers went unseen."""
+    approvals = covering(trail, attempt, utc_now())
+    first = min(approvals, key=lambda approval: approval.seq)
+    desk.ledger.require_nothing_hidden(first.decision.digest, since=first.seq)
+    return approvals
 
 
 class Cover(NamedTuple):
@@ -106,6 +111,7 @@ def spend(desk: Desk, cover: Cover, hold_id: str | None, key: str | None) -> Per
 def standing_cover(desk: Desk, request: Request) -> Cover | None:
     if not request.call or not request.call.simple_words:
         return None
+    desk.ledger.require_whole_since()
     trails, attempt = Trails(desk), Attempt(destination=request.destination, amount=request.amount)
     granted = [trails.record(Decision, entry) for entry in desk.ledger.unexpired(utc_now(), STANDING_KEY)]
     for decision in granted:

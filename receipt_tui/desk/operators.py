@@ -14,10 +14,10 @@ from receipt_tui.core.roster import ADMIN, Member, require_plain_name
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.trails import utc_now
 from receipt_tui.store import keys
-from receipt_tui.store.ledger import new_id
+from receipt_tui.store.ledger import SIGNERS_KEY, new_id
 from receipt_tui.store.operators import Profile, read_profile, store_key, write_profile
 from receipt_tui.store.signatures import signing_key
-from receipt_tui.store.signers import SIGNERS_KEY, read_roster, write_allowed_signers
+from receipt_tui.store.signers import read_roster, write_allowed_signers
 
 fingerprint = keys.fingerprint
 

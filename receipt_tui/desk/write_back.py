@@ -13,7 +13,7 @@ from receipt_tui.desk.documents import Document, document_from, document_holding
 from receipt_tui.formats.copies import Encoding, draft_span, place_for
 from receipt_tui.formats.copy_text import Copy
 from receipt_tui.store.files import read_file
-from receipt_tui.store.insertion import append_after, replace_if_untouched
+from receipt_tui.store.insertion import append_after, clear_draft, replace_if_untouched
 from receipt_tui.store.ledger import Entry
 
 _TRIES = 5
@@ -73,6 +73,7 @@ def make_owed_copies(desk: Desk, path: Path | None = None) -> dict[str, str]:
 
 def _copy(desk: Desk, path: Path, entry: Entry) -> str | None:
     """Returns why it can never be made; raises `StorageError` when a later try may do."""
+    clear_draft(path, desk.inbox)
     for _ in range(_TRIES):
         try:
             data, status = read_file(path, desk.inbox)

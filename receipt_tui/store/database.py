@@ -53,7 +53,8 @@ class Database:
         return LedgerDamaged(
             f"the ledger {self.path} is damaged ({cause}), so the gate is closed. "
             f"To restore it: stop every console and gate, move {self.path.name} and its -wal and -shm files "
-            "away, copy in the one that `receipt-tui audit --backup` made, and run `receipt-tui audit`"
+            "away, copy in the one that `receipt-tui audit --backup` made, and run `receipt-tui audit`. "
+            f"Without a backup, move {self._signers.name} away too and start again with `receipt-tui init`"
         )
 
     def copy_to(self, path: Path) -> None:
@@ -81,6 +82,8 @@ class Database:
             return connection.execute(sql, values).fetchall() if connection else []
         except sqlite3.Error as error:
             raise self._explained(error) from error
+        except UnicodeDecodeError:  # SQLite's own message quoted the damage.
+            raise self.damaged("its schema can't be read") from None
 
     @property
     def in_transaction(self) -> bool:
@@ -147,6 +150,9 @@ class Database:
         create_file(self.path, bytes(image), mode=shared_mode(home_folder(self.home)))
 
     def _explained(self, error: sqlite3.Error) -> ReceiptError:
-        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _SIGNS_OF_DAMAGE:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code in _SIGNS_OF_DAMAGE:
             return self.damaged(str(error))
-        return StorageError(f"can't use the ledger {self.path}: {error}")
+        # SQLite says no more than this when there is no room for its -shm file.
+        advice = "; see whether the disk is full" if code == sqlite3.SQLITE_IOERR else ""
+        return StorageError(f"can't use the ledger {self.path}: {error}{advice}")

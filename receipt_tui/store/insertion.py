@@ -54,6 +54,17 @@ def replace_if_untouched(path: Path, inbox: Path, expected: bytes, wanted: bytes
         return _replace(folder, path.name, expected, wanted)
 
 
+def clear_draft(path: Path, inbox: Path) -> None:
+    """Removes what a crash in the middle of a replacement left beside the file."""
+    with suppress(OSError), open_folder(path, inbox) as folder:
+        os.unlink(_draft_for(path.name), dir_fd=folder)
+
+
+def _draft_for(name: str) -> str:
+    """Always the same, so that it can be found after a crash."""
+    return f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.tmp"
+
+
 @contextmanager
 def _open_for_change(folder: int, name: str) -> Iterator[int]:
     with open_regular(folder, name, os.O_RDWR | os.O_APPEND) as descriptor:
@@ -92,10 +103,7 @@ def remove_if_untouched(path: Path, inbox: Path, expected: bytes) -> bool:
 
 def _replace(folder: int, name: str, expected: bytes, wanted: bytes) -> bool:
     """Swap the new file in, then look at what came out, and swap back if the producer had touched it."""
-    # A fixed name, so that the retry after a crash clears what the crash left.
-    draft = f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.tmp"
-    with suppress(FileNotFoundError):
-        os.unlink(draft, dir_fd=folder)
+    draft = _draft_for(name)
     with open_regular(folder, name, os.O_RDONLY) as original, draft_file(folder, draft, wanted, 0o600) as new:
         _copy_access(original, new)
         # With the lease, a producer that opens the file now waits until the swap is over or undone.

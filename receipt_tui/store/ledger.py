@@ -13,6 +13,7 @@ from receipt_tui.store import bells
 from receipt_tui.store.database import Database
 
 Kind = Literal["decision", "signer", "hold", "release", "use", "outcome", "call", "archive", "restore"]
+SIGNERS_KEY = "signers"
 _RESTORE_KEY = "restore"
 _RECENT = 20
 _EXPIRY = "json_extract(body, '$.expires_at')"
@@ -70,6 +71,7 @@ class Ledger:
         self._query = self._database.query
         self.path = self._database.path
         self.damaged = self._database.damaged
+        self.close = self._database.close
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
@@ -113,7 +115,7 @@ class Ledger:
         copy = Ledger(folder)
         self._database.copy_to(copy.path)
         copy._note("restore", {}, _RESTORE_KEY)
-        copy._database.close()
+        copy.close()
 
     def restored_seq(self) -> int:
         mark = self.last_keyed(_RESTORE_KEY, "restore")
@@ -151,6 +153,20 @@ class Ledger:
         if issued != last or (seq is not None and later != (last or 0) - seq):
             raise self.damaged("entries have been removed")
         return Head(last or 0, last_hash or "")
+
+    def require_nothing_hidden(self, digest: str, since: int) -> None:
+        """A damaged index can leave an entry out, which no hash shows. Reads past it, from `since` on."""
+        hidden = self._query(
+            "SELECT seq FROM entries NOT INDEXED WHERE seq > ?1 AND (digest = ?2 OR key IN (?3, ?4)) "
+            "EXCEPT SELECT seq FROM entries WHERE digest = ?2 "
+            "EXCEPT SELECT seq FROM entries WHERE key IN (?3, ?4)",
+            since,
+            digest,
+            SIGNERS_KEY,
+            _RESTORE_KEY,
+        )
+        if hidden:
+            raise self.damaged(f"an index has lost entry {hidden[0][0]}")
 
     def about(self, digest: str) -> list[Entry]:
         return self._checked("digest = ?", digest)

@@ -10,10 +10,8 @@ from receipt_tui.core.errors import Refused
 from receipt_tui.core.roster import Member, Roster
 from receipt_tui.store.files import replace_file
 from receipt_tui.store.home import shared_mode
-from receipt_tui.store.ledger import Entry, Ledger
+from receipt_tui.store.ledger import SIGNERS_KEY, Entry, Ledger
 from receipt_tui.store.signatures import NAMESPACE, signing_key
-
-SIGNERS_KEY = "signers"
 
 
 def read_roster(ledger: Ledger) -> Roster:
