@@ -1,5 +1,6 @@
 """Deciding on a file and trying the gate, in process."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -8,7 +9,9 @@ from receipt_tui.core.errors import Denied
 from receipt_tui.desk import deciding, gate
 from receipt_tui.desk.approval_terms import Terms
 from receipt_tui.desk.cases import open_case
-from tests.support.receipts import HELD_TEXT
+from tests.support.receipts import HELD_TEXT, card
+
+SUFFIXES = (".json", ".yaml", ".md", ".txt")
 
 
 def write(path, text=HELD_TEXT):
@@ -66,3 +69,19 @@ def task_entry(task, note="ready"):
         f"## {task} handoff\n\nTask: {task}\nStatus: approval-blocked\nSummary: {note}\n"
         f"Before action:\n  - intended side effect: refund the charge of {task}\n\n"
     )
+
+
+def held_receipt(inbox, number, suffix):
+    """A held receipt in that format, unlike that of any other number."""
+    data = card(task=f"Drop the unused table carts_{number}")
+    text = {
+        ".json": json.dumps(data, indent=2) + "\n",
+        ".yaml": "".join(f"{key}: {json.dumps(value)}\n" for key, value in data.items()),
+        ".md": "# Handoff\n\n" + task_entry(f"OPS-{number}"),
+        ".txt": HELD_TEXT.replace("OPS-7", f"OPS-{number}"),
+    }[suffix]
+    return write(inbox / f"{number}{suffix}", text)
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}

@@ -1,0 +1,108 @@
+"""Eight deciders, eight gates and an appending producer, all on the same files."""
+
+import json
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from itertools import count
+
+from receipt_tui.core.errors import Conflict
+from receipt_tui.desk import deciding, gate
+from receipt_tui.desk.approval_terms import Terms
+from receipt_tui.desk.audit import audit
+from receipt_tui.desk.cases import open_case
+from receipt_tui.desk.documents import read_document
+from receipt_tui.desk.write_back import repair
+from tests.faults.sizes import size
+from tests.support.forks import Child, forking, import_everything
+from tests.support.gating import SUFFIXES, claim, held_receipt, task_entry, write
+from tests.support.people import enrol
+
+CROWD, TASKS_IN_A_LOG, USES = 8, 3, 2
+
+
+def log_entry(log, task, note):
+    if log.suffix == ".md":
+        return task_entry(task, note)
+    return json.dumps({"task_id": task, "status": "blocked", "summary": note}) + "\n"
+
+
+def shuffled(names, seed):
+    return random.Random(seed).sample(names, len(names))
+
+
+def decide(desk, signer, names):
+    acknowledged = []
+    for name in names:
+        case = open_case(desk, name)
+        if not case.trail.decisions:
+            with suppress(Conflict):
+                acknowledged.append(deciding.approve(desk, signer, case, Terms(uses=USES)).decision.id)
+    return acknowledged
+
+
+def pass_gates(desk, names):
+    """Takes every use that it can get."""
+    spent = []
+    for name in names:
+        ticket = gate.pin(desk, name)
+        while not any(entry.kind == "decision" for entry in desk.ledger.about(ticket.digest)):
+            time.sleep(0.02)
+        while permit := claim(desk, name):
+            spent.append(permit.decisions[0].id)
+            gate.record_outcome(desk, permit, exit_code=0)
+    return spent
+
+
+def produce(logs, stop):
+    appended = dict.fromkeys(logs, "")
+    for number in count():
+        for log in logs:
+            with log.open("a") as file:
+                file.write(entry := log_entry(log, "BUSY-1", f"step {number}"))
+            appended[log] += entry
+        if stop.wait(0.02 + number / 5_000):
+            break
+    return appended, (number + 1) * len(logs)
+
+
+def test_no_decision_or_append_is_lost_and_no_use_is_spent_twice(desk, inbox, signer):
+    import_everything()
+    signers = [enrol(desk, signer, f"operator{number}@example.com") for number in range(CROWD)]
+    totals = Counter()
+    for turn in range(size(1, 20)):
+        files = [held_receipt(inbox, turn, suffix) for suffix in SUFFIXES]
+        logs = [inbox / f"log-{turn}.md", inbox / f"log-{turn}.jsonl"]
+        parts = range(1, TASKS_IN_A_LOG + 1)
+        for log in logs:
+            write(log, "".join(log_entry(log, f"LOG-{part}", f"turn {turn}") for part in parts))
+        originals = {path: path.read_text() for path in files + logs}
+        names, stop = [*files, *(f"{log}#{part}" for log in logs for part in parts)], forking.Event()
+
+        with ExitStack() as children:
+            producer = children.enter_context(Child(produce, logs, stop))
+            gates = [
+                children.enter_context(Child(pass_gates, desk, shuffled(names, turn))) for _ in range(CROWD)
+            ]
+            deciders = [
+                children.enter_context(Child(decide, desk, each, shuffled(names, turn + number // 2)))
+                for number, each in enumerate(signers)
+            ]
+            decided = [id for child in deciders for id in child.result()]
+            spent = Counter(id for child in gates for id in child.result())
+            stop.set()
+            appended, appends = producer.result()
+
+        repair(desk)
+        trails = [open_case(desk, name).trail for name in names]
+        assert sorted(decided) == sorted(each.decision.id for trail in trails for each in trail.decisions)
+        assert [len(trail.decisions) for trail in trails] == [1] * len(names)
+        assert spent == dict.fromkeys(decided, USES)
+        for path, original in originals.items():
+            document = read_document(desk, path)
+            assert document.text == original + appended.get(path, "")
+            assert len(document.copies) == (1 + USES) * (TASKS_IN_A_LOG if path in logs else 1)
+        totals.update(decisions=len(decided), uses=spent.total(), appends=appends)
+    assert not audit(desk).findings
+    print(f"\n{CROWD} deciders, {CROWD} gates and a producer, nothing lost or spent twice: {dict(totals)}")
