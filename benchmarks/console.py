@@ -127,7 +127,7 @@ def burst(box: Sandbox) -> Iterator[Figure]:
         writer.join()
         screen.settle()
         # The header's count shows that none was dropped. A page that closes makes it be drawn again.
-        _paced(screen, "?", "Keys")
+        _paced(screen, "?", "keys and symbols")
         screen.time_key("\x1b", f"{before + BURST:,} high")
     yield Figure(f"Slowest cursor key in a burst of {BURST:,} files, none dropped", max(keys))
 
@@ -174,7 +174,7 @@ def _paced(screen: Screen, key: str, text: str) -> float:
 
 def _time_help_key(screen: Screen) -> float:
     """A key whose effect doesn't depend on which rows are in yet."""
-    seconds = _paced(screen, "?", "Keys")
+    seconds = _paced(screen, "?", "keys and symbols")
     screen.idle(0.15)
     screen.press("\x1b")
     return seconds

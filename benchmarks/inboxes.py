@@ -42,7 +42,9 @@ class Sandbox:
         self.inbox.mkdir(parents=True)
         self.desk = Desk(self.inbox, self.folder / "home")
         self.signer = operators.set_up_throwaway(self.desk, "bench@example.com")
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("RECEIPT_TUI_")}
+        # Without the Python variables, so that a checkout keeps its bytecode as an installed copy does.
+        ours = ("RECEIPT_TUI_", "PYTHON")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.environment = inherited | {
             "RECEIPT_TUI_HOME": str(self.desk.home),
             "RECEIPT_TUI_INBOX": str(self.inbox),

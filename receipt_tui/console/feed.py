@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from receipt_tui.console.news import News, NewsDesk
-from receipt_tui.core.query import Query, searchable
+from receipt_tui.core.query import Haystack, Query
 from receipt_tui.core.rows import Row
 from receipt_tui.core.snapshot import Snapshot, position_of
 from receipt_tui.desk.desk import Desk
@@ -39,6 +39,11 @@ class Listing(NamedTuple):
     """What has become of that row, whether it is listed or not."""
 
 
+class _Candidates(NamedTuple):
+    chunks: Sequence[Haystack] = ()
+    snoozed: Sequence[Row] = ()
+
+
 Delivery = Listing | News | Exception
 
 
@@ -48,6 +53,7 @@ class Feed:
     def __init__(self, desk: Desk) -> None:
         self.cursor: Row | None = None
         self._snapshot, self._wish, self._last = Snapshot(), Wish(), Listing()
+        self._searched, self._candidates = (self._snapshot, self._wish), _Candidates()
         self._crash: Exception | None = None
         self._due, self._stopping = threading.Event(), False
         self._follower = Follower(desk, self._take_snapshot, self._take_crash)
@@ -96,20 +102,18 @@ class Feed:
 
     def _list(self, snapshot: Snapshot, wish: Wish, deliver: Callable[[Listing], object]) -> Listing | None:
         """None when the operator has typed on meanwhile."""
-        last = self._last
-        if last.snapshot is snapshot and _narrows(wish, last.wish):
-            candidates, snoozed = last.rows, last.snoozed
-        else:
-            candidates, snoozed = _candidates(snapshot, wish)
+        if snapshot is not self._searched[0] or not _same_candidates(wish, self._searched[1]):
+            self._searched, self._candidates = (snapshot, wish), _candidates(snapshot, wish)
+        last, (chunks, snoozed) = self._last, self._candidates
         rows: list[Row] = []
         preview_due = wish.query != last.wish.query
-        for start in range(0, len(candidates), _CHUNK):
+        for chunk in chunks:
             if wish is not self._wish:
                 return None
             if preview_due and len(rows) >= _SCREENFUL:
                 preview_due = False
                 deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
-            rows += wish.query.select(candidates[start : start + _CHUNK], searchable)
+            rows += wish.query.select(chunk)
         accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
         hidden_high = _high(snapshot.rows) - accounted_for
         cursor = self.cursor
@@ -132,32 +136,22 @@ def _high(rows: Sequence[Row]) -> int:
     return Snapshot(rows).open_count("high")
 
 
-def _candidates(snapshot: Snapshot, wish: Wish) -> tuple[Sequence[Row], Sequence[Row]]:
-    """The rows to search, and the snoozed ones."""
+def _candidates(snapshot: Snapshot, wish: Wish) -> _Candidates:
     rows = snapshot.rows if wish.query.reaches_settled else snapshot.rows[: snapshot.open_count()]
     snoozes = wish.snoozes
     asleep = [row for row in rows if row.digest in snoozes and is_snoozed(row, wish)] if snoozes else []
     if wish.only_snoozed:
-        return asleep, asleep
-    awake = list(rows)
-    for row in reversed(asleep):
-        del awake[position_of(awake, row)]
-    return awake, asleep
+        rows = asleep
+    elif asleep:
+        rows = list(rows)
+        for row in reversed(asleep):
+            del rows[position_of(rows, row)]
+    chunks = [Haystack(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
+    return _Candidates(chunks, asleep)
 
 
-def _narrows(new: Wish, old: Wish) -> bool:
-    """Whether `new` only adds terms or letters to a plain word, so that it need look only at what `old` found."""
-    before, after = old.query.terms, new.query.terms
-    if not before or len(after) < len(before) or new.query.reaches_settled != old.query.reaches_settled:
-        return False
-    return (new.snoozes, new.only_snoozed) == (old.snoozes, old.only_snoozed) and all(
-        then == now
-        or (
-            not (then.field or now.field or then.negated or now.negated)
-            and all(word.startswith(then.values) for word in now.values)
-        )
-        for then, now in zip(before, after, strict=False)
-    )
+def _same_candidates(new: Wish, old: Wish) -> bool:
+    return new.query.reaches_settled == old.query.reaches_settled and replace(new, query=old.query) == old
 
 
 def _follow(cursor: Row | None, rows: Sequence[Row]) -> Row | None:

@@ -1,14 +1,16 @@
 """The filter grammar, the same in the console and in `--filter`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.rows import Row
 from receipt_tui.core.terms import RISKS, STATES
 
 FIELDS = ("status", "task", "risk", "owner", "trace", "file")
+_AMONG_THE_WORDS = (None, "task", "owner", "file")
 _ALIASES = {"state": "status"}
 # A quote that is still open runs to the end, so that the filter works while it is being typed.
 _TERM = re.compile(r'(-?)(?:([a-z]+):)?((?:"[^"]*"?|[^\s"])*)')
@@ -23,6 +25,20 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Haystack:
+    """Rows to search. Their words are worked out once, however many filters are tried."""
+
+    rows: Sequence[Row]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [
+            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.blockers}\n{row.name}".casefold()
+            for row in self.rows
+        ]
+
+
+@dataclass(frozen=True)
 class Query:
     terms: tuple[Term, ...] = ()
 
@@ -30,17 +46,14 @@ class Query:
     def reaches_settled(self) -> bool:
         return any(term.field == "status" and not term.negated for term in self.terms)
 
-    def select(self, rows: Iterable[Row], words_of: Callable[[Row], str]) -> list[Row]:
-        """`words_of` is `searchable`, or a cache of it."""
-        kept = list(rows)
+    def select(self, among: Haystack) -> Sequence[Row]:
+        if not self.terms:
+            return among.rows
+        kept: Collection[int] = range(len(among.rows))
         for term in self.terms:
-            matches = _matcher(term, words_of)
-            kept = [row for row in kept if bool(matches(row)) is not term.negated]
-        return kept
-
-
-def searchable(row: Row) -> str:
-    return f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.blockers}\n{row.file}".casefold()
+            found = _matching(term, among, kept)
+            kept = set(kept) - found if term.negated else found
+        return [among.rows[index] for index in sorted(kept)]
 
 
 def parse_query(text: str) -> Query:
@@ -68,7 +81,18 @@ def _risk_starting(letters: str) -> str:
     raise BadInput(f"'{letters}' is not a risk: use high, medium or low")
 
 
-def _matcher(term: Term, words_of: Callable[[Row], str]) -> Callable[[Row], object]:
+def _matching(term: Term, among: Haystack, candidates: Collection[int]) -> set[int]:
+    """A plain search of the words is many times quicker than a field's own test, so it goes first."""
+    if term.field in _AMONG_THE_WORDS:
+        words = among.words
+        candidates = {index for value in term.values for index in candidates if value in words[index]}
+    if not term.field:
+        return set(candidates)
+    rows, matches = among.rows, _matcher(term)
+    return {index for index in candidates if matches(rows[index])}
+
+
+def _matcher(term: Term) -> Callable[[Row], object]:
     values = term.values
     either = "|".join(map(re.escape, values))
     within = re.compile(either).search
@@ -87,15 +111,13 @@ def _matcher(term: Term, words_of: Callable[[Row], str]) -> Callable[[Row], obje
             return lambda row: within(row.owner.casefold())
         case "trace":
             return lambda row: row.trace_id.casefold() in values
-        case "file":
-            return lambda row: within(row.name.casefold())
-    return lambda row: within(words_of(row))
+    return lambda row: within(row.name.casefold())
 
 
 def _status_matcher(values: tuple[str, ...]) -> Callable[[Row], object]:
     # Whole words, so that `complete` doesn't find `incomplete`. A producer's own "approved" is only a claim.
     claims = [value for value in values if value != "approved"]
-    worded = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, claims)) or '(?!)'})(?!\w)").search
+    worded = cache(re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, claims)) or '(?!)'})(?!\w)").search)
     states, blocked, waiting = set(STATES).intersection(values), "blocked" in values, "waiting" in values
     return lambda row: (
         row.state in states

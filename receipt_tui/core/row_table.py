@@ -2,7 +2,9 @@
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Mapping
+from itertools import groupby
 from math import inf
+from operator import attrgetter
 
 from receipt_tui.core.relations import relate
 from receipt_tui.core.rows import Row, queue_order
@@ -13,9 +15,8 @@ class RowTable:
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.ordered = sorted(rows, key=queue_order)
         self.by_file: dict[str, tuple[Row, ...]] = {row.file: (row,) for row in self.ordered if not row.part}
-        for row in self.ordered:
-            if row.part:
-                self.by_file[row.file] = (*self.by_file.get(row.file, ()), row)
+        in_logs = sorted(row for row in self.ordered if row.part)
+        self.by_file |= {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
         self.awaited = {row.key: row for row in self.ordered if row.waiting}
         self.lapsed = sum(row.state == "expired" for row in self.ordered)
         self.changed_files: set[str] = set()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from receipt_tui.core.query import Query, searchable
+from receipt_tui.core.query import Haystack, Query
 from receipt_tui.core.rows import SETTLED_RANK, TIER_RANK, Row, queue_order
 from receipt_tui.core.terms import Risk
 
@@ -40,7 +40,7 @@ class Snapshot:
 
     def view(self, query: Query, settled_too: bool = False) -> View:
         everything = settled_too or query.reaches_settled
-        rows = query.select(self.rows if everything else self.rows[: self.open_count()], searchable)
+        rows = query.select(Haystack(self.rows if everything else self.rows[: self.open_count()]))
         return View(rows, self.open_count("high") - _tier_count(rows, "high"))
 
 

@@ -20,6 +20,10 @@ class Desk:
         self.policy_file = self.home / "policy.toml"
         self.read_only = read_only
 
+    def __reduce__(self) -> tuple[type["Desk"], tuple[Path, Path, bool]]:
+        """A worker process gets one of its own, with its own connection to the ledger."""
+        return Desk, (self.inbox, self.home, self.read_only)
+
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.home)

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,14 +15,18 @@ from receipt_tui.core.row_table import RowTable
 from receipt_tui.core.rows import Row
 from receipt_tui.core.snapshot import Snapshot
 from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.row_workers import Rows, RowWorkers
+from receipt_tui.desk.workers import Workers
 from receipt_tui.store.bells import listeners
-from receipt_tui.store.inbox import Scan, scan_inbox
+from receipt_tui.store.inbox import Scan, scan_inbox, some_files
 from receipt_tui.store.index import SHARDS, Basis, Index, shard_of
 from receipt_tui.store.ledger import Head
 
+Rows = dict[str, tuple[Row, ...]]
+
 _BATCH = 40
+_WORKERS_BATCH = 200
 _WORTH_WORKERS = 1_500
+_WORTH_SCANNING_ASIDE = 3_000
 _MOST_ENTRIES_BEHIND = 2_000
 
 
@@ -37,7 +42,11 @@ class Queue:
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}
-        self._workers: RowWorkers | None = None
+        self._workers: Workers[Rows] | None = None
+        # A large inbox is first scanned by another process, while this one loads the index and its modules.
+        self._glimpsed = [] if loose else some_files(desk.inbox, _WORTH_SCANNING_ASIDE)
+        large = len(self._glimpsed) == _WORTH_SCANNING_ASIDE
+        self._scanner = Workers(scan_inbox, [desk.inbox]) if large else None
         self._touched_while_unread: set[str] = set()
         self._opened = self._scanned = self._loaded = False
 
@@ -67,12 +76,12 @@ class Queue:
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
         """Everything at once, for a command. `progress` gets the files done and the files to do."""
-        self.open()
-        self.repair()
-        self.follow_ledger()
-        self.scan()
-        total = len(self._unread)
         try:
+            self.open()
+            self.repair()
+            self.follow_ledger()
+            self.scan()
+            total = len(self._unread)
             while self._unread:
                 self.read_some()
                 if progress:
@@ -106,6 +115,8 @@ class Queue:
             overtaken = self._files_touched_since(basis.head.seq if basis.trust == self._trust else 0)
             self.mark(file for file in overtaken if shard_of(file) in behind)
         self.mark(row.file for row in self.table.awaited.values())
+        if self._scanner and not rows:
+            self.read_now(self._glimpsed[:_BATCH])
         self._opened = True
         return True
 
@@ -115,12 +126,13 @@ class Queue:
 
     def scan(self) -> set[str]:
         """Returns the files that it was the first to find new or gone."""
-        self.last_scan = scan = scan_inbox(self.desk.inbox, subfolders=not self._loose)
+        scanned, self._scanner = self._scanner and self._scanner.take(), None
+        self.last_scan = scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
         known, stamps, scan.stamps = self.table.by_file, scan.stamps, {}
         changed = [
             file for file, stamp in stamps.items() if file not in known or known[file][0].stamp != stamp
         ]
-        gone = known.keys() - stamps.keys()
+        gone = {file for file in known if file not in stamps}
         news = gone.union(file for file in changed if file not in known and file not in self._unread)
         self.mark(changed)
         self.table.put(dict.fromkeys(gone, ()))
@@ -160,10 +172,9 @@ class Queue:
             self._workers = None
             self._read(list(islice(self._unread, _BATCH)))
         elif self._workers:
-            self._accept(self._workers.take(seconds=0.01))
+            self._accept(self._workers.take(seconds=0.01) or {})
         elif len(self._unread) >= _WORTH_WORKERS:
-            self._touched_while_unread.clear()
-            self._workers = RowWorkers(self.desk, list(self._unread)[_BATCH:])
+            self._start_workers()
             self._read(list(islice(self._unread, _BATCH)))
         else:
             self._read(list(islice(self._unread, _BATCH)))
@@ -185,9 +196,10 @@ class Queue:
             if saved.trust != basis.trust or saved.head.seq < basis.head.seq - _MOST_ENTRIES_BEHIND
         }
         shards: dict[int, list[Row]] = {shard: [] for shard in due}
-        for file, rows in self.table.by_file.items() if due else ():
-            if (shard := shard_of(file)) in due and file not in self._unread:
-                shards[shard] += rows
+        # In queue order, which leaves the next start little to sort.
+        for row in self.table.ordered if due else ():
+            if (shard := shard_of(row.file)) in due and row.file not in self._unread:
+                shards[shard].append(row)
         with suppress(StorageError):
             for shard, kept in shards.items():
                 self._index.save(shard, basis, kept)
@@ -203,7 +215,15 @@ class Queue:
     def close(self) -> None:
         if self._workers:
             self._workers.stop()
-            self._workers = None
+        self._workers = self._scanner = None
+
+    def _start_workers(self) -> None:
+        from receipt_tui.desk.rows import read_rows
+
+        files = list(self._unread)
+        batches = [files[at : at + _WORKERS_BATCH] for at in range(_BATCH, len(files), _WORKERS_BATCH)]
+        self._touched_while_unread.clear()
+        self._workers = Workers(partial(read_rows, self.desk), batches)
 
     def _read(self, files: list[str]) -> None:
         from receipt_tui.desk.rows import read_rows

@@ -1,11 +1,15 @@
-"""Listing the inbox."""
+"""Listing the inbox. It opens no file and follows no link."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from receipt_tui.formats.names import is_receipt_name, is_skipped_folder
 from receipt_tui.store.files import cause_of, stamp_of
+
+_Found = tuple[str, os.DirEntry[str]]
 
 
 @dataclass
@@ -20,18 +24,19 @@ class Scan:
 
 
 def scan_inbox(inbox: Path, subfolders: bool = True) -> Scan:
-    """Opens no file and follows no link."""
-    scan, ahead = Scan(), [""]
-    while ahead:
-        folder = ahead.pop()
+    scan = Scan()
+    for file, entry in _receipt_files(scan, inbox, subfolders):
         try:
-            found = _scan_folder(scan, inbox, folder)
-            ahead += found if subfolders else []
+            scan.stamps[file] = stamp_of(entry.stat(follow_symlinks=False))
         except FileNotFoundError:
             continue
         except OSError as error:
-            scan.error = f"can't list {inbox / folder}: {cause_of(error)}"
+            scan.error = f"can't list {inbox / file}: {cause_of(error)}"
     return scan
+
+
+def some_files(inbox: Path, most: int) -> list[str]:
+    return [file for file, _ in islice(_receipt_files(Scan(), inbox, subfolders=True), most)]
 
 
 def counts_as_receipt(file: str) -> bool:
@@ -39,27 +44,33 @@ def counts_as_receipt(file: str) -> bool:
     return is_receipt_name(name) and not any(map(is_skipped_folder, folders))
 
 
-def _scan_folder(scan: Scan, inbox: Path, folder: str) -> list[str]:
-    prefix, subfolders, stamps = folder and folder + os.sep, [], scan.stamps
+def _receipt_files(scan: Scan, inbox: Path, subfolders: bool) -> Iterator[_Found]:
+    """All else that it meets is noted in `scan`."""
+    ahead = [""]
+    while ahead:
+        folder = ahead.pop()
+        try:
+            yield from _files_in(scan, inbox, folder, ahead if subfolders else [])
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            scan.error = f"can't list {inbox / folder}: {cause_of(error)}"
+
+
+def _files_in(scan: Scan, inbox: Path, folder: str, subfolders: list[str]) -> Iterator[_Found]:
+    prefix = folder and folder + os.sep
     # By descriptor, which spares the kernel a walk along the path for each file.
     descriptor = os.open(inbox / folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         scan.folders[folder] = os.fstat(descriptor).st_ino
         with os.scandir(descriptor) as entries:
             for entry in entries:
-                name = entry.name
-                if entry.is_dir(follow_symlinks=False):
-                    if is_skipped_folder(name):
-                        scan.skipped += 1
-                    else:
-                        subfolders.append(prefix + name)
-                elif not is_receipt_name(name):
+                name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
+                if is_skipped_folder(name) if is_folder else not is_receipt_name(name):
                     scan.skipped += 1
+                elif is_folder:
+                    subfolders.append(prefix + name)
                 else:
-                    try:
-                        stamps[prefix + name] = stamp_of(entry.stat(follow_symlinks=False))
-                    except FileNotFoundError:
-                        continue
+                    yield prefix + name, entry
     finally:
         os.close(descriptor)
-    return subfolders

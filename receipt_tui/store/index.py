@@ -79,7 +79,7 @@ class Index:
             for name, each in document["columns"].items()
         ]
         basis = Basis(document["reader"], document["trust"], Head(*document["head"]))
-        return basis, list(map(Row._make, zip(*columns, strict=True)))
+        return basis, list(map(partial(tuple.__new__, Row), zip(*columns, strict=True)))
 
     def save(self, shard: int, basis: Basis, rows: list[Row]) -> None:
         columns = dict(

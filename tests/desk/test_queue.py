@@ -145,6 +145,7 @@ def test_workers_give_the_same_rows_as_reading_in_process(desk, inbox, monkeypat
     expected = Queue(Desk(read_only=True)).refresh().rows
     files_read.clear()
     monkeypatch.setattr(queue, "_WORTH_WORKERS", 100)
+    monkeypatch.setattr(queue, "_WORTH_SCANNING_ASIDE", 100)
     reports = []
     assert Queue(desk).refresh(lambda *report: reports.append(report)).rows == expected
     assert len(files_read) < 100 and reports[-1] == (300, 300)
