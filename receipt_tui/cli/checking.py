@@ -4,13 +4,13 @@ import json
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from receipt_tui.cli.options import json_option, pass_desk
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say
-from receipt_tui.core.assessment import Problem
+from receipt_tui.core.assessment import Assessment, Problem
 from receipt_tui.core.claims import Finding
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.limits import MAX_BYTES
@@ -29,6 +29,15 @@ Examples:
 """
 
 
+class _Checked(NamedTuple):
+    """All that is kept of a receipt, so that a large folder is not held in memory."""
+
+    name: str
+    assessment: Assessment
+    unreadable: str | None
+    findings: list[Finding]
+
+
 @click.command("check", epilog=CHECK_EXAMPLES)
 @click.argument("names", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option(
@@ -42,56 +51,69 @@ def check_command(desk: Desk, names: tuple[str, ...], probe: bool, as_json: bool
     FILE is a file, FILE#N, a folder, or - for standard input.
     Exit 0: every receipt is DONE. 1: one is NOT DONE. 2: one could not be read.
     """
-    found, missing = _gather(desk, names)
-    checked = [(name, *(_probed(desk, case) if probe else (case, []))) for name, case in found]
-    unreadable = [f"{name}: {case.unreadable}" for name, case in found if case.unreadable]
+    checked, missing = _check_all(desk, names, probe)
+    unreadable = [f"{each.name}: {each.unreadable}" for each in checked if each.unreadable]
     say(*(f"receipt-tui: {cause}" for cause in (*missing, *unreadable)))
-    done = sum(case.assessment.done for _, case, _ in checked)
-    total = len(checked) + len(missing)
+    done, total = sum(each.assessment.done for each in checked), len(checked) + len(missing)
+    all_done = 0 < done == total
     if as_json:
-        emit_json([_as_json(*each) for each in checked])
+        emit_json([_as_json(each) for each in checked])
     elif total > 1:
-        for name, case, findings in checked:
-            emit(f"{name}:", *_report(case, findings), "")
-        emit(f"{done} of {total} done", "DONE" if done == total else "NOT DONE")
+        for each in checked:
+            emit(f"{each.name}:", *_report(each), "")
+        emit(f"{done} of {total} done", "DONE" if all_done else "NOT DONE")
     elif checked and not unreadable:
-        emit_all(_report(*checked[0][1:]))
-    sys.exit(2 if missing or unreadable else 0 if done == total else 1)
+        emit_all(_report(checked[0]))
+    sys.exit(2 if missing or unreadable else 0 if all_done else 1)
 
 
-def _gather(desk: Desk, names: tuple[str, ...]) -> tuple[list[Named], list[str]]:
-    """The receipts, and why the other names gave none. One wrong name doesn't hide the rest."""
-    found, missing = [], []
+def _check_all(desk: Desk, names: tuple[str, ...], probe: bool) -> tuple[list[_Checked], list[str]]:
+    """The results, and why the other names gave none. One wrong name doesn't hide the rest."""
+    checked: dict[int, _Checked] = {}
+    traced: dict[int, Named] = {}
+    missing: list[str] = []
+    for place, named in enumerate(_gather(desk, names, missing)):
+        if named.case.receipt.trace_id:
+            traced[place] = named
+        else:
+            checked[place] = _check(desk, *named, probe)
+    if traced:
+        from receipt_tui.desk.traces import with_seams
+
+        cases = with_seams(desk, [named.case for named in traced.values()])
+        for (place, named), case in zip(traced.items(), cases, strict=True):
+            checked[place] = _check(desk, named.name, case, probe)
+    return [checked[place] for place in range(len(checked))], missing
+
+
+def _gather(desk: Desk, names: tuple[str, ...], missing: list[str]) -> Iterator[Named]:
     with progress("Checking") as report:
         for name in dict.fromkeys(names):
             try:
                 if name == "-":
-                    found.append(case_in_hand(desk, sys.stdin.buffer.read(MAX_BYTES + 1)))
+                    yield case_in_hand(desk, sys.stdin.buffer.read(MAX_BYTES + 1))
                 else:
-                    found += cases_named(desk, name, report)
+                    yield from cases_named(desk, name, report)
             except BadInput as error:
                 missing.append(str(error))
-    if any(case.receipt.trace_id for _, case in found):
-        from receipt_tui.desk.traces import with_seams
-
-        cases = with_seams(desk, [case for _, case in found])
-        found = [Named(name, case) for (name, _), case in zip(found, cases, strict=True)]
-    return found, missing
 
 
-def _probed(desk: Desk, case: Case) -> tuple[Case, list[Finding]]:
-    from receipt_tui.desk.probing import contradictions, probe
+def _check(desk: Desk, name: str, case: Case, probe: bool) -> _Checked:
+    findings = []
+    if probe:
+        from receipt_tui.desk import probing
 
-    findings = probe(desk, case)
-    return case.with_problems(contradictions(findings, case.receipt), case.state), findings
+        findings = probing.probe(desk, case)
+        case = case.with_problems(probing.contradictions(findings, case.receipt), case.state)
+    return _Checked(name, case.assessment, case.unreadable, findings)
 
 
-def _report(case: Case, findings: list[Finding]) -> Iterator[str]:
-    for finding in findings:
+def _report(checked: _Checked) -> Iterator[str]:
+    for finding in checked.findings:
         if finding.verdict != "contradicted":
             yield f"  {finding.verdict}: {finding.claim}: {finding.why}"
-    yield from map(problem_line, case.assessment.problems)
-    yield "DONE" if case.assessment.done else "NOT DONE"
+    yield from map(problem_line, checked.assessment.problems)
+    yield "DONE" if checked.assessment.done else "NOT DONE"
 
 
 def problem_line(problem: Problem) -> str:
@@ -100,14 +122,15 @@ def problem_line(problem: Problem) -> str:
     return f"{bullet}{_PREFIXES[problem.severity]}{problem.message} [{problem.code}{where}]"
 
 
-def _as_json(name: str, case: Case, findings: list[Finding]) -> dict[str, Any]:
+def _as_json(checked: _Checked) -> dict[str, Any]:
+    name, assessment, unreadable, findings = checked
     return {
         "path": name,
-        "done": case.assessment.done,
-        "risk": case.assessment.risk,
-        "risk_reason": case.assessment.risk_reason,
-        "unreadable": case.unreadable,
-        "problems": [asdict(problem) for problem in case.assessment.problems],
+        "done": assessment.done,
+        "risk": assessment.risk,
+        "risk_reason": assessment.risk_reason,
+        "unreadable": unreadable,
+        "problems": [asdict(problem) for problem in assessment.problems],
         "claims": [finding._asdict() for finding in findings],
     }
 

@@ -31,6 +31,8 @@ def _tune_for_latency() -> None:
     os.environ.setdefault("TEXTUAL_FPS", "500")
     os.environ.setdefault("TEXTUAL_ANIMATIONS", "none")
     os.environ.setdefault("ESCDELAY", "40")
+    # Or pydantic would look through every installed package before the first receipt is read.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # A thread that indexes or filters must hand the interpreter back promptly.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(50_000)

@@ -1,7 +1,7 @@
 """The cases that a command's arguments name: files, `FILE#N` and folders."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,26 +20,24 @@ class Named(NamedTuple):
     case: Case
 
 
-def cases_named(desk: Desk, name: str, progress: Callable[[int, int], None] | None = None) -> list[Named]:
+def cases_named(desk: Desk, name: str, progress: Callable[[int, int], None] | None = None) -> Iterator[Named]:
     """A folder gives every receipt in it and below it. Raises `BadInput` when there is none."""
     if not os.path.isdir(name):
-        return [Named(name, open_case(desk, name))]
+        yield Named(name, open_case(desk, name))
+        return
     scan = scan_inbox(Path(name).resolve())
     if scan.error:
         raise StorageError(scan.error)
-    found, trails = [], Trails(desk)
+    if not scan.stamps:
+        raise BadInput(f"{name}: the folder holds no receipt")
+    trails = Trails(desk)
     for done, file in enumerate(sorted(scan.stamps), 1):
         path = Path(name, file)
         with suppress(FileNotFoundError):
             for case in read_cases(desk, locate(desk, path).path, trails):
-                found.append(
-                    Named(f"{path}#{case.reference.part}" if case.reference.part else str(path), case)
-                )
+                yield Named(str(case.reference._replace(path=path)), case)
         if progress:
             progress(done, len(scan.stamps))
-    if not found:
-        raise BadInput(f"{name}: the folder holds no receipt")
-    return found
 
 
 def case_in_hand(desk: Desk, data: bytes, label: str = "standard input") -> Named:

@@ -65,7 +65,10 @@ def with_seams(desk: Desk, cases: Sequence[Case]) -> list[Case]:
         rows = Queue(around, loose=around is not desk).refresh().rows if place else ()
         nearby = _grouped(rows, lambda row: row.trace_id)
         for trace_id, mine in _grouped(here, lambda case: case.receipt.trace_id).items():
-            pool = [*mine, *_opened(around, nearby.get(trace_id or "", []))]
+            in_hand = {case.reference for case in mine}
+            rows = nearby.get(trace_id or "", [])
+            others = [row for row in rows if Reference(around.inbox / row.file, row.part) not in in_hand]
+            pool = [*mine, *_opened(around, others)]
             # Two folders may hold two runs of one trace, so a note from elsewhere only fills a gap.
             steps = set(map(_step, pool))
             earlier = _predecessors([*pool, *(case for case in given[trace_id] if _step(case) not in steps)])

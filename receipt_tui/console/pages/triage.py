@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp
     from receipt_tui.console.pages.filter_bar import FilterBar
 
-_LOW_PRIORITY_SECONDS = 0.5
+_LOW_PRIORITY_SECONDS = 1
 
 
 class _Delivered(Message, bubble=False):
@@ -171,7 +171,7 @@ class Triage(Page):
         if snapshot.loaded and not before.snapshot.loaded:
             self._cursor_at_rest = False
             gc.freeze()  # Or every full collection would walk all the rows, in the middle of a key.
-            self.set_timer(_LOW_PRIORITY_SECONDS, self._learn_identity)
+            self.set_timer(_LOW_PRIORITY_SECONDS, lambda: self.run_worker(self._learn_identity, thread=True))
 
     def _cursor_in(self, listing: Listing) -> int | None:
         """None when the feed must look for the row, which has moved in the order since the cursor came to it."""
@@ -234,7 +234,7 @@ class Triage(Page):
         with suppress(ReceiptError):  # The first decision says what is wrong.
             if not self.identity and (operator := current_operator(self.console.desk)):
                 self.identity = operator.identity
-                self.header.redraw()
+                self.call_later(self.header.redraw)
 
     def _row_line(self, row: Row, width: int) -> Line:
         return row_line(row, width, time.time(), row is self.queue.current, row.key in self.selection.marks)
