@@ -100,6 +100,7 @@ _IS = (
     r"""(?:\\?["']|(?<=[:*] )`(?=[^\s/`]{1,200}`))?"""
 )
 _PASSWORD = r"(?i:pass(?:word|wd|phrase)|[_-]pwd)"
+_PASSWORD_HINTS = ("passw", "passphrase", "pwd")
 _TOKEN = r"(?i:secret|token|(?:api|access|secret|private|account|signing|auth)[_ -]?key)"
 _PEM = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 
@@ -138,10 +139,10 @@ _SHAPES = (
         "password", ("authorization",), rf"(?i:authorization{_IS}(?:basic|token)) ([A-Za-z0-9_+/=]{{8,}})"
     ),
     _Shape("password in a URL", ("://",), r"://[\w.%+-]{0,100}:([\w.%+~!*=^-]+)@", _is_assigned_password),
-    _Shape("password", ("pass", "pwd"), _PASSWORD + _IS + _VALUE, _is_password),
+    _Shape("password", _PASSWORD_HINTS, _PASSWORD + _IS + _VALUE, _is_password),
     _Shape(
         "password",
-        ("pass", "pwd"),
+        _PASSWORD_HINTS,
         rf"""(?:PASSWORD=["']?|{_PASSWORD}(?:=|": ?)["']){_VALUE}""",
         _is_assigned_password,
     ),

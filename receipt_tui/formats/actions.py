@@ -16,7 +16,7 @@ from receipt_tui.formats.wording import bare, is_nothing, truth
 _ACTION_DETAILS = ("action_class", "destination", "amount", "at", "confirmation")
 _CALL_KEYS = ("id", "tool", "rule", "result", "decision_id", "source", "sink", "data_class")
 _CURRENCY = r"(?:[€£$¥]|(?i:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|KRW|NZD)(?![a-zA-Z]))"
-_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’\u00a0\u202f]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
+_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
 _MONEY = rf"(?<![\w.,])(?:{_CURRENCY} ?{_NUMBER}(?![\w]|[.,]\d)|{_NUMBER} ?{_CURRENCY})"
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
 _RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
@@ -67,7 +67,7 @@ def amount_in(text: str, line: int, conflicts: list[Item]) -> str | None:
     amounts = set(re.findall(_MONEY, text))
     if len(amounts) != 1:
         return None
-    amount = re.sub(r"(?<=\d)[ '’\u00a0\u202f](?=\d)", "", amounts.pop())
+    amount = re.sub(r"(?<=\d)[ '’](?=\d)", "", amounts.pop())
     try:
         parse_amount(amount)
     except BadInput as error:

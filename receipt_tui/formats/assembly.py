@@ -8,7 +8,7 @@ from receipt_tui.formats.draft import Draft
 from receipt_tui.formats.fields import sort_fields
 from receipt_tui.formats.header import read_header
 from receipt_tui.formats.lists import read_lists
-from receipt_tui.formats.outline import Node
+from receipt_tui.formats.outline import Node, with_plain_spaces
 from receipt_tui.formats.prose import read_prose
 from receipt_tui.formats.sections import sections_of
 from receipt_tui.formats.times import sure_time
@@ -21,6 +21,8 @@ _ONLY_SHOWN = ("aside", "review_notes", "checklist")
 
 def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary: Vocabulary) -> Receipt:
     """`preamble` is what stands above a log's entries. Where both give a value, the entry's wins."""
+    for node in Node("list", 0, children=nodes).walk():
+        node.text = with_plain_spaces(node.text)
     headings = title_lines(nodes, vocabulary) + title_lines(preamble, vocabulary)
     labels = dialects.Labels(nodes + preamble)
     dialect = dialects.dialect_of(labels)

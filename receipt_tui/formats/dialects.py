@@ -143,7 +143,8 @@ def _add_card(draft: Draft, labels: Labels) -> None:
     for name, key in (("title", "task"), ("summary", "claimed_result")):
         node = labels.get(key)
         said = node.body() if node else ""
-        if said == draft.values.get(name) or (node and node.kind == "map" and said):
+        if node and said and (said == draft.values.get(name) or node.kind == "map"):
+            draft.lines.setdefault(name, node.line)
             continue
         line = draft.lines.pop(name, None)
         if line and not (node and node.line == line):
@@ -167,7 +168,7 @@ def _add_last_run(draft: Draft, labels: Labels) -> None:
 
 def _add_note(draft: Draft, labels: Labels) -> None:
     nodes = {slot: node for slot in (*_NOTE_SLOTS, "answered") if (node := labels.get(slot))}
-    step = labels.text("step") or ""
+    step = (labels.text("step") or "").removesuffix(".0")
     note = Note(
         step=int(step) if step.isdecimal() and len(step) < 10 else None,
         sender=labels.text("from"),

@@ -5,23 +5,16 @@ from collections.abc import Iterator
 
 from receipt_tui.core.receipt import Evidence, Item
 from receipt_tui.core.terms import Result
+from receipt_tui.formats.check_lines import checks_in_code, evidence_of, is_command, line_result, split_check
 from receipt_tui.formats.outline import Node
-from receipt_tui.formats.results import result_of, was_failing_before
+from receipt_tui.formats.results import result_of
 from receipt_tui.formats.vocabulary import detail, detail_keys, detail_text, key_of
-from receipt_tui.formats.wording import bare, is_nothing, truth, without_backticks
+from receipt_tui.formats.wording import bare, is_nothing, truth
 
-_SEPARATOR = r": |：| ?(?:→|⇒|=>|->) ?| [—–-] | # "
-_CHECKER = r"[,;(] ?(?:checked |verified )?by:? ([^,;()]{1,80})"
 _ATTACHMENT = r"https?://\S+|[\w./~-]{1,200}\.(?:log|png|jpe?g|gif|txt|html|pdf|har|out|xml|csv)"
 _ATTACHMENT_LABELS = {
     key_of(label) for label in ("log", "log file", "screenshot", "source", "link", "report")
 }
-_COMMAND = (
-    r"[$>] |\./|(?:npm|npx|pnpm|yarn|bunx?|node|deno|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make"
-    r"|just|git"
-    r"|bash|sh|dotnet|mvn|gradle|swift|xcodebuild|flutter|docker|curl|tsc|bundle|mix|php|composer"
-    r"|terraform)(?: |$)"
-)
 _COUNTED = (
     r"(?:tests? |total |num )?(pass(?:ed|ing)?|fail(?:ed|ing|ures?)?|errors?|skip(?:ped)?)(?: count| tests)?"
 )
@@ -52,27 +45,13 @@ def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
     return [check.model_copy(update={"result": "pass", "detail": last.detail}) for check in checks[:-1]]
 
 
-def _evidence(
-    check: str, result: Result | None, said: str | None, line: int, by: str | None = None
-) -> Evidence:
-    old = was_failing_before(f"{check} {said}") if result == "fail" else None
-    return Evidence(
-        check=without_backticks(check),
-        result=result or "unclear",
-        detail=said,
-        checked_by=by,
-        preexisting=old,
-        line=line,
-    )
-
-
 def _checks(node: Node, *, top: bool = False) -> Found:
     if node.kind == "code":
-        yield from _code_block(node)
+        yield from checks_in_code(node)
     elif key_of(node.label) in _SKIPPED_LABELS and not node.text.isdigit():
         yield from listed_checks(node, "skipped")
     elif not node.is_record and (counts := _counts(node)):
-        yield _evidence(node.label or "tests", result_of(counts), counts, node.line)
+        yield evidence_of(node.label or "tests", result_of(counts), counts, node.line)
         yield from (found for each in node.children if each.children for found in _checks(each))
     elif _describes_one_check(node):
         check = _record(node)
@@ -108,7 +87,7 @@ def _group(node: Node) -> Found:
 
 
 def _is_doubtful_or_command(node: Node) -> bool:
-    return result_of(node.full) is not None or re.match(_COMMAND, node.full.lstrip("`")) is not None
+    return result_of(node.full) is not None or is_command(node.full.lstrip("`"))
 
 
 def _has_result(found: list[Evidence | Item]) -> bool:
@@ -143,7 +122,7 @@ def _record(node: Node) -> Evidence:
         check = (name and name.unlabelled().inline()) or node.label
     others = [each for each in details if each is not name and each.body()]
     said = "; ".join(filter(None, [result.text if result else "", *(each.inline() for each in others)]))
-    found = _evidence(
+    found = evidence_of(
         check or said or "a check with no name", _record_result(node, result, others), said or None, node.line
     )
     found.checked_by = (checker and checker.body()) or None
@@ -207,14 +186,14 @@ def _counts(node: Node) -> str:
 def _line(node: Node, *, top: bool) -> Found:
     """One line: `command: result`, a sentence or a check box."""
     text = node.text.strip()
-    if not node.full or (node.label and not text and node.kind != "item"):
+    if not node.full or (not text and node.label and not _is_check_without_result(node, top=top)):
         return
     is_cited = key_of(node.label) in _ATTACHMENT_LABELS or re.fullmatch(_ATTACHMENT, text.strip("`"))
     if text and is_cited and not result_of(text):
         yield Item(text=text.strip("`"), line=node.line)
         return
     if "\n" in text:
-        yield from _block_of_lines(node)
+        yield from _block_of_lines(node, top=top)
         return
     is_flag = bool(node.label) and truth(text) is not None
     if (top or not node.label) and is_nothing(text) and not is_flag and result_of(text) != "pass":
@@ -222,78 +201,30 @@ def _line(node: Node, *, top: bool) -> Found:
     is_generic = (
         top and re.search(r"evidence|validat|verif|^check", node.label.lower()) and len(text.split()) > 3
     )
-    check, said, by = _split(text if is_generic else node.full, node)
-    result = _value_result(node) if truth(text) is not None or text.isdigit() else _line_result(check, said)
+    check, said, by = split_check(text if is_generic else node.full, node)
+    result = _value_result(node) if truth(text) is not None or text.isdigit() else line_result(check, said)
     if node.ticked is not None:
         result = (
             result_of(f"✓ {node.full}") if node.ticked else result if result in ("fail", "skipped") else None
         )
-    yield _evidence(check, result, said, node.line, by)
+    yield evidence_of(check, result, said, node.line, by)
 
 
-def _line_result(check: str, said: str | None) -> Result | None:
-    """The words after the separator decide, since a check's name may hold any word."""
-    if said is None:
-        return (
-            None
-            if re.match(_COMMAND, check)
-            and not re.search(
-                r"\d (?:pass|fail)| (?:\w+ed|ok|OK|PASS|FAIL|passes|fails|green)\b|[✅❌✓✗]", check
-            )
-            else result_of(check)
-        )
-    after = result_of(said)
-    marked = re.match(r"\W{0,2}(?:[❌✗✘✖]|not ok\b|FAIL)", check) or re.search(
-        r"\b[1-9]\d* (?:\w+ )?fail", check
-    )
-    if marked or not after or (after == "fail" and re.search("[✅✓✔]", check)):
-        return result_of(f"{check}: {said}")
-    return after
+def _is_check_without_result(node: Node, *, top: bool) -> bool:
+    """`lint: null` is one, and `errors: null` or `note: null` is not."""
+    if node.kind not in ("string", "literal"):
+        return node.kind == "item"
+    is_remark = key_of(node.label) in detail_keys("why") or key_of(node.label) in _ATTACHMENT_LABELS
+    return not (top or is_remark or re.search("error|fail|warn", node.label.lower()))
 
 
-def _split(text: str, node: Node) -> tuple[str, str | None, str | None]:
-    """The check, what is said of it, and who checked."""
-    if checker := re.search(_CHECKER, text):
-        rest = text[checker.end() :].lstrip(",;) ")
-        check, said, _ = _split(text[: checker.start()], node) if checker.start() else (text, None, None)
-        return check, ", ".join(filter(None, (said, rest))) or None, checker[1].strip()
-    if node.kind in ("string", "literal") and node.label and text == node.full:
-        return node.label, node.text.strip(), None
-    outside_code = re.sub(r"`[^`]*+`", lambda code: "x" * len(code[0]), text)
-    if separator := re.search(_SEPARATOR, outside_code):
-        check, said = text[: separator.start()].strip(), text[separator.end() :].strip()
-        if check and said:
-            return check, said, None
-    return text, None, None
-
-
-def _block_of_lines(node: Node) -> Found:
+def _block_of_lines(node: Node, *, top: bool) -> Found:
     lines = [line.strip().removeprefix("- ") for line in node.text.splitlines()]
     children = [Node("prose", node.line, text=line) for line in lines if line]
-    yield from _group(node.with_children(children))
-
-
-def _code_block(node: Node) -> Found:
-    """Commands, each with the result in its comment or in the output below it."""
-    command: Evidence | None = None
-    for number, line in enumerate(node.text.split("\n"), node.line):
-        line = line.strip()
-        if re.match(_COMMAND, line):
-            if command:
-                yield command
-            check, said, _ = _split(line.removeprefix("$ "), node)
-            command = _evidence(check, result_of(said) if said else None, said, number)
-            continue
-        said = line.lstrip("#/= ").rstrip("= ")
-        result = result_of(said) if said else None
-        if result not in ("pass", "fail"):
-            continue
-        if not command:
-            yield _evidence(said, result, None, number)
-        elif command.result != "fail":
-            command = _evidence(command.check, result, said, command.line or number)
-    if command:
-        yield command
+    for found in _group(node.with_children(children)):
+        if node.label and not top and isinstance(found, Evidence):
+            found.check = f"{node.label}: {found.check}"
+        yield found
 
 
 def listed_checks(field: Node, result: Result) -> Iterator[Evidence]:
@@ -301,7 +232,7 @@ def listed_checks(field: Node, result: Result) -> Iterator[Evidence]:
     for node in [field.unlabelled().with_children([]), *field.children]:
         if node.is_record and node.children:
             check = detail_text(node, "text") or node.children[0].inline()
-            yield _evidence(check, result, detail_text(node, "why"), node.line)
+            yield evidence_of(check, result, detail_text(node, "why"), node.line)
         elif not is_nothing(text := node.inline()):
-            check, said, _ = _split(text, node)
-            yield _evidence(check, result, said, node.line)
+            check, said, _ = split_check(text, node)
+            yield evidence_of(check, result, said, node.line)

@@ -51,8 +51,9 @@ _SIGNS = {
     "blockers": r"\b(?:block|wait|await|can(?:not|'t)|unable|needs?|requir|missing|pending|until|denied|fail"
     "|bloque)|阻塞|待",
     "rollback": r"\b(?:revert|roll(?:ed|ing)? ?back|undo|restor|disabl|revers)|回滚|ロールバック",
+    "risks": r"\b(?:risk|risc|riesgo|risque|may|might|could)|风险|リスク",
 }
-_SHARED = frozenset({*_SIGNS, "risks", "next_actions", "boundaries"})
+_SHARED = frozenset({*_SIGNS, "next_actions", "boundaries"})
 _ITEM = "item"
 """Stands in for a field while inside one of several things that each have their own status, title and so on."""
 
@@ -137,10 +138,11 @@ class _Sorter:
             return node
         own = [Node("item", node.line, text=node.text)] if node.text else []
         shares: dict[str, list[Node]] = {each: [] for each in named}
+        unsigned = ("rollback", "risks") if "next_actions" in named else ("rollback",)
+        usual = next((each for each in named if each not in unsigned), name)
         for child in own + node.children:
             words = child.inline().lower()
             signed = (each for each, sign in _SIGNS.items() if each in named and re.search(sign, words))
-            usual = next((each for each in named if each != "rollback"), name)
             shares[next(signed, usual)].append(child)
         if (
             "blockers" in named
@@ -156,7 +158,8 @@ class _Sorter:
         return Node("list", node.line, node.label, children=shares[name])
 
     def _meaning(self, node: Node, within: str | None) -> Meaning | None:
-        meaning = self.vocabulary.meaning(node.label)
+        is_detail = within not in (None, _ITEM) and node.text and node.kind not in ("heading", "prose")
+        meaning = (self.vocabulary.exact if is_detail else self.vocabulary.meaning)(node.label)
         if not meaning or not (meaning.exact or self._may_be_loosely_named(node, meaning, within)):
             return None
         if meaning.field in ("blockers", "open_questions") and "(" in node.label and is_settled(node.label):
@@ -187,8 +190,8 @@ class _Sorter:
         for index, node in enumerate(nodes):
             if node.children and id(node) not in self.titles and not self.vocabulary.meaning(node.label):
                 for child in node.children:
-                    meaning = self.vocabulary.meaning(child.label)
-                    if meaning and meaning.exact and meaning.field == "status" and child.text:
+                    meaning = self.vocabulary.exact(child.label)
+                    if meaning and meaning.field == "status" and child.text:
                         statuses[index] = child
         return {
             index: status for index, status in statuses.items() if len(statuses) > 1 or nodes[index].is_record

@@ -46,6 +46,8 @@ def _check_syntax(text: str, first_line: int) -> None:
     except json.JSONDecodeError as error:
         if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
             cause = "the JSON ends early: it is cut off, or still being written"
+        elif text.startswith("```", error.pos):
+            cause = "not valid JSON: remove the code fence, or name the file .md"
         elif text.startswith(("//", "/*"), error.pos):
             cause = "not valid JSON: remove the comment"
         elif text[error.pos] in "}]" and text[: error.pos].rstrip().endswith(","):

@@ -11,7 +11,7 @@ from receipt_tui.formats.outline import Node
 from receipt_tui.formats.results import result_of
 from receipt_tui.formats.statuses import progress_of
 from receipt_tui.formats.vocabulary import child_text, detail_text, key_of
-from receipt_tui.formats.wording import bare, is_nothing, truth, without_backticks
+from receipt_tui.formats.wording import bare, is_nothing, may_be_something, truth, without_backticks
 
 _LIMITS = frozenset({"unsafe_actions", "boundaries", "scope", "not_done"})
 _PLAIN_LISTS = _LIMITS | {"artifacts", "changed", "links", "attachments", "resume"}
@@ -50,8 +50,19 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
             draft.add("blockers", as_item(member))
     if over:
         draft.unused.append(Node("list", over[0].line, f"{node.label} (marked as not open)", children=over))
-    elif name not in draft.values and len(node.body().split()) > 4:
-        draft.unused.append(node)
+    elif name not in draft.values:
+        if len(node.body().split()) > 4:
+            draft.unused.append(node)
+        if name == "blockers":
+            _doubt_no_blocker(draft, node)
+
+
+def _doubt_no_blocker(draft: Draft, field: Node) -> None:
+    """No word list can tell "None. The vault is sealed" from a harmless remark, so a human does."""
+    for node in field.walk():
+        if may_be_something(node.text):
+            doubt = f"'{node.text.strip()[:80]}' may hold a blocker: write 'none' alone, or the blocker alone"
+            draft.conflicts.append(Item(text=doubt, line=node.line))
 
 
 def _review_questions(draft: Draft) -> None:

@@ -57,8 +57,8 @@ def split_log(text: str, syntax: Syntax, documents: list[Node], vocabulary: Voca
 
 
 def fields_in(nodes: list[Node], vocabulary: Vocabulary) -> set[str]:
-    meanings = (vocabulary.meaning(node.label) for node in nodes)
-    return {meaning.field for meaning in meanings if meaning and meaning.exact}
+    meanings = (vocabulary.exact(node.label) for node in nodes)
+    return {meaning.field for meaning in meanings if meaning}
 
 
 def is_entry(node: Node, vocabulary: Vocabulary) -> bool:
@@ -154,15 +154,14 @@ def _opens_entry(heading: Node, vocabulary: Vocabulary) -> bool:
 def _repeated_labels(parent: Node, vocabulary: Vocabulary) -> list[int]:
     """Plain entries, each of which opens with the same label and has a status or summary."""
     lines = [node for node in parent.children if node.kind in ("prose", "item", "heading") and node.label]
-    meanings = [
-        (node, meaning) for node in lines if (meaning := vocabulary.meaning(node.label)) and meaning.exact
-    ]
+    meanings = [(node, meaning) for node in lines if (meaning := vocabulary.exact(node.label))]
     if not meanings or meanings[0][1].field not in (*_OPENING_FIELDS, "summary"):
         return []
     starts: list[int] = []
     seen: list[set[str]] = []
     for node, meaning in meanings:
-        if meaning == meanings[0][1]:
+        # A heading "Task" below a line "Task: ..." says more about that task.
+        if meaning == meanings[0][1] and node.kind == meanings[0][0].kind:
             starts.append(node.line)
             seen.append(set())
         seen[-1] |= {meaning.field} | fields_in(node.children, vocabulary)

@@ -110,6 +110,11 @@ def refuse_duplicate_keys(mapping: Node) -> None:
         seen[child.label] = child.line
 
 
+def with_plain_spaces(text: str) -> str:
+    """No-break spaces come with text from a web page, and with amounts and times that a locale has formatted."""
+    return text.replace("\xa0", " ").replace("\u202f", " ")
+
+
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, only CR and LF end a line, as in an editor."""
     return _LINE.findall(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from receipt_tui.core.receipt import Evidence, Item, Rollback
+from receipt_tui.core.rules.folding import folded
 from receipt_tui.formats.draft import Draft
 from receipt_tui.formats.outline import Node
 from receipt_tui.formats.results import result_of, was_failing_before
@@ -18,7 +19,7 @@ _RESULT = (
     rf"\b{_CHECK}\b[^.;]{{0,40}}?\b(?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)|successful|clean(?:ly)?)\b"
     r"|\d (?:passed|passing|pass|apro[vb]ad[oa]s|passaram|pasaron|réussis|bestanden)\b|^verified: "
     r"|\bpass(?:ed|ing) \d+ tests|\d/\d+ (?:pass|tests|ok)"
-    r"|\bexit(?:s|ed| code)? 0\b"
+    r"|\bexit(?:s|ed| code)? 0\b|: (?:passam?|pasan?)\b"
     r"|(?:テスト|ビルド|検証|测试|測試|构建|编译|验证|테스트|빌드|\d/\d)[^。]{0,30}?(?:成功|通[过過]|全绿"
     r"|合格|pass|통과|성공)"
     r"|\b(?:tests?|testes|pruebas|build)\b[^.;]{0,30}?\b(?:pasan|pass?ando|passam|passaram|verdes?|verts"
@@ -53,7 +54,10 @@ _UNDO = (
     r"|^to (?:roll ?back|revert|undo)\b"
     r"|\bcan be (?:safely |easily )?(?:reverted|rolled back|undone) (?:by|with|via|using)\b"
 )
-_QUESTION = r"^\W{0,4}(?:open )?question ?: ?\S|\bopen question (?:is|remains)\b"
+_QUESTION = (
+    r"^\W{0,4}(?:open )?question ?: ?\S|\bopen question (?:is|remains)\b"
+    r"|\b(?:is|remains?) (?:still )?(?:unresolved|undecided|an open question)\b"
+)
 
 
 def read_prose(draft: Draft) -> None:
@@ -65,7 +69,7 @@ def read_prose(draft: Draft) -> None:
     has_failure = any(check.result == "fail" for check in values.get("evidence", ()))
     asks_next = "next_actions" not in found
     for sentence, line in _sentences(nodes):
-        words = sentence.lower()
+        words = folded(sentence)
         if not has_failure and re.search(_FAILURE, words) and not re.search(_NOT_NOW, words):
             _add_result(draft, sentence, line, ("fail",))
         elif not has_results and re.search(_RESULT, words):

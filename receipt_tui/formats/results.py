@@ -2,6 +2,7 @@
 
 import re
 
+from receipt_tui.core.rules.folding import folded
 from receipt_tui.core.terms import Result
 from receipt_tui.formats.wording import bare, is_placeholder
 
@@ -20,7 +21,7 @@ _BAD = (
 
 _NOTHING_RAN = (
     r"(?<![\d.,/])0 (?:tests? )?(?:passed|passing|ran|run|collected)|no tests? (?:ran|found|collected)"
-    r"|ran 0 |\b0/0\b|pass(?:ed)?[=:] ?0\b"
+    r"|\b(?<![.,/])0 tests(?:$|[,.)])|ran 0 |\b0/0\b|pass(?:ed)?[=:] ?0\b"
 )
 # Each stands for a good result, though it holds a bad word.
 _NO_FAILURES = (
@@ -45,6 +46,7 @@ _WANTED = (
     r"\bfail\w* as (?:expected|intended|designed)|\b(?:correctly|intentionally|deliberately) fail\w*"
     r"|fail\w* \(expected\)"
 )
+_GOOD = f"{_NO_FAILURES}|{_WANTED}"
 _SINCE_FIXED = (
     r"(?<!not )(?<!be )\b(?:now|then|rerun|re-run|retry|after (?:the )?fix(?:es|ing)?"
     r"|since fixed)\b[^.;]{0,40}?"
@@ -52,6 +54,7 @@ _SINCE_FIXED = (
     r"|\bpass(?:e[sd]|ing)? (?:now|after|on (?:the )?(?:rerun|retry))"
     r"|(?:→|->) ?(?:all )?(?:pass\w*|green)"
 )
+_ANSWERED_NO = r"\b(?:pass(?:e[sd]|ing)?|ok|success(?:ful)?|green)[?:=] ?(?:false|no)(?:$|[,.;)])"
 _FAIL = (
     r"\bfail(?:ed|ures?|ing|s)?\b|\bnot ok\b|\b[1-9]\d* (?:[a-z]{1,12} )?(?:errors?|broken|violations?)\b"
     r"|\berrors?[=:] ?[1-9]|^error\b|\berrored"
@@ -60,7 +63,7 @@ _FAIL = (
     r"|\bunsuccessful"
     r"|^(?:broken|red|ng|timeout)\b|\b(?:is|are|still) (?:broken|red)\b|\btimed out|\bcrashed|[❌✗✘✖🔴]"
     r"|\bfall[oóa]\b|\bfallid|\bfalh(?:ou|a|aram)|\béchou|\béchec|fehlgeschlagen|nicht bestanden"
-    r"|n[aã]o passou"
+    rf"|n[aã]o pass(?:ou|am?)\b|{_ANSWERED_NO}"
     r"|失敗|失败|不合格|[未不]通[过過]|실패|провал"
 )
 _SURE_FAILURE = (
@@ -87,7 +90,7 @@ _SKIPPED = (
 )
 _DOUBT = (
     r"\b(?:to|not) (?:be |yet )?(?:pass|green|clean|succeed)"
-    r"|\b(?:should|must|will|would|may|might|probably|likely|if|until|once|unless|whether|ensure|make sure"
+    r"|\b(?:should|must|will|would|may|might|probably|likely|if|while|until|once|unless|whether|ensure|make sure"
     r"|expect(?:ed|s)?|needs?|assumed?)\b[^.;,()]{0,40}?\b(?:pass|succe|green|clean|ok\b|work|verified)"
     r"|^(?:expect(?:ed)?|verify|confirm|check that|run)\b"
     r"|\b(?:pending|incomplete|inconclusive|unverified|unknown"
@@ -95,11 +98,18 @@ _DOUBT = (
     r"|confirmed|checked"
     r"|validated)|\?$|[⏳❓]"
 )
+# A pass for a part, or for another day, or with trouble beside it. Unlike a doubt, it holds after a leading "passed".
+_HEDGED = (
+    r"\b(?:except|but|however|apart from|other than)\b(?![^.;]{0,40}warning)"
+    r"|\b(?:only(?: \d+)?|some|half|most|few|previously|last|was|were)(?: tests?)? pass(?:ed|ing)?\b"
+    r"|(?<![\d.])\d\d?(?:\.\d+)? ?% (?:\w+ )?pass|\bpass rate:? (?!100)|\bred (?:in|on) "
+)
+_TROUBLE = r"(?<!\bno )\b(?:broken|crash(?:es|ing)|hangs?|hung|segfault\w*)\b"
 _PASS = (
     r"(?<!first )(?<!second )(?<!this )(?<!\ba )(?<!one )(?<![a-z-])pass(?:e[sd]|ing)?(?![a-z-])"
     r"|\b(?:ok|green|clean(?:ly)?|succe(?:ss(?:ful(?:ly)?)?|eded|eds)|verified|confirmed|validated)\b(?![-/])"
     r"|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}0\b|\brc[ =]0\b|[✅✓✔☑🟢]"
-    r"|\b(?:passou|passaram|passando|pas[oó]|pasan|pasaron|pasando|apro[vb]ad[oa]s?|sucesso|éxito|exitos[oa]"
+    r"|\b(?:passou|passam?|passaram|passando|pas[aoó]|pasan|pasaron|pasando|apro[vb]ad[oa]s?|sucesso|éxito|exitos[oa]"
     r"|verdes?"
     r"|réussie?s?|passent|verts?|bestanden|erfolgreich|grün)\b|成功|合格|通[过過]|パス|全绿|통과|성공"
     r"|пройден|успешн"
@@ -133,9 +143,9 @@ def result_of(text: str) -> Result | None:
 def _judge(text: str) -> Result | None:
     if is_placeholder(text):
         return "unclear"
-    words = re.sub(_CODE_OR_PATH, _outside_code, text.lower()).replace("_", " ").strip(" .*")
+    words = re.sub(_CODE_OR_PATH, _outside_code, folded(text)).replace("_", " ").strip(" .*")
     nothing_ran = re.search(_NOTHING_RAN, words)
-    words, good = re.subn(f"{_NO_FAILURES}|{_WANTED}", " ", words)
+    words, good = re.subn(_GOOD, " ", words)
     words = re.sub(_NOT_A_FAILURE, " ", words)
     if failure := _failure_in(words, shouted="FAIL" in text):
         return failure
@@ -147,7 +157,11 @@ def _judge(text: str) -> Result | None:
     ratios = [(int(done), int(total)) for done, total in re.findall(_RATIO, words)]
     if any(done < total for done, total in ratios):
         return "unclear" if not passes or "skip" in words else "fail"
-    if (re.search(_DOUBT, words) or re.search(_NEGATED_PASS, words)) and not re.match(_LEADING_PASS, words):
+    if passes and re.search(_HEDGED, words):
+        return "unclear"
+    if not re.match(_LEADING_PASS, words) and (
+        re.search(_DOUBT, words) or re.search(_NEGATED_PASS, words) or (passes and re.search(_TROUBLE, words))
+    ):
         return "unclear"
     return "pass" if passes or (ratios and all(done == total > 0 for done, total in ratios)) else None
 
@@ -179,7 +193,7 @@ def _outside_code(match: re.Match[str]) -> str:
 
 
 def was_failing_before(text: str) -> bool | None:
-    words = text.lower()
+    words = folded(text)
     if re.search(rf"\bnot (?:{_OLD})", words):
         return False
     if re.search(rf"{_OLD}|\bnot (?:an? )?(?:{_NEW})", words):

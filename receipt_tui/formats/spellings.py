@@ -55,7 +55,8 @@ FIELDS = {
         * next agent should *, * to do next *, * need to be done, * need to happen, not yet done, not started,
         * not been completed, * still needed, * what to do, * to next agent, * for next agent, * for the next agent,
         * to the next agent, * where to pick up *, * where to start, * pick up here, * where to continue, future *,
-        upcoming *, suggested next *, recommended next *, immediate priorities, immediate priority,
+        upcoming *, suggested next *, recommended next *, suggested task *, proposed task *, recommended task *,
+        immediate priorities, immediate priority,
         current priorities, continue with, continue from, resume here, resume point, post merge *, after merge,
         siguiente, siguiente *, proximo, * que falta *, * o que falta *, * por hacer, * a fazer, * reste a faire,
         prochaine *, nachste *, offen, *剩余*, *剩餘*, *遗留*, *残り*, *다음*, *дальше*, proximo paso *,
@@ -86,7 +87,8 @@ FIELDS = {
         validation *, * validation, verification *, * verification, * evidence, evidence *, * test, testing *,
         * testing, * test result *, test status, test summary, test output, test suite, test run, test *,
         tests performed, tests passing, * check, check result, build status, build result, lint status, lint result,
-        ci status, * gate result, proof *, * smoke, * verified, * verified *, * verification *, * check performed,
+        ci status, gate status, gate decision, gate verdict,
+        * gate result, proof *, * smoke, * verified, * verified *, * verification *, * check performed,
         * check run, * test run, * tested, * command run, command executed, verify, * test status, * build status,
         done criteria *, acceptance criteria *, acceptance, qa result, validacion, validacao, validacoe, verificacion,
         verificacao, evidencia, prueba, teste, verifikation, validierung, prufung, prufungen, nachweis, preuve,
@@ -118,8 +120,8 @@ FIELDS = {
     "goal": """
         goal, objective, current goal, current objective, active objective, active goal, primary objective, main goal,
         session objective, user goal, user request, session goal, task description, mission, purpose, current focus,
-        focus, prompt preview, request, original task, intent, objetivo, objectif, ziel, 目的, 目標, 目标, 当前目标,
-        목표, цель
+        focus, prompt preview, request, original task, intent, objetivo, objetivo actual, objetivo atual, objectif,
+        objectif actuel, ziel, aktuelles ziel, 目的, 目標, 目标, 当前目标, 목표, цель, * objective, * objetivo
     """,
     "summary": """
         summary, claimed result, outcome, latest summary, result, tldr, executive summary, session summary,
@@ -207,7 +209,8 @@ LOOKALIKES = {
 GUIDES = {
     "id": "id, handoff id",
     "subject": """
-        phase name, feature, feature name, topic, session name, project name, project, name, phase, repo, repository,
+        phase name, phase title, phase slug, feature, feature name,
+        topic, session name, project name, project, name, phase, repo, repository,
         proyecto, projeto, projet, projekt, プロジェクト, 项目, 프로젝트
     """,
     "review_notes": "for reviewer, note for reviewer, note to reviewer, reviewer note, review focus, review note",

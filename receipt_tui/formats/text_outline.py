@@ -11,7 +11,7 @@ from textwrap import dedent
 from receipt_tui.core.errors import Unreadable
 from receipt_tui.core.limits import MAX_LINE_LENGTH
 from receipt_tui.formats.embedded import embedded_fields, is_table_rule, table_rows
-from receipt_tui.formats.outline import Budget, Node, split_lines
+from receipt_tui.formats.outline import Budget, Node, split_lines, with_plain_spaces
 from receipt_tui.formats.text_labels import split_label, without_emphasis
 from receipt_tui.formats.vocabulary import Vocabulary
 
@@ -24,14 +24,7 @@ _BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s
 _BOX = re.compile(r"()\[([ xX✓])\]\s++")
 _NEXT_LABEL = re.compile(r"\s[|·•]\s(?=\*\*[^*]{1,40}(?::\*\*|\*\*:))")
 _QUOTE = re.compile(r" {0,3}(?:> ?)++")
-_HTML = {
-    "details",
-    "div",
-    "p",
-    "br",
-    "ul",
-    "ol",
-    "li",
+_HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
     "b",
     "i",
     "a",
@@ -40,7 +33,6 @@ _HTML = {
     "sup",
     "pre",
     "code",
-    "hr",
 }
 
 # What a line can hold: every later line of a higher rank. Headings rank by level, the rest by indent.
@@ -55,7 +47,7 @@ def text_outline(text: str, vocabulary: Vocabulary, budget: Budget, first_line: 
 
 class _Outliner:
     def __init__(self, text: str, vocabulary: Vocabulary, budget: Budget, first_line: int) -> None:
-        self.lines = [line.rstrip() for line in split_lines(text)]
+        self.lines = [line.rstrip() for line in split_lines(with_plain_spaces(text))]
         self.vocabulary = vocabulary
         self.budget = budget
         self.first_line = first_line
@@ -158,8 +150,8 @@ class _Outliner:
         else:
             return []
         inner = fields[0].children if len(fields) == 1 else fields
-        meanings = [self.vocabulary.meaning(node.label) for node in inner if node.label]
-        known = {meaning.field for meaning in meanings if meaning and meaning.exact}
+        meanings = [self.vocabulary.exact(node.label) for node in inner if node.label]
+        known = {meaning.field for meaning in meanings if meaning}
         names_work = known & {"task", "task_id", "summary", "trace_id"}
         is_receipt = len(known) >= 3 or (len(known) == 2 and any(node.label == "metadata" for node in inner))
         return fields if is_receipt and (names_work or "status" in known) else []
@@ -227,7 +219,8 @@ class _Outliner:
     def _item(self, line: str, bullet: re.Match[str], indent: int, number: int) -> None:
         label, text = split_label(line, self.vocabulary)
         next_indent, following = self._next_filled() if not (label and text) else (0, "")
-        if self.vocabulary.is_label(label or text) and following and not bullet[2]:
+        may_hold = following and not bullet[2] and (bullet[1] or next_indent > indent)
+        if may_hold and self.vocabulary.is_label(label or text):
             if bullet[1] and not following[0].isdigit():
                 self._add(Node("prose", number, label or text), _rank(indent, _LABEL))
                 return
@@ -274,8 +267,8 @@ class _Outliner:
         """Whether `label: text` stands beside the open label at its indent, and not under it."""
         if not owner:
             return False
-        meaning, above = self.vocabulary.meaning(label), self.vocabulary.meaning(owner.label)
-        if meaning and meaning.exact:
+        meaning, above = self.vocabulary.exact(label), self.vocabulary.meaning(owner.label)
+        if meaning:
             return not (above and above.field == meaning.field == "evidence")
         return any(child.kind == "item" for child in owner.children[-1:])
 

@@ -86,7 +86,12 @@ def _is_id(text: str) -> bool:
 
 def _phase(fields: Fields) -> Named:
     """A planning tool's name for the stretch of work."""
-    phases = [entry.node for entry in fields.ranked("subject") if "phase" in entry.node.label.lower()]
+    subjects = fields.ranked("subject")
+    phases = [
+        each.node
+        for each in subjects
+        if each.depth == subjects[0].depth and "phase" in each.node.label.lower()
+    ]
     return next(
         (Named(node.text, node.line) for node in phases if node.kind == "string" and node.text), _NONE
     )
@@ -100,6 +105,9 @@ def title_of(fields: Fields, headings: list[Node], vocabulary: Vocabulary, task_
     if telling and title and fields.ranked("title")[0].depth > 1:
         title = _NONE
     phase, issue = _phase(fields), first_value(fields, "task_id")
+    # "Platform team handoff" says what kind of file this is, and the task says what it is about.
+    if telling.text.lower().endswith(("handoff", "handover")):
+        telling = _task(fields, phase) or telling
     chosen = (
         title
         or (
@@ -130,10 +138,10 @@ def _task(fields: Fields, phase: Named) -> Named:
 
 
 def _heading_title(heading: Node, vocabulary: Vocabulary) -> str:
-    meaning = vocabulary.meaning(heading.label)
-    if meaning and meaning.exact and meaning.field in ("task", "title", "goal"):
+    meaning = vocabulary.exact(heading.label)
+    if meaning and meaning.field in ("task", "title", "goal"):
         return heading.text
-    is_field = meaning and meaning.exact and (heading.level != 1 or not heading.text)
+    is_field = meaning and (heading.level != 1 or not heading.text)
     return "" if is_field else heading.full
 
 

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from receipt_tui.core.errors import BadInput
+from receipt_tui.core.rules.folding import folded
 from receipt_tui.formats.outline import Node
 from receipt_tui.formats.spellings import DETAILS, FIELDS, GUIDES, LOOKALIKES
 
@@ -17,7 +18,7 @@ _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[�
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _JOINER = r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]"
 _JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
-_DROPPED = dict.fromkeys([*range(0x300, 0x370), ord("'"), ord("’")])
+_DROPPED = dict.fromkeys(range(0x300, 0x370))
 
 
 class Meaning(NamedTuple):
@@ -29,11 +30,11 @@ class Meaning(NamedTuple):
 
 def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
-    label = _CAMEL_HUMP.sub(" ", label[:LONGEST_LABEL])
+    label = folded(_CAMEL_HUMP.sub(" ", label[:LONGEST_LABEL]))
     if not label.isascii():
-        label = label.lower().replace("résumé", "summary")  # Without its accents it is another label.
+        label = label.replace("résumé", "summary")  # Without its accents it is another label.
         label = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", label).translate(_DROPPED))
-    label = _NUMBERING.sub("", _BRACKETED.sub(" ", label.lower().replace("'", "").replace("(s)", "")))
+    label = _NUMBERING.sub("", _BRACKETED.sub(" ", label.replace("'", "").replace("(s)", "")))
     return _singular(_NOT_LETTERS.sub(" ", label))
 
 
@@ -84,9 +85,13 @@ class Vocabulary:
                 self._exact[key_of(spelling)] = Meaning(field, 0)
         self.meaning = lru_cache(maxsize=4096)(self._look_up)
 
+    def exact(self, label: str) -> Meaning | None:
+        """`meaning` without the starred spellings, which cost far more to try."""
+        return self._exact.get(key_of(label)) if len(label) <= LONGEST_LABEL else None
+
     def is_label(self, text: str) -> bool:
         """Whether these words alone are a field's label."""
-        return len(text) <= LONGEST_LABEL and key_of(text) in self._exact
+        return self.exact(text) is not None
 
     def fields_joined_in(self, label: str) -> list[str]:
         """The fields that a label such as `Risks and blockers` names, in its order."""

@@ -2,6 +2,8 @@
 
 import re
 
+from receipt_tui.core.rules.folding import folded
+
 _DECORATION = " \t\n_*`~\"'.。!()（）[]-–—✅✓✔🟢🎉\ufe0f"
 _BARE_NOTHING = frozenset(
     {
@@ -71,7 +73,16 @@ _SETTLED = (
     r"(?: (?:in|on|by|via|with) [^;]{1,60}| \d[\d-]{3,12})?(?:[)\]:.,]| [-–—(]|$)"
     r"|\b(?:is|was|been|now) (?:now )?(?:resolved|cleared)\.?$|解決済|解消済|已解决|已解決|해결됨"
 )
-_CONDITIONAL = r"\b(?:until|once|unless|when|if|before|not|partly|partially|but|still)\b"
+_CONDITIONAL = (
+    r"\b(?:until|once|unless|when|if|before|not|partly|partially|but|still|must|should|decide|mark)\b"
+)
+_STILL_OPEN = r"\b(?:but|however|except|still|a?waiting)\b"
+_FILLER = r"\b(?:the|this|that|an?|my|our|at|of|for|in|on|to|so|far|right|now|time|moment|currently)\b"
+_ALL_IS_WELL = (
+    r"\b(?:ready|complete[ds]?|done|finished|clean|clear|green|pass(?:e[sd]|ing)|resolved|fixed|merged|good|fine"
+    r"|read-only|(?:can|to) (?:proceed|continue|start))\b"
+)
+_TROUBLE = r"\b(?:not|cannot|unable|missing|denied|down|fail\w*|broken)\b|n't"
 _NOT_BLOCKING = (
     r"\bnon[- ]?block|\bnot (?:an? |currently )?(?:hard )?block|\bno longer block"
     r"|(?:does not|doesn't|do not) block"
@@ -81,7 +92,7 @@ _NOT_BLOCKING = (
 
 def bare(text: str) -> str:
     """In lower case, without the marks and punctuation around it."""
-    return text.strip(_DECORATION).lower()
+    return folded(text).strip(_DECORATION)
 
 
 def without_backticks(text: str) -> str:
@@ -110,18 +121,31 @@ def is_nothing(text: str) -> bool:
     return re.match(_NOTHING, words) is not None and not re.search(_BUT, words)
 
 
+def may_be_something(text: str) -> bool:
+    """For text that `is_nothing`: whether it is unfilled, or runs on into words that could be a real item."""
+    words = bare(text)
+    if words in _BARE_NOTHING:
+        return False
+    if not (nothing := re.match(_NOTHING, words)):
+        return is_placeholder(text)
+    rest = re.sub(f"{_NOT_BLOCKING}|{_FILLER}", " ", words[nothing.end() :])
+    says_more = len(re.findall(r"\w+", rest)) > 1
+    return says_more and bool(re.search(_TROUBLE, rest) or not re.search(_ALL_IS_WELL, words))
+
+
 def is_settled(text: str) -> bool:
     """Marked as resolved, answered or done."""
-    words = text.lower()
-    found = re.search(_SETTLED, words)
-    return found is not None and (found.start() == 0 or not re.search(_CONDITIONAL, words))
+    words = folded(text)
+    if not (found := re.search(_SETTLED, words)):
+        return False
+    if words.startswith("~~"):
+        return not re.search(_STILL_OPEN, words.rpartition("~~")[2])
+    return not re.search(_CONDITIONAL if found.start() else _STILL_OPEN, words)
 
 
 def is_not_blocking(text: str) -> bool:
-    words = text.lower()
-    return re.search(_NOT_BLOCKING, words) is not None and not re.search(
-        r"\b(?:but|however) .{0,40}block", words
-    )
+    rest, denials = re.subn(_NOT_BLOCKING, " ", folded(text))
+    return denials > 0 and not re.search(r"\b(?:but|however) .{0,40}block|\bblock(?:s|ed)\b", rest)
 
 
 def truth(text: str) -> bool | None:

@@ -1,5 +1,6 @@
 """YAML to an outline, from the parser's events: scalars stay as written and limits apply as it reads."""
 
+import re
 from collections.abc import Iterator
 
 import yaml
@@ -29,9 +30,15 @@ def yaml_outlines(text: str, budget: Budget, first_line: int = 1) -> list[Node]:
 
 
 def _cause(error: yaml.MarkedYAMLError, text: str, index: int) -> str:
-    line = "".join(split_lines(text)[index : index + 1])
+    lines = split_lines(text)[max(0, index - 1) : index + 1]
+    line = "".join(lines[-1:])
     if line.lstrip(" ").startswith("\t"):
         return "a tab in the indentation; use spaces"
+    if line.startswith("```"):
+        return "remove the code fence, or name the file .md"
+    # The parser notices only on the line after.
+    if any(re.match(r"[\w ]*+:?\xa0", each) for each in lines):
+        return "a no-break space after a key or in the indentation; use a plain space"
     if "mapping values" in (error.problem or ""):
         return "a colon inside a value, or a wrong indent; put the value in quotes"
     return " ".join(filter(None, (error.problem, error.context)))

@@ -72,7 +72,7 @@ def card(without="", **fields):
         "risk_reason": "a draft",
         "rollback": {"how": "discard it", "who": "docs team"},
         "claimed_approvals": texts("rule drafts"),
-        "lines": {key: 1 for key in CARD_KEYS if key != without},
+        "lines": {key: 1 for key in [*CARD_KEYS, "title"] if key != without},
     } | fields
 
 
@@ -206,7 +206,7 @@ CASES = [
     ),
     ("card-key-missing", card(without="changed"), card(changed=[])),
     ("card-key-missing", card(without="approved_by"), card(without="approved_by", approved=True)),
-    ("card-blank", card(title=""), card()),
+    ("card-blank", card(without="title"), card()),
     ("card-blank", card(summary=" "), card(summary="x")),
     ("card-blank", card(risk_reason=None), card(without="risk_reason", risk_reason=None)),
     ("card-blank", card(claimed_approvals=[]), card(claimed_approvals=[], approved=True)),

@@ -1,4 +1,6 @@
 import json
+import re
+import resource
 
 import pytest
 
@@ -7,6 +9,7 @@ from receipt_tui.core.errors import Unreadable
 from receipt_tui.formats.decode import decode_text, plain_data, syntax_of
 from receipt_tui.formats.names import is_receipt_name, is_skipped_folder
 from receipt_tui.formats.reader import read_receipts
+from tests.support.processes import run
 
 
 def laughs(levels):
@@ -21,6 +24,9 @@ REFUSALS = {
     "half-written line": ("a.jsonl", '{"task": "a"}\n{"task":', "line 2: the JSON ends early"),
     "trailing comma": ("a.json", '{"task": "a",\n}', "line 2: .*trailing comma"),
     "comment": ("a.json", '// note\n{"task": "a"}', "line 1: .*comment"),
+    "fenced JSON": ("a.json", '```json\n{"task": "a"}\n```\n', "line 1: .*code fence"),
+    "fenced YAML": ("a.yaml", "```yaml\ntask: a\n```\n", "line 1: .*code fence"),
+    "no-break space": ("a.yaml", "task:\xa0a\nowner: b\n", "no-break space"),
     "tab": ("a.yaml", "task:\n\tid: 4\n", "line 2: .*tab"),
     "colon": ("a.yaml", "task: a\nnote: see: here\n", "line 2: .*quotes"),
     "JSON duplicate": (
@@ -57,6 +63,44 @@ def test_a_bad_file_is_refused_with_its_cause(case):
     name, text, cause = REFUSALS[case]
     with pytest.raises(Unreadable, match=cause):
         read_receipts(text, name, {})
+
+
+PAST_A_LIMIT = (
+    *(
+        "JSON depth past the parser's",
+        "YAML depth",
+        "list depth",
+        "alias bomb",
+        "long aliases",
+        "many aliases",
+    ),
+    *("values", "number", "lines", "line length", "entries", "repeated preamble"),
+)
+
+
+def check_under_caps(path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (256 * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+
+    return run("check", path, preexec_fn=cap)
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_past_a_limit_the_refusal_fits_in_little_memory_and_time(case, tmp_path):
+    name, text, cause = REFUSALS[case]
+    (tmp_path / name).write_text(text)
+    refusal = check_under_caps(tmp_path / name)
+    assert refusal.returncode == 2
+    assert re.search(f"{name}: .*{cause}", refusal.stderr)
+
+
+def test_a_file_larger_than_memory_is_refused_unread(tmp_path):
+    with (tmp_path / "a.md").open("wb") as file:
+        file.truncate(2**32)
+    refusal = check_under_caps(tmp_path / "a.md")
+    assert refusal.returncode == 2
+    assert "the limit is 4,194,304" in refusal.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

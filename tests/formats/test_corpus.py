@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from receipt_tui.core.assess import assess
 from receipt_tui.formats.decode import decode_text
 from tests.support.reading import read, results
 
@@ -49,3 +50,6 @@ def test_no_blocker_or_failed_check_is_missed(scored):
     alarms = [each for each in scored if each[1] in ("has_blocker", "has_failed_check") and each[2]]
     assert alarms
     assert [name for name, _, _, agrees in alarms if not agrees] == []
+    for name, *_ in alarms:
+        text = decode_text((CORPUS / name).read_bytes())
+        assert not assess(read(text, name), text).done, name

@@ -73,6 +73,75 @@ def test_nothing_is_no_blocker(nothing):
     receipt = read(f"# Rotate keys\n## Blockers\n{nothing}\n")
     assert receipt.blockers == []
     assert receipt.lines["blockers"] == 2
+    assert bool(receipt.conflicts) == nothing.startswith("[list")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "None. The vault is sealed.",
+        "None from me; the vault team has not answered",
+        "Nothing in the vault opens",
+        "n/a - cannot reach the vault",
+        "TBD",
+    ],
+)
+def test_nothing_that_may_be_something_is_put_to_a_human(said):
+    (doubt,) = read(f"# Rotate keys\n## Blockers\n{said}\n").conflicts
+    assert (said in doubt.text, doubt.line) == (True, 3)
+
+
+@pytest.mark.parametrize("said", ["None. Ready for the next phase.", "None for this task"])
+def test_nothing_with_a_harmless_remark_raises_no_doubt(said):
+    receipt = read(f"# Rotate keys\n## Blockers\n{said}\n")
+    assert receipt.blockers == receipt.conflicts == []
+
+
+def test_a_boundary_that_starts_with_nothing_is_a_boundary():
+    said = "nothing is merged until the keys team approves"
+    assert texts(read(f"Task: Rotate keys\nApproval boundary: {said}\n").boundaries) == [said]
+    assert read("Task: Rotate keys\nApproval boundary: nothing\n").boundaries == []
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_no_break_spaces_hide_no_amount(as_json):
+    said = "paid 1\u202f200,00\xa0EUR\xa0to\xa0supplier\xa0S-12"
+    source = {"task": "Pay", "performed": said} if as_json else f"Task: Pay\n-\xa0Performed:\xa0{said}\n"
+    (action,) = read(source).performed
+    assert (action.amount, action.destination) == ("1200,00 EUR", "supplier S-12")
+
+
+def test_a_task_line_and_a_task_heading_are_one_receipt():
+    receipt = read("""
+        # Platform team handoff
+        Task: KEY-4 Rotate keys
+
+        Status: blocked
+        ## Task
+        Replace both signing keys.
+        ## Tests
+        - unit: passed
+    """)
+    assert (receipt.title, receipt.task_id, receipt.status) == ("KEY-4 Rotate keys", "KEY-4", "blocked")
+    assert results(receipt) == ["pass"]
+
+
+def test_a_phase_names_the_work_only_at_the_top():
+    assert read({"phase": "7", "phase_slug": "key-rotation", "status": "paused"}).title == "key-rotation"
+    assert read({"project": "Vault", "audit": {"phase": "later"}}).title == "Vault"
+
+
+def test_risks_and_next_steps_under_one_heading():
+    receipt = read("# Rotate keys\n## Risks and next steps\n- Clients may cache it.\n- Tell support.\n")
+    assert (texts(receipt.risks), texts(receipt.next_actions)) == (
+        ["Clients may cache it."],
+        ["Tell support."],
+    )
+
+
+def test_a_matter_that_prose_calls_unresolved_is_open():
+    receipt = read("# Rotate keys\nBoth keys are new. Who holds the spare is still undecided.\n")
+    assert texts(receipt.open_questions) == ["Who holds the spare is still undecided."]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +159,10 @@ def test_nothing_is_no_blocker(nothing):
         "- the vault stays sealed until the ticket is resolved",
         "- the sealed vault (not resolved)",
         "- the sealed vault: unresolved",
+        "- ✅ new key made, but the vault is sealed",
+        "- Done: waiting for the vault",
+        "- Not blocked by the build, blocked by the sealed vault",
+        "- security must look at the vault and move it OPEN → CLOSED",
     ],
 )
 def test_what_only_starts_like_nothing_is_a_blocker(said):

@@ -32,6 +32,10 @@ def result_of_line(line):
         "单元测试：12 通过，0 失败",
         "pruebas: sin errores",
         "Linter: keine Fehler",
+        "lint: ｐａｓｓ",
+        "lint: clean except for 3 warnings",
+        "e2e: 100% passing",
+        "monkey run: ok, no crashes",
     ],
 )
 def test_a_pass_is_a_pass_whatever_bad_words_stand_near_it(line):
@@ -60,6 +64,11 @@ def test_a_pass_is_a_pass_whatever_bad_words_stand_near_it(line):
         "测试：未通过",
         "testes: falhou",
         "Tests: fehlgeschlagen",
+        "e2e: didn’t pass",
+        "e2e: success=false",
+        "testes: não passa",
+        "pytest: 4 passed \x1b[31mFAILED\x1b[0m",
+        "pytest: 4 passed, 1 fai\u200bled",
     ],
 )
 def test_a_failure_that_stands_is_a_failure(line):
@@ -90,6 +99,14 @@ def test_a_failure_that_stands_is_a_failure(line):
         "the rollout could not be verified",
         "no test passed on the old runtime",
         "the working tree isn't quite clean",
+        "pytest: passed except the upload case",
+        "e2e: green on a laptop, red in the pipeline",
+        "e2e: only 3 passed",
+        "e2e: 40% passing",
+        "e2e: last passed on Monday",
+        "smoke: build ok, the server hangs",
+        "pytest: ✅ 0 tests",
+        "nothing merges while the checks are green",
     ],
 )
 def test_a_pass_is_never_guessed(line):
@@ -99,6 +116,18 @@ def test_a_pass_is_never_guessed(line):
 @pytest.mark.parametrize("line", ["e2e: skipped (no browser)", "lint: not run", "結合テスト：未実施"])
 def test_a_check_that_did_not_run_is_skipped(line):
     assert result_of_line(line) == "skipped"
+
+
+def test_a_check_with_a_null_result_is_unclear_and_a_null_remark_is_no_check():
+    receipt = read(
+        {"task": "Tidy", "validation": {"unit": "passed", "lint": None, "errors": None, "note": ""}}
+    )
+    assert [(each.check, each.result) for each in receipt.evidence] == [("unit", "pass"), ("lint", "unclear")]
+
+
+def test_a_result_on_several_lines_keeps_its_checks_name():
+    (check,) = read({"task": "Tidy", "validation": {"lint": "2 errors\nsee the log"}}).evidence
+    assert (check.check, check.result) == ("lint: 2 errors", "fail")
 
 
 def test_a_command_may_hold_colons():

@@ -37,7 +37,8 @@ def card_problems(card: Receipt, approved: bool) -> Iterator[Problem]:
 
 def _key_problems(card: Receipt, key: str, line: int) -> Iterator[Problem]:
     match key:
-        case "task" if _is_blank(card.title):
+        # Every receipt has a title, if only its file's name. One that the card gave has a line.
+        case "task" if "title" not in card.lines:
             yield problem("card-blank", "task is blank: say what was asked for", line)
         case "claimed_result" if _is_blank(card.summary):
             yield problem("card-blank", "claimed_result is blank: say what came of the work", line)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from receipt_tui.core.receipt import Receipt
 from receipt_tui.core.rules.actions import Actions
 from receipt_tui.core.rules.flows import Flow
+from receipt_tui.core.rules.folding import folded
 from receipt_tui.core.secrets import mask_secrets
 from receipt_tui.core.terms import HIGH_RISK_CLASSES, RISKS, Risk
 
@@ -27,7 +28,7 @@ def declared_tier(receipt: Receipt) -> Risk | None:
     """What follows a bracket, comma or dash is the reason, whose words don't count."""
     if not receipt.declared_risk:
         return None
-    tier = re.split(r"[(,;.—]| - ", receipt.declared_risk.lower().lstrip("("), maxsplit=1)[0]
+    tier = re.split(r"[(,;.—]| - ", folded(receipt.declared_risk).lstrip("("), maxsplit=1)[0]
     tier = " ".join(re.split(r"[\s_-]+", tier))
     return next((risk for risk, pattern in _SPELLINGS.items() if re.search(pattern, tier)), None)
 

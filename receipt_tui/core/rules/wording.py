@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from receipt_tui.core.rules.folding import folded
 from receipt_tui.core.terms import ActionClass
 
 
@@ -107,7 +108,7 @@ _FORMS = _forms()
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[€$£]|[^\W_]+(?:['-][^\W_]+)*", text.lower().replace("’", "'"))
+    return re.findall(r"[€$£]|[^\W_]+(?:['-][^\W_]+)*", folded(text))
 
 
 def class_of_action(text: str) -> ActionClass | None:
@@ -115,7 +116,7 @@ def class_of_action(text: str) -> ActionClass | None:
     for clause, words in _affirmed_clauses(text, is_action=True):
         nouns = _singular(words)
         for action_class, pattern in _COMMANDS.items():
-            if re.search(pattern, clause.lower()):
+            if re.search(pattern, folded(clause)):
                 return action_class
         if words[0] in ("read", "list", "get", "draft", "review", "check", "preview", "inspect"):
             continue
