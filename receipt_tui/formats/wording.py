@@ -115,7 +115,7 @@ def is_nothing(text: str) -> bool:
         return True
     # Most text can't be one, and is spared the long pattern.
     if words.isascii() and not words.startswith(
-        ("n", "0", "zero", "un", "all", "cur", "the", "au", "ri", "s", "k", "pas")
+        ("n", "0", "zero", "un", "all", "cur", "the", "au", "ri", "sin", "sem", "sans", "k", "pas ")
     ):
         return False
     return re.match(_NOTHING, words) is not None and not re.search(_BUT, words)

@@ -24,6 +24,8 @@ def held(**fields):
     ("text", "expected"),
     [
         ("drop the carts table", "destructive"),
+        ("\x1b[31mdrop the carts table\x1b[0m", "destructive"),
+        ("de\u200bploy 4.2", "external-send"),
         ("rm -rf build", "destructive"),
         ("run the database migration", "destructive"),
         ("force-push main", "destructive"),

@@ -1,14 +1,20 @@
 """Text as a person reads it, for matching words against. What is shown and signed stays as written."""
 
 import re
-import unicodedata
 
 # Colour codes come with pasted output. They and the invisible characters would split or join words.
-_UNSEEN = r"\x1b\[[\d;]{0,30}m|[\xad\u200b-\u200f\u2060\ufeff]"
+_COLOUR = r"\x1b\[[\d;]{0,30}m"
+# Not NFKC, which turns some characters into 18 and would multiply the cost of a file.
+_PLAIN = (
+    {full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"), "")
+    | dict.fromkeys(map(ord, "\xa0\u202f\u3000"), " ")
+    | {ord("’"): "'"}
+)
 
 
 def folded(text: str) -> str:
     """In lower case, with plain letters, spaces and apostrophes."""
-    if text.isascii() and "\x1b" not in text:
-        return text.lower()
-    return unicodedata.normalize("NFKC", re.sub(_UNSEEN, "", text)).lower().replace("’", "'")
+    if "\x1b" in text:
+        text = re.sub(_COLOUR, "", text)
+    return (text if text.isascii() else text.translate(_PLAIN)).lower()
