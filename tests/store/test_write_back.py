@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import json
 import os
+import sys
 from itertools import count
 
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from receipt_tui.core.limits import MAX_BYTES
-from receipt_tui.desk import deciding, gate
+from receipt_tui.desk import deciding, gate, write_back
 from receipt_tui.desk.cases import open_case
 from receipt_tui.desk.documents import read_document
 from tests.support.gating import approve, claim, denial, reject, state, task_entry, write
@@ -160,6 +161,34 @@ def test_owner_and_mode_stay_and_only_json_is_replaced(desk, inbox, signer, name
     assert (after.st_uid, after.st_gid, after.st_mode) == (before.st_uid, before.st_gid, before.st_mode)
     assert (after.st_ino != before.st_ino) == name.endswith(".json")
     assert os.listdir(inbox) == [name]
+
+
+def test_an_owed_copy_is_not_put_into_a_file_that_has_changed(desk, inbox, signer):
+    (path := write(inbox / "held.txt")).chmod(0o444)
+    assert approve(desk, signer, path).ledger_only
+    path.chmod(0o644)
+    write(path, other := HELD_TEXT.replace("OPS-7", "OPS-8"))
+    write_back.repair(desk)
+    assert path.read_text() == other
+
+
+@pytest.mark.parametrize("name", ["pretty.json", "block.yaml", "held.txt"])
+def test_a_file_that_is_rewritten_just_before_its_copy_gets_none(desk, inbox, signer, monkeypatch, name):
+    path, other = write(inbox / name, SHAPES[name]), SHAPES[name].replace("the", "our")
+    real_insert = write_back._insert
+    monkeypatch.setattr(write_back, "_insert", lambda *what: write(path, other) and real_insert(*what))
+    assert approve(desk, signer, path).ledger_only
+    assert path.read_text() == other
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file leases")
+def test_a_copy_does_not_split_a_line_that_is_being_written(desk, inbox, signer):
+    path = write(inbox / "log.md", SHAPES["log.md"])
+    with path.open("ab", buffering=0) as producer:
+        producer.write(b"Next: clear /srv")
+        assert "being written" in approve(desk, signer, f"{path}#1").ledger_only
+        producer.write(b"/cache\n")
+    assert path.read_text().endswith("Next: clear /srv/cache\n")
 
 
 AWKWARD = ["\n", "\r\n", "}", "]", '"', "\\", ": ", "# ", "---", "\x85", "\u2028", "é", KEY, "rt-" + "a" * 24]

@@ -8,6 +8,7 @@ from datetime import datetime
 import pexpect
 import pytest
 
+from receipt_tui.core.errors import BadInput
 from receipt_tui.desk import operators
 from receipt_tui.store.signatures import signing_key
 from tests.support.gating import approve, denial, hold, state, write
@@ -67,6 +68,13 @@ def test_the_default_key_needs_its_passphrase_so_an_agent_gets_nowhere(desk, inb
     code, shown = typed(["approve", path], "open sesame")
     assert (code, "Approving 'Drop the unused carts table'" in shown) == (0, True)
     assert openssh_accepts(desk, copy_in(path))
+
+
+@pytest.mark.parametrize("passphrase", [None, ""])
+def test_no_key_is_made_without_a_passphrase(desk, passphrase):
+    with pytest.raises(BadInput, match="needs a passphrase"):
+        operators.set_up(desk, IDENTITY, passphrase)
+    assert not operators.list_signers(desk)
 
 
 def test_init_enrols_only_the_first_signer(desk, inbox, signer, tmp_path):

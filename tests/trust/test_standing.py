@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 
 from receipt_tui.core.calls import Call
-from receipt_tui.core.errors import BadInput, Denied, Refused, Rejected
+from receipt_tui.core.errors import BadInput, Denied, LedgerDamaged, Refused, Rejected
 from receipt_tui.desk import claims, deciding, gate, history, tool_calls
 from receipt_tui.desk.approval_terms import Terms, standing_grant
 from receipt_tui.desk.cases import open_case
-from tests.support.gating import approve, reject, set_policy
+from tests.support.gating import approve, edit_ledger, reject, revoke, set_policy
 from tests.support.people import enrol
 
 
@@ -107,6 +107,18 @@ def test_where_two_must_approve_both_must_grant_it(desk, signer, grant, attempt)
     for person in (signer, second):
         grant("tox -e a", prefix="tox", by=person)
     assert attempt("tox -e b")[0]
+
+
+def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(desk, signer, grant, tmp_path):
+    revoke(desk, signer, grant("make a", prefix="make").location)
+    edit_ledger(desk, f"DELETE FROM entries WHERE seq = {desk.ledger.head().seq}")
+    call = Call("Bash", command="make b", cwd=str(tmp_path), project=str(tmp_path), run_id="run-1")
+    # A peek writes nothing, so the check on each append doesn't stand in for this one.
+    with (
+        pytest.raises(LedgerDamaged),
+        gate.Waiter(desk, tool_calls.prepare(desk, call).request, 60) as waiter,
+    ):
+        waiter.peek()
 
 
 def test_a_compound_command_gets_no_standing_approval(grant):
