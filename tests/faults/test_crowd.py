@@ -19,7 +19,7 @@ from tests.support.forks import Child, forking, import_everything
 from tests.support.gating import SUFFIXES, claim, held_receipt, task_entry, write
 from tests.support.people import enrol
 
-CROWD, TASKS_IN_A_LOG, USES = 8, 3, 2
+CROWD, TASKS_IN_A_LOG, USES = 8, size(2, 3), 2
 
 
 def log_entry(log, task, note):
