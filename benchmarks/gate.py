@@ -13,9 +13,11 @@ from typing import TypedDict
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
 from benchmarks.inboxes import Sandbox
 from receipt_tui import Gate
+from receipt_tui.core.calls import Attempt
 from receipt_tui.desk import deciding
 from receipt_tui.desk.approval_terms import Terms
 from receipt_tui.desk.cases import open_case
+from receipt_tui.desk.gate import pin, verify
 
 PENDING = 1_000
 POLLING_LOOP = """
@@ -61,12 +63,11 @@ def cold_commands(box: Sandbox) -> Iterator[Figure]:
     project.mkdir()
     event = {"session_id": "bench", "cwd": str(project), "hook_event_name": "PreToolUse", "tool_name": "Bash"}
     event["tool_input"] = {"command": "git status --short | grep -v vendor"}
-    receipt, _ = box.newcomer()
-    approve(box, receipt)
+    box.approve_one()
     hook, verify, pydantic = side_by_side(
         21,
         command_timer([PROGRAM, "hook", "claude-code"], box.environment, json.dumps(event)),
-        command_timer([PROGRAM, "verify", receipt], box.environment),
+        command_timer([PROGRAM, "verify", box.first_approved], box.environment),
         command_timer([sys.executable, "-c", "from pydantic import BaseModel"], box.environment),
     )
     yield Figure("Cold `hook` that policy lets through", hook, pydantic, "importing pydantic", 2)
@@ -118,7 +119,13 @@ def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
 
         return [decide, lambda: timed(lambda: gate.wait(tickets[-1]))]
 
+    def old_check(box: Sandbox) -> Callable[[], float]:
+        return lambda: timed(lambda: verify(box.desk, pin(box.desk, box.first_approved), Attempt()))
+
     entries = full.desk.ledger.head().seq
+    empty.approve_one()
+    times = side_by_side(11, old_check(full), old_check(empty))
+    yield Figure(f"Checking an approval that is {entries:,} entries old", *times, "empty ledger")
     decision, check, first_decision, first_check = side_by_side(100, *timers(full), *timers(empty))
     yield Figure(
         f"A decision after {entries:,} ledger entries", decision, first_decision, "empty ledger", 1.5

@@ -68,6 +68,7 @@ class Sandbox:
 
     def settle_most(self) -> "Sandbox":
         files = sorted(path for path in self.inbox.rglob("*") if path.is_file())
+        self.approve_one()
         for path in self.rng.sample(files, int(len(files) * SETTLED_SHARE)):
             case = open_case(self.desk, path)
             if case.state == "held":
@@ -75,6 +76,12 @@ class Sandbox:
             else:
                 deciding.dismiss(self.desk, self.signer, case)
         return self
+
+    def approve_one(self) -> None:
+        self.first_approved, _ = self.newcomer()
+        deciding.approve(
+            self.desk, self.signer, open_case(self.desk, self.first_approved), Terms(seconds=86_400)
+        )
 
     def newcomer(self, on_top: bool = True) -> tuple[Path, int]:
         """A high-risk card. One `on_top` sorts above all before it, by name and by age."""

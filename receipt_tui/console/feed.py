@@ -14,6 +14,8 @@ from receipt_tui.desk.following import Follower
 
 _CHUNK = 1_000
 _SCREENFUL = 100
+# The rest of a search waits this long for its first screenful to be drawn.
+_PAINT_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,7 @@ class Feed:
             if preview_due and len(rows) >= _SCREENFUL:
                 preview_due = False
                 deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
+                self._due.wait(_PAINT_SECONDS)
             rows += wish.query.select(chunk)
         accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
         hidden_high = _high(snapshot.rows) - accounted_for

@@ -152,6 +152,9 @@ class Receipt(Model):
     call: Call | None = Field(None, description="The tool call that a gate is holding.")
     sections: list[Section] = Field(default_factory=list)
     history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")
+    possible_blockers: list[Item] = Field(
+        default_factory=list, description="What the reader could not tell from a blocker."
+    )
     conflicts: list[Item] = Field(default_factory=list, description="What the reader found ambiguous.")
     lines: dict[str, int] = Field(
         default_factory=dict, description="The line of each field that the file has, even a blank one."

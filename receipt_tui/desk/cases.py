@@ -8,7 +8,7 @@ from pathlib import Path
 
 from receipt_tui.core.assess import assess
 from receipt_tui.core.assessment import Assessment, Problem
-from receipt_tui.core.errors import BadInput, Unreadable
+from receipt_tui.core.errors import BadInput, ReceiptError, Unreadable
 from receipt_tui.core.receipt import Action, Approval, Receipt
 from receipt_tui.core.rules.codes import worst_first
 from receipt_tui.core.states import settled_state, undecided_state
@@ -17,7 +17,6 @@ from receipt_tui.core.trail import Signed, Trail
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.documents import Document, Reference, document_from, locate, reference_at, sha256
 from receipt_tui.desk.trails import Trails, utc_now
-from receipt_tui.formats.decode import decode_text
 from receipt_tui.store.files import read_file, stamp_of
 from receipt_tui.store.ledger import Entry
 
@@ -126,10 +125,15 @@ def cases_from(
     try:
         document = document_from(desk, path, data, modified, stamp)
         indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
+        return [_case(trails, document, index) for index in indexes]
     except Unreadable as error:
-        raw = data.decode(errors="replace")
-        return [_unreadable(trails, desk, Reference(path, only or 0), data, raw, error, modified, stamp)]
-    return [_case(trails, document, index) for index in indexes]
+        cause = error
+    except ReceiptError:
+        raise
+    except Exception as error:  # One file that trips a bug must not take the whole queue down.
+        cause = Unreadable(f"an internal error ({type(error).__name__}) while reading it: please report this")
+    raw = data.decode(errors="replace")
+    return [_unreadable(trails, desk, Reference(path, only or 0), data, raw, cause, modified, stamp)]
 
 
 def recall_case(desk: Desk, signed: Signed) -> Case:
@@ -143,24 +147,6 @@ def recall_case(desk: Desk, signed: Signed) -> Case:
     state = settled_state(trail, utc_now()) or case.state
     reference = Reference(Path(file), part if part > 1 else 0)
     return replace(case, reference=reference, digest=decision.digest, trail=trail, state=state, earlier=())
-
-
-def changes_since_decision(desk: Desk, case: Case) -> list[str]:
-    """Unified-diff lines from what was last decided on to what the file says now; none when it is the same."""
-    from difflib import unified_diff
-
-    if not case.earlier or case.trail.decisions:
-        return []
-    decision = case.earlier[-1].decision
-    then, now = (_lines(content) for content in (desk.ledger.content(decision.digest) or b"", case.content))
-    return list(unified_diff(then, now, f"as {decision.verdict} by {decision.identity}", "now", lineterm=""))
-
-
-def _lines(content: bytes) -> list[str]:
-    try:
-        return decode_text(content).replace("\r\n", "\n").split("\n")
-    except Unreadable as error:
-        return [f"({error})"]
 
 
 def _status_or_gone(path: Path) -> os.stat_result:

@@ -161,7 +161,8 @@ def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recor
                 desk, case.path, case.digest, copy_of_decision(decision, statement, signature), append
             )
     ledger_only = finish_copy(desk, case.path, entry)
-    if decision.verdict == "approved" and not settled_state(trail := trails.of(case.digest), utc_now()):
+    may_need_more = decision.verdict == "approved" and trails.rules
+    if may_need_more and not settled_state(trail := trails.of(case.digest), utc_now()):
         notices.append(
             f"policy wants {trail.people_needed(trail.approvals)} different people to approve this"
         )

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
+from receipt_tui.core.diffs import diff_texts
+from receipt_tui.core.errors import Unreadable
 from receipt_tui.core.trail import ApprovalStatus, Signed, Trail
 from receipt_tui.desk.claims import STANDING_KEY
 from receipt_tui.desk.desk import Desk
 from receipt_tui.desk.trails import Trails, utc_now
+from receipt_tui.formats.decode import decode_text
 from receipt_tui.store.ledger import Entry
+
+if TYPE_CHECKING:
+    from receipt_tui.desk.cases import Case
 
 
 @dataclass(frozen=True)
@@ -53,3 +60,16 @@ def decision_with_id(desk: Desk, id: str) -> Past | None:
 def _past(trails: Trails, entry: Entry) -> Past:
     trail = trails.of(entry.digest or "")
     return Past(next(each for each in trail.decisions if each.seq == entry.seq), trail)
+
+
+def changes_since_decision(desk: Desk, case: "Case") -> str:
+    """A diff from what was last decided on to what the stale file says now."""
+    then = desk.ledger.content(case.earlier[-1].decision.digest) or b""
+    return diff_texts(_as_text(then), _as_text(case.content)) or "Only its encoding or its line ends differ."
+
+
+def _as_text(content: bytes) -> str:
+    try:
+        return decode_text(content).replace("\r\n", "\n")
+    except Unreadable as error:
+        return f"({error})"

@@ -5,7 +5,7 @@ import re
 from os.path import splitext
 
 from receipt_tui.core.errors import Unreadable
-from receipt_tui.core.limits import MAX_BYTES
+from receipt_tui.core.limits import require_within_size
 from receipt_tui.core.terms import Syntax
 from receipt_tui.formats.json_outline import json_outline
 from receipt_tui.formats.outline import Budget, Node, split_lines
@@ -23,10 +23,7 @@ _OBJECT_AFTER_OBJECT = re.compile(r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n]\s*+\{")
 
 def decode_text(data: bytes) -> str:
     """The text without its byte-order mark. Line ends stay as they are."""
-    if len(data) > MAX_BYTES:
-        raise Unreadable(
-            f"the file is over the limit of {MAX_BYTES // 2**20} MiB: link to long output instead"
-        )
+    require_within_size(len(data))
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

@@ -14,7 +14,7 @@ class Draft:
     def __init__(self, fields: Fields, dialect: Dialect) -> None:
         self.fields = fields
         self.dialect = dialect
-        self.conflicts = [Item(text=doubt.text, line=doubt.line) for doubt in fields.doubts]
+        self.conflicts: list[Item] = []
         self.progress: list[Progress] = []
         self.lines = {
             name: found[0].node.line for name, found in fields.found.items() if name in _RECEIPT_FIELDS

@@ -70,7 +70,7 @@ class Fields:
     rest: list[Node] = field(default_factory=list)
     work_items: list[tuple[Node, Node]] = field(default_factory=list)
     """Nested items, each with the status of its own."""
-    doubts: list[Node] = field(default_factory=list)
+    possible_blockers: list[Node] = field(default_factory=list)
 
     def nodes(self, name: str) -> list[Node]:
         return [entry.node for entry in self.found[name]] if name in self.found else []
@@ -150,7 +150,7 @@ class _Sorter:
             and not all(map(_is_empty, shares.get("risks", ())))
         ):
             doubt = f"'{node.label}' may hold a blocker: list blockers under a label of their own"
-            self.fields.doubts.append(Node("string", node.line, text=doubt))
+            self.fields.possible_blockers.append(Node("string", node.line, text=doubt))
         for other, children in shares.items():
             if other != name:
                 entry = Entry(Node("list", node.line, node.label, children=children), depth, 0)

@@ -27,6 +27,8 @@ def read_lists(draft: Draft) -> None:
     for name in ("blockers", "publish_blockers", "open_questions", "next_actions"):
         for node in draft.fields.nodes(name):
             _open_matters(draft, name, node)
+    for doubt in draft.fields.possible_blockers:
+        draft.add("possible_blockers", Item(text=doubt.text, line=doubt.line))
     _review_questions(draft)
     _work_items(draft)
     _evidence(draft)
@@ -62,7 +64,7 @@ def _doubt_no_blocker(draft: Draft, field: Node) -> None:
     for node in field.walk():
         if may_be_something(node.text):
             doubt = f"'{node.text.strip()[:80]}' may hold a blocker: write 'none' alone, or the blocker alone"
-            draft.conflicts.append(Item(text=doubt, line=node.line))
+            draft.add("possible_blockers", Item(text=doubt, line=node.line))
 
 
 def _review_questions(draft: Draft) -> None:

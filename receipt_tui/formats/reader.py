@@ -7,7 +7,7 @@ from os.path import basename
 from typing import NamedTuple
 
 from receipt_tui.core.errors import Unreadable
-from receipt_tui.core.limits import MAX_BYTES, MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREAMBLE
+from receipt_tui.core.limits import MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREAMBLE, require_within_size
 from receipt_tui.core.receipt import Model, Receipt, Section, Sourced
 from receipt_tui.core.terms import Syntax
 from receipt_tui.formats.assembly import assemble, entry_identity
@@ -41,10 +41,7 @@ def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> 
 
 
 def _check_size(text: str) -> None:
-    if len(text) > MAX_BYTES:
-        raise Unreadable(
-            f"the file is over the limit of {MAX_BYTES // 2**20} MiB: link to long output instead"
-        )
+    require_within_size(len(text))
     if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise Unreadable(f"the file is over the limit of {MAX_LINES:,} lines: split it")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.core.errors import StorageError, Unreadable
-from receipt_tui.core.limits import MAX_BYTES
+from receipt_tui.core.limits import require_within_size
 
 _CAUTIOUS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
@@ -61,8 +61,7 @@ def open_regular(folder: int, name: str, flags: int) -> Iterator[int]:
 
 def read_all(descriptor: int) -> Contents:
     status = os.fstat(descriptor)
-    if status.st_size > MAX_BYTES:
-        raise Unreadable(f"the file has {status.st_size:,} bytes; the limit is {MAX_BYTES:,}")
+    require_within_size(status.st_size)
     # One byte more shows a file that is still growing.
     return Contents(os.pread(descriptor, status.st_size + 1, 0), status)
 

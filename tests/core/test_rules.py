@@ -153,6 +153,7 @@ CASES = [
         {"attachments": texts("the wiki, may be outdated")},
         {"attachments": texts("stale-cache.log")},
     ),
+    ("blocker-unclear", {"possible_blockers": texts("TBD")}, {"risks": texts("TBD")}),
     ("conflict", {"conflicts": texts("two statuses")}, {"risks": texts("two statuses")}),
     ("blocker", {"blockers": texts("no access")}, {"risks": texts("no access")}),
     (

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from receipt_tui.desk import deciding, operators, queue, rows
+from receipt_tui.core.assess import assess
+from receipt_tui.desk import cases, deciding, operators, queue, rows
 from receipt_tui.desk.approval_terms import Terms
 from receipt_tui.desk.cases import open_case
 from receipt_tui.desk.desk import Desk
@@ -148,4 +149,16 @@ def test_workers_give_the_same_rows_as_reading_in_process(desk, inbox, monkeypat
     monkeypatch.setattr(queue, "_WORTH_SCANNING_ASIDE", 100)
     reports = []
     assert Queue(desk).refresh(lambda *report: reports.append(report)).rows == expected
-    assert len(files_read) < 100 and reports[-1] == (300, 300)
+    assert len(files_read) < 100 and reports[-1] == (260, 260)  # One batch was read ahead of the scan.
+
+
+def test_a_file_that_trips_a_bug_is_one_unreadable_row(desk, inbox, monkeypatch):
+    def assess_or_trip(receipt, *arguments, **options):
+        return {"fine": assess}[receipt.title](receipt, *arguments, **options)
+
+    monkeypatch.setattr(cases, "assess", assess_or_trip)
+    write_card(inbox, "fine.json", task="fine")
+    write_card(inbox, "odd.json", task="classified")
+    fine, odd = Queue(desk).refresh().rows
+    assert (fine.state, odd.state) == ("held", "unreadable")
+    assert "KeyError" in odd.reason and "classified" not in odd.reason

@@ -100,7 +100,7 @@ def test_a_file_larger_than_memory_is_refused_unread(tmp_path):
         file.truncate(2**32)
     refusal = check_under_caps(tmp_path / "a.md")
     assert refusal.returncode == 2
-    assert "the limit is 4,194,304" in refusal.stderr
+    assert "over the limit of 4 MiB" in refusal.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

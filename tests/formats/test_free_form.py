@@ -73,7 +73,7 @@ def test_nothing_is_no_blocker(nothing):
     receipt = read(f"# Rotate keys\n## Blockers\n{nothing}\n")
     assert receipt.blockers == []
     assert receipt.lines["blockers"] == 2
-    assert bool(receipt.conflicts) == nothing.startswith("[list")
+    assert bool(receipt.possible_blockers) == nothing.startswith("[list")
 
 
 @pytest.mark.parametrize(
@@ -87,14 +87,14 @@ def test_nothing_is_no_blocker(nothing):
     ],
 )
 def test_nothing_that_may_be_something_is_put_to_a_human(said):
-    (doubt,) = read(f"# Rotate keys\n## Blockers\n{said}\n").conflicts
+    (doubt,) = read(f"# Rotate keys\n## Blockers\n{said}\n").possible_blockers
     assert (said in doubt.text, doubt.line) == (True, 3)
 
 
 @pytest.mark.parametrize("said", ["None. Ready for the next phase.", "None for this task"])
 def test_nothing_with_a_harmless_remark_raises_no_doubt(said):
     receipt = read(f"# Rotate keys\n## Blockers\n{said}\n")
-    assert receipt.blockers == receipt.conflicts == []
+    assert receipt.blockers == receipt.possible_blockers == []
 
 
 def test_a_boundary_that_starts_with_nothing_is_a_boundary():
@@ -224,9 +224,8 @@ def test_a_heading_for_two_fields_is_shared_out():
 
 
 def test_a_possible_blocker_among_risks_goes_to_a_human():
-    assert (
-        "may hold a blocker" in read("# Keys\n## Risks / blockers\n- the vault is sealed\n").conflicts[0].text
-    )
+    (doubt,) = read("# Keys\n## Risks / blockers\n- the vault is sealed\n").possible_blockers
+    assert "may hold a blocker" in doubt.text
 
 
 def test_prose_is_read_for_what_has_no_label():

@@ -15,7 +15,8 @@ from receipt_tui.core.errors import ReceiptError
 from receipt_tui.core.receipt import Item
 from receipt_tui.core.terms import counted
 from receipt_tui.desk import probing
-from receipt_tui.desk.cases import Case, changes_since_decision
+from receipt_tui.desk.cases import Case
+from receipt_tui.desk.history import changes_since_decision
 
 
 async def open(app: ConsoleApp) -> None:
@@ -54,13 +55,10 @@ async def probe(app: ConsoleApp) -> None:
 
 async def changes(app: ConsoleApp) -> None:
     case = app.triage.selection.case
-    await app.push_screen(
-        TextPage(
-            "Changes since the decision",
-            case.receipt.title,
-            lambda: diff_entries("\n".join(changes_since_decision(app.desk, case))),
-        )
-    )
+    decision = case.earlier[-1].decision
+    heading = f"Changes since {decision.identity} {decision.verdict} it"
+    page = TextPage(heading, case.receipt.title, lambda: diff_entries(changes_since_decision(app.desk, case)))
+    await app.push_screen(page)
 
 
 async def trace(app: ConsoleApp) -> None:

@@ -8,8 +8,8 @@ _CODES: dict[Severity, str] = {
         beyond-destination beyond-scope
     """,
     "error": """
-        check-failed check-unclear blocker open-question no-evidence status-blocked status-failed
-        status-unfinished shipped-unapproved secret high-needs
+        check-failed check-unclear blocker blocker-unclear open-question no-evidence status-blocked
+        status-failed status-unfinished shipped-unapproved secret high-needs
         card-key-missing card-blank card-tier card-no-evidence card-check-not-passed card-checker
         card-rollback card-open-items
         seam-no-slots seam-slot-missing seam-source-unlisted seam-fact-lost seam-constraint-lost

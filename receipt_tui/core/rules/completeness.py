@@ -96,6 +96,7 @@ def evidence_doubts(receipt: Receipt) -> Iterator[Problem]:
 
 
 def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
+    yield from (problem("blocker-unclear", item.text, item.line) for item in receipt.possible_blockers)
     if not receipt.blockers:
         return
     for item in receipt.blockers:
