@@ -6,6 +6,9 @@ from itertools import pairwise
 from receipt_tui.core.rows import Row
 from receipt_tui.core.terms import State
 
+SeamCheck = Callable[[Row, Row], str | None]
+"""What the seam before a row lost, or "". None puts the check off, and the row stays as it is."""
+
 
 def task_family(row: Row) -> str:
     # "3" or "#12" is a task only within its own project, so it takes the same title as well.
@@ -33,7 +36,7 @@ def predecessors(chain: list[Row]) -> dict[Row, Row]:
     return before
 
 
-def relate(rows: list[Row], seam_between: Callable[[Row, Row], str]) -> list[Row]:
+def relate(rows: list[Row], seam_between: SeamCheck) -> list[Row]:
     """The rows with their states in the light of each other. Whole tasks and traces must be passed."""
     tasks: dict[str, list[Row]] = {}
     traces: dict[str, list[Row]] = {}
@@ -61,9 +64,11 @@ def _all_but_newest(rows: list[Row]) -> list[Row]:
     return [row for row in rows if row.at < newest]
 
 
-def _related(row: Row, before: Row | None, outdated: bool, seam_between: Callable[[Row, Row], str]) -> Row:
+def _related(row: Row, before: Row | None, outdated: bool, seam_between: SeamCheck) -> Row:
     seam_with = before.digest if before else ""
     seam = row.seam if seam_with == row.seam_with else seam_between(before, row) if before else ""
+    if seam is None:
+        return row
     state: State = row.own_state
     if state in ("review", "done"):
         if seam:

@@ -2,13 +2,15 @@
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Mapping
-from itertools import groupby
+from itertools import count, groupby, islice
 from math import inf
 from operator import attrgetter
 
 from receipt_tui.core.relations import relate
 from receipt_tui.core.rows import Row, queue_order
 from receipt_tui.core.snapshot import position_of
+
+_SEAMS_AT_ONCE = 50
 
 
 class RowTable:
@@ -22,6 +24,7 @@ class RowTable:
         self.changed_files: set[str] = set()
         """Since the caller last cleared it."""
         self.version = 0
+        self.seams_due: dict[tuple[str, int], Row] = {}
         self._next_expiry = 0.0
         self._unrelated: list[Row] | None = None
 
@@ -45,21 +48,37 @@ class RowTable:
                     self._swap(row, row._replace(state="expired", own_state="expired", expires=0))
 
     def relate(self, seam_between: Callable[[Row, Row], str]) -> None:
-        """Bring superseding and seams up to date for the tasks and traces that changed; at first, for all."""
-        if self._unrelated == []:
-            return
-        if self._unrelated is None:
-            affected = kin = [row for row in self.ordered if row.task_id or row.trace_id]
-        else:
-            affected = self._kin(self._unrelated)
-            # A row in both a task and a trace needs all of the other one too.
-            both = any(row.task_id and row.trace_id for row in affected)
-            kin = self._kin(affected) if both else affected
-        wanted = set(affected) if kin is not affected else None
-        for row, related in zip(kin, relate(kin, seam_between), strict=True):
+        """Bring superseding and seams up to date for the tasks and traces that changed; at first, for all.
+
+        A seam takes reading two files, so only some are checked in one call, and the rest stay in `seams_due`.
+        """
+        affected, kin = self._take_unrelated()
+        wanted, checks = set(affected) if kin is not affected else None, count()
+
+        def check_or_put_off(before: Row, after: Row) -> str | None:
+            if wanted is not None and after not in wanted:
+                return None
+            if next(checks) >= _SEAMS_AT_ONCE:
+                self.seams_due[after.key] = after
+                return None
+            self.seams_due.pop(after.key, None)
+            return seam_between(before, after)
+
+        for row, related in zip(kin, relate(kin, check_or_put_off), strict=True):
             if related is not row and (wanted is None or row in wanted):
                 self._swap(row, related)
         self._unrelated = []
+
+    def _take_unrelated(self) -> tuple[list[Row], list[Row]]:
+        """The rows whose state may change, and all the rows that it depends on."""
+        if self._unrelated is None:
+            related = [row for row in self.ordered if row.task_id or row.trace_id]
+            return related, related
+        self._unrelated += map(self.seams_due.pop, list(islice(self.seams_due, _SEAMS_AT_ONCE)))
+        affected = self._kin(self._unrelated) if self._unrelated else []
+        # A row in both a task and a trace needs all of the other one too.
+        both = any(row.task_id and row.trace_id for row in affected)
+        return affected, self._kin(affected) if both else affected
 
     def _kin(self, rows: list[Row]) -> list[Row]:
         tasks, traces = {row.task_id for row in rows} - {""}, {row.trace_id for row in rows} - {""}

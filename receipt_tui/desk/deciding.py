@@ -1,10 +1,11 @@
 """Signing decisions. Each takes the case as it was shown, and checks again that it still is so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from receipt_tui.core.authority import requirement
 from receipt_tui.core.decisions import Decision
 from receipt_tui.core.errors import BadInput, Conflict, Refused
 from receipt_tui.core.secrets import mask_secrets
@@ -15,7 +16,6 @@ from receipt_tui.desk.approval_terms import (
     Terms,
     answers_for,
     classes_for,
-    requirement_for,
     scope_for,
     seconds_for,
     unmet,
@@ -69,11 +69,6 @@ def approve(desk: Desk, signer: Signer, case: Case, terms: Terms) -> Recorded:
     decision = draft.model_copy(
         update={"expires_at": draft.decided_at + timedelta(seconds=seconds_for(case, terms))}
     )
-    trails = Trails(desk)
-    member = trails.roster.holder_of(signer.key.public_key)
-    needed = requirement_for(replace(case, trail=replace(case.trail, rules=trails.rules)), terms)
-    if member and (objection := needed.objection(decision, member.roles)):
-        raise Refused(objection)
     return _record(desk, signer, case, decision)
 
 
@@ -130,7 +125,7 @@ def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **mor
 
 def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recorded:
     desk.require_writable()
-    statement = decision.as_json()
+    statement, approves = decision.as_json(), decision.verdict == "approved"
     # Before the lock is taken: a hardware key waits for a touch.
     signature = signer.key.sign(statement)
 
@@ -152,6 +147,9 @@ def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recor
         member = trails.roster.holder_of(signing_key(statement, signature))
         if not member or not member.active or member.identity != signer.identity:
             raise Refused(f"{signer.identity} is not an enrolled signer with this key")
+        needed = requirement(trails.rules, decision.risk, decision.classes) if approves else None
+        if needed and (objection := needed.objection(decision, member.roles)):
+            raise Refused(objection)
         notices = _check_still_as_shown(desk, trails.of(case.digest), case, decision)
         desk.ledger.keep_content(case.digest, case.content)
         if case.unreadable:
@@ -161,8 +159,7 @@ def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recor
                 desk, case.path, case.digest, copy_of_decision(decision, statement, signature), append
             )
     ledger_only = finish_copy(desk, case.path, entry)
-    may_need_more = decision.verdict == "approved" and trails.rules
-    if may_need_more and not settled_state(trail := trails.of(case.digest), utc_now()):
+    if approves and trails.rules and not settled_state(trail := trails.of(case.digest), utc_now()):
         notices.append(
             f"policy wants {trail.people_needed(trail.approvals)} different people to approve this"
         )

@@ -68,7 +68,7 @@ class Follower:
             while not self._stopping:
                 try:
                     self._step()
-                    pause = 0.0 if self._queue.has_unread else _TICK_SECONDS
+                    pause = 0.0 if self._queue.backlog else _TICK_SECONDS
                     if self._scan_wanted:
                         pause = min(pause, self._next_scan() - time.monotonic())
                 except ReceiptError as error:
@@ -94,12 +94,12 @@ class Follower:
         queue.look_in_on_agents()
         if time.monotonic() >= self._next_scan():
             self._scan()
-        if queue.has_unread:
+        if queue.backlog:
             queue.read_some()
         queue.settle()
-        if not queue.has_unread or time.monotonic() > self._published_at + _PROGRESS_SECONDS:
+        if not queue.backlog or time.monotonic() > self._published_at + _PROGRESS_SECONDS:
             self._announce()
-        if not queue.has_unread and time.monotonic() > self._saved_at + _SAVE_SECONDS:
+        if not queue.backlog and time.monotonic() > self._saved_at + _SAVE_SECONDS:
             queue.save()
             queue.repair()
             self._saved_at = time.monotonic()

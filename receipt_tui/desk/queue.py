@@ -52,11 +52,11 @@ class Queue:
 
     def snapshot(self, error: str | None = None) -> Snapshot:
         table = self.table
-        self._loaded = self._loaded or (self._scanned and not self._unread)
+        self._loaded = self._loaded or (self._scanned and not self.backlog)
         waiting = sum(row.waiting for row in table.awaited.values())
         skipped, error = self.last_scan.skipped, error or self.last_scan.error
         return Snapshot(
-            table.ordered.copy(), waiting, table.lapsed, skipped, self._loaded, len(self._unread), error
+            table.ordered.copy(), waiting, table.lapsed, skipped, self._loaded, self.backlog, error
         )
 
     def summary(self) -> object:
@@ -65,14 +65,15 @@ class Queue:
             self._opened,
             self._scanned,
             self.table.version,
-            len(self._unread),
+            self.backlog,
             self.last_scan.skipped,
             self.last_scan.error,
         )
 
     @property
-    def has_unread(self) -> bool:
-        return bool(self._unread)
+    def backlog(self) -> int:
+        """Files to read and seams to check."""
+        return len(self._unread) + len(self.table.seams_due)
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
         """Everything at once, for a command. `progress` gets the files done and the files to do."""
@@ -81,14 +82,16 @@ class Queue:
             self.repair()
             self.follow_ledger()
             self.scan()
-            total = len(self._unread)
-            while self._unread:
+            self.settle()
+            total = 0
+            while self.backlog:
+                total = max(total, self.backlog)
                 self.read_some()
+                self.settle()
                 if progress:
-                    progress(total - len(self._unread), total)
+                    progress(max(0, total - self.backlog), total)
         finally:
             self.close()
-        self.settle()
         self.save()
         return self.snapshot()
 
@@ -176,7 +179,7 @@ class Queue:
         elif len(self._unread) >= _WORTH_WORKERS:
             self._start_workers()
             self._read(list(islice(self._unread, _BATCH)))
-        else:
+        elif self._unread:
             self._read(list(islice(self._unread, _BATCH)))
 
     def settle(self) -> None:
@@ -207,7 +210,7 @@ class Queue:
             self.table.changed_files.clear()
 
     def repair(self) -> None:
-        if self.desk.ledger.owed_copies():
+        if self.desk.ledger.owes_copies():
             from receipt_tui.desk.write_back import repair
 
             repair(self.desk)

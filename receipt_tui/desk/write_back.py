@@ -58,7 +58,7 @@ def repair(desk: Desk) -> None:
 def make_owed_copies(desk: Desk, path: Path | None = None) -> dict[str, str]:
     """What went wrong, by entry id."""
     failures: dict[str, str] = {}
-    if not desk.ledger.owed_copies(path):
+    if not desk.ledger.owes_copies():
         return failures
     with desk.ledger.transaction(durable=False):
         for entry, file in desk.ledger.owed_copies(path):

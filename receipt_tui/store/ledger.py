@@ -227,6 +227,9 @@ class Ledger:
     def owe_copy(self, entry: Entry, path: Path) -> None:
         self._query("INSERT INTO uncopied VALUES (?, ?)", entry.seq, os.fsencode(path))
 
+    def owes_copies(self) -> bool:
+        return bool(self._query("SELECT 1 FROM uncopied LIMIT 1"))
+
     def owed_copies(self, path: Path | None = None) -> list[tuple[Entry, Path]]:
         """The entries whose copies have not reached their files yet, oldest first."""
         owed = self._query(

@@ -36,7 +36,7 @@ def allowed_signers_differs(ledger: Ledger, roster: Roster) -> bool:
 
 def _lines_in_file(ledger: Ledger) -> list[str]:
     try:
-        return _file(ledger).read_text("utf-8-sig", errors="replace").splitlines()
+        return _file(ledger).read_bytes().decode("utf-8-sig", errors="replace").splitlines()
     except FileNotFoundError:
         return []
 

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from receipt_tui.core import row_table
 from receipt_tui.core.row_table import RowTable
 from tests.support.rows import row
 
@@ -61,6 +62,15 @@ def test_a_failed_seam_stays_in_the_queue_whatever_follows():
     assert found == {"step 1": "superseded", "step 2": "review", "step 3": "superseded", "step 4": "done"}
 
 
+def test_many_seams_are_checked_some_at_a_time_and_each_once():
+    table, checked = RowTable(row(str(step), "done", trace_id="t", step=step) for step in range(1, 122)), []
+    for due in (70, 20, 0):
+        table.relate(lambda before, after: checked.append(after.step) or "lost")
+        assert len(table.seams_due) == due
+    assert sorted(checked) == list(range(2, 122))
+    assert sum(each.state == "review" for each in table.ordered) == 120
+
+
 def test_an_approval_lapses_by_the_clock_alone():
     table = RowTable([row("a", "approved", expires=50)])
     table.lapse(49)
@@ -85,18 +95,21 @@ changes = st.tuples(
 )
 
 
-@given(st.lists(changes, max_size=25))
-def test_following_changes_gives_the_same_as_starting_afresh(steps):
+@given(st.lists(changes, max_size=25), st.sampled_from([1, 50]))
+def test_following_changes_gives_the_same_as_starting_afresh(monkeypatch, steps, seams_at_once):
     def seam(before, after):
         return "lost" * (before.file < after.file)
 
+    monkeypatch.setattr(row_table, "_SEAMS_AT_ONCE", seams_at_once)
     table, files = RowTable(), {}
     for file, fields in steps:
         files[file] = (row(file, **fields),) if fields else ()
         table.put({file: files[file]})
         table.relate(seam)
     fresh = RowTable(each for rows in files.values() for each in rows)
-    fresh.relate(seam)
+    for _ in range(6):
+        table.relate(seam)
+        fresh.relate(seam)
     assert (table.ordered, table.by_file, table.awaited, table.lapsed) == (
         fresh.ordered,
         fresh.by_file,
