@@ -68,7 +68,7 @@ def measures(
 @click.option("--only", multiple=True, type=click.Choice(PARTS), help="Default: all parts.")
 @click.option("--size", "sizes", multiple=True, type=int, default=[100, 10_000, 100_000], show_default=True)
 @click.option(
-    "--idle-seconds", default=180, show_default=True, help="Long enough to include a periodic scan."
+    "--idle-seconds", default=600, show_default=True, help="Long enough to include a periodic scan."
 )
 @click.option("--seed", type=int, help="Default: a fresh one.")
 def main(only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed: int | None) -> None:

@@ -67,6 +67,7 @@ class Sandbox:
         return self
 
     def settle_most(self) -> "Sandbox":
+        """Logged calls then bring the ledger to as many entries as there are files."""
         files = sorted(path for path in self.inbox.rglob("*") if path.is_file())
         self.approve_one()
         for path in self.rng.sample(files, int(len(files) * SETTLED_SHARE)):
@@ -75,6 +76,8 @@ class Sandbox:
                 deciding.approve(self.desk, self.signer, case, Terms(override="benchmark"))
             else:
                 deciding.dismiss(self.desk, self.signer, case)
+        for _ in range(len(files) - self.desk.ledger.head().seq):
+            self.desk.ledger.log_call("run", {"tool": "Bash", "text": "git status"})
         return self
 
     def approve_one(self) -> None:

@@ -3,6 +3,7 @@
 import base64
 import re
 import sys
+from pathlib import Path
 
 from tests.support.processes import run, start
 from tests.support.receipts import HELD_TEXT, write_native
@@ -55,8 +56,9 @@ def test_a_whole_triage_by_a_new_user(inbox, tmp_path):
 def test_the_demo_agent_goes_on_when_approved_and_nothing_is_left(tmp_path):
     (tmp_path / "scratch").mkdir()
     with Terminal("demo", cwd=tmp_path, env={"TMPDIR": str(tmp_path / "scratch")}) as terminal:
-        terminal.wait_for("Rotate the orders database password")
         terminal.wait_for("agent waiting")
+        copied = {path.name for path in tmp_path.glob("scratch/*/inbox/*")}
+        assert copied > {path.name for path in (Path(__file__).parents[1] / "inbox").glob("*")}
         terminal.press("w")
         terminal.wait_for("Asks   sh publish-status-page.sh")
         terminal.press("a")

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 from receipt_tui.console.news import News, NewsDesk
@@ -14,8 +15,9 @@ from receipt_tui.desk.following import Follower
 
 _CHUNK = 1_000
 _SCREENFUL = 100
-# The rest of a search waits this long for its first screenful to be drawn.
+# Less urgent work waits this long after a delivery, so that it is drawn first.
 _PAINT_SECONDS = 0.03
+_FIRST_SCREEN_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,14 @@ class Listing(NamedTuple):
     """What has become of that row, whether it is listed or not."""
 
 
-class _Candidates(NamedTuple):
-    chunks: Sequence[Haystack] = ()
+@dataclass(frozen=True)
+class _Candidates:
+    rows: Sequence[Row] = ()
     snoozed: Sequence[Row] = ()
+
+    @cached_property
+    def chunks(self) -> list[Haystack]:
+        return [Haystack(self.rows[start : start + _CHUNK]) for start in range(0, len(self.rows), _CHUNK)]
 
 
 Delivery = Listing | News | Exception
@@ -54,6 +61,8 @@ class Feed:
 
     def __init__(self, desk: Desk) -> None:
         self.cursor: Row | None = None
+        self.drawn = threading.Event()
+        """The console sets it once its first panes are on the screen."""
         self._snapshot, self._wish, self._last = Snapshot(), Wish(), Listing()
         self._searched, self._candidates = (self._snapshot, self._wish), _Candidates()
         self._crash: Exception | None = None
@@ -66,6 +75,7 @@ class Feed:
 
     def __exit__(self, *_: object) -> None:
         self._stopping = True
+        self.drawn.set()
         self._due.set()
         self._follower.stop()
 
@@ -81,6 +91,10 @@ class Feed:
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._due.set()
+        if snapshot.rows and (snapshot.loaded or snapshot.unread):
+            # More reading and the start of the watch would only take the interpreter from the first screen.
+            self.drawn.wait(_FIRST_SCREEN_SECONDS)
+            self.drawn.set()
 
     def _take_crash(self, error: Exception) -> None:
         self._crash = error
@@ -97,6 +111,7 @@ class Feed:
                 if listing := self._list(snapshot, self._wish, deliver):
                     self._last = listing
                     deliver(listing)
+                    self._due.wait(_PAINT_SECONDS)
                 if news := news_desk.since_last(snapshot):
                     deliver(news)
         except Exception as error:
@@ -106,10 +121,24 @@ class Feed:
         """None when the operator has typed on meanwhile."""
         if snapshot is not self._searched[0] or not _same_candidates(wish, self._searched[1]):
             self._searched, self._candidates = (snapshot, wish), _candidates(snapshot, wish)
-        last, (chunks, snoozed) = self._last, self._candidates
+        snoozed = self._candidates.snoozed
+        rows = self._search(snapshot, wish, deliver) if wish.query.terms else self._candidates.rows
+        if rows is None:
+            return None
+        accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
+        hidden_high = _high(snapshot.rows) - accounted_for
+        cursor = self.cursor
+        return Listing(
+            snapshot, wish, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
+        )
+
+    def _search(
+        self, snapshot: Snapshot, wish: Wish, deliver: Callable[[Listing], object]
+    ) -> list[Row] | None:
+        last, snoozed = self._last, self._candidates.snoozed
         rows: list[Row] = []
         preview_due = wish.query != last.wish.query
-        for chunk in chunks:
+        for chunk in self._candidates.chunks:
             if wish is not self._wish:
                 return None
             if preview_due and len(rows) >= _SCREENFUL:
@@ -117,12 +146,7 @@ class Feed:
                 deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
                 self._due.wait(_PAINT_SECONDS)
             rows += wish.query.select(chunk)
-        accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
-        hidden_high = _high(snapshot.rows) - accounted_for
-        cursor = self.cursor
-        return Listing(
-            snapshot, wish, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
-        )
+        return rows
 
 
 def index_of(rows: Sequence[Row], row: Row) -> int | None:
@@ -149,8 +173,7 @@ def _candidates(snapshot: Snapshot, wish: Wish) -> _Candidates:
         rows = list(rows)
         for row in reversed(asleep):
             del rows[position_of(rows, row)]
-    chunks = [Haystack(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
-    return _Candidates(chunks, asleep)
+    return _Candidates(rows, asleep)
 
 
 def _same_candidates(new: Wish, old: Wish) -> bool:

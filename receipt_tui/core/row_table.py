@@ -16,9 +16,10 @@ _SEAMS_AT_ONCE = 50
 class RowTable:
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self.ordered = sorted(rows, key=queue_order)
-        self.by_file: dict[str, tuple[Row, ...]] = {row.file: (row,) for row in self.ordered if not row.part}
+        self.by_file = {row.file: row for row in self.ordered}
+        """Any one row of each file. Few files have more, and a tuple for each would take a tenth of the memory."""
         in_logs = sorted(row for row in self.ordered if row.part)
-        self.by_file |= {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
+        self._logs = {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
         self.awaited = {row.key: row for row in self.ordered if row.waiting}
         self.lapsed = sum(row.state == "expired" for row in self.ordered)
         self.changed_files: set[str] = set()
@@ -28,10 +29,13 @@ class RowTable:
         self._next_expiry = 0.0
         self._unrelated: list[Row] | None = None
 
+    def rows_of(self, file: str) -> tuple[Row, ...]:
+        return self._logs.get(file) or ((self.by_file[file],) if file in self.by_file else ())
+
     def put(self, found: Mapping[str, tuple[Row, ...]]) -> None:
         """Replace each file's rows; no rows means that it has gone."""
         for file, rows in found.items():
-            before = self.by_file.get(file, ())
+            before = self.rows_of(file)
             if rows == before:
                 continue
             self._exchange(file, before, rows)
@@ -100,8 +104,12 @@ class RowTable:
             if row.expires:
                 self._next_expiry = min(self._next_expiry, row.expires)
         parts = {row.part for row in old}
-        kept = [row for row in self.by_file.pop(file, ()) if row.part not in parts]
-        if kept or new:
-            self.by_file[file] = tuple(sorted([*kept, *new], key=lambda row: row.part)) if kept else new
+        rows = sorted([*(row for row in self.rows_of(file) if row.part not in parts), *new])
+        self._logs.pop(file, None)
+        self.by_file.pop(file, None)
+        if rows:
+            self.by_file[file] = rows[0]
+        if len(rows) > 1:
+            self._logs[file] = tuple(rows)
         self.changed_files.add(file)
         self.version += 1

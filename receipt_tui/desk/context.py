@@ -47,7 +47,7 @@ def _in_queue(desk: Desk, case: Case, progress: Progress | None) -> Case:
     around = desk if inside else Desk(case.path.parent, desk.home, read_only=True)
     queue = Queue(around, loose=not inside)
     rows = queue.refresh(progress).rows
-    mine = queue.table.by_file.get(str(case.path.relative_to(around.inbox)), ())
+    mine = queue.table.rows_of(str(case.path.relative_to(around.inbox)))
     return next((_among(around, case, row, rows) for row in mine if row.digest == case.digest), case)
 
 

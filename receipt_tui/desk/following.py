@@ -21,9 +21,9 @@ _PROGRESS_SECONDS = 0.15
 _EVENT_DELAY_SECONDS = 0.12
 _SAVE_SECONDS = 30
 _LEAST_SCAN_GAP = 2.0
-# Scans are spaced by their own cost: a quarter of a percent of a core while events do the work, more once a scan
+# Scans are spaced by their own cost: a sixth of a percent of a core while events do the work, more once a scan
 # has found what no event told, and sooner still when folders have changed.
-_ROUTINE_GAP_PER_COST = 400
+_ROUTINE_GAP_PER_COST = 600
 _EVENTLESS_GAP_PER_COST = 30
 _PROMPTED_GAP_PER_COST = 4
 
@@ -92,13 +92,15 @@ class Follower:
         queue.read_now(self._hinted_files())
         queue.follow_ledger()
         queue.look_in_on_agents()
-        if time.monotonic() >= self._next_scan():
+        if scanned := time.monotonic() >= self._next_scan():
             self._scan()
         if queue.backlog:
             queue.read_some()
         queue.settle()
         if not queue.backlog or time.monotonic() > self._published_at + _PROGRESS_SECONDS:
             self._announce()
+        if scanned and queue.last_scan.folders != self._watched:
+            self._watch_anew(queue.last_scan.folders)
         if not queue.backlog and time.monotonic() > self._saved_at + _SAVE_SECONDS:
             queue.save()
             queue.repair()
@@ -124,15 +126,15 @@ class Follower:
         news = self._queue.scan()
         self._events_missed |= routine and bool(news) and not news <= self._hinted_soon()
         self._scanned_at, self._scan_cost = time.monotonic(), time.thread_time() - started
-        folders = self._queue.last_scan.folders
-        if folders != self._watched:
-            if self._watch:
-                self._watch.stop()
-            paths = [self._desk.inbox / folder for folder in folders]
-            self._watched = dict(folders)
-            self._watch = Watch(paths, self._hint, started=self._want_scan) if paths else None
-        if not folders:
+        if not self._queue.last_scan.folders:
             self._scan_cost = 0  # The inbox is missing, and no event will say when it is back.
+
+    def _watch_anew(self, folders: dict[str, int]) -> None:
+        if self._watch:
+            self._watch.stop()
+        paths = [self._desk.inbox / folder for folder in folders]
+        self._watched = dict(folders)
+        self._watch = Watch(paths, self._hint, started=self._want_scan) if paths else None
 
     def _hinted_soon(self) -> set[str]:
         """Events trail the change a little, so a scan can overtake them."""

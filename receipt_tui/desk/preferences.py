@@ -1,5 +1,6 @@
 """Saved filters and snoozes. They belong to one account, and change nothing that an agent or a colleague sees."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.query import parse_query
 from receipt_tui.desk.desk import Desk
+from receipt_tui.store.operators import read_profile
 from receipt_tui.store.preferences import Preferences, changing_preferences, read_preferences
 
 
@@ -53,3 +55,9 @@ def _changing(desk: Desk) -> Iterator[Preferences]:
 def _still_asleep(preferences: Preferences) -> dict[str, float]:
     now = time.time()
     return {digest: until for digest, until in preferences.snoozes.items() if until > now}
+
+
+def own_identity(desk: Desk) -> str:
+    """For show: it looks at no key. Empty when only the key could tell."""
+    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(desk.home)
+    return profile.identity if profile else ""

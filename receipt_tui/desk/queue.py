@@ -23,7 +23,7 @@ from receipt_tui.store.ledger import Head
 
 Rows = dict[str, tuple[Row, ...]]
 
-_BATCH = 40
+_BATCH = 20
 _WORKERS_BATCH = 200
 _WORTH_WORKERS = 1_500
 _WORTH_SCANNING_ASIDE = 3_000
@@ -119,8 +119,8 @@ class Queue:
             self.mark(file for file in overtaken if shard_of(file) in behind)
         self.mark(row.file for row in self.table.awaited.values())
         if self._scanner and not rows:
-            self.read_now(self._glimpsed[:_BATCH])
-        self._opened = True
+            self.read_now(self._glimpsed)
+        self._opened, self._glimpsed = True, []
         return True
 
     def mark(self, files: Iterable[str]) -> None:
@@ -132,9 +132,7 @@ class Queue:
         scanned, self._scanner = self._scanner and self._scanner.take(), None
         self.last_scan = scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
         known, stamps, scan.stamps = self.table.by_file, scan.stamps, {}
-        changed = [
-            file for file, stamp in stamps.items() if file not in known or known[file][0].stamp != stamp
-        ]
+        changed = [file for file, stamp in stamps.items() if file not in known or known[file].stamp != stamp]
         gone = {file for file in known if file not in stamps}
         news = gone.union(file for file in changed if file not in known and file not in self._unread)
         self.mark(changed)

@@ -22,7 +22,8 @@ class Contents(NamedTuple):
 
 def stamp_of(status: os.stat_result) -> int:
     """Differs after any change to the file. The change time is in it because a writer can't set that back."""
-    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    # Within 60 bits, an int is a third smaller.
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)) >> 4
 
 
 @contextmanager

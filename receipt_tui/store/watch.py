@@ -5,7 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-_STEP_MS = 10
+# An event arrives after a step and a half, and each step costs an idle console a wake-up.
+_STEP_MS = 14
 _LONGEST_BATCH_MS = 100
 _MOST_FOLDERS = 2_000
 

@@ -1,13 +1,14 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from receipt_tui.desk.context import open_in_context
 from receipt_tui.desk.queue import Queue
-from tests.support.needs import SHARED
+from tests.support.needs import SHARED, need
 from tests.support.processes import run
 from tests.support.receipts import HELD_TEXT, card, write_card
 
@@ -49,7 +50,10 @@ def test_no_public_handoff_with_a_blocker_or_failed_check_is_done(desk):
 
 
 def test_the_samples_show_what_they_are_there_for(desk):
-    shutil.copytree(PROJECT / "inbox", desk.inbox, dirs_exist_ok=True)
+    """As committed, since the checkout's inbox is the user's to change."""
+    samples = subprocess.run(["git", "archive", "HEAD:inbox"], cwd=PROJECT, capture_output=True)
+    need(not samples.returncode, "a git checkout")
+    subprocess.run(["tar", "-x"], input=samples.stdout, cwd=desk.inbox, check=True)
     rows = {row.file: row for row in Queue(desk).refresh().rows}
     assert rows["fin-204-credit-note.txt"].control_failure
     assert rows["venue-77/3-booker.yaml"].seam

@@ -149,7 +149,7 @@ def test_workers_give_the_same_rows_as_reading_in_process(desk, inbox, monkeypat
     monkeypatch.setattr(queue, "_WORTH_SCANNING_ASIDE", 100)
     reports = []
     assert Queue(desk).refresh(lambda *report: reports.append(report)).rows == expected
-    assert len(files_read) < 100 and reports[-1] == (260, 260)  # One batch was read ahead of the scan.
+    assert len(files_read) < 100 and reports[-1] == (280, 280)  # One batch was read ahead of the scan.
 
 
 def test_a_file_that_trips_a_bug_is_one_unreadable_row(desk, inbox, monkeypatch):

@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp
     from receipt_tui.console.pages.filter_bar import FilterBar
 
-_LOW_PRIORITY_SECONDS = 1
-
 
 class _Delivered(Message, bubble=False):
     def __init__(self, delivery: Delivery) -> None:
@@ -54,7 +52,7 @@ class Triage(Page):
         self.header = Bar(lambda width: [header_line(selection, app.desk, self.identity, width)], id="header")
         self.queue = ItemList(self._row_line, column_heads, self._empty_lines, self._cursor_moved, id="queue")
         self.panes = Panes(app.size.width)
-        self.case_view = CaseView(app.desk, selection, self.panes, self.footer.redraw)
+        self.case_view = CaseView(app.desk, selection, self.panes, self._case_changed)
         self.filter_bar: FilterBar | None = None
         self._banner = Bar(lambda width: banner_lines(selection.listing.snapshot, width), id="banner")
         self._alerts = Alerts(app)
@@ -65,6 +63,7 @@ class Triage(Page):
 
     def on_mount(self) -> None:
         try:
+            self.identity = self.identity or preferences.own_identity(self.console.desk)
             self.selection.set_snoozes(preferences.snoozes(self.console.desk))
         except ReceiptError as error:
             self.console.toast(str(error), severity="error")
@@ -164,14 +163,14 @@ class Triage(Page):
         if was and now and was.key == now.key and was.digest != now.digest and self.app.screen is not self:
             self.console.screen_in_front.tell(f"{was.title}: it has just changed, so look at it again")
         self._follow_cursor(again=snapshot.error != before.snapshot.error)
+        self._case_changed()
         self._banner.display = bool(snapshot.error)
-        for bar in (self.header, self._banner, self.footer):
+        for bar in (self.header, self._banner):
             bar.redraw()
         self.console.set_window_title(window_title(snapshot))
         if snapshot.loaded and not before.snapshot.loaded:
             self._cursor_at_rest = False
             gc.freeze()  # Or every full collection would walk all the rows, in the middle of a key.
-            self.set_timer(_LOW_PRIORITY_SECONDS, lambda: self.run_worker(self._learn_identity, thread=True))
 
     def _cursor_in(self, listing: Listing) -> int | None:
         """None when the feed must look for the row, which has moved in the order since the cursor came to it."""
@@ -227,14 +226,12 @@ class Triage(Page):
                 preferences.wake(desk, digests)
                 self.selection.set_snoozes(preferences.snoozes(desk))
 
-    def _learn_identity(self) -> None:
-        """Only for the header, so it waits until the panes have been filled."""
-        from receipt_tui.desk.operators import current_operator
-
-        with suppress(ReceiptError):  # The first decision says what is wrong.
-            if not self.identity and (operator := current_operator(self.console.desk)):
-                self.identity = operator.identity
-                self.call_later(self.header.redraw)
+    def _case_changed(self) -> None:
+        self.footer.redraw()
+        snapshot = self.selection.listing.snapshot
+        filled = self.selection.shown or not self.selection.listing.rows
+        if filled and (snapshot.loaded or snapshot.unread) and not self.console.feed.drawn.is_set():
+            self.call_after_refresh(self.console.feed.drawn.set)
 
     def _row_line(self, row: Row, width: int) -> Line:
         return row_line(row, width, time.time(), row is self.queue.current, row.key in self.selection.marks)
