@@ -1,5 +1,6 @@
-"""Writes docs/commands.md and docs/keys.md from the code."""
+"""Writes docs/commands.md and docs/keys.md from the code, or those pages into the folder named."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -66,13 +67,7 @@ def key_tables() -> Iterator[str]:
     yield from (f"| {keys} | {does} |\n" for keys, does in FORM_KEYS.items())
 
 
-def pages() -> dict[Path, str]:
-    return {
-        DOCS / "commands.md": COMMANDS + "".join(sections(receipt_tui, "receipt-tui")),
-        DOCS / "keys.md": KEYS + "".join(key_tables()),
-    }
-
-
 if __name__ == "__main__":
-    for path, text in pages().items():
-        path.write_text(text)
+    folder = Path(sys.argv[1]) if sys.argv[1:] else DOCS
+    (folder / "commands.md").write_text(COMMANDS + "".join(sections(receipt_tui, "receipt-tui")))
+    (folder / "keys.md").write_text(KEYS + "".join(key_tables()))

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,6 @@ import pytest
 from receipt_tui.console.actions import Keymap
 from receipt_tui.desk.desk import Desk
 from receipt_tui.formats.vocabulary import vocabulary_with
-from scripts import references
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
@@ -21,9 +22,13 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_command_and_key_references_are_current():
-    for path, text in references.pages().items():
-        assert path.read_text() == text, "run scripts/references.py"
+def test_the_command_and_key_references_are_current(tmp_path):
+    """In a process of its own, since click keeps a command's help option from its first use."""
+    subprocess.run([sys.executable, "-m", "scripts.references", tmp_path], cwd=PROJECT, check=True)
+    for page in ("commands.md", "keys.md"):
+        assert (PROJECT / "docs" / page).read_text() == (tmp_path / page).read_text(), (
+            "run scripts.references"
+        )
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)

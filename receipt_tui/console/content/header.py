@@ -38,6 +38,8 @@ def header_line(selection: Selection, desk: Desk, identity: str, width: int) -> 
 
 
 def banner_lines(snapshot: Snapshot, width: int) -> list[Line]:
+    if not snapshot.error:
+        return []
     lines = wrap(span(f"The queue may be out of date: {snapshot.error}").text, width - 2)
     return [over("alarm", fit([Span(f" {line}")], width)) for line in (*lines, "", "")[:_BANNER_LINES]]
 
