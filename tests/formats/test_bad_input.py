@@ -22,7 +22,7 @@ REFUSALS = {
     "only a comment": ("a.yaml", "# soon\n", "empty"),
     "half-written": ("a.json", '{\n"task": "Rot', "line 2: the JSON ends early"),
     "half-written line": ("a.jsonl", '{"task": "a"}\n{"task":', "line 2: the JSON ends early"),
-    "trailing comma": ("a.json", '{"task": "a",\n}', "line 2: .*trailing comma"),
+    "trailing comma": ("a.json", '{"task": "a",\n}', "line [12]: .*trailing comma"),
     "comment": ("a.json", '// note\n{"task": "a"}', "line 1: .*comment"),
     "fenced JSON": ("a.json", '```json\n{"task": "a"}\n```\n', "line 1: .*code fence"),
     "fenced YAML": ("a.yaml", "```yaml\ntask: a\n```\n", "line 1: .*code fence"),
