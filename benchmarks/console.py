@@ -60,7 +60,7 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
 
 def warm_start(box: Sandbox, label: str, target: float | None) -> Figure:
     Queue(box.desk).refresh()
-    times = side_by_side(5, lambda: _start(box, ours), lambda: _start(box, plain))
+    times = side_by_side(11, lambda: _start(box, ours), lambda: _start(box, plain))
     return Figure(f"Warm start, {label}", *times, "plain", target)
 
 

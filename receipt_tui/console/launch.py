@@ -21,6 +21,7 @@ def open_console(desk: Desk, signer: "Signer | None" = None) -> None:
         from receipt_tui.console.app import ConsoleApp
 
         app = ConsoleApp(desk, feed, keymap, signer)
+        _start_collecting_garbage()
         app.run()
     if app.crash:
         raise app.crash
@@ -35,4 +36,10 @@ def _tune_for_latency() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # A thread that indexes or filters must hand the interpreter back promptly.
     sys.setswitchinterval(0.0005)
+    # Imports make next to no garbage, and looking for it would take a twelfth of the start.
+    gc.set_threshold(0)
+
+
+def _start_collecting_garbage() -> None:
+    gc.freeze()
     gc.set_threshold(50_000)
