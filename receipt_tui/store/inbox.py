@@ -1,6 +1,7 @@
 """Listing the inbox. It opens no file and follows no link."""
 
 import os
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,8 +15,10 @@ _Found = tuple[str, os.DirEntry[str]]
 
 @dataclass
 class Scan:
-    stamps: dict[str, int] = field(default_factory=dict)
-    """By path within the inbox."""
+    files: list[str] = field(default_factory=list)
+    """Paths within the inbox."""
+    stamps: "array[int]" = field(default_factory=lambda: array("q"))
+    """One for each file. A dict of 100,000 would leave the console some megabytes larger for good."""
     folders: dict[str, int] = field(default_factory=dict)
     """The inode of each folder, by its path within the inbox; the inbox itself is ""."""
     skipped: int = 0
@@ -27,7 +30,8 @@ def scan_inbox(inbox: Path, subfolders: bool = True) -> Scan:
     scan = Scan()
     for file, entry in _receipt_files(scan, inbox, subfolders):
         try:
-            scan.stamps[file] = stamp_of(entry.stat(follow_symlinks=False))
+            scan.stamps.append(stamp_of(entry.stat(follow_symlinks=False)))
+            scan.files.append(file)
         except FileNotFoundError:
             continue
         except OSError as error:
