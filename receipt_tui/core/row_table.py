@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Mapping
+from heapq import merge
 from itertools import count, groupby, islice
 from math import inf
 from operator import attrgetter
@@ -14,8 +15,9 @@ _SEAMS_AT_ONCE = 50
 
 
 class RowTable:
-    def __init__(self, rows: Iterable[Row] = ()) -> None:
-        self.ordered = sorted(rows, key=queue_order)
+    def __init__(self, runs: Iterable[Iterable[Row]] = ()) -> None:
+        """Each run is in queue order. A sort would hold every row's key at once, and the process would stay larger."""
+        self.ordered = list(merge(*runs, key=queue_order))
         self.by_file = {row.file: row for row in self.ordered}
         """Any one row of each file. Few files have more, and a tuple for each would take a tenth of the memory."""
         in_logs = sorted(row for row in self.ordered if row.part)

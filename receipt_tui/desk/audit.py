@@ -124,9 +124,7 @@ def _audit_signers(desk: Desk, result: Audit) -> None:
 def _audit_receipts(
     desk: Desk, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
 ) -> None:
-    files = {
-        str(folder / file) for folder in (desk.inbox, desk.archive) for file in scan_inbox(folder).files
-    }
+    files = {str(folder / file) for folder in (desk.inbox, desk.archive) for file in scan_inbox(folder).files}
     files |= {file for file in expected if os.path.lexists(file)}
     for file in sorted(files):
         result.findings += (f"{file}: {fault}" for fault in _disagreements(desk, Path(file), expected))

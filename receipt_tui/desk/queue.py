@@ -101,15 +101,15 @@ class Queue:
             return False
         ledger = self.desk.ledger
         self._head, self._trust = ledger.head(), _trust_version(self.desk)
-        rows: list[Row] = []
+        runs: list[list[Row]] = []
         gc.disable()  # Collections in the middle of making 100,000 rows would double the time.
         try:
             for shard in () if self._loose else range(SHARDS):
                 found = self._index.load(shard)
                 if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
                     self._saved[shard] = found[0]
-                    rows += found[1]
-            self.table = RowTable(rows)
+                    runs.append(found[1])
+            self.table = RowTable(runs)
         finally:
             gc.enable()
         self.table.lapse(time.time())
@@ -118,7 +118,7 @@ class Queue:
             overtaken = self._files_touched_since(basis.head.seq if basis.trust == self._trust else 0)
             self.mark(file for file in overtaken if shard_of(file) in behind)
         self.mark(row.file for row in self.table.awaited.values())
-        if self._scanner and not rows:
+        if self._scanner and not any(runs):
             self.read_now(self._glimpsed)
         self._opened, self._glimpsed = True, []
         return True
@@ -199,7 +199,7 @@ class Queue:
             if saved.trust != basis.trust or saved.head.seq < basis.head.seq - _MOST_ENTRIES_BEHIND
         }
         shards: dict[int, list[Row]] = {shard: [] for shard in due}
-        # In queue order, which leaves the next start little to sort.
+        # In queue order, which the next start relies on.
         for row in self.table.ordered if due else ():
             if (shard := shard_of(row.file)) in due and row.file not in self._unread:
                 shards[shard].append(row)

@@ -2,12 +2,11 @@ import pytest
 
 from receipt_tui.core.errors import BadInput
 from receipt_tui.core.query import parse_query
-from receipt_tui.core.row_table import RowTable
 from receipt_tui.core.snapshot import Snapshot
-from tests.support.rows import row
+from tests.support.rows import row, table_of
 
 SNAPSHOT = Snapshot(
-    RowTable(
+    table_of(
         [
             row("token", "held", title="Rotate the token", task_id="OPS-212", owner="keyring-bot", risk="high",
                 blocked=True, headline="on-call must decide", blockers="vault is sealed", status="patch-ready"),

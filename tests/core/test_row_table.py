@@ -2,8 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from receipt_tui.core import row_table
-from receipt_tui.core.row_table import RowTable
-from tests.support.rows import row
+from tests.support.rows import row, table_of
 
 
 def no_seam(before, after):
@@ -11,7 +10,7 @@ def no_seam(before, after):
 
 
 def states(rows, seam=no_seam):
-    table = RowTable(rows)
+    table = table_of(rows)
     table.relate(seam)
     return {each.file: each.state for each in table.ordered}
 
@@ -29,7 +28,7 @@ def test_order_is_risk_then_urgency_then_age():
         row("low", "held", risk="low", at=0),
         row("settled", "approved", risk="high", at=0),
     ]
-    assert RowTable(reversed(expected)).ordered == expected
+    assert table_of(reversed(expected)).ordered == expected
 
 
 def test_a_newer_receipt_supersedes_only_what_is_safe_to_hide():
@@ -63,7 +62,7 @@ def test_a_failed_seam_stays_in_the_queue_whatever_follows():
 
 
 def test_many_seams_are_checked_some_at_a_time_and_each_once():
-    table, checked = RowTable(row(str(step), "done", trace_id="t", step=step) for step in range(1, 122)), []
+    table, checked = table_of(row(str(step), "done", trace_id="t", step=step) for step in range(1, 122)), []
     for due in (70, 20, 0):
         table.relate(lambda before, after: checked.append(after.step) or "lost")
         assert len(table.seams_due) == due
@@ -72,7 +71,7 @@ def test_many_seams_are_checked_some_at_a_time_and_each_once():
 
 
 def test_an_approval_lapses_by_the_clock_alone():
-    table = RowTable([row("a", "approved", expires=50)])
+    table = table_of([row("a", "approved", expires=50)])
     table.lapse(49)
     assert (table.ordered[0].state, table.lapsed) == ("approved", 0)
     table.lapse(50)
@@ -101,12 +100,12 @@ def test_following_changes_gives_the_same_as_starting_afresh(monkeypatch, steps,
         return "lost" * (before.file < after.file)
 
     monkeypatch.setattr(row_table, "_SEAMS_AT_ONCE", seams_at_once)
-    table, files = RowTable(), {}
+    table, files = table_of([]), {}
     for file, fields in steps:
         files[file] = (row(file, **fields),) if fields else ()
         table.put({file: files[file]})
         table.relate(seam)
-    fresh = RowTable(each for rows in files.values() for each in rows)
+    fresh = table_of(each for rows in files.values() for each in rows)
     for _ in range(6):
         table.relate(seam)
         fresh.relate(seam)

@@ -48,6 +48,15 @@ def test_a_warm_start_reads_only_what_changed(desk, inbox, files_read):
     assert (sorted(titles), files_read) == (["Drop table c", "Drop table x"], ["b.json"])
 
 
+def test_a_warm_start_keeps_the_order_across_the_index_files(desk, inbox, files_read):
+    for number in range(100):
+        tier = ("human-approval", "auto-then-verify", "auto")[number % 3]
+        aged(write_card(inbox, f"{number * 37 % 100}.json", task=f"Tidy page {number}", risk_tier=tier))
+    first = Queue(desk).refresh().rows
+    files_read.clear()
+    assert (Queue(desk).refresh().rows, files_read) == (first, [])
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -1,5 +1,6 @@
 """Queue rows for tests of ordering and filtering."""
 
+from receipt_tui.core.row_table import RowTable
 from receipt_tui.core.rows import Row
 
 
@@ -7,3 +8,7 @@ def row(file, state="review", **changes):
     blank = dict.fromkeys(["title", "task_id", "owner", "status", "blockers", "headline"], "")
     fields = {"part": 0, "stamp": 1, "digest": file, "risk": "medium", "blocked": False, "at": 100.0}
     return Row(file=file, state=state, own_state=state, **{**blank, **fields, **changes})
+
+
+def table_of(rows):
+    return RowTable([each] for each in rows)
