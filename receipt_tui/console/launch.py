@@ -37,6 +37,7 @@ def _tune_for_latency() -> None:
     # A thread that indexes or filters must hand the interpreter back promptly.
     sys.setswitchinterval(0.0005)
     # Imports make next to no garbage, and looking for it would take a twelfth of the start.
+    # Not `gc.disable`, which the queue's thread undoes once it has loaded the index.
     gc.set_threshold(0)
 
 

@@ -30,14 +30,14 @@ def cases_named(desk: Desk, name: str, progress: Callable[[int, int], None] | No
         raise StorageError(scan.error)
     if not scan.files:
         raise BadInput(f"{name}: the folder holds no receipt")
-    trails = Trails(desk)
-    for done, file in enumerate(sorted(scan.files), 1):
+    trails, files = Trails(desk), sorted(set(scan.files))
+    for done, file in enumerate(files, 1):
         path = Path(name, file)
         with suppress(FileNotFoundError):
             for case in read_cases(desk, locate(desk, path).path, trails):
                 yield Named(str(case.reference._replace(path=path)), case)
         if progress:
-            progress(done, len(scan.files))
+            progress(done, len(files))
 
 
 def case_in_hand(desk: Desk, data: bytes, label: str = "standard input") -> Named:

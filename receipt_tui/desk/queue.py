@@ -130,11 +130,11 @@ class Queue:
     def scan(self) -> set[str]:
         """Returns the files that it was the first to find new or gone."""
         scanned, self._scanner = self._scanner and self._scanner.take(), None
-        scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
-        self.last_scan = Scan(folders=scan.folders, skipped=scan.skipped, error=scan.error)
+        self.last_scan = scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
         known, found = self.table.by_file, zip(scan.files, scan.stamps, strict=True)
         unseen = known.copy()
         changed = [file for file, stamp in found if not (row := unseen.pop(file, None)) or row.stamp != stamp]
+        del scan.files[:], scan.stamps[:]  # The rows have them.
         gone = set(unseen)
         news = gone.union(file for file in changed if file not in known and file not in self._unread)
         self.mark(changed)

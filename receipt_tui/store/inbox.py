@@ -16,7 +16,7 @@ _Found = tuple[str, os.DirEntry[str]]
 @dataclass
 class Scan:
     files: list[str] = field(default_factory=list)
-    """Paths within the inbox."""
+    """Paths within the inbox. One that is replaced during the listing can come twice."""
     stamps: "array[int]" = field(default_factory=lambda: array("q"))
     """One for each file. A dict of 100,000 would leave the console some megabytes larger for good."""
     folders: dict[str, int] = field(default_factory=dict)
