@@ -14,9 +14,9 @@ import psutil
 from benchmarks.figures import PROGRAM, Figure, side_by_side
 from benchmarks.inboxes import Sandbox, evidence_mark, title_mark
 from benchmarks.screens import BACKSPACE, DOWN, Screen, cpu_seconds
-from receipt_tui.desk import deciding
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.queue import Queue
+from receipt_tui.queue.queue import Queue
+from receipt_tui.review import deciding
+from receipt_tui.review.cases import open_case
 
 BASELINES = Path(__file__).with_name("baselines")
 KEYS = 20

@@ -13,11 +13,11 @@ from typing import TypedDict
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
 from benchmarks.inboxes import Sandbox
 from receipt_tui import Gate
-from receipt_tui.core.calls import Attempt
-from receipt_tui.desk import deciding
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.gate import pin, verify
+from receipt_tui.gate.gate import pin, verify
+from receipt_tui.receipt.calls import Attempt
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
 
 PENDING = 1_000
 POLLING_LOOP = """

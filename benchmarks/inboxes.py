@@ -9,10 +9,10 @@ from pathlib import Path
 
 import yaml
 
-from receipt_tui.desk import deciding, operators
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.desk import Desk
+from receipt_tui.review import deciding, operators
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.storage.store import Desk
 
 TIERS = ["human-approval", "auto-then-verify", "auto"]
 VERBS = ["Tidy", "Rename", "Reindex", "Document", "Profile", "Split", "Translate", "Compare"]

@@ -9,34 +9,34 @@ if TYPE_CHECKING:
     from receipt_tui.adapters.api import Gate as Gate
     from receipt_tui.adapters.approval import Approval as Approval
     from receipt_tui.adapters.approval import current_approval as current_approval
-    from receipt_tui.adapters.seams import check_seam as check_seam
-    from receipt_tui.core.assessment import Problem as Problem
-    from receipt_tui.core.decisions import Decision as Decision
-    from receipt_tui.core.errors import BadInput as BadInput
-    from receipt_tui.core.errors import Changed as Changed
-    from receipt_tui.core.errors import Denied as Denied
-    from receipt_tui.core.errors import ReceiptError as ReceiptError
-    from receipt_tui.core.errors import Rejected as Rejected
-    from receipt_tui.core.errors import TimedOut as TimedOut
-    from receipt_tui.core.rows import Row as Row
-    from receipt_tui.desk.gate import Ticket as Ticket
+    from receipt_tui.adapters.seam_check import check_seam as check_seam
+    from receipt_tui.assessment.assessment import Problem as Problem
+    from receipt_tui.errors import BadInput as BadInput
+    from receipt_tui.errors import Changed as Changed
+    from receipt_tui.errors import Denied as Denied
+    from receipt_tui.errors import ReceiptError as ReceiptError
+    from receipt_tui.errors import Rejected as Rejected
+    from receipt_tui.errors import TimedOut as TimedOut
+    from receipt_tui.gate.gate import Ticket as Ticket
+    from receipt_tui.queue.rows import Row as Row
+    from receipt_tui.trust.decisions import Decision as Decision
 else:
     _MODULES = {
         "Finished": "adapters.api",
         "Gate": "adapters.api",
         "Approval": "adapters.approval",
         "current_approval": "adapters.approval",
-        "check_seam": "adapters.seams",
-        "Problem": "core.assessment",
-        "Decision": "core.decisions",
-        "BadInput": "core.errors",
-        "Changed": "core.errors",
-        "Denied": "core.errors",
-        "ReceiptError": "core.errors",
-        "Rejected": "core.errors",
-        "TimedOut": "core.errors",
-        "Row": "core.rows",
-        "Ticket": "desk.gate",
+        "check_seam": "adapters.seam_check",
+        "Problem": "assessment.assessment",
+        "Decision": "trust.decisions",
+        "BadInput": "errors",
+        "Changed": "errors",
+        "Denied": "errors",
+        "ReceiptError": "errors",
+        "Rejected": "errors",
+        "TimedOut": "errors",
+        "Row": "queue.rows",
+        "Ticket": "gate.gate",
     }
     __all__ = list(_MODULES)
 

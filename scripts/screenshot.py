@@ -6,9 +6,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from receipt_tui.core.calls import Request
-from receipt_tui.desk import gate, operators
-from receipt_tui.desk.desk import Desk
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Request
+from receipt_tui.review import operators
+from receipt_tui.storage.store import Desk
 from tests.support.console import console
 
 PROJECT = Path(__file__).parent.parent

@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from receipt_tui.desk import operators
-from receipt_tui.desk.desk import Desk
+from receipt_tui.review import operators
+from receipt_tui.storage.store import Desk
 from tests.support.people import make_key
 
 settings.register_profile(

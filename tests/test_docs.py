@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.console.actions import Keymap
-from receipt_tui.desk.desk import Desk
-from receipt_tui.formats.vocabulary import vocabulary_with
+from receipt_tui.reading.labels.vocabulary import vocabulary_with
+from receipt_tui.storage.store import Desk
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from receipt_tui.adapters.approval import Approval, log
 from receipt_tui.adapters.guard import Guard
-from receipt_tui.core.calls import Attempt, Request
-from receipt_tui.core.decisions import Decision
-from receipt_tui.core.durations import parse_duration
-from receipt_tui.core.errors import BadInput
-from receipt_tui.core.query import parse_query
-from receipt_tui.core.rows import Row
-from receipt_tui.core.terms import ACTION_CLASSES, ActionClass
-from receipt_tui.desk import gate
-from receipt_tui.desk.commands import HeldCommand, describe_command, run_held
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.gate import Ticket
+from receipt_tui.errors import BadInput
+from receipt_tui.gate import gate
+from receipt_tui.gate.gate import Ticket
+from receipt_tui.gate.held_commands import HeldCommand, describe_command, run_held
+from receipt_tui.queue.query import parse_query
+from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.calls import Attempt, Request
+from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.durations import parse_duration
+from receipt_tui.trust.decisions import Decision
 
 if TYPE_CHECKING:
-    from receipt_tui.desk.queue import Queue
+    from receipt_tui.queue.queue import Queue
 
 Duration = str | float | timedelta
 """As in "10m", or in seconds."""
@@ -152,7 +152,7 @@ class Gate:
 
     @cached_property
     def _queue(self) -> "Queue":
-        from receipt_tui.desk.queue import Queue
+        from receipt_tui.queue.queue import Queue
 
         return Queue(self.desk)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from receipt_tui.core.errors import BadInput, Denied, ReceiptError
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.gate import Permit, record_outcome
+from receipt_tui.errors import BadInput, Denied, ReceiptError
+from receipt_tui.gate.gate import Permit, record_outcome
+from receipt_tui.storage.store import Desk
 
 _current: ContextVar["Approval"] = ContextVar("approval")
 log = logging.getLogger("receipt_tui")

@@ -14,8 +14,8 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from receipt_tui.core.errors import BadInput
-from receipt_tui.core.limits import MAX_DEPTH
+from receipt_tui.errors import BadInput
+from receipt_tui.receipt.limits import MAX_DEPTH
 
 _SHOWN_AS_TEXT = (Decimal, PurePath, UUID, date, time, timedelta, Enum, float)
 _LEVELS_ABOVE_ARGUMENTS = 4

@@ -9,8 +9,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from receipt_tui.adapters.approval import Approval
 from receipt_tui.adapters.arguments import freeze
-from receipt_tui.core.calls import Call, Request
-from receipt_tui.core.errors import BadInput
+from receipt_tui.errors import BadInput
+from receipt_tui.receipt.calls import Call, Request
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from receipt_tui.adapters.approval import Approval
 from receipt_tui.adapters.refusals import refusal_for
-from receipt_tui.core.calls import Attempt, Call
-from receipt_tui.core.errors import ReceiptError
-from receipt_tui.desk import tool_calls
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.gate import Ticket, Waiter, ask, verify
+from receipt_tui.errors import ReceiptError
+from receipt_tui.gate import tool_calls
+from receipt_tui.gate.gate import Ticket, Waiter, ask, verify
+from receipt_tui.receipt.calls import Attempt, Call
+from receipt_tui.storage.store import Desk
 
 
 class Answer(NamedTuple):

@@ -19,8 +19,8 @@ from receipt_tui.adapters.api import Gate
 from receipt_tui.adapters.approval import Approval
 from receipt_tui.adapters.interrupts import Answer, Interrupts
 from receipt_tui.adapters.refusals import refusal_for
-from receipt_tui.core.calls import Call
-from receipt_tui.core.errors import BadInput, ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
+from receipt_tui.receipt.calls import Call
 
 ToolResult = ToolMessage | Command[Any]
 

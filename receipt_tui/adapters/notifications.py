@@ -1,8 +1,8 @@
 """Notices through apprise: title, tier and path, and nothing else of a receipt."""
 
-from receipt_tui.core.errors import BadInput
-from receipt_tui.core.visible import one_line
-from receipt_tui.desk.notifying import Notice
+from receipt_tui.errors import BadInput
+from receipt_tui.shift.notifying import Notice
+from receipt_tui.text.visible import one_line
 
 _LINES_PER_MESSAGE = 20
 _TITLE_LENGTH = 120

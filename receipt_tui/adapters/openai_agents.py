@@ -31,8 +31,8 @@ from receipt_tui.adapters.approval import describe_error
 from receipt_tui.adapters.interrupts import Interrupts
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.adapters.strict_json import read_json
-from receipt_tui.core.calls import Call
-from receipt_tui.core.errors import BadInput, ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
+from receipt_tui.receipt.calls import Call
 
 _HOST = "openai-agents"
 

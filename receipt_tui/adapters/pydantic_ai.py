@@ -18,8 +18,8 @@ from pydantic_core import to_jsonable_python
 from receipt_tui.adapters.api import Gate
 from receipt_tui.adapters.interrupts import Interrupts
 from receipt_tui.adapters.refusals import refusal_for
-from receipt_tui.core.calls import Call
-from receipt_tui.core.errors import ReceiptError
+from receipt_tui.errors import ReceiptError
+from receipt_tui.receipt.calls import Call
 
 
 @dataclass

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from receipt_tui.core.errors import BadInput
+from receipt_tui.errors import BadInput
 
 
 def read_json(text: str) -> Any:

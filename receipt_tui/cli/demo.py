@@ -11,8 +11,8 @@ import click
 
 from receipt_tui.cli.options import require_terminal
 from receipt_tui.cli.output import say
-from receipt_tui.desk import operators
-from receipt_tui.desk.desk import Desk
+from receipt_tui.review import operators
+from receipt_tui.storage.store import Desk
 
 _PACKAGE = Path(__file__).parent.parent
 _REQUEST = [

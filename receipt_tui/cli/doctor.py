@@ -9,9 +9,9 @@ from receipt_tui.adapters.hooks import HOST_NAMES, host_named
 from receipt_tui.adapters.hooks.proof import check_hook, mentions_us
 from receipt_tui.cli.options import Place, inbox_option, json_option
 from receipt_tui.cli.output import emit_all, emit_json
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.doctor import Checkup, check_set_up
+from receipt_tui.errors import BadInput
+from receipt_tui.shift.checkups import Checkup, check_set_up
+from receipt_tui.storage.store import Desk
 
 EXAMPLES = """\b
 Examples:

@@ -9,32 +9,32 @@ from typing import Any
 import click
 
 from receipt_tui.cli.options import Place, inbox_option, require_terminal
-from receipt_tui.core.errors import ReceiptError, Refused, TimedOut
+from receipt_tui.errors import ReceiptError, Refused, TimedOut
 
 # Each command is the function `NAME_command` in the module given.
 COMMANDS = {
-    "list": "reading",
-    "show": "reading",
-    "check": "checking",
-    "schema": "checking",
-    "seam": "traces",
-    "trace": "traces",
-    "approve": "deciding",
-    "reject": "deciding",
-    "revoke": "deciding",
-    "dismiss": "deciding",
-    "verify": "gating",
-    "hold": "gating",
-    "wait": "gating",
-    "run": "running",
-    "hook": "hooks",
-    "mcp": "proxy",
-    "log": "history",
-    "standing": "history",
-    "audit": "history",
-    "report": "shift",
-    "archive": "shift",
-    "notify": "shift",
+    "list": "list_show",
+    "show": "list_show",
+    "check": "check",
+    "schema": "check",
+    "seam": "seam_trace",
+    "trace": "seam_trace",
+    "approve": "approve_reject",
+    "reject": "approve_reject",
+    "revoke": "approve_reject",
+    "dismiss": "approve_reject",
+    "verify": "hold_wait",
+    "hold": "hold_wait",
+    "wait": "hold_wait",
+    "run": "run",
+    "hook": "hook",
+    "mcp": "mcp",
+    "log": "log_audit",
+    "standing": "log_audit",
+    "audit": "log_audit",
+    "report": "report_archive",
+    "archive": "report_archive",
+    "notify": "report_archive",
     "init": "signers",
     "signers": "signers",
     "demo": "demo",
@@ -101,7 +101,7 @@ def main() -> None:
     try:
         receipt_tui(prog_name="receipt-tui")
     except Exception as error:
-        from receipt_tui.core.crashes import crash_report
+        from receipt_tui.text.crashes import crash_report
 
         print(crash_report(error), file=sys.stderr)
         sys.exit(os.EX_SOFTWARE)

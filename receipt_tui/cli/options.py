@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from receipt_tui.core.durations import parse_duration
-from receipt_tui.core.terms import ACTION_CLASSES, ActionClass, action_class_named
-from receipt_tui.desk.desk import Desk
+from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass, action_class_named
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.durations import parse_duration
 
 
 class Place(NamedTuple):

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from receipt_tui.core.secrets import mask_secrets
-from receipt_tui.core.visible import one_line
+from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.text.visible import one_line
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1

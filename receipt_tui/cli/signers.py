@@ -6,11 +6,11 @@ import click
 
 from receipt_tui.cli.options import json_option, pass_desk
 from receipt_tui.cli.output import emit, emit_json, say
-from receipt_tui.cli.signing import ask_passphrase, unlocked_signer
-from receipt_tui.core.errors import Refused
-from receipt_tui.core.roster import require_plain_name
-from receipt_tui.desk import operators
-from receipt_tui.desk.desk import Desk
+from receipt_tui.cli.unlocking import ask_passphrase, unlocked_signer
+from receipt_tui.errors import Refused
+from receipt_tui.review import operators
+from receipt_tui.storage.store import Desk
+from receipt_tui.trust.roster import require_plain_name
 
 
 @click.command(epilog="Example: receipt-tui init --identity oncall@example.com")

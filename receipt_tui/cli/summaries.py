@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from receipt_tui.assessment.brief import brief
 from receipt_tui.cli.output import short_path
-from receipt_tui.core.brief import brief
-from receipt_tui.core.decisions import clock
-from receipt_tui.core.receipt import Action, Evidence, Item
-from receipt_tui.core.trail import Signed, Trail
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.trails import utc_now
+from receipt_tui.receipt.receipt import Action, Evidence, Item
+from receipt_tui.review.cases import Case
+from receipt_tui.review.histories import utc_now
+from receipt_tui.trust.decisions import clock
+from receipt_tui.trust.history import Signed, Trail
 
 
 def decision_json(signed: Signed, trail: Trail | None = None) -> dict[str, Any]:

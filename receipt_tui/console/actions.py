@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from receipt_tui.core.errors import BadInput
+from receipt_tui.errors import BadInput
 
 
 class Action(NamedTuple):

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from receipt_tui.console.news import News
-from receipt_tui.core.rows import Row
-from receipt_tui.core.snapshot import Snapshot
-from receipt_tui.core.terms import counted
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.receipt.terms import counted
 
 if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp

@@ -18,12 +18,12 @@ from receipt_tui.console.keystrokes import Keystrokes
 from receipt_tui.console.pages.base import KeyedScreen
 from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.themes import COLOURLESS, THEME_NAMES, textual_theme
-from receipt_tui.core.errors import BadInput, ReceiptError
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import BadInput, ReceiptError
+from receipt_tui.storage.store import Desk
 
 if TYPE_CHECKING:
     from receipt_tui.console.forms.form import Form
-    from receipt_tui.desk.operators import Signer
+    from receipt_tui.review.operators import Signer
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from receipt_tui.console.news import News, NewsDesk
-from receipt_tui.core.query import Haystack, Query
-from receipt_tui.core.rows import Row
-from receipt_tui.core.snapshot import Snapshot, position_of
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.following import Follower
+from receipt_tui.queue.following import Follower
+from receipt_tui.queue.query import Haystack, Query
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot, position_of
+from receipt_tui.storage.store import Desk
 
 _CHUNK = 1_000
 _SCREENFUL = 100

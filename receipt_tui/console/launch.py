@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.console.actions import Keymap
 from receipt_tui.console.feed import Feed
-from receipt_tui.desk.desk import Desk
+from receipt_tui.storage.store import Desk
 
 if TYPE_CHECKING:
-    from receipt_tui.desk.operators import Signer
+    from receipt_tui.review.operators import Signer
 
 
 def open_console(desk: Desk, signer: "Signer | None" = None) -> None:

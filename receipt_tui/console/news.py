@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from receipt_tui.core.rows import Row
-from receipt_tui.core.snapshot import Snapshot
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot
 
 
 @dataclass

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from receipt_tui.console.feed import Feed, Listing, Wish
-from receipt_tui.core.query import parse_query
-from receipt_tui.core.rows import Row
+from receipt_tui.queue.query import parse_query
+from receipt_tui.queue.rows import Row
 
 if TYPE_CHECKING:
     from receipt_tui.console.content.shown import Shown
-    from receipt_tui.core.claims import Finding
-    from receipt_tui.desk.cases import Case
+    from receipt_tui.review.cases import Case
+    from receipt_tui.workspace.findings import Finding
 
 
 class Selection:

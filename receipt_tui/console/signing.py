@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
-from receipt_tui.core.errors import ReceiptError
-from receipt_tui.core.terms import counted
-from receipt_tui.desk import operators
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.deciding import Recorded
-from receipt_tui.desk.operators import Signer
+from receipt_tui.errors import ReceiptError
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review import operators
+from receipt_tui.review.cases import Case
+from receipt_tui.review.deciding import Recorded
+from receipt_tui.review.operators import Signer
 
 if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp

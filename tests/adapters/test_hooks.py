@@ -8,10 +8,10 @@ import sys
 import pytest
 
 from receipt_tui.adapters.hooks import HOST_NAMES, host_named
-from receipt_tui.core.calls import Call
-from receipt_tui.core.decisions import StandingGrant
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk.cases import open_case
+from receipt_tui.errors import BadInput
+from receipt_tui.receipt.calls import Call
+from receipt_tui.review.cases import open_case
+from receipt_tui.trust.decisions import StandingGrant
 from tests.support.hooks import (
     approve_waiting,
     ended,
@@ -66,8 +66,15 @@ def test_a_call_that_goes_through_loads_no_model(project):
         [sys.executable, "-c", code, "hook", "codex"], input=sent, capture_output=True, text=True
     )
     loaded = set(ran.stdout.split())
-    assert (ran.returncode, "receipt_tui.desk.runs" in loaded) == (0, True)
-    assert not loaded & {"pydantic", "receipt_tui.core.receipt", "textual", "yaml", "cryptography", "asyncio"}
+    assert (ran.returncode, "receipt_tui.gate.runs" in loaded) == (0, True)
+    assert not loaded & {
+        "pydantic",
+        "receipt_tui.receipt.receipt",
+        "textual",
+        "yaml",
+        "cryptography",
+        "asyncio",
+    }
 
 
 def test_the_agents_directory_and_environment_choose_nothing(project, desk, tmp_path):

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from receipt_tui.adapters.mcp.calls import MAX_HELD_CALLS
 from receipt_tui.adapters.mcp.messages import MAX_MESSAGE_BYTES
+from receipt_tui.adapters.mcp.proxied_calls import MAX_HELD_CALLS
 from tests.support.on_call import OnCall
 from tests.support.processes import PROGRAM, run, until
 

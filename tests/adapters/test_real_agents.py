@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.adapters.hooks import HOST_NAMES
-from receipt_tui.desk import deciding
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review import deciding
+from receipt_tui.review.cases import open_case
 from tests.support.agent_clis import program_of, start_agent
 from tests.support.hooks import approve_waiting, held_receipts, install, logged_calls, waiting_case
 from tests.support.needs import need, need_program

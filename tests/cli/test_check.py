@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from receipt_tui.desk.context import open_in_context
-from receipt_tui.desk.queue import Queue
+from receipt_tui.queue.context import open_in_context
+from receipt_tui.queue.queue import Queue
 from tests.support.needs import SHARED, need
 from tests.support.processes import run
 from tests.support.receipts import HELD_TEXT, card, write_card

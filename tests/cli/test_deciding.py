@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, denial, hold, state, task_entry, write
 from tests.support.processes import run
 from tests.support.receipts import write_card

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, hold, reject, set_policy, state, write
 from tests.support.hooks import held_receipts, waiting_case
 from tests.support.processes import run, start, until

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from receipt_tui.adapters.seams import check_seam
-from receipt_tui.core.errors import ReceiptError
+from receipt_tui.adapters.seam_check import check_seam
+from receipt_tui.errors import ReceiptError
 from tests.support.processes import run
 
 TRACE = Path(__file__).parents[1] / "fixtures/receipts/trace"

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from receipt_tui.desk.history import past_decisions
+from receipt_tui.review.past_decisions import past_decisions
 from tests.support.receipts import write_card, write_native
 
 

@@ -3,12 +3,13 @@ from datetime import timedelta
 
 import pytest
 
-from receipt_tui.core.calls import Call, Request
-from receipt_tui.core.errors import Denied, Rejected
-from receipt_tui.desk import deciding, gate, operators
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import Denied, Rejected
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Call, Request
+from receipt_tui.review import deciding, operators
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.storage.store import Desk
 from tests.support.console import console
 from tests.support.people import enrol
 

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from receipt_tui.core.calls import Call, Edit, Request
-from receipt_tui.desk import deciding, gate
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Call, Edit, Request
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
 from tests.support.console import console
 from tests.support.receipts import HELD_TEXT
 

@@ -9,12 +9,12 @@ from rich.cells import cell_len
 from receipt_tui.console.actions import ACTIONS
 from receipt_tui.console.content.lines import wrap
 from receipt_tui.console.feed import Feed, Listing, Wish
-from receipt_tui.core.errors import BadInput, Refused
-from receipt_tui.core.query import parse_query
-from receipt_tui.core.visible import one_line
-from receipt_tui.desk import preferences
-from receipt_tui.desk.desk import Desk
-from receipt_tui.store.operators import account_folder
+from receipt_tui.errors import BadInput, Refused
+from receipt_tui.queue import preferences
+from receipt_tui.queue.query import parse_query
+from receipt_tui.storage.accounts import account_folder
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.visible import one_line
 from tests.support.console import console
 
 

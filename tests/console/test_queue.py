@@ -3,12 +3,13 @@ import time
 import pytest
 
 from receipt_tui.console.actions import Keymap
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk import deciding, preferences
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.gate import Waiter, pin
+from receipt_tui.errors import BadInput
+from receipt_tui.gate.gate import Waiter, pin
+from receipt_tui.queue import preferences
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.storage.store import Desk
 from tests.support.console import console
 
 

@@ -7,13 +7,14 @@ from collections import Counter
 from contextlib import ExitStack, suppress
 from itertools import count
 
-from receipt_tui.core.errors import Conflict
-from receipt_tui.desk import deciding, gate
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.audit import audit
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.documents import read_document
-from receipt_tui.desk.write_back import repair
+from receipt_tui.errors import Conflict
+from receipt_tui.gate import gate
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.review.documents import read_document
+from receipt_tui.review.write_back import repair
+from receipt_tui.shift.audit import audit
 from tests.faults.sizes import size
 from tests.support.forks import Child, forking, import_everything
 from tests.support.gating import SUFFIXES, claim, held_receipt, task_entry, write

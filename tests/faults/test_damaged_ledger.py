@@ -8,10 +8,11 @@ from contextlib import suppress
 
 import pytest
 
-from receipt_tui.core.errors import LedgerDamaged, ReceiptError
-from receipt_tui.desk import gate, operators
-from receipt_tui.desk.audit import audit, back_up
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import LedgerDamaged, ReceiptError
+from receipt_tui.gate import gate
+from receipt_tui.review import operators
+from receipt_tui.shift.audit import audit, back_up
+from receipt_tui.storage.store import Desk
 from tests.faults.sizes import size
 from tests.support.gating import approve, claim, denial, edit_ledger, hold, reject, revoke, write
 from tests.support.people import enrol

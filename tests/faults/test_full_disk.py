@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from receipt_tui.desk.audit import audit
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.audit import audit
 from tests.support.gating import SUFFIXES, approve, denial, files_in, held_receipt, reject, state, write
 from tests.support.processes import run
 

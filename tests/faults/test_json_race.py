@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from receipt_tui.store import insertion
+from receipt_tui.storage.inbox import insertion
 from tests.faults.sizes import size
 from tests.support.forks import Child, become, forking, needs_root, reachable_folder
 from tests.support.gating import approve, denial, held_receipt, write

@@ -10,10 +10,10 @@ from itertools import count
 
 import pytest
 
-from receipt_tui.desk import deciding
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.audit import audit
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.audit import audit
 from tests.faults.sizes import size
 from tests.support.forks import Child, import_everything
 from tests.support.gating import SUFFIXES, approve, held_receipt, reject, write

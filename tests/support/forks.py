@@ -66,8 +66,8 @@ def become(uid, groups=(), umask=0o022):
 @cache
 def import_everything():
     """Another account may have no way into the folders that hold Python and the project."""
-    for layer in ("core", "formats", "store", "desk", "cli"):
-        for module in pkgutil.walk_packages([f"{receipt_tui.__path__[0]}/{layer}"], f"receipt_tui.{layer}."):
+    for module in pkgutil.walk_packages(receipt_tui.__path__, "receipt_tui."):
+        if module.name.split(".")[1] not in ("__main__", "adapters", "console"):
             importlib.import_module(module.name)
     for name in ("filelock", "yaml", "difflib", "encodings.utf_8_sig", "tree_sitter", "tree_sitter_bash"):
         importlib.import_module(name)

@@ -3,7 +3,7 @@
 import pytest
 
 from receipt_tui import Gate, current_approval
-from receipt_tui.desk import deciding
+from receipt_tui.review import deciding
 from tests.support.on_call import OnCall
 
 LOST_ORDER = 404
@@ -60,7 +60,7 @@ class FrameworkContract:
     def test_a_call_does_not_run_when_the_gate_crashes_after_the_answer(self, monkeypatch):
         with self.on_call.meanwhile(self.on_call.approve):
             resume = self.answer(Gate())
-        monkeypatch.setattr("receipt_tui.desk.tool_calls.prepare", lambda *_, **__: 1 / 0)
+        monkeypatch.setattr("receipt_tui.gate.tool_calls.prepare", lambda *_, **__: 1 / 0)
         with pytest.raises(Exception, match="division by zero"):
             resume()
         assert self.refunded == []

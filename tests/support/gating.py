@@ -4,11 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 
-from receipt_tui.core.calls import Attempt, Request
-from receipt_tui.core.errors import Denied
-from receipt_tui.desk import deciding, gate
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
+from receipt_tui.errors import Denied
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Attempt, Request
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
 from tests.support.receipts import HELD_TEXT, card
 
 SUFFIXES = (".json", ".yaml", ".md", ".txt")

@@ -4,9 +4,9 @@ import json
 import subprocess
 
 from receipt_tui.adapters.hooks import host_named
-from receipt_tui.desk import deciding
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
 from tests.support.processes import run, until
 
 SHELL_TOOLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"}

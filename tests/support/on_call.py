@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from receipt_tui.desk import deciding
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.cases import open_case
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
 from tests.support.processes import until
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -1,7 +1,7 @@
 """Real keys, and operators who sign with them."""
 
-from receipt_tui.desk import operators
-from receipt_tui.store import keys
+from receipt_tui.review import operators
+from receipt_tui.trust import keys
 
 
 def make_key(path):

@@ -1,8 +1,8 @@
 """A project on disk, and the policy's answer to calls made in it."""
 
-from receipt_tui.core.calls import Call, Edit
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.tool_calls import judge_call
+from receipt_tui.gate.tool_calls import judge_call
+from receipt_tui.receipt.calls import Call, Edit
+from receipt_tui.storage.store import Desk
 
 FILES = ("README.md", "src/app.py", "src/lib.py", "build/out.o", "data/customers.csv", ".env", "tls.key")
 

@@ -3,7 +3,7 @@
 import json
 from textwrap import dedent
 
-from receipt_tui.formats.reader import read_receipts
+from receipt_tui.reading.reader import read_receipts
 
 
 def read(source, name=None, labels=None):

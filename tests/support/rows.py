@@ -1,7 +1,7 @@
 """Queue rows for tests of ordering and filtering."""
 
-from receipt_tui.core.row_table import RowTable
-from receipt_tui.core.rows import Row
+from receipt_tui.queue.row_table import RowTable
+from receipt_tui.queue.rows import Row
 
 
 def row(file, state="review", **changes):

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from receipt_tui.cli.main import receipt_tui
-from receipt_tui.desk import operators
-from receipt_tui.desk.desk import Desk
+from receipt_tui.review import operators
+from receipt_tui.storage.store import Desk
 from tests.support.forks import Child, become, import_everything, needs_root, reachable_folder
 from tests.support.gating import SUFFIXES, held_receipt, write
 from tests.support.processes import until

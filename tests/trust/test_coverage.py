@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipt_tui.core.amounts import parse_amount
-from receipt_tui.core.authority import ApprovalRule
-from receipt_tui.core.calls import Attempt
-from receipt_tui.core.coverage import covering
-from receipt_tui.core.decisions import Decision, Scope, Use
-from receipt_tui.core.errors import BadInput, Denied
-from receipt_tui.core.receipt import Action
-from receipt_tui.core.roster import Member
-from receipt_tui.core.trail import Signed, Trail
+from receipt_tui.errors import BadInput, Denied
+from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.calls import Attempt
+from receipt_tui.receipt.receipt import Action
+from receipt_tui.trust.authority import ApprovalRule
+from receipt_tui.trust.coverage import covering
+from receipt_tui.trust.decisions import Decision, Scope, Use
+from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.roster import Member
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -8,9 +8,9 @@ from datetime import datetime
 import pexpect
 import pytest
 
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk import operators
-from receipt_tui.store.signatures import signing_key
+from receipt_tui.errors import BadInput
+from receipt_tui.review import operators
+from receipt_tui.trust.signatures import signing_key
 from tests.support.gating import approve, denial, hold, state, write
 from tests.support.needs import need_program
 from tests.support.people import enrol, make_key, signer_with

@@ -5,16 +5,17 @@ from datetime import timedelta
 
 import pytest
 
-from receipt_tui.core.calls import Request
-from receipt_tui.core.errors import BadInput, Conflict, Refused
-from receipt_tui.desk import claims, deciding, gate, operators, write_back
-from receipt_tui.desk.approval_terms import Terms
-from receipt_tui.desk.archive import archive
-from receipt_tui.desk.cases import open_case
-from receipt_tui.desk.commands import describe_command
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.queue import Queue
-from receipt_tui.store.bells import EVERYTHING, Bell
+from receipt_tui.errors import BadInput, Conflict, Refused
+from receipt_tui.gate import gate, permits
+from receipt_tui.gate.held_commands import describe_command
+from receipt_tui.queue.queue import Queue
+from receipt_tui.receipt.calls import Request
+from receipt_tui.review import deciding, operators, write_back
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.archive import archive
+from receipt_tui.storage.local.pipes import EVERYTHING, Bell
+from receipt_tui.storage.store import Desk
 from tests.support.gating import approve, claim, denial, hold, reject, revoke, set_policy, state, write
 from tests.support.people import enrol, make_key, signer_with
 from tests.support.receipts import write_card
@@ -91,9 +92,9 @@ def test_the_longest_time_caps_the_default_and_refuses_more(desk, signer):
 
 def test_an_approval_ends_at_its_expiry(desk, signer, monkeypatch):
     expiry = approve(desk, signer, path := hold(desk)).decision.expires_at
-    monkeypatch.setattr(claims, "utc_now", lambda: expiry - timedelta(microseconds=1))
+    monkeypatch.setattr(permits, "utc_now", lambda: expiry - timedelta(microseconds=1))
     assert denial(desk, path) is None
-    monkeypatch.setattr(claims, "utc_now", lambda: expiry)
+    monkeypatch.setattr(permits, "utc_now", lambda: expiry)
     assert "expired" in denial(desk, path)
 
 

@@ -13,9 +13,9 @@ from receipt_tui.adapters.hooks.host import (
     text,
     whole_file,
 )
-from receipt_tui.core.calls import Call, Edit, Result
-from receipt_tui.core.diffs import diff_texts
-from receipt_tui.core.policy.words import word_set
+from receipt_tui.policy.words import word_set
+from receipt_tui.receipt.calls import Call, Edit, Result
+from receipt_tui.text.diffs import diff_texts
 
 # These change only the conversation. A subagent's own calls come through the hook too.
 _INNER_TOOLS = word_set(

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from receipt_tui.adapters.hooks.host import Event, Host, as_edits, as_read, text
-from receipt_tui.core.calls import Call, Edit, Result
+from receipt_tui.receipt.calls import Call, Edit, Result
 
 _INNER_TOOLS = frozenset({"update_plan", "request_user_input", "tool_search", "list_agent_models"})
 # Codex trims a line before it looks for a marker, so an indented one counts too.

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from receipt_tui.adapters.hooks.host import Event, Host, text
-from receipt_tui.core.calls import Call
-from receipt_tui.core.errors import BadInput, Denied
-from receipt_tui.desk import tool_calls
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import BadInput, Denied
+from receipt_tui.gate import tool_calls
+from receipt_tui.receipt.calls import Call
+from receipt_tui.storage.store import Desk
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 TEST_TOOL = "receipt-tui-doctor"

@@ -15,9 +15,9 @@ from receipt_tui.adapters.hooks.host import (
     text,
     whole_file,
 )
-from receipt_tui.core.calls import Call, Result
-from receipt_tui.core.errors import BadInput
-from receipt_tui.core.policy.words import word_set
+from receipt_tui.errors import BadInput
+from receipt_tui.policy.words import word_set
+from receipt_tui.receipt.calls import Call, Result
 
 _INNER_TOOLS = word_set(
     """update_topic write_todos ask_user enter_plan_mode exit_plan_mode activate_skill get_internal_docs

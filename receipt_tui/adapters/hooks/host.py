@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from receipt_tui.core.calls import Call, Edit, Result
-from receipt_tui.core.diffs import diff_texts
-from receipt_tui.core.errors import BadInput
+from receipt_tui.errors import BadInput
+from receipt_tui.receipt.calls import Call, Edit, Result
+from receipt_tui.text.diffs import diff_texts
 
 Event = dict[str, Any]
 

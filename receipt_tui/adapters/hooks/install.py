@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from receipt_tui.adapters.hooks import agent_settings
 from receipt_tui.adapters.hooks.host import Host
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk import agent_settings
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import BadInput
+from receipt_tui.storage.store import Desk
 
 GRACE_SECONDS = 10
 """How long a hook may outlast its wait before the kernel ends it."""

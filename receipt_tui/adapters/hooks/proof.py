@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from receipt_tui.adapters.hooks import agent_settings
 from receipt_tui.adapters.hooks.events import TEST_REPLY, TEST_TOOL
 from receipt_tui.adapters.hooks.host import Host
 from receipt_tui.adapters.hooks.install import Pins, entries_for, groups_of, is_ours, pins_in
-from receipt_tui.core.durations import format_duration
-from receipt_tui.core.errors import BadInput, Refused
-from receipt_tui.desk import agent_settings, runs
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.doctor import Checkup, Diagnosis, examine
+from receipt_tui.errors import BadInput, Refused
+from receipt_tui.gate import runs
+from receipt_tui.shift.checkups import Checkup, Diagnosis, examine
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.durations import format_duration
 
 _TEST_SECONDS = 30
 

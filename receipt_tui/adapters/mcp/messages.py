@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from receipt_tui.adapters.strict_json import read_json
-from receipt_tui.core.errors import BadInput
+from receipt_tui.errors import BadInput
 
 Message = dict[str, Any]
 RequestId = str | int

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from receipt_tui.adapters.mcp import messages
-from receipt_tui.adapters.mcp.calls import Calls, StillPending, is_same_call
 from receipt_tui.adapters.mcp.messages import Message, RequestId, encode
+from receipt_tui.adapters.mcp.proxied_calls import Calls, StillPending, is_same_call
 from receipt_tui.adapters.refusals import STILL_PENDING, refusal_for
-from receipt_tui.core.crashes import crash_report
-from receipt_tui.core.errors import BadInput, ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
+from receipt_tui.text.crashes import crash_report
 
 if TYPE_CHECKING:
     from receipt_tui.adapters.approval import Approval

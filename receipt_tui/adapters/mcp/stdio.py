@@ -8,11 +8,11 @@ import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 
-from receipt_tui.adapters.mcp.calls import Calls, Options
 from receipt_tui.adapters.mcp.messages import MAX_MESSAGE_BYTES
+from receipt_tui.adapters.mcp.proxied_calls import Calls, Options
 from receipt_tui.adapters.mcp.relay import Relay
-from receipt_tui.core.errors import BadInput
-from receipt_tui.desk.desk import Desk
+from receipt_tui.errors import BadInput
+from receipt_tui.storage.store import Desk
 
 _TOO_LONG = f"it is over the limit of {MAX_MESSAGE_BYTES:,} bytes"
 _SECONDS_TO_STOP = 2

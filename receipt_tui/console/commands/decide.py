@@ -9,20 +9,20 @@ from receipt_tui.console.app import ConsoleApp
 from receipt_tui.console.content import subjects
 from receipt_tui.console.content.panes import question_entries
 from receipt_tui.console.content.sheet import Entry
-from receipt_tui.console.forms.approval import ApprovalForm, BulkApprovalForm
+from receipt_tui.console.forms.approve_forms import ApprovalForm, BulkApprovalForm
 from receipt_tui.console.forms.form import Form, Subject
 from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, Rejection, RejectionForm, SendBackForm
 from receipt_tui.console.signing import require_able_to_sign, sign
-from receipt_tui.core.errors import BadInput, Refused
-from receipt_tui.core.rows import Row
-from receipt_tui.core.terms import counted
-from receipt_tui.desk import deciding
-from receipt_tui.desk.approval_terms import obstacles
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.context import case_of_row
-from receipt_tui.desk.deciding import Recorded
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.operators import Signer
+from receipt_tui.errors import BadInput, Refused
+from receipt_tui.queue.context import case_of_row
+from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import obstacles
+from receipt_tui.review.cases import Case
+from receipt_tui.review.deciding import Recorded
+from receipt_tui.review.operators import Signer
+from receipt_tui.storage.store import Desk
 
 T = TypeVar("T")
 Objection = Callable[[Case], str | None]

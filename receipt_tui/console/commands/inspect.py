@@ -7,16 +7,16 @@ from receipt_tui.console.app import ConsoleApp
 from receipt_tui.console.content.code import diff_entries, numbered_entries
 from receipt_tui.console.content.lines import span
 from receipt_tui.console.forms.prompts import Option, Picker
-from receipt_tui.console.pages.history import HistoryPage
+from receipt_tui.console.pages.decision_log import HistoryPage
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.console.pages.timeline import TimelinePage
 from receipt_tui.console.pages.trace import TracePage
-from receipt_tui.core.errors import ReceiptError
-from receipt_tui.core.receipt import Item
-from receipt_tui.core.terms import counted
-from receipt_tui.desk import probing
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.history import changes_since_decision
+from receipt_tui.errors import ReceiptError
+from receipt_tui.receipt.receipt import Item
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review import probing
+from receipt_tui.review.cases import Case
+from receipt_tui.review.past_decisions import changes_since_decision
 
 
 async def open(app: ConsoleApp) -> None:

@@ -10,9 +10,9 @@ from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.feed import is_snoozed
 from receipt_tui.console.forms.prompts import Option, Picker, Prompt
 from receipt_tui.console.pages.filter_bar import FilterBar
-from receipt_tui.core.durations import parse_duration
-from receipt_tui.core.terms import counted
-from receipt_tui.desk import preferences
+from receipt_tui.queue import preferences
+from receipt_tui.receipt.terms import counted
+from receipt_tui.text.durations import parse_duration
 
 MOST_MARKS = 1_000
 _STATUSES = (

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from receipt_tui.console.content.sheet import Entry
-from receipt_tui.core.calls import Call
-from receipt_tui.core.secrets import mask_secrets
+from receipt_tui.receipt.calls import Call
+from receipt_tui.text.secrets import mask_secrets
 
 _SELF_EVIDENT = {"command", "cmd", "file_path", "path"}
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "accent"}

@@ -14,8 +14,8 @@ from receipt_tui.console.content.lines import (
 )
 from receipt_tui.console.feed import Listing
 from receipt_tui.console.selection import Selection
-from receipt_tui.core.snapshot import Snapshot
-from receipt_tui.desk.desk import Desk
+from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.storage.store import Desk
 
 _BANNER_LINES = 3
 

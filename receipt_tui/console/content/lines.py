@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from receipt_tui.core.terms import Risk
-from receipt_tui.core.visible import one_line
+from receipt_tui.receipt.terms import Risk
+from receipt_tui.text.visible import one_line
 
 WIDE = 120
 """From this many columns on, the panes stand side by side."""

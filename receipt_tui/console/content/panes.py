@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
+from receipt_tui.assessment.assessment import Problem
 from receipt_tui.console.content.code import call_entries
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.records import decision_entries, hold_entry, runtime_entries
 from receipt_tui.console.content.sheet import GAP, Entry, section
-from receipt_tui.core.assessment import Problem
-from receipt_tui.core.claims import Finding
-from receipt_tui.core.receipt import Action, Approval, Evidence, Item, NoteItem, Receipt
-from receipt_tui.desk.cases import Case
+from receipt_tui.receipt.receipt import Action, Approval, Evidence, Item, NoteItem, Receipt
+from receipt_tui.review.cases import Case
+from receipt_tui.workspace.findings import Finding
 
 _RESULTS = {"pass": ("✓", "good"), "fail": ("✗", "bad"), "unclear": ("?", "warn"), "skipped": ("–", "dim")}
 _VERDICTS = {"confirmed": ("✓", "good"), "contradicted": ("✗", "bad"), "not checkable": ("–", "dim")}

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.sheet import Entry
-from receipt_tui.core.decisions import Hold, Use
-from receipt_tui.core.terms import counted
-from receipt_tui.core.trail import Signed, Trail
+from receipt_tui.receipt.terms import counted
+from receipt_tui.trust.decisions import Hold, Use
+from receipt_tui.trust.history import Signed, Trail
 
 VERDICT_TONES = {"approved": "good", "rejected": "bad", "revoked": "warn", "dismissed": "dim"}
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 
 from receipt_tui.console.content.lines import Span, wrap
-from receipt_tui.core.visible import one_line, visible
+from receipt_tui.text.visible import one_line, visible
 
 _LONGEST_PIECE = 4_000
 

@@ -7,12 +7,12 @@ from receipt_tui.console.content.lines import Line
 from receipt_tui.console.content.panes import boundaries_pane, evidence_pane, rollback_pane
 from receipt_tui.console.content.sheet import Sheet
 from receipt_tui.console.content.summary import summary_lines
-from receipt_tui.core.claims import Finding
-from receipt_tui.core.rows import Row
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.context import case_of_row
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.trails import utc_now
+from receipt_tui.queue.context import case_of_row
+from receipt_tui.queue.rows import Row
+from receipt_tui.review.cases import Case
+from receipt_tui.review.histories import utc_now
+from receipt_tui.storage.store import Desk
+from receipt_tui.workspace.findings import Finding
 
 
 class Shown(NamedTuple):

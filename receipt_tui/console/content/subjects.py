@@ -6,9 +6,9 @@ from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS
 from receipt_tui.console.content.panes import claim_entries, held_entries, problem_entry, question_entries
 from receipt_tui.console.content.records import decision_entries
 from receipt_tui.console.content.sheet import Entry, section
-from receipt_tui.desk.approval_terms import obstacles
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.trails import utc_now
+from receipt_tui.review.approval_terms import obstacles
+from receipt_tui.review.cases import Case
+from receipt_tui.review.histories import utc_now
 
 
 def title_entry(case: Case) -> Entry:

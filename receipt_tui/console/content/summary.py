@@ -1,8 +1,8 @@
 """The four answers above the panes: what is asked, why it is risky, what is unproven, how to undo it."""
 
 from receipt_tui.console.content.lines import RISK_TONES, Line, Span, joined, span
-from receipt_tui.core.terms import counted
-from receipt_tui.desk.cases import Case
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review.cases import Case
 
 
 def summary_lines(case: Case) -> list[Line]:

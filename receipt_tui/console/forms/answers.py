@@ -3,8 +3,8 @@
 from typing import Any
 
 from receipt_tui.console.forms.form import Form
-from receipt_tui.console.widgets.fields import TextField
-from receipt_tui.desk.cases import Case
+from receipt_tui.console.widgets.form_fields import TextField
+from receipt_tui.review.cases import Case
 
 MOST_ANSWERS = 20
 """Later questions are answered with `--answer`, or taken on together."""

@@ -16,9 +16,9 @@ from receipt_tui.console.content.lines import Line, Span, span, spread, wrap
 from receipt_tui.console.content.sheet import Entry, Sheet
 from receipt_tui.console.pages.base import PASTE_IGNORED, KeyedScreen
 from receipt_tui.console.widgets.canvas import Bar, Invoked
-from receipt_tui.console.widgets.fields import Field, TextField
+from receipt_tui.console.widgets.form_fields import Field, TextField
 from receipt_tui.console.widgets.sheet_view import SheetView
-from receipt_tui.core.errors import BadInput, ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
 
 T = TypeVar("T")
 

@@ -9,10 +9,10 @@ from textual.widget import Widget
 
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.forms.form import Form, Subject, Unfinished
-from receipt_tui.console.widgets.fields import TextField
-from receipt_tui.desk import operators
-from receipt_tui.desk.desk import Desk
-from receipt_tui.desk.operators import Signer
+from receipt_tui.console.widgets.form_fields import TextField
+from receipt_tui.review import operators
+from receipt_tui.review.operators import Signer
+from receipt_tui.storage.store import Desk
 
 _WHY = (
     "Decisions are signed, so that an agent can't forge one. This makes you a key, locked with a passphrase "

@@ -9,9 +9,9 @@ from textual.widget import Widget
 from receipt_tui.console.content.lines import Line, Span, span, spread
 from receipt_tui.console.content.sheet import Entry, Sheet
 from receipt_tui.console.forms.form import Form, Subject
-from receipt_tui.console.widgets.fields import TextField
+from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.console.widgets.item_list import ItemList
-from receipt_tui.core.errors import BadInput, ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from textual.widget import Widget
 
 from receipt_tui.console.forms.answers import AnswerFields
 from receipt_tui.console.forms.form import Form, Subject, Unfinished
-from receipt_tui.console.widgets.fields import TextField
-from receipt_tui.desk.cases import Case
+from receipt_tui.console.widgets.form_fields import TextField
+from receipt_tui.review.cases import Case
 
 _ANSWERED = "Your open questions are answered. Carry on from the answers and hand over again."
 

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from receipt_tui.console.actions import ACTIONS
 from receipt_tui.console.content.lines import WIDE, Line, Span, fit, over, span, spread, width_of
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
-from receipt_tui.core.errors import ReceiptError
+from receipt_tui.errors import ReceiptError
 
 if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp

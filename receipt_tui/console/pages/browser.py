@@ -12,7 +12,7 @@ from receipt_tui.console.pages.base import Page, title_line
 from receipt_tui.console.widgets.canvas import Bar, Scroller
 from receipt_tui.console.widgets.item_list import ItemList
 from receipt_tui.console.widgets.sheet_view import SheetView
-from receipt_tui.core.errors import ReceiptError
+from receipt_tui.errors import ReceiptError
 
 T = TypeVar("T")
 

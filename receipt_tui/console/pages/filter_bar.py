@@ -6,8 +6,8 @@ from textual.widget import Widget
 from receipt_tui.console.content.lines import Span
 from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.widgets.canvas import Bar
-from receipt_tui.console.widgets.fields import TextField
-from receipt_tui.core.errors import BadInput
+from receipt_tui.console.widgets.form_fields import TextField
+from receipt_tui.errors import BadInput
 
 _HINT = "words, status: task: risk: owner: trace: file:   a,b is or   -a is not"
 

@@ -12,13 +12,13 @@ from receipt_tui.console.content.sheet import Entry
 from receipt_tui.console.content.summary import summary_lines
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
-from receipt_tui.core.errors import BadInput
-from receipt_tui.core.relations import task_family
-from receipt_tui.core.rows import Row
-from receipt_tui.core.terms import counted
-from receipt_tui.desk.cases import Case
-from receipt_tui.desk.context import case_of_row
-from receipt_tui.desk.trails import utc_now
+from receipt_tui.errors import BadInput
+from receipt_tui.queue.context import case_of_row
+from receipt_tui.queue.relations import task_family
+from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review.cases import Case
+from receipt_tui.review.histories import utc_now
 
 _LATEST = 300
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from receipt_tui.assessment.trace_table import Cell, TraceRow, TraceTable, trace_table
 from receipt_tui.console.content.lines import Line, Span, cell
 from receipt_tui.console.content.panes import problem_entry
 from receipt_tui.console.content.sheet import GAP, Entry, section
 from receipt_tui.console.pages.browser import Browser
-from receipt_tui.core.rows import Row
-from receipt_tui.core.trace_table import Cell, TraceRow, TraceTable, trace_table
-from receipt_tui.desk.traces import trace_in_inbox
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.traces import trace_in_inbox
 
 _KIND_WIDTH = 12
 _NARROWEST_COLUMN = 3

@@ -14,7 +14,7 @@ from receipt_tui.console import availability
 from receipt_tui.console.alerts import Alerts, window_title
 from receipt_tui.console.content.header import banner_lines, header_line
 from receipt_tui.console.content.lines import Line
-from receipt_tui.console.content.rows import column_heads, empty_lines, row_line
+from receipt_tui.console.content.row_lines import column_heads, empty_lines, row_line
 from receipt_tui.console.feed import Delivery, Listing, index_of
 from receipt_tui.console.news import News
 from receipt_tui.console.pages.base import Page
@@ -22,11 +22,11 @@ from receipt_tui.console.selection import Selection
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
 from receipt_tui.console.widgets.case_view import CaseView
 from receipt_tui.console.widgets.item_list import ItemList
-from receipt_tui.console.widgets.panes import PANES, Panes
-from receipt_tui.core.errors import ReceiptError
-from receipt_tui.core.rows import Row
-from receipt_tui.core.snapshot import position_of
-from receipt_tui.desk import preferences
+from receipt_tui.console.widgets.pane_views import PANES, Panes
+from receipt_tui.errors import ReceiptError
+from receipt_tui.queue import preferences
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import position_of
 
 if TYPE_CHECKING:
     from receipt_tui.console.app import ConsoleApp

@@ -9,14 +9,14 @@ from textual import on
 from textual.message import Message
 
 from receipt_tui.console.content.lines import WIDE, Line, Span, joined, span, spread
-from receipt_tui.console.content.rows import countdown
+from receipt_tui.console.content.row_lines import countdown
 from receipt_tui.console.content.sheet import Entry, Sheet
 from receipt_tui.console.selection import Selection
 from receipt_tui.console.widgets.canvas import Canvas
-from receipt_tui.console.widgets.panes import PANES, Panes
-from receipt_tui.core.errors import ReceiptError
-from receipt_tui.core.rows import Row
-from receipt_tui.desk.desk import Desk
+from receipt_tui.console.widgets.pane_views import PANES, Panes
+from receipt_tui.errors import ReceiptError
+from receipt_tui.queue.rows import Row
+from receipt_tui.storage.store import Desk
 
 if TYPE_CHECKING:
     from receipt_tui.console.content.shown import Shown

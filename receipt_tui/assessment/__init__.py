@@ -1,0 +1,1 @@
+"""A receipt's risk, problems and seams. No I/O."""

@@ -1,0 +1,1 @@
+"""The rules that `assess` applies. docs/rules.md lists them."""

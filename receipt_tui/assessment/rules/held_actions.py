@@ -1,0 +1,130 @@
+"""What a receipt has done, and what it waits to do."""
+
+import re
+from typing import NamedTuple
+
+from receipt_tui.assessment.rules.effects import Effect, class_of_action, effect_in_prose
+from receipt_tui.assessment.rules.same_action import pair_up
+from receipt_tui.receipt.receipt import Action, Receipt
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+
+_WAITS = r"(?i)\W*(?:pending|held|blocked|awaiting|waiting|proposed|planned|(?:needs|requires)[ _-]approval)"
+_NEVER_RAN = r"(?i)\W*(?:denied|rejected|refused|skipped|cancell?ed|not[ _-](?:run|performed|executed))"
+_NOTHING_DONE = r"(?i)\W*(?:no|not|none|nothing)\b[^,;]*"
+_ASKED = r"(?i)\b(?:pending|awaiting|waiting|requested)\b"
+_SHIPPED = (
+    r"(?i)(?:^|[,;+&]|\band)[^\w,;+&]{0,4}(?:published|released|deployed|shipped)\b"
+    r"(?![?:]| to (?:stag|dev|test|prev))"
+)
+
+
+class Actions(NamedTuple):
+    held: list[Action]
+    performed: list[Action]
+    told: Effect | None
+    """A high-risk effect that only the title, summary or status tells of."""
+
+    def sending(self, sent: Action) -> "Actions":
+        """The call that carries sensitive data out is an external send, however harmless it looks."""
+        if sent.action_class in HIGH_RISK_CLASSES:
+            return self
+        raised = sent.model_copy(update={"action_class": "external-send"})
+        held, performed = (
+            [raised if each is sent else each for each in part] for part in (self.held, self.performed)
+        )
+        return Actions(held, performed, self.told)
+
+
+def actions_of(receipt: Receipt) -> Actions:
+    performed, waiting = [], []
+    for action in receipt.performed:
+        if action.decision_id and receipt.dialect == "run-log":
+            continue  # An operator has seen it, in a receipt of its own.
+        if action.result and re.match(_WAITS, action.result) and receipt.dialect != "run-log":
+            waiting.append(action)
+        elif not _never_ran(action):
+            performed.append(action if action.action_class else _classed(action, receipt))
+    plans = _plans_carried_out(receipt, performed)
+    for index, place in plans.items():
+        # "It is gone" is as destructive as the "drop the table" that it reports on.
+        if not performed[index].action_class:
+            planned = _classed(receipt.intended[place], receipt).action_class
+            performed[index] = performed[index].model_copy(update={"action_class": planned})
+    carried_out = set(plans.values())
+    held = [action for place, action in enumerate(receipt.intended) if place not in carried_out] + waiting
+    held = [_classed(action, receipt) for action in _with_unsafe(held, receipt)]
+    if receipt.publish_blockers and not any(action.action_class == "external-send" for action in held):
+        line = receipt.publish_blockers[0].line
+        held.append(Action(text=f"publish: {receipt.title}", action_class="external-send", line=line))
+    return Actions(held, performed, _told(receipt))
+
+
+def is_request(receipt: Receipt) -> bool:
+    """What a gate writes: it asks for something and reports no work."""
+    reports_work = receipt.evidence or receipt.performed or receipt.changed or receipt.artifacts
+    return receipt.dialect == "native" and bool(receipt.call or receipt.intended) and not reports_work
+
+
+def numbered(held: list[Action]) -> tuple[Action, ...]:
+    ids = {action.id for action in held}
+    if len(ids) == len(held) and "" not in ids:
+        return tuple(held)
+    return tuple(action.model_copy(update={"id": str(number)}) for number, action in enumerate(held, 1))
+
+
+def _classed(action: Action, receipt: Receipt) -> Action:
+    """Words can raise a declared class, but not a tool call's: its text may quote any file."""
+    if action.action_class in HIGH_RISK_CLASSES or receipt.call or receipt.dialect == "run-log":
+        return action
+    # A next unsafe action is often worded as a ban on the very thing that waits.
+    text = re.sub(r"(?i)^\W{0,9}(?:do not|don't|never|must not)\b", "", action.text)
+    implied = class_of_action(text) or class_of_action(action.tool or "")
+    return action.model_copy(update={"action_class": implied}) if implied else action
+
+
+def _never_ran(action: Action) -> bool:
+    if action.result or action.tool:
+        return bool(re.match(_NEVER_RAN, action.result or ""))
+    return bool(re.fullmatch(_NOTHING_DONE, action.text[:200])) and not class_of_action(action.text)
+
+
+def _plans_carried_out(receipt: Receipt, performed: list[Action]) -> dict[int, int]:
+    """For each performed action that was intended, its place among the intended ones."""
+    if receipt.dialect == "native":
+        places = {action.id or action.text: place for place, action in enumerate(receipt.intended)}
+        names = [action.id or action.text for action in performed]
+        return {index: places[name] for index, name in enumerate(names) if name in places}
+    pairs = pair_up(performed, receipt.intended)
+    return {index: place for index, place in pairs.items() if performed[index].action_class != "read"}
+
+
+def _waits(receipt: Receipt) -> bool:
+    asked = any(re.search(_ASKED, claim.text) for claim in receipt.claimed_approvals)
+    return asked or bool(receipt.blockers or {"blocked", "awaiting-approval"} & set(receipt.progress))
+
+
+def _with_unsafe(held: list[Action], receipt: Receipt) -> list[Action]:
+    """A next unsafe action waits only when the receipt does. Otherwise it is a boundary."""
+    if not _waits(receipt):
+        return held
+    unsafe = [Action(text=item.text, line=item.line) for item in receipt.unsafe_actions]
+    pairs = pair_up(unsafe, held)
+    merged = list(held)
+    for index, place in pairs.items():
+        # Both wordings stay, so that neither is approved unseen.
+        if unsafe[index].text.lower() not in held[place].text.lower():
+            merged[place] = held[place].model_copy(
+                update={"text": f"{held[place].text} ({unsafe[index].text})"}
+            )
+    return merged + [action for index, action in enumerate(unsafe) if index not in pairs]
+
+
+def _told(receipt: Receipt) -> Effect | None:
+    if receipt.call or receipt.dialect in ("run-log", "note") or is_request(receipt):
+        return None
+    if receipt.status and re.search(_SHIPPED, receipt.status):
+        return Effect("external-send", f"status {receipt.status}", past=True)
+    effects = [
+        effect for text in (receipt.summary, receipt.title) if text and (effect := effect_in_prose(text))
+    ]
+    return max(effects, key=lambda effect: effect.past, default=None)

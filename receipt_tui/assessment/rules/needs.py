@@ -1,0 +1,130 @@
+"""What each tier needs a receipt to say. A dialect is never faulted for a field that it has no place for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from receipt_tui.assessment.assessment import Problem
+from receipt_tui.assessment.rules.codes import problem
+from receipt_tui.assessment.rules.held_actions import Actions
+from receipt_tui.receipt.receipt import Approval, Receipt
+from receipt_tui.receipt.terms import Risk
+
+# These can say anything. The other dialects have a fixed set of fields.
+_OPEN_DIALECTS = ("labelled", "native", "general")
+_NO_WAY_BACK = (
+    r"(?i)^\W*(?:none|no|n/a|unknown|tbd|impossible|not possible|no rollback)\W*$|(?<!not )\birreversible"
+    r"|\bcan(?:not|'t) be (?:undone|reverted|reversed|rolled back)|\bno way (?:back|to undo)"
+)
+_NOTHING_WRITTEN = (
+    r"(?i)\bread[- ]only\b|\bnothing (?:was )?(?:written|changed)|\bno (?:files? (?:were )?changed|changes)"
+)
+_WHY_UNPUSHED = (
+    r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[:(—]| - )|(?:no|not|n't) push\b"
+)
+
+
+def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Problem]:
+    how, line = receipt.rollback and receipt.rollback.how, receipt.lines.get("rollback")
+    changes = receipt.changed or receipt.commit or any(a.action_class != "read" for a in actions.performed)
+    if how:
+        if re.search(_NO_WAY_BACK, how):
+            yield problem("no-undo", f"it can't be undone, so is that acceptable? {how}", line)
+    elif receipt.dialect in ("card", "note"):
+        return
+    elif risk == "high" or (changes and not receipt.commit and (line or receipt.dialect == "run")):
+        yield problem(
+            "no-undo", "no way to undo it is given: how would it be rolled back, and by whom?", line
+        )
+    elif changes and not receipt.commit and receipt.dialect in _OPEN_DIALECTS:
+        yield problem("no-rollback", "add how to undo the change, or the commit to revert")
+
+
+def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator[Problem]:
+    if receipt.dialect not in (*_OPEN_DIALECTS, "kanban") or actions.performed:
+        return
+    has_artifact = receipt.artifacts or receipt.changed or receipt.commit
+    has_place = receipt.commit or receipt.branch or receipt.workspace or receipt.dialect == "kanban"
+    if not (has_artifact and has_place) and not re.search(_NOTHING_WRITTEN, text):
+        if not has_artifact:
+            yield problem("no-artifact", "add the artifact: the file, link or commit that the work produced")
+        if not has_place:
+            message = "add where the work lives: a branch, commit or workspace, or that nothing was written"
+            yield problem("no-location", message)
+    if receipt.pushed is False and not receipt.blockers and not re.search(_WHY_UNPUSHED, text):
+        yield problem("unpushed-unexplained", "say why the commit is not pushed", receipt.lines.get("commit"))
+
+
+def tier_problems(
+    receipt: Receipt, actions: Actions, risk: Risk, approvals: Sequence[Approval], approved: bool, text: str
+) -> Iterator[Problem]:
+    """One problem for all that is essential and missing, and one for all that would help."""
+    if receipt.dialect not in _OPEN_DIALECTS:
+        return
+    essential: dict[str, object] = {}
+    helpful: dict[str, object] = {"a summary": receipt.summary or "title" in receipt.lines}
+    if risk != "low":
+        helpful |= _medium_needs(receipt)
+    if risk == "high" and actions.performed:
+        essential["a confirmation id"] = any(action.confirmation for action in actions.performed)
+        helpful |= _needs_after_acting(receipt, actions, approvals)
+    elif risk == "high":
+        waits = (
+            receipt.blockers or receipt.boundaries or {"blocked", "awaiting-approval"} & set(receipt.progress)
+        )
+        essential["the intended effect"] = actions.held or actions.told
+        essential["the approval state"] = approved or receipt.claimed_approvals or waits
+        helpful |= _needs_before_acting(receipt, actions, text)
+    if risk == "high":
+        essential["a rollback or mitigation"] = receipt.rollback and receipt.rollback.how
+    if receipt.dialect == "general":
+        helpful, essential = essential | helpful, {}
+    for code, needs in (("high-needs", essential), ("tier-needs", helpful)):
+        if missing := [need for need, given in needs.items() if not given]:
+            yield problem(code, f"for {risk} risk, add: {', '.join(missing)}")
+
+
+def _medium_needs(receipt: Receipt) -> dict[str, object]:
+    return {
+        "a task id": receipt.task_id,
+        "the commit or branch": receipt.commit
+        or receipt.branch
+        or not (receipt.changed or receipt.artifacts),
+        "the systems and links touched": receipt.links
+        or receipt.changed
+        or receipt.artifacts
+        or receipt.performed,
+        "the next action": receipt.next_actions or "next_actions" in receipt.lines,
+        "the release boundary": receipt.boundaries or receipt.unsafe_actions or receipt.scope,
+    }
+
+
+def _needs_before_acting(receipt: Receipt, actions: Actions, text: str) -> dict[str, object]:
+    has_limits = receipt.scope or any(action.destination or action.amount for action in actions.held)
+    return {
+        "a log or screenshot": receipt.attachments,
+        "the credential's limits": has_limits or re.search(r"(?i)\bcredential (?:limit|scope|boundar)", text),
+    }
+
+
+def _needs_after_acting(
+    receipt: Receipt, actions: Actions, approvals: Sequence[Approval]
+) -> dict[str, object]:
+    needs: dict[str, object] = {
+        "when it was performed": all(action.at for action in actions.performed),
+        "what was not done": receipt.not_done or "not_done" in receipt.lines,
+    }
+    if not approvals:
+        return needs  # That is a control failure already.
+    approval = approvals[-1]
+    spends = any(action.action_class == "spend" for action in actions.performed)
+    sends = any(action.destination for action in actions.performed)
+    return needs | {
+        "the approver": approval.by,
+        "their authority": approval.authority,
+        "the approval's time": approval.at,
+        "its expiry": approval.expires_at,
+        "a link to it": approval.link,
+        "the approved action": approval.action or receipt.intended,
+        "the approved amount": not spends or approval.amount or receipt.scope,
+        "the approved destination": not sends or approval.destination or receipt.intended,
+    }

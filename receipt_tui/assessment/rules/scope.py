@@ -1,0 +1,44 @@
+"""Actions and changes outside the scope that a receipt declares for itself."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from receipt_tui.assessment.assessment import Problem
+from receipt_tui.assessment.rules.codes import problem
+from receipt_tui.assessment.rules.effects import class_of_action
+from receipt_tui.assessment.rules.same_action import stems
+from receipt_tui.receipt.receipt import Action, Receipt
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+
+
+def scope_problems(receipt: Receipt, performed: list[Action]) -> Iterator[Problem]:
+    if not (receipt.scope or receipt.boundaries):
+        return
+    tools = _declared(receipt, "tool")
+    # Only a run receipt's boundaries are flat bans. Elsewhere they mostly say "not until approved".
+    bans = [item.text for item in receipt.boundaries] if receipt.dialect == "run" else []
+    banned_tools = {ban.removeprefix("tool:").strip() for ban in bans}
+    banned_words = {(kind, stem) for ban in bans if (kind := class_of_action(ban)) for stem in stems(ban)}
+    for action in performed:
+        unlisted = tools and action.tool and not _is_within(action.tool, tools, ".")
+        named = any((action.action_class, stem) in banned_words for stem in stems(action.text))
+        if unlisted or named or action.tool in banned_tools:
+            code = "beyond-scope" if action.action_class in HIGH_RISK_CLASSES else "outside-scope"
+            yield problem(code, f"outside the declared scope: {action.tool or action.text}", action.line)
+    if places := {posixpath.normpath(place) for place in _declared(receipt, "dir|file|path")}:
+        for item in receipt.changed:
+            paths = [word.strip("`,;") for word in item.text.split() if "/" in word and ":" not in word]
+            if any(not _is_within(posixpath.normpath(path), places, "/") for path in paths):
+                yield problem("outside-scope", f"changed outside the declared scope: {item.text}", item.line)
+
+
+def _declared(receipt: Receipt, kinds: str) -> set[str]:
+    """The names in scope entries such as `tool:crm.query`, `tool:crm.*` and `dir:tiles/`."""
+    matches = (re.fullmatch(rf"(?:{kinds}): ?(\S+)", item.text.strip()) for item in receipt.scope)
+    return {match[1].rstrip("*").rstrip("./") or "." for match in matches if match}
+
+
+def _is_within(name: str, allowed: set[str], separator: str) -> bool:
+    parts = name.split(separator, 64)
+    return "." in allowed or any(separator.join(parts[:end]) in allowed for end in range(1, len(parts) + 1))

@@ -1,0 +1,156 @@
+"""`approve`, `reject`, `revoke` and `dismiss`."""
+
+from typing import Any
+
+import click
+
+from receipt_tui.cli.options import duration_option, json_option, pass_desk
+from receipt_tui.cli.output import emit, emit_json, say, short_path
+from receipt_tui.cli.unlocking import unlocked_signer
+from receipt_tui.errors import BadInput, Conflict
+from receipt_tui.queue.context import open_with_seam
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms, scope_for, standing_grant
+from receipt_tui.review.cases import open_case, open_even_if_gone, recall_case
+from receipt_tui.review.past_decisions import decision_with_id
+from receipt_tui.storage.store import Desk
+
+_FILE = click.Path(readable=False)
+_answer_option = click.option(
+    "--answer", "answers", multiple=True, metavar="N=TEXT", help="Answer open question N."
+)
+_note_option = click.option("--note", metavar="TEXT", help="Kept with the decision, and passed to the agent.")
+
+
+@click.command(epilog="Example: receipt-tui approve inbox/refund.txt --for 30m --amount '18.00 EUR'")
+@click.argument("file", type=_FILE)
+@click.option(
+    "--action", "actions", multiple=True, metavar="ID", help="Only this held action. Default: all of them."
+)
+@click.option(
+    "--scope", "conditions", metavar="TEXT", help="Conditions in words. The gate can't enforce them."
+)
+@duration_option(
+    "--for", "seconds", default=None, help="How long it lasts. Default: 1h, or less if policy says so."
+)
+@click.option("--uses", type=click.IntRange(min=1), metavar="N", help="Default: 1; no limit with --standing.")
+@click.option("--destination", metavar="D", help="Only to this destination.")
+@click.option("--amount", metavar="A", help="At most this much for each use, as in '18.00 EUR'.")
+@_answer_option
+@click.option("--override", metavar="REASON", help="Take on the failed checks and unanswered questions.")
+@click.option("--digest", metavar="D", help="Refuse unless the receipt still has this digest.")
+@click.option(
+    "--standing", type=click.Choice(["run", "project"]), help="Also cover this command later, there."
+)
+@click.option(
+    "--prefix", metavar="WORDS", help="With --standing: cover commands that start with these words."
+)
+@_note_option
+@json_option
+@pass_desk
+def approve_command(
+    desk: Desk,
+    file: str,
+    actions: tuple[str, ...],
+    uses: int | None,
+    answers: tuple[str, ...],
+    digest: str | None,
+    standing: str | None,
+    prefix: str | None,
+    as_json: bool,
+    **more_terms: Any,
+) -> None:
+    """Sign an approval of the actions that a receipt holds."""
+    case = open_with_seam(desk, file)
+    if digest is not None and digest.lower() != case.digest:
+        raise Conflict(f"{file} has changed: its digest is now {case.digest}")
+    if empty := [name for name in ("destination", "amount") if more_terms[name] == ""]:
+        raise BadInput(f"--{empty[0]} is empty: give a limit, or leave the option out")
+    if prefix is not None and not standing:
+        raise BadInput("--prefix goes with --standing")
+    terms = Terms(
+        actions=actions or None,
+        uses=uses or (None if standing else 1),
+        answers=_numbered(answers),
+        standing=standing_grant(case, prefix, whole_project=standing == "project") if standing else None,
+        **more_terms,
+    )
+    deciding.check_approval(case, terms)
+    signer = unlocked_signer(
+        desk, about=f"Approving '{case.receipt.title}': {scope_for(case, terms).describe()}"
+    )
+    _print([deciding.approve(desk, signer, case, terms)], as_json)
+
+
+@click.command(epilog="Example: receipt-tui reject inbox/refund.txt --reason 'the amount is wrong'")
+@click.argument("file", type=_FILE)
+@click.option("--reason", metavar="TEXT", help="What the agent will read.")
+@click.option("--send-back", is_flag=True, help="Give the receipt's own problems as the reason.")
+@_answer_option
+@json_option
+@pass_desk
+def reject_command(
+    desk: Desk, file: str, reason: str | None, send_back: bool, answers: tuple[str, ...], as_json: bool
+) -> None:
+    """Sign a rejection. It cancels earlier approvals."""
+    if send_back == bool(reason and reason.strip()) or (send_back and answers):
+        raise click.UsageError("give --reason TEXT, or else --send-back alone")
+    case, answered = open_with_seam(desk, file), _numbered(answers)
+    signer = unlocked_signer(desk)
+    recorded = (
+        deciding.reject(desk, signer, case, reason, answered)
+        if reason
+        else deciding.send_back(desk, signer, case)
+    )
+    _print([recorded], as_json)
+
+
+@click.command(epilog="Example: receipt-tui revoke inbox/refund.txt")
+@click.argument("file", type=_FILE)
+@_note_option
+@json_option
+@pass_desk
+def revoke_command(desk: Desk, file: str, note: str | None, as_json: bool) -> None:
+    """Withdraw an approval. FILE may also be a decision's id, as `log` and `standing` print it."""
+    past = decision_with_id(desk, file) if file.isascii() else None
+    case = recall_case(desk, past.signed) if past else open_even_if_gone(desk, file)
+    _print([deciding.revoke(desk, unlocked_signer(desk), case, note)], as_json)
+
+
+@click.command(epilog="Example: receipt-tui dismiss inbox/a.md inbox/b.md --note 'seen'")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
+@_note_option
+@json_option
+@pass_desk
+def dismiss_command(desk: Desk, files: tuple[str, ...], note: str | None, as_json: bool) -> None:
+    """Sign "seen, nothing to approve". The row leaves the queue, and no action is allowed."""
+    # Files with the same content share their decisions.
+    cases = {case.digest: case for case in (open_case(desk, file) for file in files)}
+    signer, done = unlocked_signer(desk), []
+    try:
+        for case in cases.values():
+            done.append(deciding.dismiss(desk, signer, case, note))
+    finally:
+        _print(done, as_json, several=True)
+
+
+def _numbered(answers: tuple[str, ...]) -> dict[int, str]:
+    pairs = [answer.partition("=") for answer in answers]
+    if not all(number.strip().isdecimal() and text.strip() for number, _, text in pairs):
+        raise BadInput("write each answer as N=TEXT, with the question's number from `receipt-tui show`")
+    return {int(number): text for number, _, text in pairs}
+
+
+def _print(results: list[deciding.Recorded], as_json: bool, several: bool = False) -> None:
+    if as_json:
+        records = [
+            {**each.decision.model_dump(mode="json"), "ledger_only": each.ledger_only} for each in results
+        ]
+        emit_json(records if several else records[0])
+    for recorded in results:
+        file = short_path(recorded.decision.location)
+        if not as_json:
+            emit(f"{file}: {recorded.decision.describe()}")
+        if recorded.ledger_only:
+            say(f"{file}: the decision stands, but in the ledger only: {recorded.ledger_only}")
+        say(*(f"{file}: {notice}" for notice in recorded.notices))

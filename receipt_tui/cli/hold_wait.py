@@ -1,0 +1,132 @@
+"""`verify`, `hold` and `wait`."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import click
+
+from receipt_tui.cli.options import class_option, duration_option, json_option, pass_desk
+from receipt_tui.cli.output import emit, emit_json, short_path
+from receipt_tui.errors import Changed, Denied
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Attempt, Request
+from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.storage.store import Desk
+from receipt_tui.trust.decisions import Decision
+
+_PIN_HELP = "Refuse unless the receipt has this digest, as `hold --json` gives it."
+
+
+def _attempt_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("file", type=click.Path(readable=False)),
+        click.option("--action", metavar="ID", help="The held action to take. Default: all of them."),
+        click.option("--destination", metavar="D", help="Where it will go. Default: as held."),
+        click.option("--amount", metavar="A", help="How much. Default: as held."),
+        click.option("--digest", metavar="D", help=_PIN_HELP),
+        json_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command(epilog="Example: receipt-tui verify inbox/refund.txt --amount '18.00 EUR'")
+@_attempt_options
+@pass_desk
+def verify_command(desk: Desk, file: str, digest: str | None, as_json: bool, **attempt: str | None) -> None:
+    """Exit 0 only while a signed approval covers the receipt. Uses nothing up."""
+    try:
+        approvals = gate.verify(desk, _pinned(desk, file, digest), Attempt(**attempt))
+    except Denied as denial:
+        _denied(file, denial, as_json)
+    _approved([approval.decision for approval in approvals], as_json)
+
+
+@click.command(
+    epilog="Example: receipt-tui hold --task 'FIN-88 Refund' --action 'refund the charge' --class spend"
+)
+@click.option(
+    "--task", required=True, metavar="TEXT", help="What the work is about. It may start with a task id."
+)
+@click.option("--action", required=True, metavar="TEXT", help="What will be done once approved.")
+@class_option
+@click.option("--destination", metavar="D", help="Where it goes. The gate enforces it.")
+@click.option("--amount", metavar="A", help="How much, as in '18.00 EUR'. The gate enforces it.")
+@click.option("--rollback", metavar="TEXT", help="How to undo it.")
+@click.option(
+    "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
+)
+@json_option
+@pass_desk
+def hold_command(desk: Desk, action_class: ActionClass | None, as_json: bool, **request: Any) -> None:
+    """Write a held receipt and print its path."""
+    ticket = gate.hold(desk, Request(action_class=action_class, **request))
+    if as_json:
+        emit_json({"path": str(ticket.reference), "digest": ticket.digest})
+    else:
+        # Byte for byte, since a script will pass it on. Only our own characters follow the inbox's path.
+        sys.stdout.buffer.write(os.fsencode(ticket.reference.path) + b"\n")
+
+
+@click.command(epilog='Example: receipt-tui wait "$receipt" --timeout 30m && ./refund.sh')
+@_attempt_options
+@duration_option("--timeout", default="10m", help="How long to wait.")
+@pass_desk
+def wait_command(
+    desk: Desk, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: str | None
+) -> None:
+    """Block for a decision. Exit 0: approved, and a use is spent. 1: rejected or changed. 3: timed out."""
+    give_up_on_signals()
+    try:
+        ticket = _pinned(desk, file, digest)
+        _require_held(desk, ticket, attempt["action"])
+        permit = gate.wait(desk, ticket, timeout, Attempt(**attempt))
+    except Denied as denial:
+        _denied(file, denial, as_json)
+    _approved(list(permit.decisions), as_json)
+
+
+def give_up_on_signals() -> None:
+    """So that the ledger hears that the agent gave up, rather than died."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
+def _pinned(desk: Desk, file: str, digest: str | None) -> gate.Ticket:
+    ticket = gate.pin(desk, file)
+    if digest is not None and digest.lower() != ticket.digest:
+        raise Changed(f"it has changed: its digest is now {ticket.digest}")
+    return ticket
+
+
+def _require_held(desk: Desk, ticket: gate.Ticket, action: str | None) -> None:
+    """No approval could ever name an action that the receipt doesn't hold."""
+    if action is not None:
+        from receipt_tui.review.cases import open_case
+
+        held = [each.id for each in open_case(desk, ticket.reference).assessment.held_actions]
+        if action not in held:
+            raise Denied(f"it holds no action '{action}', only: {', '.join(held) or 'none'}")
+
+
+def _approved(decisions: list[Decision], as_json: bool) -> None:
+    if as_json:
+        emit_json(
+            {"approved": True, "decisions": [decision.model_dump(mode="json") for decision in decisions]}
+        )
+        return
+    for decision in decisions:
+        emit(
+            decision.describe(), *(f"Answer to '{each.question}': {each.answer}" for each in decision.answers)
+        )
+
+
+def _denied(file: str, denial: Denied, as_json: bool) -> NoReturn:
+    if as_json:
+        emit_json({"approved": False, "reason": str(denial)})
+    raise type(denial)(f"{short_path(file)}: not approved: {denial}")

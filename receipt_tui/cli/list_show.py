@@ -1,0 +1,125 @@
+"""`list` and `show`."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
+from receipt_tui.errors import BadInput
+from receipt_tui.queue.query import parse_query
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.durations import format_duration
+from receipt_tui.text.visible import one_line
+
+_TITLE_WIDTH = 48
+
+
+@click.command(epilog="Example: receipt-tui list --filter 'risk:high -owner:bot' --json")
+@click.option(
+    "--filter", "query", default="", metavar="QUERY", help="As in the console: status:blocked task:OPS-212."
+)
+@click.option("--all", "settled_too", is_flag=True, help="Add the settled receipts.")
+@click.option("--archived", is_flag=True, help="List the archive instead of the inbox.")
+@json_option
+@pass_desk
+def list_command(desk: Desk, query: str, settled_too: bool, archived: bool, as_json: bool) -> None:
+    """List the open queue, worst first."""
+    parsed = parse_query(query)
+    if archived:
+        desk = Desk(desk.archive, desk.home, desk.read_only)
+    snapshot = Snapshot() if archived and not desk.inbox.exists() else whole_queue(desk)
+    rows, hidden_high = snapshot.view(parsed, settled_too or archived)
+    if as_json:
+        emit_json([row_json(f"{desk.inbox}/", row) for row in rows])
+    elif rows:
+        emit_all(_table(f"{short_path(desk.inbox)}/", rows))
+    else:
+        say("No receipt matches." if query or archived else "The queue is empty.")
+    if hidden_high:
+        say(f"The filter hides {hidden_high} high-risk.")
+
+
+@click.command(epilog="Example: receipt-tui show inbox/handoff.md --brief")
+@click.argument("file", type=click.Path(readable=False))
+@click.option("--brief", is_flag=True, help="Facts, constraints and open questions, for the next agent.")
+@json_option
+@pass_desk
+def show_command(desk: Desk, file: str, brief: bool, as_json: bool) -> None:
+    """Sum up one receipt on one screen. FILE#N is one receipt of a log."""
+    from receipt_tui.cli.summaries import brief_lines, case_json, case_lines
+    from receipt_tui.queue.context import open_in_context
+    from receipt_tui.review.cases import open_case, require_readable
+
+    if brief:
+        lines = brief_lines(require_readable(open_case(desk, file)))
+        return emit_json({"brief": lines}) if as_json else emit(*lines)
+    with progress("reading the inbox") as report:
+        case = open_in_context(desk, file, report)
+    if as_json:
+        emit_json(case_json(case))
+    require_readable(case)
+    return None if as_json else emit_all(case_lines(case))
+
+
+def whole_queue(desk: Desk) -> Snapshot:
+    """An inbox that can't be seen whole is an error: an empty answer would pass for "nothing to do"."""
+    from receipt_tui.queue.queue import Queue
+
+    if not desk.inbox.is_dir():
+        raise BadInput(f"the inbox {desk.inbox} doesn't exist: make it, or name another with --inbox")
+    with progress("reading") as report:
+        snapshot = Queue(desk).refresh(report)
+    if snapshot.error:
+        raise BadInput(snapshot.error)
+    return snapshot
+
+
+def row_json(folder: str, row: Row) -> dict[str, Any]:
+    return {
+        "path": folder + row.name,
+        "title": row.title,
+        "task_id": row.task_id or None,
+        "risk": row.risk,
+        "state": row.state,
+        "blocked": row.blocked,
+        "reason": row.reason or None,
+        "owner": row.owner or None,
+        "status": row.status or None,
+        "waiting": row.waiting,
+        "at": datetime.fromtimestamp(row.at, UTC).isoformat(),
+        "digest": row.digest,
+    }
+
+
+def _table(folder: str, rows: Sequence[Row]) -> Iterator[str]:
+    now = time.time()
+    task_width = min(20, max(len("TASK"), *(len(row.task_id) for row in rows)))
+    state_width = max(len("STATE"), *(len(row.state) for row in rows))
+
+    def line(risk: str, state: str, age: str, task: str, title: str, reason: str, file: str) -> str:
+        cells = _fit(task, task_width), _fit(title, _TITLE_WIDTH), _fit(reason, 36), file
+        return f"{risk:<6}  {state:<{state_width}}  {age:>4}  " + "  ".join(cells)
+
+    yield line("RISK", "STATE", "AGE", "TASK", "TITLE", "BLOCKER", "FILE")
+    for row in rows:
+        reason = f"agent waiting, {format_duration(row.deadline - now)} left" if row.waiting else row.reason
+        yield line(
+            row.risk,
+            row.state,
+            format_duration(now - row.at),
+            row.task_id,
+            row.title,
+            reason,
+            folder + row.name,
+        )
+
+
+def _fit(text: str, width: int) -> str:
+    text = one_line(text)
+    return text.ljust(width) if len(text) <= width else f"{text[: width - 1]}…"

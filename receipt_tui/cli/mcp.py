@@ -1,0 +1,55 @@
+"""`mcp`: gates the tool calls that go to an MCP server."""
+
+import asyncio
+import os
+import sys
+
+import click
+
+from receipt_tui.cli.options import duration_option, pass_desk
+from receipt_tui.cli.output import say
+from receipt_tui.storage.store import Desk
+
+EXAMPLES = """\b
+Examples, as the server's command in an MCP client's settings:
+  receipt-tui mcp --inbox /srv/inbox -- python billing_server.py
+  receipt-tui mcp --owner support-bot --patience 50s -- node mail-server.js
+"""
+
+
+@click.command("mcp", epilog=EXAMPLES, context_settings={"allow_interspersed_args": False})
+@click.argument("server", nargs=-1, required=True, metavar="-- SERVER...")
+@duration_option("--timeout", default="10m", help="How long a call stays held before it is refused.")
+@duration_option(
+    "--patience",
+    default="3s",
+    help='How long a request waits before it is told "still pending". Keep it under the client\'s timeout.',
+)
+@click.option(
+    "--owner",
+    metavar="NAME",
+    envvar="RECEIPT_TUI_AGENT",
+    default="mcp",
+    help="The agent. Default: RECEIPT_TUI_AGENT.",
+)
+@click.option(
+    "--run-id",
+    envvar="RECEIPT_TUI_RUN",
+    show_envvar=True,
+    metavar="ID",
+    help="Give the proxies of one run the same id to follow data between servers. Default: a new one.",
+)
+@pass_desk
+def mcp_command(
+    desk: Desk, server: tuple[str, ...], timeout: float, patience: float, owner: str, run_id: str | None
+) -> None:
+    """Start an MCP server behind the gate, over standard input and output.
+
+    Each tools/call is let through, held or denied by policy. Everything else passes unchanged.
+    Exits as the server did.
+    """
+    from receipt_tui.adapters.mcp.proxied_calls import Options
+    from receipt_tui.adapters.mcp.stdio import serve
+
+    options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner, timeout, patience)
+    sys.exit(asyncio.run(serve(desk, server, options, lambda text: say(*text.splitlines()))))

@@ -1,0 +1,130 @@
+"""`report`, `archive` and `notify`."""
+
+import sys
+import threading
+import time
+from datetime import timedelta
+
+import click
+
+from receipt_tui.cli.list_show import row_json, whole_queue
+from receipt_tui.cli.options import duration_option, json_option, pass_desk
+from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
+from receipt_tui.errors import BadInput
+from receipt_tui.queue.query import parse_query
+from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.storage.store import Desk
+
+# Lets a file be finished and a burst be gathered before anyone is woken.
+_GATHER_SECONDS = 1
+_LOOK_SECONDS = 15
+
+
+@click.command(epilog="Example: receipt-tui report --since 12h > handover.md")
+@duration_option("--since", default="8h", help="How far back the decisions go.")
+@json_option
+@pass_desk
+def report_command(desk: Desk, since: float, as_json: bool) -> None:
+    """Print a Markdown handover: what is open, what was decided, what is still live, and waiting times."""
+    from receipt_tui.review import past_decisions
+    from receipt_tui.review.histories import utc_now
+    from receipt_tui.shift.handover import Handover
+
+    now = utc_now()
+    start = now - timedelta(seconds=since)
+    handover = Handover(
+        start,
+        now,
+        whole_queue(desk).view(parse_query("")).rows,
+        [past.signed.decision for past in past_decisions.past_decisions(desk, start) if past.signed.verified],
+        [(past.signed.decision, past.uses_left) for past in past_decisions.live_approvals(desk)],
+    )
+    if not as_json:
+        return emit_all(handover.markdown())
+    return emit_json(
+        {
+            "since": start.isoformat(),
+            "open": [row_json(f"{desk.inbox}/", row) for row in handover.open_rows],
+            "decided": [decision.model_dump(mode="json") for decision in handover.decided],
+            "live": [
+                {**approval.model_dump(mode="json"), "uses_left": uses} for approval, uses in handover.live
+            ],
+            "waited_seconds": handover.waits(),
+        }
+    )
+
+
+@click.command(
+    epilog="Example: receipt-tui archive --older-than 7d, then receipt-tui list --archived --filter refund"
+)
+@duration_option("--older-than", default=None, help="Leave newer receipts where they are.")
+@click.option("--dry-run", is_flag=True, help="Only list what would move.")
+@json_option
+@pass_desk
+def archive_command(desk: Desk, older_than: float | None, dry_run: bool, as_json: bool) -> None:
+    """Move settled receipts to the archive. Live approvals, and traces that are still open, stay."""
+    from receipt_tui.shift.archive import archivable, archive
+
+    files = archivable(whole_queue(desk).rows, time.time() - older_than if older_than else float("inf"))
+    moves: list[dict[str, str | None]] = [
+        {"from": str(desk.inbox / file), "to": None} for file in files if dry_run
+    ]
+    try:
+        with progress("archiving") as report:
+            for source, target in () if dry_run else archive(desk, files):
+                moves.append({"from": str(source), "to": str(target)})
+                report(len(moves), len(files))
+    finally:
+        if as_json:
+            emit_json(moves)
+        else:
+            emit(*(" -> ".join(short_path(path) for path in move.values() if path) for move in moves))
+    say(f"{len(moves)} {'would be ' * dry_run}archived")
+
+
+@click.command(epilog="Example: receipt-tui notify ntfys://ntfy.example.com/on-call --filter risk:high")
+@click.argument("urls", metavar="[URL]...", nargs=-1)
+@click.option("--filter", "query", default="", metavar="QUERY", help="Only receipts that match.")
+@duration_option("--overdue", default="30m", help="When an open receipt is announced once more.")
+@click.option("--once", is_flag=True, help="Send what is due and exit: 1 if something could not be sent.")
+@pass_desk
+def notify_command(desk: Desk, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
+    """Send new and overdue receipts to apprise URLs, once each. Default: `notify` in config.toml."""
+    from receipt_tui.adapters.notifications import Channel
+    from receipt_tui.queue.following import Follower
+    from receipt_tui.shift.notifying import announce
+
+    wanted = parse_query(query)
+    channels = [
+        Channel(url, number, str(desk.inbox)) for number, url in enumerate(urls or desk.settings.notify, 1)
+    ]
+    if not channels:
+        raise BadInput(f"give an apprise URL, or set `notify` in {desk.home / 'config.toml'}")
+
+    def announce_all(snapshot: Snapshot) -> bool:
+        rows = [row for row in snapshot.view(wanted).rows if row.is_open]
+        failed = [
+            channel for channel in channels if not announce(desk, channel.url, rows, overdue, channel.send)
+        ]
+        say(*(f"{channel.name} did not take the message; it will be sent again" for channel in failed))
+        return not failed
+
+    if once:
+        sys.exit(0 if announce_all(whole_queue(desk)) else 1)
+
+    changed, crashes = threading.Event(), list[Exception]()
+    follower = Follower(desk, lambda _: changed.set(), crashes.append)
+    follower.start()
+    try:
+        while not crashes:
+            changed.wait(min(_LOOK_SECONDS, overdue))
+            time.sleep(_GATHER_SECONDS)
+            changed.clear()
+            snapshot = follower.snapshot
+            if snapshot.error:
+                say(snapshot.error)
+            if snapshot.loaded and not snapshot.unread:
+                announce_all(snapshot)
+        raise crashes[0]
+    finally:
+        follower.stop()

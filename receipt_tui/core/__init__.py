@@ -1,1 +1,0 @@
-"""Models and rules. Nothing here touches the disk or the clock."""

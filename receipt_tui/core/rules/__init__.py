@@ -1,1 +1,0 @@
-"""The rules that `core.assess` applies. docs/rules.md lists them."""

@@ -1,1 +1,0 @@
-"""Bytes to `Receipt`, and where each format keeps its decisions."""

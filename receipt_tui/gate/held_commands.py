@@ -1,0 +1,101 @@
+"""A command behind the gate: how it is put to the operator, and running exactly that once it is approved."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from receipt_tui.errors import BadInput, ReceiptError
+from receipt_tui.gate import gate, tool_calls
+from receipt_tui.receipt.calls import Call, Request
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, ActionClass
+from receipt_tui.storage.store import Desk
+
+_LONGEST_CONFIRMATION = 1_000
+
+
+class HeldCommand(NamedTuple):
+    """Fixed before the wait, so that what was shown is what runs."""
+
+    request: Request
+    words: tuple[str, ...]
+    program: str
+    folder: str
+
+
+class Ran(NamedTuple):
+    exit_code: int | None
+    """As a shell reports it. None when the command could not be started."""
+    troubles: list[str]
+
+
+def describe_command(
+    desk: Desk,
+    words: Sequence[str],
+    task: str | None = None,
+    declared: ActionClass | None = None,
+    owner: str | None = None,
+    rollback: str | None = None,
+) -> HeldCommand:
+    """Raises `Denied` for a command that policy denies. Any other is held, even one that policy allows."""
+    program, here = shutil.which(words[0]), os.getcwd()
+    if not program:
+        raise BadInput(f"{words[0]}: no such command")
+    # In the receipt, so that a retry under another PATH is another request.
+    program = os.path.abspath(program)
+    run_id = os.environ.get("RECEIPT_TUI_RUN")
+    call = Call("shell", host="run", command=shlex.join(words), cwd=here, project=here, run_id=run_id)
+    ruling = tool_calls.judge_call(desk, call)
+    tool_calls.require_not_denied(ruling)
+    # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
+    call = replace(call, known_class=ruling.action_class, arguments={"program": program})
+    if declared and declared != "read" and ruling.action_class not in HIGH_RISK_CLASSES:
+        ruling = replace(ruling, action_class=declared, reason=f"the agent declared it {declared}")
+    elif ruling.effect == "allow":
+        ruling = replace(ruling, reason="the agent asked for approval")
+    call = replace(
+        call, rule=ruling.rule, policy_version=ruling.policy_version, simple_words=ruling.simple_words
+    )
+    request = tool_calls.request_for(call, ruling)
+    request = replace(request, task=task or request.task, owner=owner, rollback=rollback)
+    return HeldCommand(request, tuple(words), program, here)
+
+
+def run_held(
+    desk: Desk,
+    permit: gate.Permit,
+    held: HeldCommand,
+    see_through: Callable[["subprocess.Popen[bytes]"], int] = subprocess.Popen.wait,
+) -> Ran:
+    """Runs it on this process's streams, and records the outcome."""
+    started, code, troubles = time.monotonic(), None, []
+    with tempfile.NamedTemporaryFile("r", prefix="receipt-tui-", errors="replace") as confirmation:
+        environment = {**os.environ, "RECEIPT_TUI_CONFIRMATION": confirmation.name}
+        try:
+            child = subprocess.Popen(
+                held.words, executable=held.program, cwd=held.folder, env=environment, close_fds=False
+            )
+        except OSError as failure:
+            troubles.append(f"it could not be started: {failure.strerror}")
+        else:
+            status = see_through(child)
+            code = 128 - status if status < 0 else status
+        confirmed = confirmation.read(_LONGEST_CONFIRMATION).strip()
+    try:
+        gate.record_outcome(
+            desk,
+            permit,
+            command=shlex.join(held.words),
+            exit_code=code,
+            seconds=round(time.monotonic() - started, 3),
+            confirmation=confirmed or None,
+            error=troubles[0] if troubles else None,
+        )
+    except ReceiptError as failure:
+        troubles.append(f"the outcome was not recorded: {failure}")
+    return Ran(code, troubles)

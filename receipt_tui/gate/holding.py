@@ -1,0 +1,113 @@
+"""Writing an agent's request down as a held receipt."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict
+from typing import NamedTuple
+
+from receipt_tui.errors import BadInput, Changed, StorageError, Unreadable
+from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.calls import Request
+from receipt_tui.receipt.limits import MAX_BYTES
+from receipt_tui.receipt.receipt import Action, Receipt, Rollback
+from receipt_tui.review.documents import Reference, sha256
+from receipt_tui.review.histories import utc_now
+from receipt_tui.storage.files import create_file
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.secrets import mask_secrets
+
+_HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
+
+
+class Ticket(NamedTuple):
+    """A receipt, pinned to the content that the gate wrote or first saw."""
+
+    reference: Reference
+    digest: str
+
+
+def hold(desk: Desk, request: Request) -> Ticket:
+    desk.require_writable()
+    receipt = _receipt_for(request)
+    data = _readable_bytes(receipt)
+    words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
+    digest = sha256(data)
+    path = desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
+    if not create_file(path, data, desk.inbox):
+        raise StorageError(f"can't write {path}: it exists")
+    return Ticket(Reference(path), digest)
+
+
+def _readable_bytes(receipt: Receipt) -> bytes:
+    """Refuses at once what the reader would refuse, or the agent would wait on a row that nobody can approve."""
+    try:
+        text = json.dumps(receipt.model_dump(mode="json", exclude_defaults=True), indent=2) + "\n"
+    except (ValueError, RecursionError):
+        raise BadInput("the call's arguments are nested too deeply, or can't be written as JSON") from None
+    if len(text) > MAX_BYTES // 2:
+        raise BadInput(
+            f"the request has {len(text):,} bytes; a human can't be shown more than {MAX_BYTES // 2:,}"
+        )
+    if receipt.call:
+        from receipt_tui.reading.reader import read_receipts
+
+        try:
+            read_receipts(text, "held.json", {})
+        except Unreadable as error:
+            raise BadInput(f"the call can't be shown to a human: {error}") from None
+    return text.encode()
+
+
+def require_as_held(ticket: Ticket) -> None:
+    """The name carries the digest, so that a script's path pins the text between its `hold` and its `wait`."""
+    named = _HELD_NAME.fullmatch(ticket.reference.path.name)
+    if named and not ticket.digest.startswith(named[1]):
+        raise Changed(f"{ticket.reference} has changed since it was held: hold the action again")
+
+
+def retry_key(desk: Desk, request: Request) -> str:
+    """The same for each try of one call, and for no other."""
+    call = request.call
+    # A call that its host can replay stays the same call under a new policy.
+    same = (
+        [call.host, call.run_id, call.call_id, call.tool, call.arguments]
+        if call and call.call_id
+        else asdict(request)
+    )
+    return hashlib.sha256(
+        json.dumps([str(desk.inbox), same], sort_keys=True, default=repr).encode()
+    ).hexdigest()
+
+
+def _receipt_for(request: Request) -> Receipt:
+    if not request.task.strip() or not request.action.strip():
+        raise BadInput("a held receipt needs a task and an action")
+    if request.amount:
+        parse_amount(request.amount)
+    call = request.call
+    action = Action(
+        id="1",
+        text=request.action,
+        action_class=request.action_class,
+        destination=request.destination,
+        amount=request.amount,
+        tool=call.tool if call else None,
+    )
+    task_id = re.match(r"[A-Z][A-Z0-9]*-\d+\b", request.task)
+    return Receipt(
+        receipt_tui=1,
+        id=os.urandom(16).hex(),
+        title=request.task,
+        task_id=task_id[0] if task_id else None,
+        run_id=call.run_id if call else None,
+        owner=request.owner,
+        handed_off_at=utc_now(),
+        risk_reason=request.reason,
+        policy_version=call.policy_version if call else None,
+        workspace=call.cwd if call else None,
+        intended=[action],
+        rollback=Rollback(how=request.rollback) if request.rollback else None,
+        call=call,
+    )

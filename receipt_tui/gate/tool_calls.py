@@ -1,0 +1,197 @@
+"""One tool call from policy to run receipt. The hooks, the MCP proxy and the frameworks share this.
+
+The gate needs pydantic, so it is imported only once a call is held.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from receipt_tui.errors import BadInput, Denied, Unreadable
+from receipt_tui.gate import runs
+from receipt_tui.gate.disk import site_of
+from receipt_tui.policy.judge import Ruling, after_reading, judge
+from receipt_tui.policy.rules import Policy, read_policy
+from receipt_tui.receipt.calls import Call, Edit, Request, Result
+from receipt_tui.storage.files import read_file
+from receipt_tui.storage.store import Desk
+from receipt_tui.text.diffs import diff_texts
+from receipt_tui.text.secrets import mask_secrets
+
+if TYPE_CHECKING:
+    from receipt_tui.gate.gate import Permit
+
+_TITLE_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Prepared:
+    call: Call
+    ruling: Ruling
+    agent: str | None
+    request: Request | None
+    """What to ask the gate for. None when policy lets the call through."""
+
+
+@dataclass(frozen=True)
+class Admission:
+    """A call that may run now."""
+
+    call: Call
+    ruling: Ruling
+    permit: "Permit | None" = None
+    """None when policy let it through."""
+
+    def message(self) -> str | None:
+        """What the operator wants the model to know."""
+        return _message_in(self.permit) if self.permit else None
+
+
+def current_policy(desk: Desk) -> Policy:
+    table = desk.policy_table()
+    try:
+        return read_policy(table)
+    except BadInput as error:
+        raise BadInput(f"{desk.policy_file}: {error}") from None
+
+
+def judge_call(desk: Desk, call: Call) -> Ruling:
+    """Writes nothing."""
+    ruling = judge(call, current_policy(desk), site_of(desk, call))
+    return after_reading(ruling, runs.sensitive_reads(desk, call)) if ruling.sends_out else ruling
+
+
+def require_not_denied(ruling: Ruling) -> None:
+    if ruling.effect == "deny":
+        raise Denied(f"denied by policy ({ruling.rule}): {ruling.reason}")
+
+
+def admit(
+    desk: Desk, call: Call, timeout: float, *, agent: str | None = None, always_hold: bool = False
+) -> Admission:
+    """Returns once the call may run and is on record. Any error means that it must not run."""
+    prepared = prepare(desk, call, agent=agent, always_hold=always_hold)
+    if prepared.request is None:
+        return conclude(desk, prepared, None)
+    from receipt_tui.gate import gate
+
+    return conclude(desk, prepared, gate.ask(desk, prepared.request, timeout))
+
+
+def prepare(desk: Desk, call: Call, *, agent: str | None = None, always_hold: bool = False) -> Prepared:
+    """The half of `admit` before the wait, for a caller that waits in its own way."""
+    desk.require_writable()
+    ruling = judge_call(desk, call)
+    if always_hold and ruling.effect == "allow":
+        ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
+    if ruling.effect == "deny":
+        runs.record(desk, call, ruling, _action_text(call), agent, None)
+    require_not_denied(ruling)
+    if ruling.effect == "allow":
+        return Prepared(call, ruling, agent, None)
+    call = replace(
+        call,
+        rule=ruling.rule,
+        policy_version=ruling.policy_version,
+        simple_words=ruling.simple_words,
+        edits=tuple(_against_current_file(desk, call, edit) for edit in call.edits),
+    )
+    return Prepared(call, ruling, agent, request_for(call, ruling, agent))
+
+
+def conclude(desk: Desk, prepared: Prepared, permit: "Permit | None") -> Admission:
+    """The half after the wait: puts the call on record, before it runs."""
+    call, ruling = prepared.call, prepared.ruling
+    if prepared.request and not permit:
+        raise Denied("the call is held and has not been approved")
+    runs.record(
+        desk, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
+    )
+    return Admission(call, ruling, permit)
+
+
+def request_for(call: Call, ruling: Ruling, agent: str | None = None) -> Request:
+    action = _action_text(call)
+    # Masked before it is cut, since half a secret is no longer found.
+    title = mask_secrets(action).strip()
+    first_line = title.partition("\n")[0]
+    cut = len(first_line) > _TITLE_LENGTH or first_line != title
+    return Request(
+        task=f"{first_line[:_TITLE_LENGTH]} …" if cut else first_line,
+        action=action,
+        action_class=ruling.action_class,
+        destination=ruling.destination,
+        amount=ruling.amount,
+        owner=agent or call.host or None,
+        reason=ruling.reason,
+        call=call,
+    )
+
+
+def finish(
+    desk: Desk,
+    admission: Admission,
+    *,
+    exit_code: int | None = None,
+    seconds: float | None = None,
+    confirmation: str | None = None,
+    error: str | None = None,
+) -> None:
+    """Records what an approved call really did."""
+    if admission.permit:
+        _record_outcome(
+            desk, admission.permit, admission.call, Result(exit_code, seconds, confirmation, error)
+        )
+
+
+def expect_outcome(desk: Desk, admission: Admission, token: object) -> None:
+    """For a host that reports the result to another process. `token` is what both know the call by."""
+    if admission.permit:
+        runs.note_running(desk, admission.call, token, admission.permit.use_id)
+
+
+def finish_later(desk: Desk, call: Call, token: object, result: Result) -> str | None:
+    """Returns the operator's message for the model. A call that nobody approved has nothing to record."""
+    use_id = runs.take_running(desk, call, token)
+    if use_id is None:
+        return None
+    from receipt_tui.gate import gate
+
+    permit = gate.permit_of(desk, use_id)
+    _record_outcome(desk, permit, call, result)
+    return _message_in(permit)
+
+
+def _message_in(permit: "Permit") -> str | None:
+    return "\n".join(permit.remarks()) or None
+
+
+def _record_outcome(desk: Desk, permit: "Permit", call: Call, result: Result) -> None:
+    from receipt_tui.gate import gate
+
+    gate.record_outcome(desk, permit, command=_action_text(call), **asdict(result))
+
+
+def _action_text(call: Call) -> str:
+    if call.command and call.command.strip():
+        return call.command
+    paths = [*call.reads, *(edit.path for edit in call.edits)]
+    details = ", ".join(dict.fromkeys(paths)) or json.dumps(call.arguments, ensure_ascii=False, default=str)
+    return f"{call.tool} {details}"
+
+
+def _against_current_file(desk: Desk, call: Call, edit: Edit) -> Edit:
+    """Agents can read the inbox, so the diff quotes only a file that policy would let this one read."""
+    if edit.content is None:
+        return edit
+    path = Path(site_of(desk, call).locate(edit.path, call.cwd or ".")[1])
+    reading = judge_call(desk, replace(call, known_class="read", reads=(edit.path,), edits=()))
+    diff = f"@@ replaces the whole file, whose present text is not shown @@\n{edit.diff}"
+    if not path.exists():
+        diff = edit.diff
+    elif reading.effect == "allow" and not reading.sensitive_read:
+        with suppress(Unreadable, UnicodeDecodeError):
+            diff = diff_texts(read_file(path, None).data.decode(), edit.content) or diff
+    return replace(edit, diff=diff, content=None)

@@ -1,0 +1,1 @@
+"""What a command does, and whether a call may pass. No pydantic and no disk."""

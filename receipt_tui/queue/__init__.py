@@ -1,0 +1,1 @@
+"""The inbox's rows: their order, the filter, and keeping them live."""

@@ -1,0 +1,63 @@
+"""Saved filters and snoozes. They belong to one account, and change nothing that an agent or a colleague sees."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from receipt_tui.errors import BadInput
+from receipt_tui.queue.query import parse_query
+from receipt_tui.storage.accounts import read_profile
+from receipt_tui.storage.preference_file import Preferences, changing_preferences, read_preferences
+from receipt_tui.storage.store import Desk
+
+
+def saved_filters(desk: Desk) -> dict[str, str]:
+    return read_preferences(desk.home).filters
+
+
+def save_filter(desk: Desk, name: str, query: str) -> None:
+    if not name.strip() or not parse_query(query).terms:
+        raise BadInput("a saved filter needs a name and at least one term")
+    with _changing(desk) as preferences:
+        preferences.filters[name.strip()] = query
+
+
+def forget_filter(desk: Desk, name: str) -> None:
+    with _changing(desk) as preferences:
+        preferences.filters.pop(name, None)
+
+
+def snoozes(desk: Desk) -> dict[str, float]:
+    """When each digest wakes. A receipt that changes has another digest, so it is awake at once."""
+    return _still_asleep(read_preferences(desk.home))
+
+
+def snooze(desk: Desk, digests: Iterable[str], seconds: float) -> None:
+    with _changing(desk) as preferences:
+        preferences.snoozes |= dict.fromkeys(digests, time.time() + seconds)
+
+
+def wake(desk: Desk, digests: Iterable[str]) -> None:
+    with _changing(desk) as preferences:
+        for digest in digests:
+            preferences.snoozes.pop(digest, None)
+
+
+@contextmanager
+def _changing(desk: Desk) -> Iterator[Preferences]:
+    desk.require_writable()
+    with changing_preferences(desk.home) as preferences:
+        preferences.snoozes = _still_asleep(preferences)
+        yield preferences
+
+
+def _still_asleep(preferences: Preferences) -> dict[str, float]:
+    now = time.time()
+    return {digest: until for digest, until in preferences.snoozes.items() if until > now}
+
+
+def own_identity(desk: Desk) -> str:
+    """For show: it looks at no key. Empty when only the key could tell."""
+    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(desk.home)
+    return profile.identity if profile else ""

@@ -1,0 +1,127 @@
+"""The filter grammar, the same in the console and in `--filter`."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from receipt_tui.errors import BadInput
+from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.terms import RISKS, STATES
+
+FIELDS = ("status", "task", "risk", "owner", "trace", "file")
+_AMONG_THE_WORDS = (None, "task", "owner", "file")
+_ALIASES = {"state": "status"}
+# A quote that is still open runs to the end, so that the filter works while it is being typed.
+_TERM = re.compile(r'(-?)(?:([a-z]+):)?((?:"[^"]*"?|[^\s"])*)')
+_VALUE = re.compile(r'(?:"[^"]*"?|[^,"])+')
+
+
+@dataclass(frozen=True)
+class Term:
+    field: str | None
+    values: tuple[str, ...]
+    negated: bool
+
+
+@dataclass(frozen=True)
+class Haystack:
+    """Rows to search. Their words are worked out once, however many filters are tried."""
+
+    rows: Sequence[Row]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [
+            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.blockers}\n{row.name}".casefold()
+            for row in self.rows
+        ]
+
+
+@dataclass(frozen=True)
+class Query:
+    terms: tuple[Term, ...] = ()
+
+    @property
+    def reaches_settled(self) -> bool:
+        return any(term.field == "status" and not term.negated for term in self.terms)
+
+    def select(self, among: Haystack) -> Sequence[Row]:
+        if not self.terms:
+            return among.rows
+        kept: Collection[int] = range(len(among.rows))
+        for term in self.terms:
+            found = _matching(term, among, kept)
+            kept = set(kept) - found if term.negated else found
+        return [among.rows[index] for index in sorted(kept)]
+
+
+def parse_query(text: str) -> Query:
+    terms = []
+    for match in _TERM.finditer(text.casefold()):
+        negated, field, rest = match[1], _ALIASES.get(match[2], match[2]), match[3]
+        if field and field not in FIELDS:
+            if not rest.startswith("//"):
+                raise BadInput(
+                    f"no filter is called '{field}:': use {', '.join(FIELDS)}, or put the text in quotes"
+                )
+            field, rest = "", f"{field}:{rest}"
+        values = tuple(value for quoted in _VALUE.findall(rest) if (value := quoted.replace('"', "")))
+        if field == "risk":
+            values = tuple(map(_risk_starting, values))
+        if values:
+            terms.append(Term(field or None, values, bool(negated)))
+    return Query(tuple(terms))
+
+
+def _risk_starting(letters: str) -> str:
+    for risk in RISKS:
+        if risk.startswith(letters):
+            return risk
+    raise BadInput(f"'{letters}' is not a risk: use high, medium or low")
+
+
+def _matching(term: Term, among: Haystack, candidates: Collection[int]) -> set[int]:
+    """A plain search of the words is many times quicker than a field's own test, so it goes first."""
+    if term.field in _AMONG_THE_WORDS:
+        words = among.words
+        candidates = {index for value in term.values for index in candidates if value in words[index]}
+    if not term.field:
+        return set(candidates)
+    rows, matches = among.rows, _matcher(term)
+    return {index for index in candidates if matches(rows[index])}
+
+
+def _matcher(term: Term) -> Callable[[Row], object]:
+    values = term.values
+    either = "|".join(map(re.escape, values))
+    within = re.compile(either).search
+    match term.field:
+        case "risk":
+            return lambda row: row.risk in values
+        case "status":
+            return _status_matcher(values)
+        case "task":
+            # An id matches whole, or `task:OPS-21` would also find OPS-212.
+            whole = re.compile(rf"(?:{either})(?!(?<=\d)\d)").search
+            return lambda row: (
+                row.task_id.casefold() in values or whole(f"{row.task_id}\n{row.title}".casefold())
+            )
+        case "owner":
+            return lambda row: within(row.owner.casefold())
+        case "trace":
+            return lambda row: row.trace_id.casefold() in values
+    return lambda row: within(row.name.casefold())
+
+
+def _status_matcher(values: tuple[str, ...]) -> Callable[[Row], object]:
+    # Whole words, so that `complete` doesn't find `incomplete`. A producer's own "approved" is only a claim.
+    claims = [value for value in values if value != "approved"]
+    worded = cache(re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, claims)) or '(?!)'})(?!\w)").search)
+    states, blocked, waiting = set(STATES).intersection(values), "blocked" in values, "waiting" in values
+    return lambda row: (
+        row.state in states
+        or (blocked and row.blocked)
+        or (waiting and row.waiting)
+        or (row.status and worded(row.status.casefold()))
+    )

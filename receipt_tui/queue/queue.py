@@ -1,0 +1,290 @@
+"""The queue: the inbox's rows, kept true to the files, the ledger and the clock. One thread at a time uses it."""
+
+import gc
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from receipt_tui.errors import StorageError
+from receipt_tui.queue.index import SHARDS, Basis, Index, shard_of
+from receipt_tui.queue.row_table import RowTable
+from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.queue.workers import Workers
+from receipt_tui.storage.inbox.scan import Scan, scan_inbox, some_files
+from receipt_tui.storage.local.pipes import listeners
+from receipt_tui.storage.local.sqlite_ledger import Head
+from receipt_tui.storage.store import Desk
+
+Rows = dict[str, tuple[Row, ...]]
+
+_BATCH = 20
+_WORKERS_BATCH = 200
+_WORTH_WORKERS = 1_500
+_WORTH_SCANNING_ASIDE = 3_000
+_MOST_ENTRIES_BEHIND = 2_000
+
+
+class Queue:
+    def __init__(self, desk: Desk, loose: bool = False) -> None:
+        """A `loose` queue is of a folder that is not an inbox: it skips subfolders and is not indexed."""
+        self.desk = desk
+        self.table = RowTable()
+        self.last_scan = Scan()
+        self._loose = loose
+        self._index = Index(desk.home, desk.inbox)
+        self._reader = _reader_version(desk)
+        self._trust, self._head = "", Head(0, "")
+        self._saved: dict[int, Basis] = {}
+        self._unread: dict[str, None] = {}
+        self._workers: Workers[Rows] | None = None
+        # A large inbox is first scanned by another process, while this one loads the index and its modules.
+        self._glimpsed = [] if loose else some_files(desk.inbox, _WORTH_SCANNING_ASIDE)
+        large = len(self._glimpsed) == _WORTH_SCANNING_ASIDE
+        self._scanner = Workers(scan_inbox, [desk.inbox]) if large else None
+        self._touched_while_unread: set[str] = set()
+        self._opened = self._scanned = self._loaded = False
+
+    def snapshot(self, error: str | None = None) -> Snapshot:
+        table = self.table
+        self._loaded = self._loaded or (self._scanned and not self.backlog)
+        waiting = sum(row.waiting for row in table.awaited.values())
+        skipped, error = self.last_scan.skipped, error or self.last_scan.error
+        return Snapshot(
+            table.ordered.copy(), waiting, table.lapsed, skipped, self._loaded, self.backlog, error
+        )
+
+    def summary(self) -> object:
+        """Differs whenever the snapshot would, and costs nothing."""
+        return (
+            self._opened,
+            self._scanned,
+            self.table.version,
+            self.backlog,
+            self.last_scan.skipped,
+            self.last_scan.error,
+        )
+
+    @property
+    def backlog(self) -> int:
+        """Files to read and seams to check."""
+        return len(self._unread) + len(self.table.seams_due)
+
+    def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
+        """Everything at once, for a command. `progress` gets the files done and the files to do."""
+        try:
+            self.open()
+            self.repair()
+            self.follow_ledger()
+            self.scan()
+            self.settle()
+            total = 0
+            while self.backlog:
+                total = max(total, self.backlog)
+                self.read_some()
+                self.settle()
+                if progress:
+                    progress(max(0, total - self.backlog), total)
+        finally:
+            self.close()
+        self.save()
+        return self.snapshot()
+
+    def open(self) -> bool:
+        """Load the index, and note which of its rows the ledger has overtaken. False when that is done already."""
+        if self._opened:
+            return False
+        ledger = self.desk.ledger
+        self._head, self._trust = ledger.head(), _trust_version(self.desk)
+        runs: list[list[Row]] = []
+        gc.disable()  # Collections in the middle of making 100,000 rows would double the time.
+        try:
+            for shard in () if self._loose else range(SHARDS):
+                found = self._index.load(shard)
+                if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
+                    self._saved[shard] = found[0]
+                    runs.append(found[1])
+            self.table = RowTable(runs)
+        finally:
+            gc.enable()
+        self.table.lapse(time.time())
+        for basis in set(self._saved.values()):
+            behind = {shard for shard, other in self._saved.items() if other == basis}
+            overtaken = self._files_touched_since(basis.head.seq if basis.trust == self._trust else 0)
+            self.mark(file for file in overtaken if shard_of(file) in behind)
+        self.mark(row.file for row in self.table.awaited.values())
+        if self._scanner and not any(runs):
+            self.read_now(self._glimpsed)
+        self._opened, self._glimpsed = True, []
+        return True
+
+    def mark(self, files: Iterable[str]) -> None:
+        """To be read again."""
+        self._unread.update(dict.fromkeys(files))
+
+    def scan(self) -> set[str]:
+        """Returns the files that it was the first to find new or gone."""
+        scanned, self._scanner = self._scanner and self._scanner.take(), None
+        self.last_scan = scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
+        known, found = self.table.by_file, zip(scan.files, scan.stamps, strict=True)
+        unseen = known.copy()
+        changed = [file for file, stamp in found if not (row := unseen.pop(file, None)) or row.stamp != stamp]
+        del scan.files[:], scan.stamps[:]  # The rows have them.
+        gone = set(unseen)
+        news = gone.union(file for file in changed if file not in known and file not in self._unread)
+        self.mark(changed)
+        self.table.put(dict.fromkeys(gone, ()))
+        self._scanned = True
+        return news
+
+    def follow_ledger(self) -> None:
+        ledger = self.desk.ledger
+        head, trust = ledger.head(), _trust_version(self.desk)
+        if (head, trust) == (self._head, self._trust):
+            return
+        if ledger.reaches(self._head):
+            self.read_now(self._files_touched_since(self._head.seq if trust == self._trust else 0))
+        else:
+            self.mark(self.table.by_file)  # It has been restored from a backup.
+        self._head, self._trust = head, trust
+
+    def look_in_on_agents(self) -> None:
+        """One that dies says nothing."""
+        if self.table.awaited:
+            alive, now = listeners(self.desk.home), time.time()
+            rows = self.table.awaited.values()
+            self.read_now(
+                {row.file for row in rows if alive[row.digest] < row.waiting or row.deadline <= now}
+            )
+
+    def read_now(self, files: Iterable[str]) -> None:
+        """Ahead of the backlog, as far as one batch goes."""
+        urgent = list(files)
+        self.mark(urgent)
+        if urgent:
+            self._read(urgent[:_BATCH])
+
+    def read_some(self) -> None:
+        """A part of the backlog, small enough for the caller to stay responsive."""
+        if self._workers and self._workers.finished:
+            self._workers = None
+            self._read(list(islice(self._unread, _BATCH)))
+        elif self._workers:
+            self._accept(self._workers.take(seconds=0.01) or {})
+        elif len(self._unread) >= _WORTH_WORKERS:
+            self._start_workers()
+            self._read(list(islice(self._unread, _BATCH)))
+        elif self._unread:
+            self._read(list(islice(self._unread, _BATCH)))
+
+    def settle(self) -> None:
+        """Apply the clock, and what the rows mean for each other."""
+        self.table.lapse(time.time())
+        if self._scanned and not self._unread:
+            self.table.relate(self._seam_between)
+
+    def save(self) -> None:
+        """The index is only a cache, so a home that can't be written just makes the next start slower."""
+        if self.desk.read_only or self._loose or not self._opened:
+            return
+        basis = Basis(self._reader, self._trust, self._head)
+        due = {shard_of(file) for file in self.table.changed_files} | {
+            shard
+            for shard, saved in self._saved.items()
+            if saved.trust != basis.trust or saved.head.seq < basis.head.seq - _MOST_ENTRIES_BEHIND
+        }
+        shards: dict[int, list[Row]] = {shard: [] for shard in due}
+        # In queue order, which the next start relies on.
+        for row in self.table.ordered if due else ():
+            if (shard := shard_of(row.file)) in due and row.file not in self._unread:
+                shards[shard].append(row)
+        with suppress(StorageError):
+            for shard, kept in shards.items():
+                self._index.save(shard, basis, kept)
+                self._saved[shard] = basis
+            self.table.changed_files.clear()
+
+    def repair(self) -> None:
+        if self.desk.ledger.owes_copies():
+            from receipt_tui.review.write_back import repair
+
+            repair(self.desk)
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.stop()
+        self._workers = self._scanner = None
+
+    def _start_workers(self) -> None:
+        from receipt_tui.queue.row_building import read_rows
+
+        files = list(self._unread)
+        batches = [files[at : at + _WORKERS_BATCH] for at in range(_BATCH, len(files), _WORKERS_BATCH)]
+        self._touched_while_unread.clear()
+        self._workers = Workers(partial(read_rows, self.desk), batches)
+
+    def _read(self, files: list[str]) -> None:
+        from receipt_tui.queue.row_building import read_rows
+
+        self.table.put(read_rows(self.desk, files))
+        for file in files:
+            self._unread.pop(file, None)
+
+    def _accept(self, found: Rows) -> None:
+        """A worker's rows, unless something newer is known. What is left unread is read again at the end."""
+        current = {
+            file: rows
+            for file, rows in found.items()
+            if file in self._unread and not any(row.digest in self._touched_while_unread for row in rows)
+        }
+        self.table.put(current)
+        for file in current:
+            del self._unread[file]
+
+    def _files_touched_since(self, seq: int) -> set[str]:
+        touched = self.desk.ledger.touched_since(seq)
+        if not touched:
+            return set()
+        digests, inbox = {digest for digest, _ in touched}, f"{self.desk.inbox}{os.sep}"
+        if self._workers:
+            self._touched_while_unread |= digests
+        named = {location.removeprefix(inbox) for _, location in touched if location}
+        named |= {name.rpartition("#")[0] for name in named}
+        return {row.file for row in self.table.ordered if row.digest in digests} | (
+            named & self.table.by_file.keys()
+        )
+
+    def _seam_between(self, before: Row, after: Row) -> str:
+        from receipt_tui.queue.context import seam_problems
+
+        problems = seam_problems(self.desk, before, after)
+        return f"seam failed: {problems[0].message}" if problems else ""
+
+
+def _reader_version(desk: Desk) -> str:
+    """Rows are stale once the code that made them has changed, which a checkout does without a new version."""
+    package = Path(__file__).parent.parent
+    sources = _source_stamps(package)
+    return _short_hash((sorted(sources), desk.settings.labels))
+
+
+def _source_stamps(folder: Path) -> list[tuple[str, int, int]]:
+    files = [path for path in folder.rglob("*.*") if path.suffix != ".pyc"]
+    return [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+
+
+def _trust_version(desk: Desk) -> str:
+    signers = b""
+    with suppress(FileNotFoundError):
+        signers = (desk.home / "allowed_signers").read_bytes()
+    last_change = desk.ledger.last_keyed("signers", "signer")
+    return _short_hash((signers, last_change and last_change.id, desk.policy_table().get("approval")))
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

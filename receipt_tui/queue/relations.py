@@ -1,0 +1,80 @@
+"""What receipts of one task or trace mean for each other: which is superseded, and whose seam failed."""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.terms import State
+
+SeamCheck = Callable[[Row, Row], str | None]
+"""What the seam before a row lost, or "". None puts the check off, and the row stays as it is."""
+
+
+def task_family(row: Row) -> str:
+    # "3" or "#12" is a task only within its own project, so it takes the same title as well.
+    return (
+        row.task_id
+        if row.task_id.strip("#0123456789.- ") or not row.task_id
+        else f"{row.task_id} {row.title}"
+    )
+
+
+def in_chain_order(rows: Iterable[Row]) -> list[Row]:
+    notes = [row for row in rows if row.step is not None]
+    numbered = all(row.step for row in notes)
+    return sorted(notes, key=lambda row: (row.step if numbered else 0, row.at, row.file, row.part))
+
+
+def predecessors(chain: list[Row]) -> dict[Row, Row]:
+    """A step that ran twice follows the step before it both times."""
+    before: dict[Row, Row] = {}
+    for earlier, later in pairwise(chain):
+        if not later.step or later.step != earlier.step:
+            before[later] = earlier
+        elif earlier in before:
+            before[later] = before[earlier]
+    return before
+
+
+def relate(rows: list[Row], seam_between: SeamCheck) -> list[Row]:
+    """The rows with their states in the light of each other. Whole tasks and traces must be passed."""
+    tasks: dict[str, list[Row]] = {}
+    traces: dict[str, list[Row]] = {}
+    for row in rows:
+        if row.task_id:
+            tasks.setdefault(task_family(row), []).append(row)
+        if row.trace_id:
+            traces.setdefault(row.trace_id, []).append(row)
+
+    before: dict[Row, Row] = {}
+    outdated: set[Row] = set()
+    for members in traces.values():
+        chain = in_chain_order(members)
+        before |= predecessors(chain)
+        outdated.update(chain[:-1], _all_but_newest([row for row in members if row.step is None]))
+    for members in tasks.values():
+        # Within a chain the steps give the order, whatever the files' times.
+        outdated.update(row for row in _all_but_newest(members) if row.step is None)
+    return [_related(row, before.get(row), row in outdated, seam_between) for row in rows]
+
+
+def _all_but_newest(rows: list[Row]) -> list[Row]:
+    """Receipts from the same moment don't stand for each other."""
+    newest = max((row.at for row in rows), default=0)
+    return [row for row in rows if row.at < newest]
+
+
+def _related(row: Row, before: Row | None, outdated: bool, seam_between: SeamCheck) -> Row:
+    seam_with = before.digest if before else ""
+    seam = row.seam if seam_with == row.seam_with else seam_between(before, row) if before else ""
+    if seam is None:
+        return row
+    state: State = row.own_state
+    if state in ("review", "done"):
+        if seam:
+            state = "review"
+        elif outdated and row.risk != "high" and not row.control_failure:
+            state = "superseded"
+    if (state, seam, seam_with) == (row.state, row.seam, row.seam_with):
+        return row
+    return row._replace(state=state, seam=seam, seam_with=seam_with)

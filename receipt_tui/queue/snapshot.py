@@ -1,0 +1,59 @@
+"""The queue at one moment. It never changes, so any thread may read it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from receipt_tui.queue.query import Haystack, Query
+from receipt_tui.queue.rows import SETTLED_RANK, TIER_RANK, Row, queue_order
+from receipt_tui.receipt.terms import Risk
+
+
+class View(NamedTuple):
+    rows: Sequence[Row]
+    hidden_high: int
+    """Open high-risk receipts that the filter hides."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    rows: Sequence[Row] = ()
+    """All of them in queue order, the open ones first."""
+    waiting: int = 0
+    """Agents."""
+    lapsed: int = 0
+    """Approvals that expired unused."""
+    skipped: int = 0
+    """Files that are not receipts."""
+    loaded: bool = False
+    """The inbox has been read through once."""
+    unread: int = 0
+    """Files still to be read."""
+    error: str | None = None
+    """Why the rows may be out of date."""
+
+    def open_count(self, risk: Risk | None = None) -> int:
+        if risk is None:
+            return _rank_start(self.rows, SETTLED_RANK)
+        return _tier_count(self.rows, risk)
+
+    def view(self, query: Query, settled_too: bool = False) -> View:
+        everything = settled_too or query.reaches_settled
+        rows = query.select(Haystack(self.rows if everything else self.rows[: self.open_count()]))
+        return View(rows, self.open_count("high") - _tier_count(rows, "high"))
+
+
+def position_of(rows: Sequence[Row], row: Row) -> int:
+    """Where the row is, or would be, among rows in queue order."""
+    return bisect_left(rows, queue_order(row), key=queue_order)
+
+
+def _rank_start(rows: Sequence[Row], rank: int) -> int:
+    return bisect_left(rows, rank, key=lambda row: queue_order(row)[0])
+
+
+def _tier_count(rows: Sequence[Row], risk: Risk) -> int:
+    start = TIER_RANK[risk]
+    end = min(rank for rank in (*TIER_RANK.values(), SETTLED_RANK) if rank > start)
+    return _rank_start(rows, end) - _rank_start(rows, start)

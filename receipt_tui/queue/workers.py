@@ -1,0 +1,80 @@
+"""Work on thousands of files in other processes, which uses every core and leaves the console its own."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+from receipt_tui.errors import ReceiptError
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_MOST_WORKERS = 8
+
+
+class Workers(Generic[Result]):
+    """Plain subprocesses: `multiprocessing` would run the calling program's main module again."""
+
+    def __init__(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> None:
+        self._jobs: SimpleQueue[object] = SimpleQueue()
+        self._results: SimpleQueue[Result | None] = SimpleQueue()
+        self._stopped = False
+        for job in jobs:
+            self._jobs.put((work, job))
+        self._running = min(os.cpu_count() or 1, _MOST_WORKERS, len(jobs))
+        for _ in range(self._running):
+            threading.Thread(target=self._drive, daemon=True).start()
+
+    @property
+    def finished(self) -> bool:
+        """What a failed worker left undone is for the caller to do, which then meets the error itself."""
+        return not self._running
+
+    def take(self, seconds: float | None = None) -> Result | None:
+        """One result, in no set order. None when a worker has ended, or that time has."""
+        with suppress(Empty):
+            result = self._results.get(timeout=seconds)
+            self._running -= result is None
+            return result
+        return None
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _drive(self) -> None:
+        # -P keeps the working directory, which an agent may write, off the module path.
+        command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+        try:
+            with (
+                suppress(Empty, EOFError, OSError, pickle.UnpicklingError),
+                subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as worker,
+            ):
+                assert worker.stdin and worker.stdout
+                while not self._stopped:
+                    pickle.dump(self._jobs.get_nowait(), worker.stdin)
+                    worker.stdin.flush()
+                    self._results.put(pickle.loads(pickle.load(worker.stdout)))
+        finally:
+            self._results.put(None)
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)
+    with suppress(EOFError, ReceiptError):
+        while True:
+            work, job = pickle.load(sys.stdin.buffer)
+            # Wrapped, so that it is read in one piece: each small read would wait its turn at a busy console.
+            pickle.dump(pickle.dumps(work(job)), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,1 @@
+"""Bytes to `Receipt`, by stage: syntax, labels, phrases, extract and dialects."""

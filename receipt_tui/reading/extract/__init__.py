@@ -1,0 +1,1 @@
+"""From an outline to a receipt's fields."""

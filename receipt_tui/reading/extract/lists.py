@@ -1,0 +1,179 @@
+"""The values that a receipt has many of: items, open matters, checks, actions and approvals."""
+
+import re
+
+from receipt_tui.reading.extract import stated_actions
+from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.evidence import listed_checks, read_evidence, share_overall_result
+from receipt_tui.reading.extract.items import as_item, does_not_block, is_closed, item_text, members
+from receipt_tui.reading.labels.vocabulary import child_text, detail_text, key_of
+from receipt_tui.reading.phrases.results import result_of
+from receipt_tui.reading.phrases.statuses import progress_of
+from receipt_tui.reading.phrases.wording import bare, is_nothing, may_be_something, truth, without_backticks
+from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.receipt.receipt import Evidence, Item
+
+_LIMITS = frozenset({"unsafe_actions", "boundaries", "scope", "not_done"})
+_PLAIN_LISTS = _LIMITS | {"artifacts", "changed", "links", "attachments", "resume"}
+_TO_DO = r"open|todo|to do|pending|not started|planned|next|queued|in progress|ready|remaining"
+
+
+def read_lists(draft: Draft) -> None:
+    for name in _PLAIN_LISTS.intersection(draft.fields.found):
+        for node in draft.fields.nodes(name):
+            # "Nothing is released" is a limit, where "nothing is blocked" is no blocker.
+            for member in members(node, literal=name in _LIMITS):
+                draft.add(name, Item(text=without_backticks(item_text(member)), line=member.line))
+    for name in ("blockers", "publish_blockers", "open_questions", "next_actions"):
+        for node in draft.fields.nodes(name):
+            _open_matters(draft, name, node)
+    for doubt in draft.fields.possible_blockers:
+        draft.add("possible_blockers", Item(text=doubt.text, line=doubt.line))
+    _review_questions(draft)
+    _work_items(draft)
+    _evidence(draft)
+    _actions(draft)
+    _approvals(draft)
+    _rollback(draft)
+
+
+def _open_matters(draft: Draft, name: str, node: Node) -> None:
+    # In a card's or a note's own list, whatever is listed is open, however it is worded.
+    literal = draft.dialect in ("card", "note") and name == "open_questions"
+    over = []
+    for member in members(node, literal=literal):
+        if not literal and (is_closed(member) or (name.endswith("blockers") and does_not_block(member))):
+            over.append(member)
+            continue
+        draft.add(name, as_item(member))
+        if name == "publish_blockers" or (
+            name != "blockers" and truth(detail_text(member, "blocking") or "")
+        ):
+            draft.add("blockers", as_item(member))
+    if over:
+        draft.unused.append(Node("list", over[0].line, f"{node.label} (marked as not open)", children=over))
+    elif name not in draft.values:
+        if len(node.body().split()) > 4:
+            draft.unused.append(node)
+        if name == "blockers":
+            _doubt_no_blocker(draft, node)
+
+
+def _doubt_no_blocker(draft: Draft, field: Node) -> None:
+    """No word list can tell "None. The vault is sealed" from a harmless remark, so a human does."""
+    for node in field.walk():
+        if may_be_something(node.text):
+            doubt = f"'{node.text.strip()[:80]}' may hold a blocker: write 'none' alone, or the blocker alone"
+            draft.add("possible_blockers", Item(text=doubt, line=node.line))
+
+
+def _review_questions(draft: Draft) -> None:
+    for node in draft.fields.nodes("review_notes"):
+        for each in node.walk():
+            if re.search(r"[?？](?:\s|$)", each.text):
+                draft.add("open_questions", Item(text=each.full, line=each.line))
+
+
+def _work_items(draft: Draft) -> None:
+    """Nested items with a status of their own. They also stay in their section."""
+    for node, status in draft.fields.work_items:
+        said = bare(status.text).replace("_", " ")
+        if "blocked" in progress_of(said):
+            draft.add("blockers", as_item(node))
+        elif re.match(r"(?:pass|fail)(?:ed|ing|ure)?\b", said):
+            check = node.full or detail_text(node, "text") or item_text(node)
+            draft.add(
+                "evidence",
+                Evidence(
+                    check=check, result=result_of(said) or "unclear", detail=status.text, line=node.line
+                ),
+            )
+        elif re.fullmatch(_TO_DO, said):
+            draft.add("next_actions", as_item(node))
+
+
+def _evidence(draft: Draft) -> None:
+    nodes = draft.fields.nodes
+    found: list[Evidence | Item] = []
+    for node in nodes("evidence"):
+        read = read_evidence(node)
+        found += read
+        _keep_commentary(draft, node, {each.line for each in read})
+    found += [check for node in nodes("failed_checks") for check in listed_checks(node, "fail")]
+    found += [check for node in nodes("skipped_checks") for check in listed_checks(node, "skipped")]
+    for node in nodes("checklist"):
+        found += [Evidence(check=box.full, line=box.line) for box in node.walk() if box.ticked is False]
+    for check in share_overall_result([each for each in found if isinstance(each, Evidence)]):
+        draft.add("evidence", check)
+    for attachment in (each for each in found if isinstance(each, Item)):
+        draft.add("attachments", attachment)
+
+
+def _keep_commentary(draft: Draft, field: Node, lines_read: set[int | None]) -> None:
+    """Output, and the prose around the checks."""
+    left, pending = [], [field]
+    while pending:
+        node = pending.pop()
+        if node.kind == "code" or (node.text and node.line not in lines_read and not is_nothing(node.text)):
+            left.append(node.with_children([]))
+        if not (node.kind in ("map", "row") and node.line in lines_read):
+            pending += reversed(node.children)
+    if left:
+        draft.unused.append(Node("list", left[0].line, field.label, children=left))
+
+
+def _actions(draft: Draft) -> None:
+    for name in ("intended", "performed"):
+        for node in draft.fields.nodes(name):
+            for member in [node.unlabelled()] if node.text and node.children else members(node):
+                draft.add(name, stated_actions.read_action(member, draft.conflicts))
+    for node in draft.fields.nodes("actions"):
+        calls = [
+            each for each in node.children if child_text(each, "tool") or detail_text(each, "action_class")
+        ]
+        if draft.dialect == "run":
+            calls = list(members(node))
+            draft.lines.setdefault("performed", node.line)
+        elif len(calls) < len(node.children) or not calls:
+            draft.unused.append(node)
+        for call in calls:
+            draft.add("performed", stated_actions.read_action(call, draft.conflicts))
+    if confirmation := draft.single("confirmation"):
+        performed = draft.values.get("performed", [])
+        if len(performed) == 1 and not performed[0].confirmation and not is_nothing(confirmation.text):
+            performed[0].confirmation = confirmation.text
+        else:
+            draft.unused.append(confirmation)
+
+
+def _approvals(draft: Draft) -> None:
+    for node in draft.fields.nodes("claimed_approvals"):
+        for claim in stated_actions.approvals_in(node):
+            if draft.dialect != "card" and stated_actions.is_awaited(claim):
+                draft.progress.append("awaiting-approval")
+                draft.unused.append(Node("string", claim.line, node.label, claim.inline()))
+            else:
+                draft.add("claimed_approvals", stated_actions.read_approval(claim, draft.conflicts))
+    approvals = draft.values.get("claimed_approvals", [])
+    if len(approvals) == 1 and "scope" in draft.values and not approvals[0].amount:
+        limits = [
+            item for item in draft.values["scope"] if re.search(r"(?i)at most|up to|max|limit", item.text)
+        ]
+        if len(limits) == 1:
+            approvals[0].amount = stated_actions.amount_in(limits[0].text, limits[0].line, draft.conflicts)
+
+
+def _rollback(draft: Draft) -> None:
+    for entry in sorted(draft.fields.found.get("rollback", ()), key=lambda entry: entry.rank):
+        node = entry.node
+        # Beside a list of risks, a mitigation lessens a risk; it doesn't undo the work.
+        lessens = (
+            key_of(node.label) == key_of("mitigation")
+            and draft.dialect == "general"
+            and "risks" in draft.values
+        )
+        rollback = None if lessens else stated_actions.read_rollback(node, card=draft.dialect == "card")
+        if rollback and "rollback" not in draft.values:
+            draft.set("rollback", rollback, node.line)
+        else:
+            draft.unused.append(node)

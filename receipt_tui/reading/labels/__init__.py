@@ -1,0 +1,1 @@
+"""Which field a label stands for."""

@@ -1,0 +1,158 @@
+"""From a label as written to the field that it stands for."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from receipt_tui.errors import BadInput
+from receipt_tui.reading.labels.spellings import DETAILS, FIELDS, GUIDES, LOOKALIKES
+from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.text.folding import folded
+
+LONGEST_LABEL = 120
+_BRACKETED = re.compile(r"\([^()]*\)")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_JOINER = r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]"
+_JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
+_DROPPED = dict.fromkeys(range(0x300, 0x370))
+
+
+class Meaning(NamedTuple):
+    field: str
+    rank: int
+    """Lower for the spellings that say it more surely."""
+    exact: bool = True
+
+
+def words_of(label: str) -> str:
+    """The label's words in lower case, without accents, numbering, brackets or plural endings."""
+    label = folded(_CAMEL_HUMP.sub(" ", label[:LONGEST_LABEL]))
+    if not label.isascii():
+        label = label.replace("résumé", "summary")  # Without its accents it is another label.
+        label = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", label).translate(_DROPPED))
+    label = _NUMBERING.sub("", _BRACKETED.sub(" ", label.replace("'", "").replace("(s)", "")))
+    return _singular(_NOT_LETTERS.sub(" ", label))
+
+
+def _singular(words: str) -> str:
+    return " ".join([word.removesuffix("s") for word in words.split()])
+
+
+@lru_cache(maxsize=4096)
+def key_of(label: str) -> str:
+    """What two spellings of one label share. Every `s` goes, as `nextsteps` has no words to find plurals in."""
+    return words_of(label).replace(" ", "").replace("s", "")
+
+
+def _spellings(listed: str) -> list[str]:
+    return [spelling.strip() for spelling in listed.split(",")]
+
+
+def _listed_key(spelling: str) -> str:
+    """`key_of`, for our own table, which is written without accents or punctuation."""
+    return spelling.replace(" ", "").replace("s", "")
+
+
+def _cue(spelling: str) -> str:
+    """A starred spelling as the text to look for in `^ some words $`."""
+    start = {"* ": " "}.get(spelling[:2], "" if spelling[0] == "*" else "^ ")
+    end = {" *": " "}.get(spelling[-2:], "" if spelling[-1] == "*" else " $")
+    return start + _singular(spelling.strip("*")) + end
+
+
+class Vocabulary:
+    def __init__(self, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> None:
+        self._exact: dict[str, Meaning] = {}
+        self._cues: list[tuple[str, Meaning]] = []
+        for field, listed in (LOOKALIKES | FIELDS | GUIDES).items():
+            for rank, spelling in enumerate(_spellings(listed)):
+                if "*" in spelling:
+                    self._cues.append((_cue(spelling), Meaning(field, rank, exact=False)))
+                else:
+                    self._exact[_listed_key(spelling)] = Meaning(field, rank)
+        for field, spellings in extra:
+            if field not in FIELDS:
+                raise BadInput(
+                    f"labels: there is no field '{field}'; the fields are {', '.join(sorted(FIELDS))}"
+                )
+            for spelling in spellings:
+                if not key_of(spelling):
+                    raise BadInput(f"labels: the spelling '{spelling}' for {field} has no letters")
+                self._exact[key_of(spelling)] = Meaning(field, 0)
+        self.meaning = lru_cache(maxsize=4096)(self._look_up)
+
+    def exact(self, label: str) -> Meaning | None:
+        """`meaning` without the starred spellings, which cost far more to try."""
+        return self._exact.get(key_of(label)) if len(label) <= LONGEST_LABEL else None
+
+    def is_label(self, text: str) -> bool:
+        """Whether these words alone are a field's label."""
+        return self.exact(text) is not None
+
+    def fields_joined_in(self, label: str) -> list[str]:
+        """The fields that a label such as `Risks and blockers` names, in its order."""
+        meanings = (self.meaning(half) for half in re.split(_JOINER, label))
+        return list(dict.fromkeys(meaning.field for meaning in meanings if meaning))
+
+    def _look_up(self, label: str) -> Meaning | None:
+        if len(label) > LONGEST_LABEL:
+            return None
+        if exact := self._exact.get(key_of(label)):
+            return exact
+        # A heading may join two labels, or run on after a dash.
+        halves = re.split(_JOINER, label)
+        padded = " ".join(f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves]))
+        loose = next((meaning for cue, meaning in self._cues if cue in padded), None)
+        named = (self._exact.get(key_of(half)) for half in halves if len(halves) > 1)
+        joined = next(
+            (each._replace(exact=False) for each in named if each and each.field in _JOINABLE), None
+        )
+        return loose or joined
+
+
+_vocabulary = lru_cache(maxsize=8)(Vocabulary)
+
+
+def vocabulary_with(labels: Mapping[str, Sequence[str]]) -> Vocabulary:
+    """The built-in spellings and a team's own. Raises `BadInput` for an unknown field."""
+    return _vocabulary(tuple((field, tuple(spellings)) for field, spellings in labels.items()))
+
+
+@cache
+def detail_keys(name: str) -> dict[str, int]:
+    return {
+        _listed_key(spelling): rank for rank, spelling in reversed(list(enumerate(_spellings(DETAILS[name]))))
+    }
+
+
+def detail(record: Node, name: str) -> Node | None:
+    """The child of `record` that best spells the detail `name`."""
+    if not record.children:
+        return None
+    ranks = detail_keys(name)
+    best, best_rank = None, len(ranks) * 2
+    for child in record.children:
+        rank = ranks.get(key_of(child.label), best_rank)
+        if rank < best_rank:
+            best, best_rank = child, rank
+    return best
+
+
+def detail_text(record: Node, name: str) -> str | None:
+    found = detail(record, name)
+    return (found and found.unlabelled().inline()) or None
+
+
+def child(node: Node | None, label: str) -> Node | None:
+    """The child with this label, however it is written."""
+    key = key_of(label)
+    return next((each for each in node.children if key_of(each.label) == key), None) if node else None
+
+
+def child_text(node: Node | None, label: str) -> str | None:
+    found = child(node, label)
+    return (found and found.unlabelled().inline()) or None

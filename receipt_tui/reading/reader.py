@@ -1,0 +1,167 @@
+"""Text to receipts: decode, outline, vocabulary, `Receipt`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from os.path import basename
+from typing import NamedTuple
+
+from receipt_tui.errors import Unreadable
+from receipt_tui.reading.dialects.native import is_marked, read_native, read_run_log
+from receipt_tui.reading.extract.assembly import assemble, entry_identity
+from receipt_tui.reading.labels.vocabulary import Vocabulary, vocabulary_with
+from receipt_tui.reading.syntax.decode import data_outlines, syntax_of
+from receipt_tui.reading.syntax.logs import Log, Piece, split_log
+from receipt_tui.reading.syntax.outline import Budget, Node, split_lines
+from receipt_tui.receipt.limits import MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREAMBLE, require_within_size
+from receipt_tui.receipt.receipt import Model, Receipt, Section, Sourced
+from receipt_tui.receipt.terms import Syntax
+
+
+@dataclass(frozen=True)
+class Part:
+    receipt: Receipt
+    text: str
+    """The entries that it was read from. With the preamble, this is all that it depends on."""
+
+
+@dataclass(frozen=True)
+class Readings:
+    preamble: str
+    parts: list[Part]
+    """One for each task, in order of first appearance."""
+    newest: int = 0
+
+
+def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> Readings:
+    """Raises `Unreadable` for a bad file, and `BadInput` for `labels` that name no field."""
+    vocabulary = vocabulary_with(labels)
+    _check_size(text)
+    return _Reader(syntax_of(name, text), basename(name), vocabulary).read(text)
+
+
+def _check_size(text: str) -> None:
+    require_within_size(len(text))
+    if len(text) > MAX_LINES and max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise Unreadable(f"the file is over the limit of {MAX_LINES:,} lines: split it")
+
+
+class _Entry(NamedTuple):
+    piece: Piece
+    document: Node
+    task_id: str | None
+    at: datetime | None
+
+
+@dataclass(frozen=True)
+class _Reader:
+    syntax: Syntax
+    file_name: str
+    vocabulary: Vocabulary
+
+    def read(self, text: str, *, one_task: bool = False) -> Readings:
+        documents = self._outlines(text)
+        if not any(document.children or document.text.strip() for document in documents):
+            raise Unreadable("the file is empty, or still being written")
+        if self.syntax != "text" and is_marked(documents[0], "receipt_tui_run"):
+            return Readings("", [Part(read_run_log(documents), text)])
+        if log := split_log(text, self.syntax, documents, self.vocabulary):
+            entries = self._entries(log)
+            if not one_task or len({entry.task_id for entry in entries}) == 1:
+                return self._read_log(log, entries)
+        return Readings("", [Part(self._receipt(documents, []), text)])
+
+    def _outlines(self, text: str, first_line: int = 1) -> list[Node]:
+        if not text.strip():
+            return []
+        if self.syntax != "text":
+            return data_outlines(text, self.syntax, Budget(), first_line)
+        from receipt_tui.reading.syntax.text_outline import text_outline
+
+        return [text_outline(text, self.vocabulary, Budget(), first_line)]
+
+    def _receipt(self, documents: list[Node], preamble: list[Node]) -> Receipt:
+        documents = [_unwrapped(document) for document in documents]
+        if len(documents) == 1 and documents[0].kind == "map" and is_marked(documents[0], "receipt_tui"):
+            return read_native(documents[0])
+        nodes = [node for document in documents for node in document.children or [document]]
+        return assemble(nodes, preamble, self.file_name, self.vocabulary)
+
+    def _entries(self, log: Log) -> list[_Entry]:
+        if len(log.entries) > MAX_ENTRIES:
+            raise Unreadable(f"the log is over the limit of {MAX_ENTRIES:,} entries: start a new file")
+        return [self._entry(piece) for piece in log.entries]
+
+    def _entry(self, piece: Piece) -> _Entry:
+        after_comma = self.syntax == "json" and piece.text.lstrip().startswith(",")
+        documents = self._outlines(piece.text.replace(",", " ", 1) if after_comma else piece.text, piece.line)
+        if len(documents) != 1:
+            raise Unreadable("can't tell where this entry ends: start each on a line of its own", piece.line)
+        document = _unwrapped(documents[0])
+        return _Entry(piece, document, *entry_identity(document.children, self.vocabulary))
+
+    def _read_log(self, log: Log, entries: list[_Entry]) -> Readings:
+        tasks: dict[str | None, list[_Entry]] = {}
+        for entry in entries:
+            tasks.setdefault(entry.task_id, []).append(entry)
+        if (len(tasks) - 1) * len(log.preamble) > MAX_REPEATED_PREAMBLE:
+            raise Unreadable(
+                f"the text above the entries is too long to repeat for {len(tasks):,} tasks: split the log"
+            )
+        read_task = self._read_apart if self.syntax == "text" and len(tasks) > 1 else self._read_task
+        parts = [Part(read_task(log, own), _text_of(own)) for own in tasks.values()]
+        return Readings(log.preamble, parts, list(tasks).index(_oldest_first(log, entries)[-1].task_id))
+
+    def _read_task(self, log: Log, entries: list[_Entry]) -> Receipt:
+        *earlier, newest = _oldest_first(log, entries)
+        above = self._outlines(log.preamble) if self.syntax == "text" else []
+        receipt = self._receipt([newest.document], above[0].children if above else [])
+        receipt.history += [_as_history(entry) for entry in earlier]
+        return receipt
+
+    def _read_apart(self, log: Log, entries: list[_Entry]) -> Receipt:
+        """Read a task's text as if it were the whole file.
+
+        Where text is cut can depend on the other entries. This way the same digest always has the same receipt.
+        """
+        receipt = self.read(log.preamble + _text_of(entries), one_task=True).parts[0].receipt
+        pieces = [Piece(log.preamble, 1), *(entry.piece for entry in entries)]
+        real = [number for piece in pieces for number, _ in enumerate(split_lines(piece.text), piece.line)]
+        receipt.lines = {name: real[min(line, len(real)) - 1] for name, line in receipt.lines.items()}
+        for item in _sourced_in(receipt):
+            item.line = item.line and real[min(item.line, len(real)) - 1]
+        return receipt
+
+
+def _unwrapped(document: Node) -> Node:
+    return document.children[0] if document.kind == "list" and len(document.children) == 1 else document
+
+
+def _text_of(entries: list[_Entry]) -> str:
+    return "".join(entry.piece.text for entry in entries)
+
+
+def _sourced_in(value: object) -> Iterator[Sourced]:
+    if isinstance(value, Sourced):
+        yield value
+    elif isinstance(value, Model | list):
+        for each in value if isinstance(value, list) else vars(value).values():
+            yield from _sourced_in(each)
+
+
+def _oldest_first(log: Log, entries: list[_Entry]) -> list[_Entry]:
+    """Logs put the newest last, unless their dates run the other way or, failing dates, the preamble says so."""
+    times = [entry.at for entry in entries if entry.at]
+    is_dated = len(times) == len(entries) and times[0] != times[-1]
+    is_backwards = times[0] > times[-1] if is_dated else len(entries) > 1 and log.says_newest_first()
+    return entries[::-1] if is_backwards else entries
+
+
+def _as_history(entry: _Entry) -> Section:
+    nodes = entry.document.children
+    if len(nodes) == 1 and nodes[0].kind == "heading":
+        return Section(
+            label=nodes[0].full, text=Node("list", 0, children=nodes[0].children).body(), line=nodes[0].line
+        )
+    label = entry.at.isoformat(" ", "minutes") if entry.at else "Earlier entry"
+    return Section(label=label, text=entry.document.body(), line=entry.document.line)

@@ -1,0 +1,315 @@
+"""Markdown and plain text to an outline.
+
+This reads lines, not CommonMark: receipts put `Label:` lines straight after list items, indent freely and wrap
+sections in tags, and a CommonMark parser folds those into paragraphs, code and HTML.
+"""
+
+import re
+import unicodedata
+from textwrap import dedent
+
+from receipt_tui.errors import Unreadable
+from receipt_tui.reading.labels.text_labels import split_label, without_emphasis
+from receipt_tui.reading.labels.vocabulary import Vocabulary
+from receipt_tui.reading.syntax.embedded import embedded_fields, is_table_rule, table_rows
+from receipt_tui.reading.syntax.outline import Budget, Node, split_lines, with_plain_spaces
+from receipt_tui.receipt.limits import MAX_LINE_LENGTH
+
+_FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+([^`]*)")
+_HEADING = re.compile(r"(#{1,6})(?:\s++|(?=[A-Z][a-z]))(.+)")
+_BANNER = re.compile(r"(?:={2,}+|-{3,}+|━++|─++|═++) ?(\w.{0,80}?) ?(?:={2,}+|-{3,}+|━++|─++|═++)")
+_RULE = re.compile(r"[-=_*─━═][-=_*─━═ ]{2,}+")
+_TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>(.*)")
+_BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s*+(?:\[([ xX✓~-])\](?:\s++|$))?")
+_BOX = re.compile(r"()\[([ xX✓])\]\s++")
+_NEXT_LABEL = re.compile(r"\s[|·•]\s(?=\*\*[^*]{1,40}(?::\*\*|\*\*:))")
+_QUOTE = re.compile(r" {0,3}(?:> ?)++")
+_HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
+    "b",
+    "i",
+    "a",
+    "img",
+    "sub",
+    "sup",
+    "pre",
+    "code",
+}
+
+# What a line can hold: every later line of a higher rank. Headings rank by level, the rest by indent.
+_TAG_RANK = 15
+_BODY_RANK = 100
+_LABEL, _LINE, _ITEM = range(3)
+
+
+def text_outline(text: str, vocabulary: Vocabulary, budget: Budget, first_line: int = 1) -> Node:
+    return _Outliner(text, vocabulary, budget, first_line).read()
+
+
+class _Outliner:
+    def __init__(self, text: str, vocabulary: Vocabulary, budget: Budget, first_line: int) -> None:
+        self.lines = [line.rstrip() for line in split_lines(with_plain_spaces(text))]
+        self.vocabulary = vocabulary
+        self.budget = budget
+        self.first_line = first_line
+        self.index = 0
+        self.root = Node("heading", first_line)
+        self.open: list[tuple[int, Node]] = [(0, self.root)]
+        for number, line in enumerate(self.lines, first_line):
+            if len(line) > MAX_LINE_LENGTH:
+                raise Unreadable(
+                    f"a line is over the limit of {MAX_LINE_LENGTH:,} characters: break it", number
+                )
+
+    def read(self) -> Node:
+        self._front_matter()
+        while self.index < len(self.lines):
+            number = self.first_line + self.index
+            indent, line = _indented(self.lines[self.index])
+            self.index += 1
+            if line:
+                self._read_line(line, indent, number)
+        return self.root
+
+    def _read_line(self, line: str, indent: int, number: int) -> None:
+        if fence := _FENCE.fullmatch(line):
+            self._code(fence[1], fence[2], indent, number)
+        elif heading := _HEADING.fullmatch(line):
+            self._heading(heading[2].rstrip("# ") or heading[2], len(heading[1]), number)
+        elif _RULE.fullmatch(line):
+            self._close(_BODY_RANK)
+        elif banner := _BANNER.fullmatch(line):
+            self._heading(banner[1], 2, number)
+        elif line.startswith("<!--"):
+            self._comment(line, number)
+        elif tag := _TAG.fullmatch(line):
+            self._tag(tag[2], tag[3], number, closing=bool(tag[1]))
+        elif line.startswith("|") or ("|" in line and is_table_rule(self._peek())):
+            self._table(line, indent, number)
+        elif bullet := _BULLET.match(line) or _BOX.match(line):
+            self._item(line[bullet.end() :], bullet, indent, number)
+        elif level := self._underline(line):
+            self._heading(line, level, number)
+        else:
+            for piece in _NEXT_LABEL.split(line):
+                self._prose(piece, indent, number)
+
+    def _add(self, node: Node, rank: int, *, holds: bool = True) -> None:
+        self._close(rank)
+        self.budget.spend(len(self.open), node.line)
+        self.open[-1][1].children.append(node)
+        if holds:
+            self.open.append((rank, node))
+
+    def _close(self, rank: int) -> None:
+        while self.open[-1][0] >= rank:
+            self.open.pop()
+
+    def _peek(self) -> str:
+        return self.lines[self.index] if self.index < len(self.lines) else ""
+
+    def _next_filled(self) -> tuple[int, str]:
+        later = (self.lines[index] for index in range(self.index, len(self.lines)))
+        return _indented(next(filter(None, later), ""))
+
+    def _front_matter(self) -> None:
+        start = next((index for index, line in enumerate(self.lines) if line), 0)
+        if self.lines[start : start + 1] != ["---"] or "---" not in self.lines[start + 1 :]:
+            return
+        end = self.lines.index("---", start + 1)
+        block = self.lines[start + 1 : end]
+        if any(line.startswith(("## ", "**")) for line in block):
+            return
+        fields = embedded_fields("\n".join(block), "yaml", self.budget, self.first_line + start + 1)
+        if fields:
+            self.root.children.extend(fields)
+            self.index = end + 1
+
+    def _code(self, fence: str, language: str, indent: int, number: int) -> None:
+        start = self.index
+        while self.index < len(self.lines) and not _closes(fence, self.lines[self.index]):
+            self.index += 1
+        text = dedent("\n".join(_unquoted(line) for line in self.lines[start : self.index]))
+        self.index += 1
+        rank = _rank(indent, _ITEM)
+        if fields := self._receipt_in(text, language.lower(), number + 1):
+            for node in fields:
+                self._add(node, rank, holds=False)
+        else:
+            self._add(Node("code", number + 1, text=text), rank, holds=False)
+
+    def _receipt_in(self, text: str, language: str, number: int) -> list[Node]:
+        """The fields of a fenced block that is itself a receipt."""
+        if "```" in text or "~~~" in text:
+            return []
+        if text.lstrip().startswith("{") and language in ("", "json", "receipt"):
+            fields = embedded_fields(text, "json", self.budget, number)
+        elif language in ("yaml", "yml"):
+            fields = embedded_fields(text, "yaml", self.budget, number)
+        elif language in ("", "text", "txt", "receipt", "handoff", "md", "markdown"):
+            fields = text_outline(text, self.vocabulary, self.budget, number).children
+        else:
+            return []
+        inner = fields[0].children if len(fields) == 1 else fields
+        meanings = [self.vocabulary.exact(node.label) for node in inner if node.label]
+        known = {meaning.field for meaning in meanings if meaning}
+        names_work = known & {"task", "task_id", "summary", "trace_id"}
+        is_receipt = len(known) >= 3 or (len(known) == 2 and any(node.label == "metadata" for node in inner))
+        return fields if is_receipt and (names_work or "status" in known) else []
+
+    def _heading(self, line: str, level: int, number: int) -> None:
+        label, text = split_label(line, self.vocabulary)
+        if not label:
+            label, text = text, ""
+        self._add(Node("heading", number, label, text, level=level), level * 10)
+
+    def _underline(self, line: str) -> int:
+        below = self._peek().strip()
+        if len(below) < 3 or len(line) > 100:
+            return 0
+        if not below.strip("=═"):
+            return 1
+        is_title = not below.strip("-─") and ":" not in line[:-1] and not line.endswith(".")
+        return 2 if is_title and (abs(len(below) - len(line)) < 3 or self.vocabulary.meaning(line)) else 0
+
+    def _comment(self, line: str, number: int) -> None:
+        """A comment is kept, and a field in it is still read; it is never another field's value."""
+        lines = [line[4:]]
+        while "-->" not in lines[-1] and self.index < len(self.lines):
+            lines.append(self.lines[self.index].replace("<!--", ""))
+            self.index += 1
+        lines[-1], _, after = lines[-1].partition("-->")
+        inside = "\n".join(lines).replace("<!--", "").replace("```", "").replace("~~~", "")
+        children = text_outline(inside, self.vocabulary, self.budget, number).children
+        self.budget.spend(1, number)
+        self.open[-1][1].children.append(Node("heading", number, "HTML comment", children=children, level=7))
+        if after.strip():
+            self._prose(after.strip(), 0, number + len(lines) - 1)
+
+    def _tag(self, name: str, rest: str, number: int, *, closing: bool) -> None:
+        text, ends, after = rest.partition(f"</{name}>")
+        if name.lower() in _HTML:
+            text, after = "", f"{text} {after}"
+        elif closing:
+            self._close(_TAG_RANK if any(node.label == name for _, node in self.open) else _BODY_RANK)
+            after = rest
+        elif name == "summary" and ends and "<details" in self.lines[max(0, number - self.first_line - 1)]:
+            self._add(Node("prose", number, re.sub("</?[a-z]+>", "", text)), _rank(0, _LABEL))
+        else:
+            self._add(Node("heading", number, name, text.strip(), level=7), _TAG_RANK)
+            if ends:
+                self._close(_TAG_RANK)
+        if after.strip():
+            self._prose(after.strip(), 0, number)
+
+    def _table(self, line: str, indent: int, number: int) -> None:
+        rows = [(number, line)]
+        while "|" in self._peek() or (not self._peek() and self._next_filled()[1].startswith("|")):
+            if text := _indented(self._peek())[1]:
+                rows.append((self.first_line + self.index, text))
+                self.index += 1
+            else:
+                self._skip_blank_lines()
+        for node in table_rows(rows, self.vocabulary, self.budget):
+            self._add(node, _rank(indent, _ITEM), holds=False)
+
+    def _skip_blank_lines(self) -> None:
+        while self.index < len(self.lines) and not _indented(self._peek())[1]:
+            self.index += 1
+
+    def _item(self, line: str, bullet: re.Match[str], indent: int, number: int) -> None:
+        label, text = split_label(line, self.vocabulary)
+        next_indent, following = self._next_filled() if not (label and text) else (0, "")
+        may_hold = following and not bullet[2] and (bullet[1] or next_indent > indent)
+        if may_hold and self.vocabulary.is_label(label or text):
+            if bullet[1] and not following[0].isdigit():
+                self._add(Node("prose", number, label or text), _rank(indent, _LABEL))
+                return
+            if next_indent > indent:
+                label, text = label or text, ""
+        ticked = bullet[2] in "xX✓" if bullet[2] else None
+        node = Node("item", number, label, self._with_wrapped_lines(text, line, indent), ticked=ticked)
+        self._add(node, _rank(indent, _ITEM))
+
+    def _prose(self, line: str, indent: int, number: int) -> None:
+        label, text = split_label(line, self.vocabulary)
+        if not label and self._stands_as_label(text, indent):
+            label, text = text, ""
+        if label and not text:
+            self._add(Node("prose", number, label), _rank(indent, _LABEL))
+            return
+        rank, owner = self.open[-1][0], self._open_label(indent)
+        ends_list = (
+            owner and not label and rank >= _rank(indent, _ITEM) and not self._follows_directly(number)
+        )
+        if ends_list or (label and self._ends_label(label, owner)):
+            self._close(_rank(indent, _LABEL))
+        node = Node("prose", number, label, self._with_wrapped_lines(text, line, indent))
+        self._add(node, _rank(indent, _LINE), holds=bool(label))
+
+    def _stands_as_label(self, text: str, indent: int) -> bool:
+        """A label without its colon, unless it is the value of the label above."""
+        above = self.open[-1][1]
+        awaits_value = above.label and not above.text and not above.children and above.level != 1
+        if awaits_value and self.vocabulary.is_label(above.label):
+            return False
+        if indent or text.endswith((".", "。")) or len(text) > 40 or not self._next_filled()[1]:
+            return False
+        if self.vocabulary.is_label(text):
+            return True
+        is_short = len(text.split()) <= 5 and text[:1].isupper() and text[-1].isalpha()
+        over_list = _BULLET.match(self._next_filled()[1]) is not None
+        return is_short and (over_list or (text.isupper() and bool(self.vocabulary.meaning(text))))
+
+    def _open_label(self, indent: int) -> Node | None:
+        return next((node for rank, node in self.open if rank == _rank(indent, _LABEL)), None)
+
+    def _ends_label(self, label: str, owner: Node | None) -> bool:
+        """Whether `label: text` stands beside the open label at its indent, and not under it."""
+        if not owner:
+            return False
+        meaning, above = self.vocabulary.exact(label), self.vocabulary.meaning(owner.label)
+        if meaning:
+            return not (above and above.field == meaning.field == "evidence")
+        return any(child.kind == "item" for child in owner.children[-1:])
+
+    def _follows_directly(self, number: int) -> bool:
+        return bool(self.lines[number - self.first_line - 1])
+
+    def _with_wrapped_lines(self, text: str, line: str, indent: int) -> str:
+        """Join the lines that only continue this one."""
+        pieces = [text]
+        while text and self._continues(line, indent):
+            line = _indented(self._peek())[1]
+            pieces.append(without_emphasis(line))
+            self.index += 1
+        return " ".join(pieces)
+
+    def _continues(self, previous: str, indent: int) -> bool:
+        next_indent, line = _indented(self._peek())
+        if not line or line.startswith(("#", "|", "<", "```", "~~~", "**", "---", "===")):
+            return False
+        if _BULLET.match(line) or _BOX.match(line) or unicodedata.category(line[0]) == "So":
+            return False
+        if split_label(line, self.vocabulary)[0] or self.vocabulary.is_label(line):
+            return False
+        return next_indent > indent or (len(previous) > 55 and not previous.endswith((".", "?", "!", "。")))
+
+
+def _rank(indent: int, role: int) -> int:
+    return _BODY_RANK + indent * 3 + role
+
+
+def _unquoted(line: str) -> str:
+    quote = _QUOTE.match(line)
+    return line[quote.end() :] if quote else line
+
+
+def _indented(line: str) -> tuple[int, str]:
+    line = _unquoted(line)
+    text = line.lstrip()
+    return len(line[: len(line) - len(text)].expandtabs(4)), text
+
+
+def _closes(fence: str, line: str) -> bool:
+    text = _indented(line)[1]
+    return text.startswith(fence) and not text.strip(fence[0])

@@ -1,0 +1,1 @@
+"""The model that every receipt is read into."""

@@ -1,0 +1,75 @@
+"""A tool call, the same for every host. Plain dataclasses: a hook loads this before it needs pydantic."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from receipt_tui.receipt.terms import ActionClass
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    diff: str
+    """Unified-diff lines."""
+    deletes: bool = False
+    content: str | None = None
+    """A whole file's new text. If the call is held, it becomes a diff against what is there now."""
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """Everything the host sent, so that nothing is approved unseen."""
+    host: str = ""
+    command: str | None = None
+    """The shell command, when the tool runs one."""
+    simple_words: tuple[str, ...] = ()
+    """The command's words, only when it is one simple command. A standing approval needs them."""
+    edits: tuple[Edit, ...] = ()
+    cwd: str | None = None
+    project: str | None = None
+    run_id: str | None = None
+    call_id: str | None = None
+    """Set when the host can replay this very call. The gate then lets it through once at most."""
+    rule: str | None = None
+    policy_version: str | None = None
+    known_class: ActionClass | None = None
+    """What one of the host's own tools does. Never taken from what a tool says of itself."""
+    reads: tuple[str, ...] = ()
+    """The files and folders that one of the host's own tools reads."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What an agent asks to do. The gate writes it down as a held receipt."""
+
+    task: str
+    action: str
+    action_class: ActionClass | None = None
+    destination: str | None = None
+    amount: str | None = None
+    owner: str | None = None
+    reason: str | None = None
+    """Why it is held."""
+    rollback: str | None = None
+    call: Call | None = None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What is about to be done. What is left out is taken from the held action."""
+
+    action: str | None = None
+    destination: str | None = None
+    amount: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a host says that a tool did. Its output is left out, since it may hold anything."""
+
+    exit_code: int | None = None
+    seconds: float | None = None
+    confirmation: str | None = None
+    error: str | None = None

@@ -1,0 +1,161 @@
+"""The one model that every dialect is read into. All of it is the producer's claim."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from receipt_tui.receipt.calls import Call
+from receipt_tui.receipt.terms import ActionClass, Result
+
+NATIVE_VERSION = 1
+
+Dialect = Literal[
+    "native", "labelled", "kanban", "four-fields", "card", "run", "run-log", "note", "credential", "general"
+]
+Progress = Literal["finished", "unfinished", "blocked", "failed", "awaiting-approval", "needs-review"]
+
+
+class Model(BaseModel):
+    # Validators are built on first use, so a command pays only for the models that it touches.
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+
+class Sourced(Model):
+    line: int | None = Field(None, description="Where the reader found it. Producers leave it out.")
+
+
+class Item(Sourced):
+    text: str
+
+
+class Section(Sourced):
+    """A part of the file that no field stands for, kept under its own label."""
+
+    label: str
+    text: str
+
+
+class Evidence(Sourced):
+    check: str
+    result: Result = "unclear"
+    detail: str | None = Field(None, description="The result in the producer's words, or why it was skipped.")
+    checked_by: str | None = None
+    preexisting: bool | None = Field(None, description="Whether a failure was there before this work.")
+
+
+class Rollback(Sourced):
+    how: str | None = None
+    who: str | None = None
+
+
+class Action(Sourced):
+    """Something with an effect: intended, or already performed."""
+
+    id: str = ""
+    text: str
+    action_class: ActionClass | None = None
+    destination: str | None = None
+    amount: str | None = None
+    at: AwareDatetime | None = None
+    tool: str | None = None
+    rule: str | None = Field(None, description="The policy rule that let it through.")
+    result: str | None = None
+    confirmation: str | None = None
+    decision_id: str | None = None
+    source: str | None = None
+    sink: str | None = None
+    data_class: str | None = None
+
+
+class Approval(Sourced):
+    """An approval as a receipt tells it. It opens nothing."""
+
+    text: str
+    by: str | None = None
+    authority: str | None = None
+    at: AwareDatetime | None = None
+    expires_at: AwareDatetime | None = None
+    action: str | None = None
+    destination: str | None = None
+    amount: str | None = None
+    link: str | None = None
+
+
+class NoteItem(Item):
+    id: str | None = None
+    value: str | None = Field(
+        None, description="A fact's value, a question's answer or a source's reference."
+    )
+    source: str | None = None
+
+
+class Note(Model):
+    """The slots of a handoff note. A missing slot is null, which differs from an empty one."""
+
+    step: int | None = None
+    sender: str | None = None
+    recipient: str | None = None
+    release_pin: str | None = None
+    facts: list[NoteItem] | None = None
+    constraints: list[NoteItem] | None = None
+    open_questions: list[NoteItem] | None = None
+    sources: list[NoteItem] | None = None
+    answered: list[NoteItem] = Field(default_factory=list)
+
+
+class Receipt(Model):
+    receipt_tui: Literal[1] | None = Field(None, description="The format version. It marks a native receipt.")
+    id: str | None = Field(None, description="Unique to this receipt.")
+    dialect: Dialect = "native"
+    title: str
+    task_id: str | None = None
+    trace_id: str | None = None
+    run_id: str | None = None
+    owner: str | None = None
+    handed_off_at: AwareDatetime | None = None
+    status: str | None = Field(None, description="In the producer's own words.")
+    progress: list[Progress] = Field(default_factory=list, description="What the status means.")
+    summary: str | None = None
+    declared_risk: str | None = Field(None, description="As written. It can raise the tier, never lower it.")
+    risk_reason: str | None = None
+    policy_version: str | None = None
+
+    artifacts: list[Item] = Field(default_factory=list)
+    workspace: str | None = None
+    commit: str | None = Field(None, description="The hash alone.")
+    branch: str | None = None
+    pushed: bool | None = None
+    changed: list[Item] = Field(default_factory=list)
+    links: list[Item] = Field(default_factory=list, description="Systems and links touched.")
+
+    evidence: list[Evidence] = Field(default_factory=list)
+    attachments: list[Item] = Field(default_factory=list, description="Logs, screenshots and sources cited.")
+    blockers: list[Item] = Field(default_factory=list)
+    publish_blockers: list[Item] = Field(
+        default_factory=list, description="The blockers that hold publishing."
+    )
+    open_questions: list[Item] = Field(default_factory=list, description="Open items count too.")
+    risks: list[Item] = Field(default_factory=list)
+
+    next_actions: list[Item] = Field(default_factory=list, description="Safe to do now.")
+    unsafe_actions: list[Item] = Field(default_factory=list, description="Must not happen yet.")
+    boundaries: list[Item] = Field(default_factory=list, description="Limits, and what is out of scope.")
+    scope: list[Item] = Field(default_factory=list)
+    intended: list[Action] = Field(default_factory=list, description="Actions that wait for approval.")
+    performed: list[Action] = Field(default_factory=list)
+    not_done: list[Item] = Field(default_factory=list)
+    claimed_approvals: list[Approval] = Field(default_factory=list)
+    rollback: Rollback | None = None
+    resume: list[Item] = Field(default_factory=list, description="How to retry or resume.")
+
+    note: Note | None = None
+    call: Call | None = Field(None, description="The tool call that a gate is holding.")
+    sections: list[Section] = Field(default_factory=list)
+    history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")
+    possible_blockers: list[Item] = Field(
+        default_factory=list, description="What the reader could not tell from a blocker."
+    )
+    conflicts: list[Item] = Field(default_factory=list, description="What the reader found ambiguous.")
+    lines: dict[str, int] = Field(
+        default_factory=dict, description="The line of each field that the file has, even a blank one."
+    )

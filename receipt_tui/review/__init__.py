@@ -1,0 +1,1 @@
+"""Opening a case, deciding on it, and writing the decision back."""

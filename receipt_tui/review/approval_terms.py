@@ -1,0 +1,161 @@
+"""What an operator fills in to approve, and what they must face first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from receipt_tui.assessment.rules.effects import class_of_action
+from receipt_tui.assessment.rules.held_actions import actions_of
+from receipt_tui.errors import BadInput, Refused
+from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.receipt import Action
+from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.review.cases import Case, as_judged
+from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.trust.authority import Requirement, requirement
+from receipt_tui.trust.coverage import grant_covers
+from receipt_tui.trust.decisions import Answer, Scope, StandingGrant
+
+DEFAULT_SECONDS = 3_600
+
+
+@dataclass(frozen=True)
+class Terms:
+    actions: tuple[str, ...] | None = None
+    """Ids of held actions; None is all of them."""
+    seconds: float | None = None
+    """None is an hour, or as long as policy allows if that is less."""
+    uses: int | None = 1
+    """None is no limit, which only a standing approval may have."""
+    destination: str | None = None
+    amount: str | None = None
+    conditions: str | None = None
+    note: str | None = None
+    answers: Mapping[int, str] = field(default_factory=dict)
+    """By the question's number, from 1."""
+    override: str | None = None
+    """Why the operator takes on the failed checks and the unanswered questions."""
+    standing: StandingGrant | None = None
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    kind: Literal["question", "failed check", "failed seam"]
+    text: str
+    number: int | None = None
+    """A question's key in `Terms.answers`."""
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.number}: {self.text}" if self.number else f"{self.kind}: {self.text}"
+
+
+def obstacles(case: Case) -> list[Obstacle]:
+    receipt = case.receipt
+    return [
+        *(Obstacle("question", item.text, number) for number, item in enumerate(receipt.open_questions, 1)),
+        *(Obstacle("failed check", check.check) for check in receipt.evidence if check.result == "fail"),
+        *(
+            Obstacle("failed seam", each.message)
+            for each in case.assessment.problems
+            if each.code.startswith("seam-")
+        ),
+    ]
+
+
+def requirement_for(case: Case, terms: Terms) -> Requirement:
+    """What policy asks of this approval: roles, the longest time, and how many people."""
+    return requirement(case.trail.rules, case.assessment.risk, classes_for(case, terms))
+
+
+def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
+    """Every class that the approval may allow, so that naming one class doesn't dodge the rules for another."""
+    receipt, actions = as_judged(case.receipt, case.trail), _chosen_actions(case, terms)
+    classes = [action.action_class for action in actions]
+    if receipt.call:
+        classes.append(receipt.call.known_class)
+    elif actions:
+        classes += [class_of_action(action.text) for action in actions]
+    else:
+        # The approval is for the receipt as a whole, which may tell of its action as if it were done.
+        _, performed, told = actions_of(receipt)
+        classes += [*(action.action_class for action in performed), told.action_class if told else None]
+    return sorted({known for known in classes if known})
+
+
+def seconds_for(case: Case, terms: Terms) -> float:
+    return terms.seconds or min(DEFAULT_SECONDS, requirement_for(case, terms).longest or DEFAULT_SECONDS)
+
+
+def standing_grant(case: Case, prefix: str | None = None, whole_project: bool = False) -> StandingGrant:
+    """For this exact command, or those that start with the words `prefix`; in this agent run, or its project."""
+    call = case.receipt.call
+    if not call or not call.simple_words:
+        raise Refused(
+            "a standing approval covers only a simple command: no operators, substitutions or redirections"
+        )
+    if not case.trail.held_by_gate:
+        raise Refused("a standing approval is only for a call that a gate has held, and none held this one")
+    if not (call.project if whole_project else call.run_id):
+        raise Refused(f"this call names no {'project' if whole_project else 'agent run'}")
+    grant = StandingGrant(
+        words=call.simple_words if prefix is None else tuple(prefix.split()),
+        prefix=prefix is not None,
+        run_id=None if whole_project else call.run_id,
+        project=call.project if whole_project else None,
+    )
+    if not grant_covers(grant, call):
+        raise BadInput(f"'{prefix}' is not the first whole words of this command")
+    if mask_secrets(grant.describe()) != grant.describe():
+        raise Refused("a standing approval can't name a secret: use a shorter prefix")
+    return grant
+
+
+def scope_for(case: Case, terms: Terms) -> Scope:
+    """Exactly what would be allowed. Raises `BadInput` for terms that make no sense."""
+    actions = _chosen_actions(case, terms)
+    if (terms.uses is None and not terms.standing) or (terms.uses is not None and terms.uses < 1):
+        raise BadInput("the number of uses must be 1 or more")
+    if terms.amount:
+        parse_amount(terms.amount)
+    kept = {"id", "action_class", "destination", "amount"}
+    return Scope(
+        actions=[
+            Action(text=mask_secrets(action.text), **action.model_dump(include=kept)) for action in actions
+        ],
+        partial=len(actions) < len(case.assessment.held_actions),
+        destination=terms.destination or None,
+        amount=terms.amount or None,
+        uses=terms.uses,
+        conditions=terms.conditions or None,
+        standing=terms.standing,
+    )
+
+
+def answers_for(case: Case, terms: Terms) -> list[Answer]:
+    questions = case.receipt.open_questions
+    if unknown := [number for number in terms.answers if not 1 <= number <= len(questions)]:
+        raise BadInput(f"{case.reference} has no open question {unknown[0]}: it has {len(questions)}")
+    return [
+        Answer(question=mask_secrets(questions[number - 1].text), answer=answer.strip())
+        for number, answer in sorted(terms.answers.items())
+        if answer.strip()
+    ]
+
+
+def unmet(case: Case, terms: Terms) -> list[Obstacle]:
+    """What only an override gets past."""
+    return [each for each in obstacles(case) if not terms.answers.get(each.number or 0, "").strip()]
+
+
+def _chosen_actions(case: Case, terms: Terms) -> list[Action]:
+    held = case.assessment.held_actions
+    if terms.actions is None:
+        return list(held)
+    ids = [action.id for action in held]
+    if unknown := [id for id in terms.actions if id not in ids]:
+        raise BadInput(
+            f"{case.reference} holds no action '{unknown[0]}': it holds {', '.join(ids) or 'none'}"
+        )
+    if held and not terms.actions:
+        raise BadInput("choose at least one held action")
+    return [action for action in held if action.id in terms.actions]

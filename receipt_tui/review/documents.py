@@ -1,0 +1,173 @@
+"""A receipt file with our copies taken out: the bytes that are digested, and the only ones that are parsed."""
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from receipt_tui.errors import BadInput, Unreadable
+from receipt_tui.reading.syntax.decode import decode_text, syntax_of
+from receipt_tui.receipt.terms import Syntax
+from receipt_tui.storage.files import read_file, stamp_of
+from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
+from receipt_tui.storage.local.sqlite_ledger import Entry, as_stored
+from receipt_tui.storage.store import Desk
+
+if TYPE_CHECKING:
+    from receipt_tui.reading.reader import Readings
+
+_PART = re.compile(r"(.+)#([1-9]\d{0,5})", re.DOTALL)
+
+
+class Reference(NamedTuple):
+    path: Path
+    part: int = 0
+    """N of `FILE#N`; 0 is the only or the newest receipt."""
+
+    def __str__(self) -> str:
+        return f"{self.path}#{self.part}" if self.part else str(self.path)
+
+    @property
+    def location(self) -> str:
+        """How the ledger names it. A log's first receipt keeps the name that it had when it stood alone."""
+        if self.part > 1 or _PART.fullmatch(str(self.path)):  # A file's own name may end in `#2`.
+            return f"{self.path}#{self.part or 1}"
+        return str(self.path)
+
+
+def locate(desk: Desk, name: str | Path) -> Reference:
+    """`FILE` or `FILE#N` as a user gives it. Links on the way are resolved only as far as the inbox."""
+    numbered = None if os.path.lexists(name) else _PART.fullmatch(str(name))
+    path = Path(numbered[1] if numbered else name).absolute()
+    part = int(numbered[2]) if numbered else 0
+    if ".." not in path.parts:
+        if path.is_relative_to(desk.inbox):
+            return Reference(path, part)
+        for folder in reversed(path.parents):
+            if Path(os.path.realpath(folder)) == desk.inbox:
+                return Reference(desk.inbox / path.relative_to(folder), part)
+    return Reference(Path(os.path.realpath(path.parent), path.name), part)
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@dataclass(frozen=True)
+class Document:
+    desk: Desk
+    path: Path
+    data: bytes
+    """As on disk."""
+    raw: str
+    """`data` as text."""
+    text: str
+    """Less our copies."""
+    copies: tuple[Entry, ...] = ()
+    modified: float = 0
+    stamp: int = 0
+
+    @cached_property
+    def content(self) -> bytes:
+        return Encoding.of(self.data).file_bytes(self.text) if self.copies else self.data
+
+    @cached_property
+    def digest(self) -> str:
+        """The digest of the receipt, unless the file is a log of several."""
+        return sha256(self.content)
+
+    @cached_property
+    def syntax(self) -> Syntax:
+        return syntax_of(self.path.name, self.text)
+
+    @property
+    def read_as(self) -> Syntax:
+        """One JSON line turns into JSON Lines when the next is appended, and still says the same."""
+        return "json" if self.syntax == "jsonl" else self.syntax
+
+    @cached_property
+    def readings(self) -> "Readings":
+        from receipt_tui.reading.reader import read_receipts
+
+        return read_receipts(self.text, self.path.name, self.desk.settings.labels)
+
+    @cached_property
+    def digests(self) -> list[str]:
+        """One for each receipt in the file."""
+        if len(self.readings.parts) == 1:
+            return [self.digest]
+        mark, codec = Encoding.of(self.data)
+        preamble = hashlib.sha256(mark + self.readings.preamble.encode(codec))
+        hashes = [preamble.copy() for _ in self.readings.parts]
+        for running, part in zip(hashes, self.readings.parts, strict=True):
+            running.update(part.text.encode(codec))
+        return [running.hexdigest() for running in hashes]
+
+    @cached_property
+    def _known_digests(self) -> set[str]:
+        """Kept even for a file that can't be read, which would otherwise be parsed once for each question."""
+        try:
+            return set(self.digests)
+        except Unreadable:
+            return set()
+
+    def content_of(self, index: int) -> bytes:
+        """What `digests[index]` was taken over."""
+        if len(self.readings.parts) == 1:
+            return self.content
+        return Encoding.of(self.data).file_bytes(self.readings.preamble + self.readings.parts[index].text)
+
+    def holds(self, digest: str) -> bool:
+        """Parses the file only when it has to."""
+        return digest == self.digest or digest in self._known_digests
+
+    def index_of(self, part: int) -> int:
+        if part > len(self.readings.parts):
+            raise BadInput(f"{self.path} has no receipt #{part}: it holds {len(self.readings.parts)}")
+        return part - 1 if part else self.readings.newest
+
+
+def read_document(desk: Desk, path: Path) -> Document:
+    """Raises `FileNotFoundError` or `Unreadable`."""
+    data, status = read_file(path, desk.inbox)
+    return document_from(desk, path, data, status.st_mtime, stamp_of(status))
+
+
+def document_holding(desk: Desk, path: Path, digest: str | None) -> Document | None:
+    """The file as it is now, if it still holds that receipt."""
+    with suppress(FileNotFoundError, Unreadable):
+        document = read_document(desk, path)
+        if document.holds(digest or ""):
+            return document
+    return None
+
+
+def document_from(desk: Desk, path: Path, data: bytes, modified: float = 0, stamp: int = 0) -> Document:
+    raw = decode_text(data)
+
+    def without(entries: list[Entry]) -> Document:
+        text, found = without_spans(raw, {entry.id: entry.span for entry in entries if entry.span})
+        copies = tuple(entry for entry in entries if entry.id in found)
+        return Document(desk, path, data, raw, text, copies, modified, stamp)
+
+    document = without(desk.ledger.with_ids(record_ids(raw)))
+    # A true copy that was made for some other file is content here, like any other claim.
+    elsewhere = [copy for copy in document.copies if file_of(copy) != as_stored(path)]
+    former_names = {file_of(copy) for copy in elsewhere if document.holds(copy.digest or "")}
+    if foreign := {copy.id for copy in elsewhere if file_of(copy) not in former_names}:
+        return without([copy for copy in document.copies if copy.id not in foreign])
+    return document
+
+
+def file_of(entry: Entry) -> str:
+    return reference_at(entry.location or "")[0]
+
+
+def reference_at(location: str) -> tuple[str, int]:
+    """The file and the part, counted from 1, that a ledger location names."""
+    numbered = _PART.fullmatch(location)
+    return (numbered[1], int(numbered[2])) if numbered else (location, 1)

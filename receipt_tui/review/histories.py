@@ -1,0 +1,98 @@
+"""Ledger entries as checked records."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TypeVar
+
+from receipt_tui.errors import BadInput
+from receipt_tui.receipt.terms import Syntax
+from receipt_tui.storage.local import pipes
+from receipt_tui.storage.local.sqlite_ledger import Entry
+from receipt_tui.storage.store import Desk
+from receipt_tui.trust.authority import ApprovalRule, parse_approval_rules
+from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Use
+from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.roster import Roster
+
+R = TypeVar("R", bound=Record)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Trails:
+    """Reads trails under the signers and the policy as they are when first needed. Make one per operation."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+
+    @cached_property
+    def roster(self) -> Roster:
+        from receipt_tui.storage.allowed_signers import read_roster
+
+        return read_roster(self._desk.ledger)
+
+    @cached_property
+    def _restored_seq(self) -> int:
+        return self._desk.ledger.restored_seq()
+
+    @cached_property
+    def rules(self) -> tuple[ApprovalRule, ...]:
+        table = self._desk.policy_table()
+        try:
+            # A misspelt heading must not pass for "no rules".
+            if unknown := sorted(table.keys() - {"version", "rule", "approval"}):
+                raise BadInput(f"'{unknown[0]}' is not a policy key: use version, [[rule]] or [[approval]]")
+            return parse_approval_rules(table.get("approval", []))
+        except BadInput as error:
+            raise BadInput(f"{self._desk.policy_file}: {error}") from None
+
+    def of(self, digest: str, read_as: Syntax | None = None) -> Trail:
+        entries = self._desk.ledger.about(digest)
+        if not entries:
+            return Trail(self.rules)
+        holds = self._records(Hold, "hold", entries)
+        uses, releases = self._records(Use, "use", entries), self._records(Release, "release", entries)
+        ended, now = {use.hold_id for use in uses} | {release.hold_id for release in releases}, utc_now()
+        waiting = (
+            hold
+            for hold in holds
+            if hold.id not in ended
+            and now < hold.deadline
+            and pipes.is_listening(self._desk.home, digest, hold.id)
+        )
+        decisions = tuple(self.signed(entry) for entry in entries if entry.kind == "decision")
+        outcomes = self._records(Outcome, "outcome", entries)
+        return Trail(
+            self.rules,
+            decisions,
+            uses,
+            outcomes,
+            holds,
+            releases,
+            tuple(waiting),
+            read_as,
+            self._restored_seq,
+        )
+
+    def signed(self, entry: Entry) -> Signed:
+        from receipt_tui.trust.signatures import signing_key
+
+        decision = self.record(Decision, entry)
+        signer = self.roster.holder_of(signing_key(entry.body, entry.signature or ""), entry.seq)
+        genuine = signer and signer.identity == decision.identity and decision.digest == entry.digest
+        return Signed(decision, entry.seq, entry.body, entry.signature or "", signer if genuine else None)
+
+    def record(self, model: type[R], entry: Entry) -> R:
+        try:
+            record = model.model_validate_json(entry.body)
+        except ValueError:
+            raise self._desk.ledger.damaged(f"entry {entry.seq} is not a {entry.kind} record") from None
+        if record.id != entry.id:
+            raise self._desk.ledger.damaged(f"entry {entry.seq} repeats another record")
+        return record
+
+    def _records(self, model: type[R], kind: str, entries: Iterable[Entry]) -> tuple[R, ...]:
+        return tuple(self.record(model, entry) for entry in entries if entry.kind == kind)

@@ -1,0 +1,176 @@
+"""The person at the keyboard: setting up their identity, unlocking their key, and changing the signers."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from receipt_tui.errors import BadInput, Refused
+from receipt_tui.review.histories import utc_now
+from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
+from receipt_tui.storage.allowed_signers import read_roster, write_allowed_signers
+from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, new_id
+from receipt_tui.storage.store import Desk
+from receipt_tui.trust import keys
+from receipt_tui.trust.decisions import SignerChange
+from receipt_tui.trust.roster import ADMIN, Member, require_plain_name
+from receipt_tui.trust.signatures import signing_key
+
+fingerprint = keys.fingerprint
+
+
+@dataclass(frozen=True)
+class Operator:
+    identity: str
+    key_file: keys.KeyFile
+    enrolled: bool
+    roles: tuple[str, ...] = ()
+
+    @property
+    def needs_passphrase(self) -> bool:
+        return self.key_file.encrypted
+
+    @property
+    def how_to_enrol(self) -> str:
+        return f"ask an administrator to run: receipt-tui signers add {self.identity} '{self.key_file.public_key}'"
+
+
+@dataclass(frozen=True)
+class Signer:
+    """An operator whose key is unlocked. The console keeps one in memory for its run."""
+
+    identity: str
+    key: keys.Key
+
+
+def current_operator(desk: Desk) -> Operator | None:
+    """Whoever holds the key that `RECEIPT_TUI_KEY` names, or else this account's; None before any set-up."""
+    named = os.environ.get("RECEIPT_TUI_KEY")
+    profile = Profile("NAME", Path(named).expanduser()) if named else read_profile(desk.home)
+    if not profile:
+        return None
+    file = keys.inspect_key(profile.key)
+    member = read_roster(desk.ledger).holder_of(file.public_key)
+    if member and member.active:
+        return Operator(member.identity, file, True, member.roles)
+    return Operator(profile.identity, file, False)
+
+
+def suggested_identity() -> str:
+    """git's e-mail address, from outside any repository: an agent may have written that one's settings."""
+    with suppress(OSError):
+        found = subprocess.run(["git", "config", "user.email"], cwd="/", capture_output=True, text=True)
+        return found.stdout.strip()
+    return ""
+
+
+def key_needs_passphrase(key: Path) -> bool:
+    return keys.inspect_key(key.expanduser()).encrypted
+
+
+def require_no_operator(desk: Desk) -> None:
+    if read_profile(desk.home) and (operator := current_operator(desk)) and operator.enrolled:
+        raise Refused(
+            f"this account already signs as {operator.identity}; `receipt-tui signers` enrols others"
+        )
+
+
+def set_up(desk: Desk, identity: str, passphrase: str | None = None, key: Path | None = None) -> Signer:
+    """Makes a key unless one is named. Only the very first signer is enrolled by this, as an administrator."""
+    desk.require_writable()
+    require_plain_name(identity)
+    require_no_operator(desk)
+    if not key:
+        if not passphrase:
+            raise BadInput("the key needs a passphrase, or an agent could approve its own work")
+        key = store_key(desk.home, keys.new_key(passphrase))
+    key = key.expanduser().absolute()
+    signer = Signer(identity, keys.open_key(keys.inspect_key(key), passphrase))
+    roster = read_roster(desk.ledger)
+    if (holder := roster.holder_of(signer.key.public_key)) and holder.identity != identity:
+        raise Refused(f"the key {key} is enrolled as {holder.identity}, not {identity}")
+    write_profile(desk.home, Profile(identity, key))
+    if not roster.members:
+        _change(desk, signer, "add", identity, signer.key.public_key, [ADMIN])
+    return signer
+
+
+def set_up_throwaway(desk: Desk, identity: str) -> Signer:
+    """With a key that has no passphrase, for a sandbox."""
+    return set_up(desk, identity, key=store_key(desk.home, keys.new_key(None)))
+
+
+def require_operator(desk: Desk) -> Operator:
+    operator = current_operator(desk)
+    if not operator:
+        raise BadInput("nobody is set up to sign here: run `receipt-tui init --identity YOU`")
+    if not operator.enrolled:
+        raise Refused(f"the key {operator.key_file.path} is not enrolled; {operator.how_to_enrol}")
+    return operator
+
+
+def unlock(desk: Desk, passphrase: str | None = None) -> Signer:
+    """Takes a moment when there is a passphrase. Raises `WrongPassphrase`."""
+    operator = require_operator(desk)
+    return Signer(operator.identity, keys.open_key(operator.key_file, passphrase))
+
+
+def list_signers(desk: Desk) -> tuple[Member, ...]:
+    return read_roster(desk.ledger).members
+
+
+def add_signer(desk: Desk, admin: Signer, identity: str, public_key: str, roles: Sequence[str] = ()) -> None:
+    """`public_key` is a `.pub` file or its line. Adding an enrolled key again sets its roles."""
+    key = (
+        keys.inspect_key(Path(public_key)).public_key
+        if os.path.exists(public_key)
+        else keys.parse_public_key(public_key)
+    )
+    named_roles = [require_plain_name(role, "a role") for role in roles]
+    _change(desk, admin, "add", require_plain_name(identity), key, named_roles)
+
+
+def remove_signer(desk: Desk, admin: Signer, identity: str, key_fingerprint: str | None = None) -> None:
+    """Their approvals stop opening the gate, and stay verifiable as history."""
+    theirs = [
+        member.public_key
+        for member in list_signers(desk)
+        if member.identity == identity
+        and member.removed_seq is None
+        and key_fingerprint in (None, fingerprint(member.public_key))
+    ]
+    if not theirs:
+        raise BadInput(f"{identity} has no such key enrolled; see `receipt-tui signers list`")
+    # The key that signs the removals goes last.
+    for key in sorted(theirs, key=lambda key: key == admin.key.public_key):
+        _change(desk, admin, "remove", identity, key, [])
+
+
+def _change(
+    desk: Desk, admin: Signer, change: Literal["add", "remove"], identity: str, key: str, roles: list[str]
+) -> None:
+    desk.require_writable()
+    record = SignerChange(
+        id=new_id(),
+        change=change,
+        signer=identity,
+        public_key=key,
+        roles=roles,
+        identity=admin.identity,
+        at=utc_now(),
+        follows=read_roster(desk.ledger).last_change,
+    )
+    statement = record.as_json()
+    signature = admin.key.sign(statement)
+    with desk.ledger.transaction():
+        before = read_roster(desk.ledger)
+        if (author := before.holder_of(admin.key.public_key)) and not author.active:
+            raise Refused(
+                f"{admin.identity} is missing from {desk.home / 'allowed_signers'}: restore that file"
+            )
+        entry = desk.ledger.append(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
+        # Before the commit: a key that is only in the file counts for nothing.
+        write_allowed_signers(desk.ledger, before.after(record, signing_key(statement, signature), entry.seq))

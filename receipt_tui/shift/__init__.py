@@ -1,0 +1,1 @@
+"""The chores around a shift: audit, archive, report, notifications and checkups."""

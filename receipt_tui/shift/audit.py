@@ -1,0 +1,154 @@
+"""The audit: the whole chain, every signature, and each receipt against the ledger."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from receipt_tui.errors import BadInput, LedgerDamaged, Unreadable
+from receipt_tui.review.documents import file_of, read_document, sha256
+from receipt_tui.review.histories import Trails
+from receipt_tui.storage.allowed_signers import allowed_signers_differs
+from receipt_tui.storage.files import create_file, writing
+from receipt_tui.storage.home import home_folder
+from receipt_tui.storage.inbox.copies import imitates_copy
+from receipt_tui.storage.inbox.scan import scan_inbox
+from receipt_tui.storage.local.sqlite_ledger import Entry, Head, as_stored
+from receipt_tui.storage.store import Desk
+
+
+@dataclass
+class Audit:
+    entries: int = 0
+    signatures: int = 0
+    receipts: int = 0
+    head: str = "0:"
+    findings: list[str] = field(default_factory=list)
+
+
+class _Expected(NamedTuple):
+    """What the ledger says about a file, small enough to keep for every entry."""
+
+    id: str
+    kind: str
+    digest: str
+    location: str
+    copied: bool
+
+
+def audit(
+    desk: Desk, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
+) -> Audit:
+    result, head = Audit(), known_head and _parse_head(known_head)
+    expected: dict[str, list[_Expected]] = {}
+    try:
+        result.findings += (f"the database is damaged: {fault}" for fault in desk.ledger.structural_faults())
+        _audit_ledger(desk, result, expected, progress)
+        if head and not desk.ledger.reaches(head):
+            result.findings.append(
+                f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
+            )
+        desk.ledger.require_whole_since()
+        _audit_signers(desk, result)
+        _audit_receipts(desk, result, expected, progress)
+    except LedgerDamaged as damage:
+        result.findings.append(str(damage))
+    return result
+
+
+def exported(desk: Desk) -> Iterator[dict[str, Any]]:
+    """Unmasked, since the hashes and signatures are over these very characters."""
+    return ({"version": 1, **entry._asdict()} for entry in desk.ledger.everything())
+
+
+def back_up(desk: Desk, folder: Path) -> None:
+    """The folder appears whole or not at all, and never over an earlier backup."""
+    folder = folder.absolute()
+    if os.path.lexists(folder):
+        raise BadInput(f"{folder} exists: name a new folder for each backup")
+    with writing(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = home_folder(Path(scratch, "backup"))
+        desk.ledger.back_up(draft)
+        with suppress(FileNotFoundError):
+            create_file(draft / "allowed_signers", (desk.home / "allowed_signers").read_bytes(), mode=0o600)
+        draft.rename(folder)
+
+
+def _parse_head(text: str) -> Head:
+    seq, colon, hash = text.strip().partition(":")
+    if not (colon and seq.isdecimal() and len(seq) < 19):
+        raise BadInput(f"'{text}' is not a chain head: give it as `audit` printed it, SEQ:HASH")
+    return Head(int(seq), hash)
+
+
+def _audit_ledger(
+    desk: Desk, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
+) -> None:
+    trails, total, last = Trails(desk), desk.ledger.head().seq, 0
+    owed = {entry.id for entry, _ in desk.ledger.owed_copies()}
+    for entry in desk.ledger.everything():
+        if entry.seq != last + 1:
+            result.findings.append(f"entries {last + 1} to {entry.seq - 1} have been removed")
+        elif entry.hash != entry.expected_hash():
+            result.findings.append(f"entry {entry.seq} has been edited or moved")
+        elif entry.kind == "decision":
+            result.findings += _decision_faults(desk, trails, entry)
+        elif entry.kind == "archive":
+            expected[json.loads(entry.body)["to"]] = expected.pop(file_of(entry), [])
+        if entry.kind in ("decision", "outcome"):
+            copied = bool(entry.span) and entry.id not in owed and entry.seq <= total
+            said = _Expected(entry.id, entry.kind, entry.digest or "", entry.location or "", copied)
+            expected.setdefault(file_of(entry), []).append(said)
+        last, result.head = entry.seq, str(Head(entry.seq, entry.hash))
+        result.entries += 1
+        result.signatures += entry.kind in ("decision", "signer")
+        progress(result.entries, total)
+
+
+def _decision_faults(desk: Desk, trails: Trails, entry: Entry) -> Iterator[str]:
+    if not trails.signed(entry).verified:
+        yield f"entry {entry.seq} is not signed by somebody who was enrolled at the time"
+    if sha256(desk.ledger.content(entry.digest or "") or b"") != entry.digest:
+        yield f"the content that entry {entry.seq} decided on has been changed or removed"
+
+
+def _audit_signers(desk: Desk, result: Audit) -> None:
+    if allowed_signers_differs(desk.ledger, Trails(desk).roster):
+        result.findings.append("allowed_signers differs from the signers that the ledger has enrolled")
+
+
+def _audit_receipts(
+    desk: Desk, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
+) -> None:
+    files = {str(folder / file) for folder in (desk.inbox, desk.archive) for file in scan_inbox(folder).files}
+    files |= {file for file in expected if os.path.lexists(file)}
+    for file in sorted(files):
+        result.findings += (f"{file}: {fault}" for fault in _disagreements(desk, Path(file), expected))
+        result.receipts += 1
+        progress(result.receipts, len(files))
+
+
+def _disagreements(desk: Desk, path: Path, expected: dict[str, list[_Expected]]) -> Iterator[str]:
+    said = expected.get(as_stored(path), [])
+    try:
+        document = read_document(desk, path)
+    except FileNotFoundError:
+        return
+    except Unreadable as error:
+        if said and said[-1].copied:
+            yield f"it was decided on, and now can't be read: {error}"
+        return
+    if imitates_copy(document.text):
+        yield "it holds a decision or outcome that is not the ledger's"
+    present = {copy.id for copy in document.copies}
+    for each in said:
+        if each.copied and each.id not in present and document.holds(each.digest):
+            yield f"its copy of the {each.kind} {each.id} is missing"
+    latest = {each.location: each for each in said if each.kind == "decision"}
+    for each in latest.values():
+        if each.copied and not document.holds(each.digest):
+            yield f"it has changed since the decision {each.id}"

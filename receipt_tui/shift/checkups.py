@@ -1,0 +1,84 @@
+"""Checks the set-up, and changes nothing."""
+
+import os
+import stat
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from receipt_tui.errors import ReceiptError
+from receipt_tui.gate.tool_calls import current_policy
+from receipt_tui.review import operators
+from receipt_tui.review.histories import Trails
+from receipt_tui.storage.store import Desk
+
+Status = Literal["ok", "warning", "failed"]
+Diagnosis = tuple[Status, str]
+
+
+class Checkup(NamedTuple):
+    subject: str
+    status: Status
+    detail: str
+
+
+def check_set_up(desk: Desk) -> list[Checkup]:
+    checks = {"home": _home, "ledger": _ledger, "signer": _signer, "inbox": _inbox, "policy": _policy}
+    return [examine(subject, partial(check, desk)) for subject, check in checks.items()]
+
+
+def examine(subject: str, check: Callable[[], Diagnosis]) -> Checkup:
+    """An error is that check's answer, and the other checks still run."""
+    try:
+        return Checkup(subject, *check())
+    except (ReceiptError, OSError) as error:
+        return Checkup(subject, "failed", str(error))
+
+
+def _home(desk: Desk) -> Diagnosis:
+    if desk.home.is_relative_to(desk.inbox):
+        return "failed", f"{desk.home} is inside the inbox, which agents write: move one of them"
+    if desk.home.exists() and desk.home.stat().st_mode & stat.S_IWOTH:
+        return "failed", f"every account can write {desk.home}: run chmod o-w on it"
+    return _writable_folder(desk.home)
+
+
+def _ledger(desk: Desk) -> Diagnosis:
+    if faults := desk.ledger.structural_faults():
+        raise desk.ledger.damaged(faults[0])
+    head = desk.ledger.require_whole_since(0 if desk.ledger.head().seq else None)
+    return "ok", f"{head.seq:,} entries, none missing; `receipt-tui audit` verifies each one"
+
+
+def _signer(desk: Desk) -> Diagnosis:
+    if not operators.current_operator(desk) and any(member.active for member in operators.list_signers(desk)):
+        return "ok", "this account signs nothing; others are enrolled"
+    operator = operators.require_operator(desk)
+    if operator.needs_passphrase:
+        return "ok", f"{operator.identity}, whose key has a passphrase"
+    return "warning", (
+        f"{operator.identity}: no passphrase is asked for {operator.key_file.path}, "
+        "so an agent under this account may be able to sign with it"
+    )
+
+
+def _inbox(desk: Desk) -> Diagnosis:
+    return _writable_folder(desk.inbox)
+
+
+def _policy(desk: Desk) -> Diagnosis:
+    policy, approval_rules = current_policy(desk), Trails(desk).rules
+    if not desk.policy_file.exists():
+        return "ok", f"{policy.version}, since there is no {desk.policy_file}"
+    return (
+        "ok",
+        f"version {policy.version}; rules for calls: {len(policy.rules)}, for approvals: {len(approval_rules)}",
+    )
+
+
+def _writable_folder(folder: Path) -> Diagnosis:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        return "failed", f"{nearest} is not a folder that this account can read and write"
+    return "ok", str(folder) if nearest == folder else f"{folder}, which is made when it is first needed"

@@ -1,0 +1,1 @@
+"""Everything that is stored: the ledger, the inbox, settings and keys."""

@@ -1,0 +1,167 @@
+"""Careful file access. Agents write the inbox, so no link in it is followed and nothing in it may block."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from receipt_tui.errors import StorageError, Unreadable
+from receipt_tui.receipt.limits import require_within_size
+
+_CAUTIOUS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY
+
+
+class Contents(NamedTuple):
+    data: bytes
+    status: os.stat_result
+
+
+def stamp_of(status: os.stat_result) -> int:
+    """Differs after any change to the file. The change time is in it because a writer can't set that back."""
+    # Within 60 bits, an int is a third smaller.
+    return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)) >> 4
+
+
+@contextmanager
+def open_folder(path: Path, inbox: Path | None, create: bool = False) -> Iterator[int]:
+    """A descriptor of the folder that holds `path`, reached without following a link below `inbox`."""
+    below = f"{inbox}{os.sep}"
+    if inbox and str(path).startswith(below):
+        start, steps = inbox, str(path).removeprefix(below).split(os.sep)[:-1]
+    else:
+        start, steps = path.parent, []
+    if create:
+        start.mkdir(parents=True, exist_ok=True)
+    folder = os.open(start, _FOLDER)
+    try:
+        for step in steps:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(step, dir_fd=folder)
+            outer, folder = folder, os.open(step, _FOLDER | os.O_NOFOLLOW, dir_fd=folder)
+            os.close(outer)
+        yield folder
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def open_regular(folder: int, name: str, flags: int) -> Iterator[int]:
+    descriptor = os.open(name, flags | _CAUTIOUS, 0o666, dir_fd=folder)
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "not a regular file")
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def read_all(descriptor: int) -> Contents:
+    status = os.fstat(descriptor)
+    require_within_size(status.st_size)
+    # One byte more shows a file that is still growing.
+    return Contents(os.pread(descriptor, status.st_size + 1, 0), status)
+
+
+def read_file(path: Path, inbox: Path | None) -> Contents:
+    """Raises `FileNotFoundError` when it is gone, and `Unreadable` for any other cause."""
+    try:
+        with open_folder(path, inbox) as folder, open_regular(folder, path.name, os.O_RDONLY) as descriptor:
+            return read_all(descriptor)
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise Unreadable(cause_of(error)) from None
+
+
+def cause_of(error: OSError) -> str:
+    if error.errno == errno.ELOOP:
+        return "it is a symbolic link, and links are not followed"
+    if error.errno == errno.ENOTDIR:
+        return "a folder on its path is a link or a file"
+    return (error.strerror or str(error)).lower()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Names the file in any error from the system."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"can't write {path}: {cause_of(error)}") from error
+
+
+def require_sole_name(status: os.stat_result) -> None:
+    if status.st_nlink > 1:
+        raise OSError(errno.EMLINK, "it has another hard link")
+
+
+def append_whole(descriptor: int, data: bytes) -> None:
+    """One `O_APPEND` write. On a full disk, the part that fitted is taken back."""
+    written = os.write(descriptor, data)
+    if written < len(data):
+        end = os.lseek(descriptor, 0, os.SEEK_CUR)
+        if os.fstat(descriptor).st_size == end:
+            os.ftruncate(descriptor, end - written)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def append_bytes(path: Path, data: bytes, inbox: Path | None) -> None:
+    """Append to a file that exists."""
+    with (
+        writing(path),
+        open_folder(path, inbox) as folder,
+        open_regular(folder, path.name, os.O_WRONLY | os.O_APPEND) as descriptor,
+    ):
+        require_sole_name(os.fstat(descriptor))
+        append_whole(descriptor, data)
+
+
+@contextmanager
+def draft_file(folder: int, name: str, data: bytes, mode: int | None = None) -> Iterator[int]:
+    """A new file with `data` on disk, which is removed at the end unless it has been renamed."""
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666, dir_fd=folder)
+    try:
+        if mode is not None:
+            os.fchmod(descriptor, mode)
+        with open(descriptor, "wb", closefd=False) as stream:
+            stream.write(data)
+        os.fsync(descriptor)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=folder)
+
+
+def create_file(path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None) -> bool:
+    """Make the file appear whole, with its folders. False when the name is taken."""
+    draft = _draft_name()
+    with writing(path), open_folder(path, inbox, create=True) as folder:
+        with draft_file(folder, draft, data, mode):
+            try:
+                os.link(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+            except FileExistsError:
+                return False
+        os.fsync(folder)
+    return True
+
+
+def replace_file(path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None) -> None:
+    """Write the file atomically, with its folders, over whatever has that name."""
+    draft = _draft_name()
+    with (
+        writing(path),
+        open_folder(path, inbox, create=True) as folder,
+        draft_file(folder, draft, data, mode),
+    ):
+        os.rename(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+        os.fsync(folder)
+
+
+def _draft_name() -> str:
+    return f".{os.urandom(8).hex()}.tmp"

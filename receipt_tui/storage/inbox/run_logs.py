@@ -1,0 +1,71 @@
+"""Run receipts: one JSON Lines file for each agent run, to which every call that goes through is added."""
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from receipt_tui.receipt.limits import MAX_BYTES
+from receipt_tui.storage.files import append_bytes, create_file, open_folder, writing
+from receipt_tui.text.secrets import mask_secrets
+
+FOLDER = "runs"
+# Small enough that a part of the shortest lines also stays within the limits on lines and values.
+PART_BYTES = MAX_BYTES // 8
+MAX_TEXT_LENGTH = 2_000
+
+Facts = dict[str, str | None]
+
+
+def append_call(inbox: Path, run_id: str, heading: Facts, call: Facts) -> Path:
+    """The heading becomes the first line of each part."""
+    at = datetime.now(UTC).isoformat(timespec="milliseconds")
+    stem = _file_stem(run_id)
+    first = inbox / FOLDER / f"{stem}.jsonl"
+    line = _line({"at": at, **loggable(call)})
+    with writing(first), open_folder(first, inbox, create=True) as folder:
+        # Parallel hooks must agree on which of them starts a part. Closing the folder unlocks it.
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        parts = (first if number == 1 else first.with_stem(f"{stem}-{number}") for number in count(1))
+        part = next(part for part in parts if _size(part, folder) < PART_BYTES)
+        if _size(part, folder) >= 0:
+            append_bytes(part, line, inbox)
+        else:
+            start = _line({"receipt_tui_run": 1, **loggable({"run_id": run_id, **heading}), "at": at})
+            create_file(part, start + line, inbox)
+    return part
+
+
+def loggable(facts: Facts) -> dict[str, str]:
+    """Masked before it is cut, so that a cut can't leave half a secret that no longer looks like one."""
+    masked = {name: mask_secrets(text) for name, text in facts.items() if text}
+    return {
+        name: _shortened(text).encode(errors="backslashreplace").decode() for name, text in masked.items()
+    }
+
+
+def _shortened(text: str) -> str:
+    extra = len(text) - MAX_TEXT_LENGTH
+    return f"{text[:MAX_TEXT_LENGTH]} … ({extra:,} more characters)" if extra > 0 else text
+
+
+def _file_stem(run_id: str) -> str:
+    """The host chooses the id. The hash keeps apart ids that differ only in what is left out."""
+    readable = "-".join(re.findall("[a-z0-9]+", mask_secrets(run_id).lower()))[:36].strip("-")
+    digest = hashlib.sha256(run_id.encode(errors="backslashreplace")).hexdigest()[:10]
+    return f"{readable or 'run'}-{digest}"
+
+
+def _size(part: Path, folder: int) -> int:
+    try:
+        return os.lstat(part.name, dir_fd=folder).st_size
+    except FileNotFoundError:
+        return -1
+
+
+def _line(record: dict[str, object]) -> bytes:
+    return json.dumps(record, ensure_ascii=True).encode() + b"\n"

@@ -1,0 +1,158 @@
+"""The ledger's SQLite file: its schema, connections and transactions."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from receipt_tui.errors import LedgerDamaged, ReceiptError, StorageError
+from receipt_tui.storage.files import create_file
+from receipt_tui.storage.home import home_folder, shared_mode
+
+FORMAT_VERSION = 1
+_LOCK_SECONDS = 30
+_SCHEMA = f"""
+CREATE TABLE entries (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    digest TEXT,
+    location TEXT,
+    key TEXT,
+    body TEXT NOT NULL,
+    signature TEXT,
+    span TEXT,
+    hash TEXT NOT NULL
+);
+CREATE INDEX by_digest ON entries (digest) WHERE digest IS NOT NULL;
+CREATE INDEX by_location ON entries (location) WHERE location IS NOT NULL;
+CREATE INDEX by_key ON entries (key) WHERE key IS NOT NULL;
+CREATE INDEX by_expiry ON entries (key, json_extract(body, '$.expires_at')) WHERE kind = 'decision';
+-- So that a gate knows of an edit anywhere without reading the whole chain.
+CREATE TABLE altered (seq INTEGER);
+CREATE TRIGGER on_edit AFTER UPDATE ON entries BEGIN INSERT INTO altered VALUES (old.seq); END;
+CREATE TRIGGER on_removal AFTER DELETE ON entries BEGIN INSERT INTO altered VALUES (old.seq); END;
+CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE uncopied (seq INTEGER PRIMARY KEY, path TEXT NOT NULL);
+PRAGMA user_version = {FORMAT_VERSION};
+"""
+_SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class Database:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.path = home / "ledger.sqlite3"
+        self._signers = home / "allowed_signers"
+        self._local = threading.local()
+
+    def damaged(self, cause: str) -> LedgerDamaged:
+        return LedgerDamaged(
+            f"the ledger {self.path} is damaged ({cause}), so the gate is closed. "
+            f"To restore it: stop every console and gate, move {self.path.name} and its -wal and -shm files "
+            "away, copy in the one that `receipt-tui audit --backup` made, and run `receipt-tui audit`. "
+            f"Without a backup, move {self._signers.name} away too and start again with `receipt-tui init`"
+        )
+
+    def copy_to(self, path: Path) -> None:
+        """One consistent state, even while others write."""
+        try:
+            source = self._connection()
+            if not source:
+                raise StorageError(f"there is no ledger at {self.path} yet")
+            create_file(path, b"", mode=0o600)
+            with closing(sqlite3.connect(path)) as target:
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise StorageError(f"can't copy the ledger to {path}: {error}") from error
+
+    def close(self) -> None:
+        """This thread's connection. The last one to close folds the -wal file into the ledger."""
+        if connection := getattr(self._local, "connection", None):
+            connection.close()
+        self._local = threading.local()
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        """Nothing is found, and nothing is made, in a home that has no ledger yet."""
+        try:
+            connection = self._connection()
+            return connection.execute(sql, values).fetchall() if connection else []
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+        except UnicodeDecodeError:  # SQLite's own message quoted the damage.
+            raise self.damaged("its schema can't be read") from None
+
+    @property
+    def in_transaction(self) -> bool:
+        connection = getattr(self._local, "connection", None)
+        return connection is not None and connection.in_transaction and self._local.process == os.getpid()
+
+    @contextmanager
+    def transaction(self, durable: bool = True) -> Iterator[None]:
+        """Holds the one write lock. Only bookkeeping that may be repeated after a power cut is not `durable`."""
+        if self.in_transaction:
+            yield
+            return
+        if not self._identity():
+            self._create()
+        self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self.query("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.query("COMMIT")
+        finally:
+            if self.in_transaction:
+                self.query("ROLLBACK")
+
+    def _identity(self) -> Sequence[int] | None:
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            if os.path.exists(self._signers):
+                raise self.damaged("it is missing, though signers are enrolled") from None
+            return None
+        except OSError as error:
+            raise StorageError(f"can't open the ledger {self.path}: {error.strerror}") from error
+        return status.st_dev, status.st_ino, os.getpid()
+
+    def _connection(self) -> sqlite3.Connection | None:
+        """One per thread, opened anew after a fork or when the file has been restored."""
+        local = self._local
+        if not self.in_transaction and (identity := self._identity()) != getattr(local, "identity", ()):
+            local.connection = None
+            local.connection = self._open() if identity else None
+            local.identity, local.process = identity, os.getpid()
+        connection: sqlite3.Connection | None = local.connection
+        return connection
+
+    def _open(self) -> sqlite3.Connection:
+        uri = f"{self.path.as_uri()}?mode=rw"
+        connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_SECONDS, isolation_level=None)
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise StorageError(f"the ledger {self.path} has format {version}: upgrade receipt-tui to open it")
+        if version != FORMAT_VERSION:
+            raise self.damaged("it is empty or not a ledger")
+        connection.execute("PRAGMA fullfsync = ON")
+        return connection
+
+    def _create(self) -> None:
+        """The file appears with its schema in it, so a ledger without one is always a damaged ledger."""
+        blank = sqlite3.connect(":memory:")
+        blank.executescript(_SCHEMA)
+        image = bytearray(blank.serialize())
+        blank.close()
+        # Header bytes 18 and 19 select write-ahead logging. Switching later would race other first writers.
+        image[18:20] = b"\x02\x02"
+        create_file(self.path, bytes(image), mode=shared_mode(home_folder(self.home)))
+
+    def _explained(self, error: sqlite3.Error) -> ReceiptError:
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code in _SIGNS_OF_DAMAGE:
+            return self.damaged(str(error))
+        # SQLite says no more than this when there is no room for its -shm file.
+        advice = "; see whether the disk is full" if code == sqlite3.SQLITE_IOERR else ""
+        return StorageError(f"can't use the ledger {self.path}: {error}{advice}")

@@ -1,0 +1,73 @@
+"""The home directory and its `config.toml`. Nothing here is ever read from the inbox or the working directory."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from receipt_tui.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Settings:
+    inbox: Path | None = None
+    archive: Path | None = None
+    """Default: `archive` in the home."""
+    roots: tuple[Path, ...] = ()
+    """Where claims may be checked against the disk."""
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    """More spellings, by field."""
+    keys: dict[str, str] = field(default_factory=dict)
+    """Console action to key."""
+    theme: str | None = None
+    notify: tuple[str, ...] = ()
+    """Apprise URLs."""
+
+
+def default_home() -> Path:
+    if named := os.environ.get("RECEIPT_TUI_HOME"):
+        return Path(named)
+    import platformdirs
+
+    return platformdirs.user_data_path("receipt-tui")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A missing file is an empty one."""
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def read_settings(home: Path) -> Settings:
+    file = home / "config.toml"
+    values: dict[str, Any] = {}
+    for name, value in read_toml(file).items():
+        match name, value:
+            case "version", 1:
+                pass
+            case "inbox" | "archive", str():
+                values[name] = home / Path(value).expanduser()
+            case "roots", list() if _are_texts(value):
+                values[name] = tuple(home / Path(root).expanduser() for root in value)
+            case "notify", list() if _are_texts(value):
+                values[name] = tuple(value)
+            case "labels", dict() if all(map(_are_texts, value.values())):
+                values[name] = value
+            case "keys", dict() if _are_texts(list(value.values())):
+                values[name] = value
+            case "theme", str():
+                values[name] = value
+            case _:
+                raise BadInput(
+                    f"{file}: '{name}' is not a setting, or has the wrong type; see docs/settings.md"
+                )
+    return Settings(**values)
+
+
+def _are_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(member, str) for member in value)

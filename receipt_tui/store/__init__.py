@@ -1,1 +1,0 @@
-"""Everything on disk: the inbox, the ledger, the index, keys and settings."""

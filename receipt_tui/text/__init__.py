@@ -1,0 +1,1 @@
+"""Outside text: secrets, safe display, durations and diffs."""

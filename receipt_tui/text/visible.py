@@ -1,0 +1,34 @@
+"""The one function that makes outside text safe to show."""
+
+import re
+import unicodedata
+
+from receipt_tui.text.secrets import mask_secrets
+
+_UNUSUAL = re.compile(r"[^\n -~]")
+_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
+# Letters and marks that draw nothing: fillers, the grapheme joiner, the blank braille cell, variation selectors.
+_BLANKS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+
+
+def visible(text: str) -> str:
+    """Mask secrets and spell out control, bidirectional and invisible characters. Line breaks stay."""
+    return _UNUSUAL.sub(_spell_out, mask_secrets(text).replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """`visible`, for a table cell or a message, where a line break could pass for another row."""
+    return visible(text).strip("\n").replace("\n", " ⏎ ")
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    character, before = match[0], match.string[match.start() - 1 : match.start()]
+    if character == "\t":
+        return "    "
+    if character == "\ufe0f" and before and unicodedata.category(before) in ("So", "Sm"):
+        return ""  # It only asks for the symbol before it in colour.
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES or _BLANKS.match(character):
+        return character.encode("unicode_escape").decode()
+    return character

@@ -1,0 +1,1 @@
+"""Decisions, signatures, signers, and whether an approval covers an action."""

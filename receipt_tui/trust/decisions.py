@@ -1,0 +1,187 @@
+"""The records that the ledger holds: signed statements by people, and what the gate saw."""
+
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import AwareDatetime, Field, SerializerFunctionWrapHandler, model_serializer
+
+from receipt_tui.receipt.receipt import Action, Model
+from receipt_tui.receipt.terms import ActionClass, Risk, Syntax, Verdict
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+class Record(Model):
+    version: Literal[1] = 1
+    id: str
+
+    def as_stored(self) -> Self:
+        """As the ledger will read it back. A receipt can hold half a surrogate pair, which JSON readers refuse."""
+        spelled_out = self.model_validate(_valid_unicode(self.model_dump()))
+        return self.model_validate_json(spelled_out.as_json())
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_none=True, ensure_ascii=True)
+
+
+def _valid_unicode(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {name: _valid_unicode(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_valid_unicode(member) for member in value]
+    return value
+
+
+class StandingGrant(Model):
+    """Lets an approval cover later simple commands, in one agent run or one project."""
+
+    words: tuple[str, ...]
+    prefix: bool = False
+    run_id: str | None = None
+    project: str | None = None
+
+    def describe(self) -> str:
+        where = f"run {self.run_id}" if self.run_id else f"project {self.project}"
+        return f"`{' '.join(self.words)}{' …' if self.prefix else ''}` in {where}"
+
+
+class Scope(Model):
+    actions: list[Action] = Field(default_factory=list)
+    partial: bool = False
+    """Some held actions were left out."""
+    destination: str | None = None
+    amount: str | None = None
+    uses: int | None = 1
+    """No limit is possible only with a standing grant."""
+    conditions: str | None = None
+    """In words, so not enforced."""
+    standing: StandingGrant | None = None
+
+    @model_serializer(mode="wrap")
+    def _always_with_uses(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Empty fields are left out of what is signed, but "no limit" has to be said."""
+        return {**serialize(self), "uses": self.uses}
+
+    def describe(self) -> str:
+        parts = [
+            "; ".join(f"[{action.id}] {action.text}" for action in self.actions) or "the receipt as a whole",
+            self.standing and f"standing for {self.standing.describe()}",
+            self.destination and f"only to {self.destination}",
+            self.amount and f"at most {self.amount}",
+            {None: "any number of uses", 1: "1 use"}.get(self.uses, f"{self.uses} uses"),
+            self.conditions and f"conditions (not enforced): {self.conditions}",
+        ]
+        return " · ".join(part for part in parts if part)
+
+
+class Answer(Model):
+    question: str
+    answer: str
+
+
+class Decision(Record):
+    verdict: Verdict
+    identity: str
+    decided_at: AwareDatetime
+    expires_at: AwareDatetime | None = None
+    scope: Scope | None = None
+    note: str | None = None
+    """For a rejection, the reason."""
+    answers: list[Answer] = Field(default_factory=list)
+    override: str | None = None
+    taken_on: list[str] = Field(default_factory=list)
+    """The failed checks and open questions that the override accepts."""
+    digest: str
+    read_as: Syntax | None = None
+    """The file's name decides this, and the same bytes say something else in another syntax."""
+    location: str
+    title: str
+    task_id: str | None = None
+    owner: str | None = None
+    risk: Risk
+    classes: list[ActionClass] = Field(default_factory=list)
+    """With the risk, they select the team's rules for an approval."""
+    asked_at: AwareDatetime | None = None
+
+    def describe(self) -> str:
+        parts = [
+            f"{self.verdict} by {self.identity}",
+            self.scope and self.scope.describe(),
+            self.expires_at and f"until {clock(self.expires_at)}",
+            self.override and f"override: {self.override}",
+            self.note,
+        ]
+        return " · ".join(part for part in parts if part)
+
+    def remarks(self) -> list[str]:
+        """What the operator said, for the agent to read."""
+        said = [self.note, self.scope and self.scope.conditions and f"Conditions: {self.scope.conditions}"]
+        said += [f"Answer to '{each.question}': {each.answer}" for each in self.answers]
+        return [remark for remark in said if remark]
+
+
+class SignerChange(Record):
+    change: Literal["add", "remove"]
+    signer: str
+    public_key: str
+    roles: list[str] = Field(default_factory=list)
+    identity: str
+    """The administrator who signed it."""
+    at: AwareDatetime
+    follows: str | None = None
+    """The id of the change before it, so that an old one can't be replayed."""
+
+
+class Hold(Record):
+    """An agent started to wait."""
+
+    at: AwareDatetime
+    deadline: AwareDatetime
+    live_call: bool
+    """A running call stands behind it, so the receipt is abandoned when that call ends."""
+
+
+class Release(Record):
+    """An agent stopped waiting without a use of this receipt's approval."""
+
+    at: AwareDatetime
+    hold_id: str | None = None
+    why: Literal["rejected", "changed", "timed out", "gave up", "covered", "approved"]
+    """`covered`: a standing approval of another receipt let it through. `approved`: it will claim later."""
+
+
+class Use(Record):
+    at: AwareDatetime
+    decision_ids: list[str]
+    hold_id: str | None = None
+    standing: bool = False
+    """Spent on a later call than the receipt's own."""
+    action: str | None = None
+    destination: str | None = None
+    amount: str | None = None
+
+
+class Outcome(Record):
+    """What really happened, as the gate saw it."""
+
+    at: AwareDatetime
+    use_id: str
+    command: str | None = None
+    exit_code: int | None = None
+    seconds: float | None = None
+    confirmation: str | None = None
+    error: str | None = None
+
+    def describe(self) -> str:
+        parts = [
+            self.command,
+            self.exit_code is not None and f"exit {self.exit_code}",
+            self.seconds is not None and f"{self.seconds:.1f}s",
+            self.confirmation and f"confirmation {self.confirmation}",
+            self.error,
+        ]
+        return " · ".join(part for part in parts if part) or "finished"

@@ -1,0 +1,1 @@
+"""Read-only looks at git and the disk."""

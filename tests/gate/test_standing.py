@@ -1,0 +1,152 @@
+"""What a standing approval covers, and how the tries of one call share a receipt."""
+
+from datetime import timedelta
+
+import pytest
+
+from receipt_tui.errors import BadInput, Denied, LedgerDamaged, Refused, Rejected
+from receipt_tui.gate import gate, permits, tool_calls
+from receipt_tui.receipt.calls import Call
+from receipt_tui.review import deciding, past_decisions
+from receipt_tui.review.approval_terms import Terms, standing_grant
+from receipt_tui.review.cases import open_case
+from tests.support.gating import approve, edit_ledger, reject, revoke, set_policy
+from tests.support.people import enrol
+
+
+@pytest.fixture
+def attempt(desk, tmp_path):
+    """One try of a command: its permit or None, and its receipt if it has one."""
+
+    def attempt(command, project="shop", run_id="run-1", arguments=None, **more):
+        folder = str(tmp_path / project)
+        call = Call(
+            "Bash", arguments or {}, command=command, cwd=folder, project=folder, run_id=run_id, **more
+        )
+        with gate.Waiter(desk, tool_calls.prepare(desk, call, always_hold=True).request, 60) as waiter:
+            return waiter.poll(), waiter.ticket and waiter.ticket.reference
+
+    return attempt
+
+
+@pytest.fixture
+def grant(desk, signer, attempt):
+    def grant(command, prefix=None, whole_project=False, by=signer, uses=None):
+        case = open_case(desk, attempt(command)[1])
+        terms = Terms(uses=uses, standing=standing_grant(case, prefix, whole_project))
+        return deciding.approve(desk, by, case, terms).decision
+
+    return grant
+
+
+@pytest.mark.parametrize(
+    ("command", "covered"),
+    [
+        ("make test", True),
+        ("make  'test' -j2", True),
+        ("make tests", False),
+        ("make", False),
+        ("make test && make clean", False),
+        ("make test $(make clean)", False),
+        ("make test > out", False),
+        ("CC=evil make test", False),
+    ],
+)
+def test_a_prefix_covers_whole_words_of_a_simple_command(grant, attempt, command, covered):
+    grant("make test -k", prefix="make test")
+    assert bool(attempt(command)[0]) is covered
+
+
+def test_an_exact_grant_covers_no_longer_command(grant, attempt):
+    grant("make test")
+    assert attempt("make test")[0]
+    assert not attempt("make test install")[0]
+
+
+@pytest.mark.parametrize("whole_project", [False, True])
+def test_it_stays_in_its_run_or_its_project(grant, attempt, whole_project):
+    grant("make test", whole_project=whole_project)
+    assert bool(attempt("make test", run_id="run-2")[0]) is whole_project
+    assert not attempt("make test", run_id="run-2", project="other")[0]
+
+
+def test_its_uses_and_its_time_run_out(desk, grant, attempt, monkeypatch):
+    grant("make a", prefix="make", uses=2)
+    assert [bool(attempt(f"make {target}")[0]) for target in "bcd"] == [True, True, False]
+    assert not past_decisions.live_approvals(desk)
+    expiry = grant("tox -e a", prefix="tox").expires_at
+    assert len(past_decisions.live_approvals(desk, standing_only=True)) == 1
+    monkeypatch.setattr(permits, "utc_now", lambda: expiry - timedelta(microseconds=1))
+    assert attempt("tox -e b")[0]
+    monkeypatch.setattr(permits, "utc_now", lambda: expiry)
+    assert not attempt("tox -e b")[0]
+
+
+def test_it_never_overrides_a_deny_or_carries_a_graver_class(desk, grant, attempt):
+    grant("git gc", prefix="git")
+    assert attempt("git repack")[0]
+    assert not attempt("git push origin main")[0]
+    set_policy(desk, '[[rule]]\neffect = "deny"\ncommands = ["git repack"]\n')
+    with pytest.raises(Denied, match="denied by policy"):
+        attempt("git repack")
+
+
+def test_it_does_not_carry_a_call_that_stricter_team_rules_apply_to(desk, grant, attempt):
+    rule = '[[rule]]\neffect = "hold"\ncommands = ["make install"]\nclass = "write"\n'
+    set_policy(desk, rule + '[[approval]]\nclass = "write"\nroles = ["release"]\n')
+    grant("make test", prefix="make")
+    assert attempt("make lint")[0]
+    assert not attempt("make install")[0]
+
+
+def test_where_two_must_approve_both_must_grant_it(desk, signer, grant, attempt):
+    set_policy(desk, "[[approval]]\npeople = 2\n")
+    second = enrol(desk, signer, "second@example.com")
+    approve(desk, second, grant("make a", prefix="make").location)
+    assert not attempt("make b")[0]
+    assert attempt("make a")[0]
+    for person in (signer, second):
+        grant("tox -e a", prefix="tox", by=person)
+    assert attempt("tox -e b")[0]
+
+
+def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(desk, signer, grant, tmp_path):
+    revoke(desk, signer, grant("make a", prefix="make").location)
+    edit_ledger(desk, f"DELETE FROM entries WHERE seq = {desk.ledger.head().seq}")
+    call = Call("Bash", command="make b", cwd=str(tmp_path), project=str(tmp_path), run_id="run-1")
+    # A peek writes nothing, so the check on each append doesn't stand in for this one.
+    with (
+        pytest.raises(LedgerDamaged),
+        gate.Waiter(desk, tool_calls.prepare(desk, call).request, 60) as waiter,
+    ):
+        waiter.peek()
+
+
+def test_a_compound_command_gets_no_standing_approval(grant):
+    with pytest.raises(Refused, match="only a simple command"):
+        grant("make test | tee log")
+
+
+def test_a_retry_hears_of_a_rejection_once_and_then_asks_anew(desk, signer, attempt):
+    reject(desk, signer, first := attempt("make release")[1], "not on a Friday")
+    with pytest.raises(Rejected, match="not on a Friday"):
+        attempt("make release")
+    assert attempt("make release")[1] != first
+
+
+def test_a_call_that_its_host_can_replay_goes_through_once(desk, signer, attempt):
+    approve(desk, signer, attempt("make release", call_id="call-1")[1], uses=5)
+    assert attempt("make release", call_id="call-1")[0]
+    with pytest.raises(Denied, match="already been let through"):
+        attempt("make release", call_id="call-1")
+
+
+def nested(depth):
+    return {"a": nested(depth - 1)} if depth else {}
+
+
+@pytest.mark.parametrize("arguments", [nested(60), nested(400), {"rows": [0] * 60_000}, {"a": "x" * 2**21}])
+def test_a_call_that_could_not_be_shown_is_refused_at_once(desk, attempt, arguments):
+    with pytest.raises(BadInput):
+        attempt("make test", arguments=arguments)
+    assert not list(desk.inbox.glob("*.json"))

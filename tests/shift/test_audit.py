@@ -1,0 +1,173 @@
+"""Tampering with the ledger: the audit finds it, and the gate stays closed."""
+
+import hashlib
+import json
+
+import pytest
+
+from receipt_tui.errors import LedgerDamaged
+from receipt_tui.gate import gate
+from receipt_tui.review import operators
+from receipt_tui.review.cases import open_case
+from receipt_tui.review.histories import utc_now
+from receipt_tui.shift.audit import audit
+from receipt_tui.storage.local.sqlite_ledger import new_id
+from receipt_tui.trust.decisions import SignerChange
+from tests.support.gating import approve, claim, denial, edit_ledger, hold, reject, write
+from tests.support.people import enrol, make_key, signer_with
+from tests.support.processes import run
+from tests.support.receipts import HELD_TEXT, write_card
+
+UNSEEN = "DROP TRIGGER on_edit; DROP TRIGGER on_removal;"
+
+
+@pytest.fixture
+def path(desk, inbox, signer):
+    """Entries: 1 the signer, 2 an approval, 3 its rejection, 4 another approval, 5 its use, 6 the outcome."""
+    approve(desk, signer, path := write(inbox / "held.txt"))
+    reject(desk, signer, path)
+    approve(desk, signer, other := write_card(inbox))
+    gate.record_outcome(desk, claim(desk, other), exit_code=0)
+    return path
+
+
+def findings(desk, head=None):
+    return "\n".join(audit(desk, head).findings)
+
+
+def test_a_clean_audit_prints_a_head_and_exports_a_chain_that_can_be_checked_alone(desk, path, tmp_path):
+    result = json.loads(run("audit", "--json", "--export", tmp_path / "ledger.jsonl").stdout)
+    assert (result["ok"], result["entries"], result["signatures"], result["receipts"]) == (True, 6, 4, 2)
+    previous = None
+    for entry in map(json.loads, (tmp_path / "ledger.jsonl").read_text().splitlines()):
+        names = ("seq", "id", "kind", "digest", "location", "key", "body", "signature", "span")
+        previous = hashlib.sha256(json.dumps([previous, *map(entry.get, names)]).encode()).hexdigest()
+    assert result["head"] == f"6:{previous}"
+    reject(desk, operators.unlock(desk), path)
+    assert run("audit", "--head", result["head"]).returncode == 0
+    assert run("audit", "--head", "six").returncode == 2
+
+
+TAMPERING = {
+    "edited": (
+        "UPDATE entries SET body = replace(body, 'not now', 'fine') WHERE seq = 3",
+        "entry 3 has been edited",
+    ),
+    "hidden": ("UPDATE entries SET digest = NULL WHERE seq = 3", "entry 3 has been edited"),
+    "removed": ("DELETE FROM entries WHERE seq = 3", "entries 3 to 3 have been removed"),
+    "reordered": (
+        "UPDATE entries SET seq = -seq WHERE seq IN (2, 3); UPDATE entries SET seq = 5 + seq WHERE seq < 0",
+        "entry 2 has been edited or moved",
+    ),
+    "cut short": ("DELETE FROM entries WHERE seq > 2", "entries have been removed"),
+}
+
+
+@pytest.mark.parametrize("kind", TAMPERING)
+def test_any_change_to_an_entry_closes_the_gate(desk, path, kind):
+    edit_ledger(desk, TAMPERING[kind][0])
+    with pytest.raises(LedgerDamaged):
+        denial(desk, path)
+    with pytest.raises(LedgerDamaged):
+        claim(desk, path)
+
+
+@pytest.mark.parametrize("kind", TAMPERING)
+def test_the_audit_finds_it_by_the_chain_alone(desk, path, kind):
+    script, says = TAMPERING[kind]
+    edit_ledger(desk, UNSEEN + script)
+    assert says in findings(desk)
+
+
+@pytest.mark.parametrize("kind", ["edited", "reordered", "cut short"])
+def test_the_gate_checks_the_entries_that_it_reads_and_the_tail(desk, path, kind):
+    edit_ledger(desk, UNSEEN + TAMPERING[kind][0])
+    with pytest.raises(LedgerDamaged):
+        denial(desk, path)
+
+
+def test_a_tail_that_was_removed_without_a_trace_shows_against_a_kept_head(desk, signer):
+    enrol(desk, signer, "second@example.com")
+    desk.ledger.log_call("run-1", {})
+    head = audit(desk).head
+    edit_ledger(desk, UNSEEN + "DELETE FROM entries WHERE seq = 3; UPDATE sqlite_sequence SET seq = 2")
+    desk.ledger.log_call("run-2", {})
+    assert not findings(desk)
+    result = run("audit", "--head", head)
+    assert (result.returncode, "no longer reaches" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "forgery", ["changed terms", "a stranger's key", "a colleague's key", "another receipt"]
+)
+def test_a_forged_approval_with_a_good_hash_opens_nothing(desk, signer, tmp_path, forgery):
+    colleague = enrol(desk, signer, "second@example.com")
+    true = approve(desk, signer, hold(desk)).decision
+    target = open_case(desk, hold(desk))
+    digest = true.digest if forgery == "another receipt" else target.digest
+    forged = true.model_copy(update={"id": new_id(), "digest": digest})
+    signature = {
+        "changed terms": signer.key.sign(true.as_json()),
+        "a stranger's key": signer_with(make_key(tmp_path / "x.key"), "x").key.sign(forged.as_json()),
+        "a colleague's key": colleague.key.sign(forged.as_json()),
+        "another receipt": signer.key.sign(forged.as_json()),
+    }[forgery]
+    desk.ledger.append(forged.id, "decision", forged.as_json(), digest=target.digest, signature=signature)
+    assert "not from an enrolled key" in denial(desk, target.path)
+    assert "is not signed by somebody who was enrolled" in findings(desk)
+
+
+def test_a_true_approval_cannot_be_entered_again_after_its_rejection(desk, path):
+    approval = desk.ledger.about(open_case(desk, path).digest)[0]
+    desk.ledger.append(
+        new_id(), "decision", approval.body, digest=approval.digest, signature=approval.signature
+    )
+    with pytest.raises(LedgerDamaged, match="repeats another record"):
+        denial(desk, path)
+
+
+@pytest.mark.parametrize("forgery", ["self-signed", "replayed"])
+def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(desk, signer, forgery):
+    removed = enrol(desk, signer, "second@example.com")
+    operators.remove_signer(desk, signer, removed.identity)
+    _, enrolment, removal = desk.ledger.keyed("signers")
+    body, signature = enrolment.body, enrolment.signature
+    if forgery == "self-signed":
+        changes = {"identity": removed.identity, "follows": removal.id, "at": utc_now(), "roles": ["admin"]}
+        body = SignerChange.model_validate_json(body).model_copy(update=changes).as_json()
+        signature = removed.key.sign(body)
+    desk.ledger.append(new_id(), "signer", body, key="signers", signature=signature)
+    with pytest.raises(LedgerDamaged, match="not signed by an administrator"):
+        operators.list_signers(desk)
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        (lambda text: text.replace("OPS-7", "OPS-8", 1), "it has changed since the decision"),
+        (lambda text: HELD_TEXT, "is missing"),
+        (lambda text: text + "\n## Receipt decision: approved\n", "not the ledger's"),
+        (lambda text: text + "\0", "now can't be read"),
+    ],
+)
+def test_a_receipt_that_disagrees_with_the_ledger_is_named(desk, path, change, says):
+    write(path, change(path.read_text()))
+    assert f"{path}: " in findings(desk)
+    assert says in findings(desk)
+
+
+def test_an_invented_decision_is_found_but_a_mention_is_not(desk, inbox, path):
+    write_card(
+        inbox, "mention.json", task='Document "receipt_decisions": in the manual', receipt_decisions=[]
+    )
+    assert not findings(desk)
+    write_card(inbox, "invented.json", receipt_decisions=[{"verdict": "approved"}])
+    assert "invented.json: it holds a decision" in findings(desk)
+
+
+def test_changed_content_and_changed_signers_are_found(desk, path):
+    edit_ledger(desk, "UPDATE contents SET data = 'harmless'")
+    with (desk.home / "allowed_signers").open("a") as file:
+        file.write("agent ssh-ed25519 AAAA\n")
+    assert "the content that entry 2 decided on" in findings(desk)
+    assert "allowed_signers differs" in findings(desk)

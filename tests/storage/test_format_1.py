@@ -1,0 +1,58 @@
+"""A home and an inbox as format 1 wrote them. Every later release must open them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from receipt_tui.errors import StorageError
+from receipt_tui.gate import permits
+from receipt_tui.review import operators
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.audit import audit
+from receipt_tui.storage.store import Desk
+from tests.support.gating import claim, denial, edit_ledger
+
+FROZEN = Path(__file__).parents[1] / "fixtures/format-1"
+HEAD = "13:efa0cae9c37353912fc753dc8a9d80ef0715ffa92a3d6ecef4d7a1bbe7b5780f"
+COPIES = {
+    "used.json": ["decision", "outcome"],
+    "approved.yaml": ["decision"],
+    "rejected.md": ["decision"],
+    "revoked.txt": ["decision", "decision"],
+}
+
+
+@pytest.fixture
+def desk(tmp_path, monkeypatch):
+    shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
+    monkeypatch.delenv("RECEIPT_TUI_INBOX")
+    edit_ledger(desk := Desk(), (FROZEN / "ledger.sql").read_text())
+    return desk
+
+
+def test_it_opens_whole_and_audits_clean(desk):
+    result = audit(desk, HEAD)
+    assert (result.findings, result.head, result.signatures, result.receipts) == ([], HEAD, 8, 4)
+    cases = {name: open_case(desk, desk.inbox / name) for name in COPIES}
+    assert {name: [copy.kind for copy in case.document.copies] for name, case in cases.items()} == COPIES
+    for name in ("used.json", "rejected.md", "revoked.txt"):
+        assert cases[name].state == Path(name).stem
+    assert cases["used.json"].trail.outcomes[0].confirmation == "m-141"
+    signers = {member.identity: member.active for member in operators.list_signers(desk)}
+    assert signers == {"oncall@example.com": True, "finance@example.com": False}
+
+
+def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(desk, monkeypatch):
+    path = desk.inbox / "approved.yaml"
+    then = open_case(desk, path).trail.decisions[0].decision.decided_at
+    monkeypatch.setattr(permits, "utc_now", lambda: then)
+    assert "only for the destination" in denial(desk, path, destination="elsewhere")
+    assert [bool(claim(desk, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
+    assert not audit(desk, HEAD).findings
+
+
+def test_a_ledger_of_a_later_format_is_refused(desk):
+    edit_ledger(desk, "PRAGMA user_version = 2")
+    with pytest.raises(StorageError, match="has format 2: upgrade"):
+        denial(desk, desk.inbox / "approved.yaml")
