@@ -41,7 +41,7 @@ def over_one_file(box: Sandbox) -> Iterator[Figure]:
 
 
 def proxy(box: Sandbox) -> Iterator[Figure]:
-    box.desk.policy_file.write_text(
+    box.store.policy_file.write_text(
         '[[rule]]\nname = "echo"\neffect = "allow"\ntools = ["echo"]\nclass = "read"\n'
     )
     server, pipe = [sys.executable, "-c", ECHO_SERVER], subprocess.PIPE

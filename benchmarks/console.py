@@ -35,7 +35,7 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
     """Usable: a row is in the queue and its evidence in its pane."""
 
     def cold() -> float:
-        shutil.rmtree(box.desk.home / "index", ignore_errors=True)
+        shutil.rmtree(box.store.home / "index", ignore_errors=True)
         with ours(box) as screen:
             return screen.time_until("n0", "e0")
 
@@ -44,7 +44,7 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
             return screen.time_until("ready")
 
     yield Figure(f"First start to usable, {label}", *side_by_side(5, cold, bare), "bare app", 3)
-    shutil.rmtree(box.desk.home / "index", ignore_errors=True)
+    shutil.rmtree(box.store.home / "index", ignore_errors=True)
     with ours(box) as screen:
         screen.time_until("n0", "e0")
         slowest = 0.0
@@ -52,21 +52,21 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
             slowest = max(slowest, _time_help_key(screen))
         screen.settle()
         yield Figure(f"Slowest key while first indexing, {label}", slowest)
-    shutil.rmtree(box.desk.home / "index", ignore_errors=True)
+    shutil.rmtree(box.store.home / "index", ignore_errors=True)
     started = time.perf_counter()
-    Queue(box.desk).refresh()
+    Queue(box.store).refresh()
     yield Figure(f"Whole first indexing, {label}", time.perf_counter() - started)
 
 
 def warm_start(box: Sandbox, label: str, target: float | None) -> Figure:
-    Queue(box.desk).refresh()
+    Queue(box.store).refresh()
     times = side_by_side(11, lambda: _start(box, ours), lambda: _start(box, plain))
     return Figure(f"Warm start, {label}", *times, "plain", target)
 
 
 def mixed_start(box: Sandbox, label: str, plain_on_cards: float | None) -> Figure:
     """Plain reads only cards, so its time on as many of those is given for scale."""
-    Queue(box.desk).refresh()
+    Queue(box.store).refresh()
     return Figure(
         f"Warm start, {label}", *side_by_side(5, lambda: _start(box, ours)), plain_on_cards, "plain on cards"
     )
@@ -114,7 +114,7 @@ def arrival(box: Sandbox, console) -> float:
 
 
 def burst(box: Sandbox) -> Iterator[Figure]:
-    before = Queue(box.desk).refresh().open_count("high")
+    before = Queue(box.store).refresh().open_count("high")
     writer = threading.Thread(target=lambda: [box.newcomer(on_top=False) for _ in range(BURST)])
     with ours(box) as screen:
         screen.time_until(evidence_mark(box.high_cards[0]))
@@ -142,7 +142,7 @@ def long_run(box: Sandbox, label: str) -> Figure:
             for _ in range(1_000):
                 path, _ = box.newcomer()
                 screen.idle(0.02)
-                deciding.dismiss(box.desk, box.signer, open_case(box.desk, path))
+                deciding.dismiss(box.store, box.signer, open_case(box.store, path))
                 screen.idle(0.01)
                 path.unlink()
             screen.settle()

@@ -30,7 +30,7 @@ subprocess.run(["echo", "running"])
 
 
 def approve(box: Sandbox, name: object) -> None:
-    deciding.approve(box.desk, box.signer, open_case(box.desk, name), Terms())
+    deciding.approve(box.store, box.signer, open_case(box.store, name), Terms())
 
 
 def wake_up(box: Sandbox) -> Figure:
@@ -44,8 +44,8 @@ def wake_up(box: Sandbox) -> Figure:
             return timed(lambda: (decide(), agent.stdout.readline()))
 
     def signing(path: str) -> Callable[[], object]:
-        case = open_case(box.desk, path)
-        return lambda: deciding.approve(box.desk, box.signer, case, Terms())
+        case = open_case(box.store, path)
+        return lambda: deciding.approve(box.store, box.signer, case, Terms())
 
     flags = [box.folder / f"flag-{number}" for number in range(20)]
     ours = [time_one([PROGRAM, "run", "--", "echo", "running"], signing) for _ in flags]
@@ -77,7 +77,7 @@ def cold_commands(box: Sandbox) -> Iterator[Figure]:
 def in_process(box: Sandbox) -> Iterator[Figure]:
     from langgraph.types import Command
 
-    gate, graph, threads = Gate(box.inbox, home=box.desk.home), _graph(box), itertools.count()
+    gate, graph, threads = Gate(box.inbox, home=box.store.home), _graph(box), itertools.count()
 
     def interrupted() -> dict:
         config = {"configurable": {"thread_id": str(next(threads))}}
@@ -111,7 +111,7 @@ def round_trip(box: Sandbox, gate: Gate) -> None:
 
 def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
     def timers(box: Sandbox) -> list[Callable[[], float]]:
-        gate, tickets = Gate(box.inbox, home=box.desk.home), []
+        gate, tickets = Gate(box.inbox, home=box.store.home), []
 
         def decide() -> float:
             tickets.append(gate.hold("Refund an order", "refund the charge", action_class="spend"))
@@ -120,9 +120,9 @@ def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
         return [decide, lambda: timed(lambda: gate.wait(tickets[-1]))]
 
     def old_check(box: Sandbox) -> Callable[[], float]:
-        return lambda: timed(lambda: verify(box.desk, pin(box.desk, box.first_approved), Attempt()))
+        return lambda: timed(lambda: verify(box.store, pin(box.store, box.first_approved), Attempt()))
 
-    entries = full.desk.ledger.head().seq
+    entries = full.store.ledger.head().seq
     empty.approve_one()
     times = side_by_side(11, old_check(full), old_check(empty))
     yield Figure(f"Checking an approval that is {entries:,} entries old", *times, "empty ledger")

@@ -12,7 +12,7 @@ import yaml
 from receipt_tui.review import deciding, operators
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 TIERS = ["human-approval", "auto-then-verify", "auto"]
 VERBS = ["Tidy", "Rename", "Reindex", "Document", "Profile", "Split", "Translate", "Compare"]
@@ -40,13 +40,13 @@ class Sandbox:
     def __post_init__(self) -> None:
         self.inbox = self.folder / "inbox"
         self.inbox.mkdir(parents=True)
-        self.desk = Desk(self.inbox, self.folder / "home")
-        self.signer = operators.set_up_throwaway(self.desk, "bench@example.com")
+        self.store = Store(self.inbox, self.folder / "home")
+        self.signer = operators.set_up_throwaway(self.store, "bench@example.com")
         # Without the Python variables, so that a checkout keeps its bytecode as an installed copy does.
         ours = ("RECEIPT_TUI_", "PYTHON")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.environment = inherited | {
-            "RECEIPT_TUI_HOME": str(self.desk.home),
+            "RECEIPT_TUI_HOME": str(self.store.home),
             "RECEIPT_TUI_INBOX": str(self.inbox),
         }
         self.high_cards: list[int] = []
@@ -71,19 +71,19 @@ class Sandbox:
         files = sorted(path for path in self.inbox.rglob("*") if path.is_file())
         self.approve_one()
         for path in self.rng.sample(files, int(len(files) * SETTLED_SHARE)):
-            case = open_case(self.desk, path)
+            case = open_case(self.store, path)
             if case.state == "held":
-                deciding.approve(self.desk, self.signer, case, Terms(override="benchmark"))
+                deciding.approve(self.store, self.signer, case, Terms(override="benchmark"))
             else:
-                deciding.dismiss(self.desk, self.signer, case)
-        for _ in range(len(files) - self.desk.ledger.head().seq):
-            self.desk.ledger.log_call("run", {"tool": "Bash", "text": "git status"})
+                deciding.dismiss(self.store, self.signer, case)
+        for _ in range(len(files) - self.store.ledger.head().seq):
+            self.store.ledger.log_call("run", {"tool": "Bash", "text": "git status"})
         return self
 
     def approve_one(self) -> None:
         self.first_approved, _ = self.newcomer()
         deciding.approve(
-            self.desk, self.signer, open_case(self.desk, self.first_approved), Terms(seconds=86_400)
+            self.store, self.signer, open_case(self.store, self.first_approved), Terms(seconds=86_400)
         )
 
     def newcomer(self, on_top: bool = True) -> tuple[Path, int]:

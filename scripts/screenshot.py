@@ -9,7 +9,7 @@ from pathlib import Path
 from receipt_tui.gate import gate
 from receipt_tui.receipt.calls import Request
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from tests.support.console import console
 
 PROJECT = Path(__file__).parent.parent
@@ -17,14 +17,14 @@ SHOWN = "Rotate the orders database password"
 
 
 async def draw(folder: Path) -> str:
-    desk = Desk(shutil.copytree(PROJECT / "inbox", folder / "inbox"), folder / "home")
-    signer = operators.set_up_throwaway(desk, "you@example.com")
+    store = Store(shutil.copytree(PROJECT / "inbox", folder / "inbox"), folder / "home")
+    signer = operators.set_up_throwaway(store, "you@example.com")
     request = Request(
         "REL-42 Deploy 4.2 to production", "make deploy", "external-send", owner="release-agent"
     )
-    with gate.Waiter(desk, request, timeout=600) as waiter:
+    with gate.Waiter(store, request, timeout=600) as waiter:
         waiter.poll()
-        async with console(desk, signer, size=(140, 38)) as operator:
+        async with console(store, signer, size=(140, 38)) as operator:
             await operator.press(*"j" * operator.titles.index(SHOWN))
             await operator.is_on(SHOWN)
             return operator.app.export_screenshot(simplify=True)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from tests.support.people import make_key
 
 settings.register_profile(
@@ -35,11 +35,11 @@ def inbox(tmp_path):
 
 
 @pytest.fixture
-def desk(inbox):
-    return Desk()
+def store(inbox):
+    return Store()
 
 
 @pytest.fixture
-def signer(desk, tmp_path):
+def signer(store, tmp_path):
     """The first signer, an administrator. Commands sign as them without a prompt."""
-    return operators.set_up(desk, "oncall@example.com", key=make_key(tmp_path / "oncall.key"))
+    return operators.set_up(store, "oncall@example.com", key=make_key(tmp_path / "oncall.key"))

@@ -7,7 +7,7 @@ import pytest
 
 from receipt_tui.console.actions import Keymap
 from receipt_tui.reading.labels.vocabulary import vocabulary_with
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
@@ -42,6 +42,6 @@ def test_links_lead_somewhere(page):
 def test_the_example_settings_are_accepted(tmp_path):
     example = re.search(r"(?s)```toml\n(.*?)```", (PROJECT / "docs/settings.md").read_text())[1]
     (tmp_path / "config.toml").write_text(example)
-    settings = Desk(home=tmp_path).settings
+    settings = Store(home=tmp_path).settings
     assert vocabulary_with(settings.labels) and Keymap(settings.keys, tmp_path)
     assert settings.roots == (Path("/srv/checkouts"),)

@@ -18,7 +18,7 @@ from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
 from receipt_tui.trust.decisions import Decision
 
@@ -71,18 +71,18 @@ class Gate:
         owner: str | None = None,
         timeout: Duration = "10m",
     ) -> None:
-        self.desk = Desk(Path(inbox) if inbox else None, Path(home) if home else None)
+        self.store = Store(Path(inbox) if inbox else None, Path(home) if home else None)
         self.owner = owner or os.environ.get("RECEIPT_TUI_AGENT")
         self.timeout = _in_seconds(timeout)
         self._listing = threading.Lock()
 
     def hold(self, task: str, action: str, **details: Unpack[Details]) -> Ticket:
         """Writes a held receipt, and returns at once."""
-        return gate.hold(self.desk, self._request(task, action, details))
+        return gate.hold(self.store, self._request(task, action, details))
 
     def verify(self, receipt: Ticket | StrPath, **intent: Unpack[Intent]) -> list[Decision]:
         """The signed approvals that cover the receipt, or `Denied`. Uses nothing up."""
-        return [each.decision for each in gate.verify(self.desk, self._pin(receipt), Attempt(**intent))]
+        return [each.decision for each in gate.verify(self.store, self._pin(receipt), Attempt(**intent))]
 
     def wait(
         self, receipt: Ticket | StrPath, *, timeout: Duration | None = None, **intent: Unpack[Intent]
@@ -111,7 +111,7 @@ class Gate:
     ) -> Finished:
         """Holds, waits, runs exactly that command on this process's streams, and records the result."""
         held = self._describe(command, **options)
-        return self._run(held, gate.ask(self.desk, held.request, self._seconds(timeout)))
+        return self._run(held, gate.ask(self.store, held.request, self._seconds(timeout)))
 
     async def run_async(
         self, command: Sequence[StrPath], *, timeout: Duration | None = None, **options: Unpack[RunOptions]
@@ -120,7 +120,7 @@ class Gate:
         import asyncio
 
         held = self._describe(command, **options)
-        with gate.Waiter(self.desk, held.request, self._seconds(timeout)) as waiter:
+        with gate.Waiter(self.store, held.request, self._seconds(timeout)) as waiter:
             permit = await waiter.wait_async()
         return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, self._run, held, permit))
 
@@ -154,14 +154,14 @@ class Gate:
     def _queue(self) -> "Queue":
         from receipt_tui.queue.queue import Queue
 
-        return Queue(self.desk)
+        return Queue(self.store)
 
     def _request(self, task: str, action: str, details: Details) -> Request:
         _check_texts({"task": task, "action": action, **details})
         return Request(task, action, owner=self.owner, **details)
 
     def _pin(self, receipt: Ticket | StrPath) -> Ticket:
-        return receipt if isinstance(receipt, Ticket) else gate.pin(self.desk, os.fspath(receipt))
+        return receipt if isinstance(receipt, Ticket) else gate.pin(self.store, os.fspath(receipt))
 
     def _describe(
         self,
@@ -174,10 +174,10 @@ class Gate:
             raise BadInput('give the command as a list of words, as in ["terraform", "apply"]')
         _check_texts({"task": task, "action_class": action_class, "rollback": rollback})
         words = [os.fspath(word) for word in command]
-        return describe_command(self.desk, words, task, action_class, self.owner, rollback)
+        return describe_command(self.store, words, task, action_class, self.owner, rollback)
 
     def _run(self, held: HeldCommand, permit: gate.Permit) -> Finished:
-        ran = run_held(self.desk, permit, held)
+        ran = run_held(self.store, permit, held)
         if ran.exit_code is None:
             raise BadInput(f"{held.words[0]}: {'; '.join(ran.troubles)}")
         for trouble in ran.troubles:
@@ -187,16 +187,16 @@ class Gate:
     def _wait(
         self, subject: Ticket | Request, timeout: Duration | None, attempt: Attempt | None = None
     ) -> Approval:
-        return self._approval(subject, gate.wait(self.desk, subject, self._seconds(timeout), attempt))
+        return self._approval(subject, gate.wait(self.store, subject, self._seconds(timeout), attempt))
 
     async def _wait_async(
         self, subject: Ticket | Request, timeout: Duration | None, attempt: Attempt | None = None
     ) -> Approval:
-        with gate.Waiter(self.desk, subject, self._seconds(timeout), attempt) as waiter:
+        with gate.Waiter(self.store, subject, self._seconds(timeout), attempt) as waiter:
             return self._approval(subject, await waiter.wait_async())
 
     def _approval(self, subject: Ticket | Request, permit: gate.Permit) -> Approval:
-        return Approval(self.desk, permit, subject.action if isinstance(subject, Request) else None)
+        return Approval(self.store, permit, subject.action if isinstance(subject, Request) else None)
 
     def _seconds(self, timeout: Duration | None) -> float:
         return self.timeout if timeout is None else _in_seconds(timeout)

@@ -10,7 +10,7 @@ from typing import Self
 
 from receipt_tui.errors import BadInput, Denied, ReceiptError
 from receipt_tui.gate.gate import Permit, record_outcome
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _current: ContextVar["Approval"] = ContextVar("approval")
 log = logging.getLogger("receipt_tui")
@@ -19,8 +19,8 @@ log = logging.getLogger("receipt_tui")
 class Approval:
     """One spent use of a signed approval. Act in its `with` block, which records what happened."""
 
-    def __init__(self, desk: Desk, permit: Permit, command: str | None = None) -> None:
-        self._desk, self._permit, self._command = desk, permit, command
+    def __init__(self, store: Store, permit: Permit, command: str | None = None) -> None:
+        self._store, self._permit, self._command = store, permit, command
         self._entered = threading.Lock()
         self._started = time.monotonic()
         self.decisions = permit.decisions
@@ -52,7 +52,7 @@ class Approval:
         """The action has run, so a failure here is only logged: raising would invite a second try."""
         try:
             record_outcome(
-                self._desk,
+                self._store,
                 self._permit,
                 command=self._command,
                 exit_code=self.exit_code,

@@ -15,7 +15,7 @@ from receipt_tui.errors import ReceiptError
 from receipt_tui.gate import tool_calls
 from receipt_tui.gate.gate import Ticket, Waiter, ask, verify
 from receipt_tui.receipt.calls import Attempt, Call
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 
 class Answer(NamedTuple):
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
 class Interrupts:
     """Calls that a framework stopped for. Policy can deny or label them, but not spare them a decision."""
 
-    desk: Desk
+    store: Store
     timeout: float
     owner: str | None
 
@@ -40,36 +40,36 @@ class Interrupts:
 
     def claim(self, call: Call) -> Approval:
         """Spends the use. A call that comes here unanswered, or with other arguments, is held now."""
-        return spend(self.desk, self._prepare(call), self.timeout)
+        return spend(self.store, self._prepare(call), self.timeout)
 
     async def claim_async(self, call: Call) -> Approval:
-        await watch(self.desk, self._prepare(call), self.timeout)
-        return spend(self.desk, self._prepare(call), 0)
+        await watch(self.store, self._prepare(call), self.timeout)
+        return spend(self.store, self._prepare(call), 0)
 
     async def _answer(self, call: Call) -> Answer:
         try:
-            ticket = await watch(self.desk, self._prepare(call), self.timeout)
-            approvers = [each.decision.identity for each in verify(self.desk, ticket, Attempt())]
+            ticket = await watch(self.store, self._prepare(call), self.timeout)
+            approvers = [each.decision.identity for each in verify(self.store, ticket, Attempt())]
         except (ReceiptError, OSError) as error:
             return Answer(refusal=refusal_for(error))
         return Answer(approved_by=", ".join(approvers))
 
     def _prepare(self, call: Call) -> tool_calls.Prepared:
-        return tool_calls.prepare(self.desk, call, agent=self.owner, always_hold=True)
+        return tool_calls.prepare(self.store, call, agent=self.owner, always_hold=True)
 
 
-async def watch(desk: Desk, prepared: tool_calls.Prepared, timeout: float) -> Ticket:
+async def watch(store: Store, prepared: tool_calls.Prepared, timeout: float) -> Ticket:
     """Holds the call until it is approved, and spends nothing."""
     assert prepared.request
-    with Waiter(desk, prepared.request, timeout) as waiter:
+    with Waiter(store, prepared.request, timeout) as waiter:
         await waiter.watch_async()
     assert waiter.ticket
     return waiter.ticket
 
 
-def spend(desk: Desk, prepared: tool_calls.Prepared, timeout: float) -> Approval:
+def spend(store: Store, prepared: tool_calls.Prepared, timeout: float) -> Approval:
     """Takes a use for a held call, and puts the call in its run receipt."""
     assert prepared.request
-    permit = ask(desk, prepared.request, timeout)
-    tool_calls.conclude(desk, prepared, permit)
-    return Approval(desk, permit, prepared.request.action)
+    permit = ask(store, prepared.request, timeout)
+    tool_calls.conclude(store, prepared, permit)
+    return Approval(store, permit, prepared.request.action)

@@ -36,7 +36,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
             if not {"approve", "reject"} <= set(config["allowed_decisions"]):
                 raise BadInput(f"allowed_decisions of '{tool}' must include approve and reject")
         gate = gate or Gate()
-        self._interrupts = Interrupts(gate.desk, gate.timeout, gate.owner)
+        self._interrupts = Interrupts(gate.store, gate.timeout, gate.owner)
 
     def answer(self, interrupts: Sequence[Interrupt[Any]], config: RunnableConfig) -> Command[Any]:
         """Blocks until every call is decided or has timed out. Pass the result to `invoke`."""

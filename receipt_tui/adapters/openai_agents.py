@@ -40,7 +40,7 @@ _HOST = "openai-agents"
 class ReceiptApprovals:
     def __init__(self, gate: Gate | None = None) -> None:
         gate = gate or Gate()
-        self._interrupts = Interrupts(gate.desk, gate.timeout, gate.owner)
+        self._interrupts = Interrupts(gate.store, gate.timeout, gate.owner)
 
     def guard(self, tool: FunctionTool) -> FunctionTool:
         """A copy of the tool that interrupts the run on each call, and runs only under a signed approval."""

@@ -84,7 +84,7 @@ class ReceiptApprovals(AbstractCapability[Any]):
 
     @property
     def _interrupts(self) -> Interrupts:
-        return Interrupts(self.gate.desk, self.gate.timeout, self.gate.owner)
+        return Interrupts(self.gate.store, self.gate.timeout, self.gate.owner)
 
 
 def _call(part: ToolCallPart, arguments: dict[str, Any], conversation_id: str | None) -> Call:

@@ -12,12 +12,12 @@ from receipt_tui.assessment.rules.held_actions import Actions, actions_of, is_re
 from receipt_tui.assessment.rules.risk import declared_tier, rate
 from receipt_tui.assessment.rules.scope import scope_problems
 from receipt_tui.assessment.seams import note_problems
-from receipt_tui.receipt.receipt import Action, Approval, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import Risk
 
 
 def assess(
-    receipt: Receipt, text: str, *, approved: bool = False, signed: Sequence[Approval] = ()
+    receipt: Receipt, text: str, *, approved: bool = False, signed: Sequence[ClaimedApproval] = ()
 ) -> Assessment:
     """`text` is the receipt's source, and `approved` says that this very content has a signed approval.
 
@@ -57,7 +57,12 @@ def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
 
 
 def _work_problems(
-    receipt: Receipt, text: str, actions: Actions, risk: Risk, approved: bool, signed: Sequence[Approval]
+    receipt: Receipt,
+    text: str,
+    actions: Actions,
+    risk: Risk,
+    approved: bool,
+    signed: Sequence[ClaimedApproval],
 ) -> Iterator[Problem]:
     yield from completeness.blocker_problems(receipt)
     if receipt.dialect != "card":

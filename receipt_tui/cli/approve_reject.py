@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from receipt_tui.cli.options import duration_option, json_option, pass_desk
+from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import BadInput, Conflict
@@ -13,7 +13,7 @@ from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms, scope_for, standing_grant
 from receipt_tui.review.cases import open_case, open_even_if_gone, recall_case
 from receipt_tui.review.past_decisions import decision_with_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _FILE = click.Path(readable=False)
 _answer_option = click.option(
@@ -47,9 +47,9 @@ _note_option = click.option("--note", metavar="TEXT", help="Kept with the decisi
 )
 @_note_option
 @json_option
-@pass_desk
+@pass_store
 def approve_command(
-    desk: Desk,
+    store: Store,
     file: str,
     actions: tuple[str, ...],
     uses: int | None,
@@ -61,7 +61,7 @@ def approve_command(
     **more_terms: Any,
 ) -> None:
     """Sign an approval of the actions that a receipt holds."""
-    case = open_with_seam(desk, file)
+    case = open_with_seam(store, file)
     if digest is not None and digest.lower() != case.digest:
         raise Conflict(f"{file} has changed: its digest is now {case.digest}")
     if empty := [name for name in ("destination", "amount") if more_terms[name] == ""]:
@@ -77,9 +77,9 @@ def approve_command(
     )
     deciding.check_approval(case, terms)
     signer = unlocked_signer(
-        desk, about=f"Approving '{case.receipt.title}': {scope_for(case, terms).describe()}"
+        store, about=f"Approving '{case.receipt.title}': {scope_for(case, terms).describe()}"
     )
-    _print([deciding.approve(desk, signer, case, terms)], as_json)
+    _print([deciding.approve(store, signer, case, terms)], as_json)
 
 
 @click.command(epilog="Example: receipt-tui reject inbox/refund.txt --reason 'the amount is wrong'")
@@ -88,19 +88,19 @@ def approve_command(
 @click.option("--send-back", is_flag=True, help="Give the receipt's own problems as the reason.")
 @_answer_option
 @json_option
-@pass_desk
+@pass_store
 def reject_command(
-    desk: Desk, file: str, reason: str | None, send_back: bool, answers: tuple[str, ...], as_json: bool
+    store: Store, file: str, reason: str | None, send_back: bool, answers: tuple[str, ...], as_json: bool
 ) -> None:
     """Sign a rejection. It cancels earlier approvals."""
     if send_back == bool(reason and reason.strip()) or (send_back and answers):
         raise click.UsageError("give --reason TEXT, or else --send-back alone")
-    case, answered = open_with_seam(desk, file), _numbered(answers)
-    signer = unlocked_signer(desk)
+    case, answered = open_with_seam(store, file), _numbered(answers)
+    signer = unlocked_signer(store)
     recorded = (
-        deciding.reject(desk, signer, case, reason, answered)
+        deciding.reject(store, signer, case, reason, answered)
         if reason
-        else deciding.send_back(desk, signer, case)
+        else deciding.send_back(store, signer, case)
     )
     _print([recorded], as_json)
 
@@ -109,27 +109,27 @@ def reject_command(
 @click.argument("file", type=_FILE)
 @_note_option
 @json_option
-@pass_desk
-def revoke_command(desk: Desk, file: str, note: str | None, as_json: bool) -> None:
+@pass_store
+def revoke_command(store: Store, file: str, note: str | None, as_json: bool) -> None:
     """Withdraw an approval. FILE may also be a decision's id, as `log` and `standing` print it."""
-    past = decision_with_id(desk, file) if file.isascii() else None
-    case = recall_case(desk, past.signed) if past else open_even_if_gone(desk, file)
-    _print([deciding.revoke(desk, unlocked_signer(desk), case, note)], as_json)
+    past = decision_with_id(store, file) if file.isascii() else None
+    case = recall_case(store, past.signed) if past else open_even_if_gone(store, file)
+    _print([deciding.revoke(store, unlocked_signer(store), case, note)], as_json)
 
 
 @click.command(epilog="Example: receipt-tui dismiss inbox/a.md inbox/b.md --note 'seen'")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
 @_note_option
 @json_option
-@pass_desk
-def dismiss_command(desk: Desk, files: tuple[str, ...], note: str | None, as_json: bool) -> None:
+@pass_store
+def dismiss_command(store: Store, files: tuple[str, ...], note: str | None, as_json: bool) -> None:
     """Sign "seen, nothing to approve". The row leaves the queue, and no action is allowed."""
     # Files with the same content share their decisions.
-    cases = {case.digest: case for case in (open_case(desk, file) for file in files)}
-    signer, done = unlocked_signer(desk), []
+    cases = {case.digest: case for case in (open_case(store, file) for file in files)}
+    signer, done = unlocked_signer(store), []
     try:
         for case in cases.values():
-            done.append(deciding.dismiss(desk, signer, case, note))
+            done.append(deciding.dismiss(store, signer, case, note))
     finally:
         _print(done, as_json, several=True)
 

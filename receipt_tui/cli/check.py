@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import click
 
 from receipt_tui.assessment.assessment import Assessment, Problem
-from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.named import Named, case_in_hand, cases_named
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import NATIVE_VERSION, Receipt
 from receipt_tui.review.cases import Case
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.workspace.findings import Finding
 
 _PREFIXES = {"control": "CONTROL FAILURE: ", "error": "", "review": "review: ", "advice": "advice: "}
@@ -44,14 +44,14 @@ class _Checked(NamedTuple):
     "--probe", is_flag=True, help="Also compare the claims with the disk, under the configured roots."
 )
 @json_option
-@pass_desk
-def check_command(desk: Desk, names: tuple[str, ...], probe: bool, as_json: bool) -> None:
+@pass_store
+def check_command(store: Store, names: tuple[str, ...], probe: bool, as_json: bool) -> None:
     """Say what is missing or unproven. This is completeness, not permission.
 
     FILE is a file, FILE#N, a folder, or - for standard input.
     Exit 0: every receipt is DONE. 1: one is NOT DONE. 2: one could not be read.
     """
-    checked, missing = _check_all(desk, names, probe)
+    checked, missing = _check_all(store, names, probe)
     unreadable = [f"{each.name}: {each.unreadable}" for each in checked if each.unreadable]
     say(*(f"receipt-tui: {cause}" for cause in (*missing, *unreadable)))
     done, total = sum(each.assessment.done for each in checked), len(checked) + len(missing)
@@ -67,43 +67,43 @@ def check_command(desk: Desk, names: tuple[str, ...], probe: bool, as_json: bool
     sys.exit(2 if missing or unreadable else 0 if all_done else 1)
 
 
-def _check_all(desk: Desk, names: tuple[str, ...], probe: bool) -> tuple[list[_Checked], list[str]]:
+def _check_all(store: Store, names: tuple[str, ...], probe: bool) -> tuple[list[_Checked], list[str]]:
     """The results, and why the other names gave none. One wrong name doesn't hide the rest."""
     checked: dict[int, _Checked] = {}
     traced: dict[int, Named] = {}
     missing: list[str] = []
-    for place, named in enumerate(_gather(desk, names, missing)):
+    for place, named in enumerate(_gather(store, names, missing)):
         if named.case.receipt.trace_id:
             traced[place] = named
         else:
-            checked[place] = _check(desk, *named, probe)
+            checked[place] = _check(store, *named, probe)
     if traced:
         from receipt_tui.queue.traces import with_seams
 
-        cases = with_seams(desk, [named.case for named in traced.values()])
+        cases = with_seams(store, [named.case for named in traced.values()])
         for (place, named), case in zip(traced.items(), cases, strict=True):
-            checked[place] = _check(desk, named.name, case, probe)
+            checked[place] = _check(store, named.name, case, probe)
     return [checked[place] for place in range(len(checked))], missing
 
 
-def _gather(desk: Desk, names: tuple[str, ...], missing: list[str]) -> Iterator[Named]:
+def _gather(store: Store, names: tuple[str, ...], missing: list[str]) -> Iterator[Named]:
     with progress("Checking") as report:
         for name in dict.fromkeys(names):
             try:
                 if name == "-":
-                    yield case_in_hand(desk, sys.stdin.buffer.read(MAX_BYTES + 1))
+                    yield case_in_hand(store, sys.stdin.buffer.read(MAX_BYTES + 1))
                 else:
-                    yield from cases_named(desk, name, report)
+                    yield from cases_named(store, name, report)
             except BadInput as error:
                 missing.append(str(error))
 
 
-def _check(desk: Desk, name: str, case: Case, probe: bool) -> _Checked:
+def _check(store: Store, name: str, case: Case, probe: bool) -> _Checked:
     findings = []
     if probe:
         from receipt_tui.review import probing
 
-        findings = probing.probe(desk, case)
+        findings = probing.probe(store, case)
         case = case.with_problems(probing.contradictions(findings, case.receipt), case.state)
     return _Checked(name, case.assessment, case.unreadable, findings)
 

@@ -12,7 +12,7 @@ import click
 from receipt_tui.cli.options import require_terminal
 from receipt_tui.cli.output import say
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _PACKAGE = Path(__file__).parent.parent
 _REQUEST = [
@@ -54,24 +54,24 @@ def demo_command() -> None:
         shutil.copytree(
             next(filter(Path.is_dir, [_PACKAGE / "samples", _PACKAGE.parent / "inbox"])), sandbox / "inbox"
         )
-        desk = Desk(sandbox / "inbox", sandbox / "home")
-        signer = operators.set_up_throwaway(desk, "you@example.com")
-        with _start_agent(desk, sandbox / "project") as agent:
+        store = Store(sandbox / "inbox", sandbox / "home")
+        signer = operators.set_up_throwaway(store, "you@example.com")
+        with _start_agent(store, sandbox / "project") as agent:
             try:
-                open_console(desk, signer)
+                open_console(store, signer)
             finally:
                 agent.terminate()
             said, _ = agent.communicate()
     say("The demo agent said:", *(f"  {line}" for line in said.splitlines()), "The sandbox is removed.")
 
 
-def _start_agent(desk: Desk, project: Path) -> "subprocess.Popen[str]":
+def _start_agent(store: Store, project: Path) -> "subprocess.Popen[str]":
     project.mkdir()
     (project / "publish-status-page.sh").write_text(_SCRIPT)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "receipt_tui", "run", *_REQUEST, "--", "sh", "publish-status-page.sh"],
         cwd=project,
-        env={**os.environ, "RECEIPT_TUI_HOME": str(desk.home), "RECEIPT_TUI_INBOX": str(desk.inbox)},
+        env={**os.environ, "RECEIPT_TUI_HOME": str(store.home), "RECEIPT_TUI_INBOX": str(store.inbox)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -11,7 +11,7 @@ from receipt_tui.cli.options import Place, inbox_option, json_option
 from receipt_tui.cli.output import emit_all, emit_json
 from receipt_tui.errors import BadInput
 from receipt_tui.shift.checkups import Checkup, check_set_up
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 EXAMPLES = """\b
 Examples:
@@ -34,11 +34,11 @@ def doctor_command(
     Exits 1 if a check fails. Warnings leave the exit code alone.
     """
     try:
-        desk = place.desk(inbox)
+        store = place.store(inbox)
     except BadInput as error:
         checkups = [Checkup("settings", "failed", str(error))]
     else:
-        checkups = [*check_set_up(desk), *_check_hooks(desk, project.resolve(), required)]
+        checkups = [*check_set_up(store), *_check_hooks(store, project.resolve(), required)]
     if as_json:
         emit_json([checkup._asdict() for checkup in checkups])
     else:
@@ -47,10 +47,10 @@ def doctor_command(
     sys.exit(1 if any(checkup.status == "failed" for checkup in checkups) else 0)
 
 
-def _check_hooks(desk: Desk, project: Path, required: tuple[str, ...]) -> list[Checkup]:
+def _check_hooks(store: Store, project: Path, required: tuple[str, ...]) -> list[Checkup]:
     hosts = [
         host for host in map(host_named, HOST_NAMES) if host.name in required or mentions_us(host, project)
     ]
     if not hosts:
         return [Checkup("hooks", "warning", f"none in {project}: `receipt-tui hook HOST --install` adds one")]
-    return [checkup for host in hosts for checkup in check_hook(desk, host, project)]
+    return [checkup for host in hosts for checkup in check_hook(store, host, project)]

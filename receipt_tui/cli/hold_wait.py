@@ -8,13 +8,13 @@ from typing import Any, NoReturn
 
 import click
 
-from receipt_tui.cli.options import class_option, duration_option, json_option, pass_desk
+from receipt_tui.cli.options import class_option, duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, short_path
 from receipt_tui.errors import Changed, Denied
 from receipt_tui.gate import gate
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.receipt.terms import ActionClass
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Decision
 
 _PIN_HELP = "Refuse unless the receipt has this digest, as `hold --json` gives it."
@@ -36,11 +36,11 @@ def _attempt_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command(epilog="Example: receipt-tui verify inbox/refund.txt --amount '18.00 EUR'")
 @_attempt_options
-@pass_desk
-def verify_command(desk: Desk, file: str, digest: str | None, as_json: bool, **attempt: str | None) -> None:
+@pass_store
+def verify_command(store: Store, file: str, digest: str | None, as_json: bool, **attempt: str | None) -> None:
     """Exit 0 only while a signed approval covers the receipt. Uses nothing up."""
     try:
-        approvals = gate.verify(desk, _pinned(desk, file, digest), Attempt(**attempt))
+        approvals = gate.verify(store, _pinned(store, file, digest), Attempt(**attempt))
     except Denied as denial:
         _denied(file, denial, as_json)
     _approved([approval.decision for approval in approvals], as_json)
@@ -61,10 +61,10 @@ def verify_command(desk: Desk, file: str, digest: str | None, as_json: bool, **a
     "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
 )
 @json_option
-@pass_desk
-def hold_command(desk: Desk, action_class: ActionClass | None, as_json: bool, **request: Any) -> None:
+@pass_store
+def hold_command(store: Store, action_class: ActionClass | None, as_json: bool, **request: Any) -> None:
     """Write a held receipt and print its path."""
-    ticket = gate.hold(desk, Request(action_class=action_class, **request))
+    ticket = gate.hold(store, Request(action_class=action_class, **request))
     if as_json:
         emit_json({"path": str(ticket.reference), "digest": ticket.digest})
     else:
@@ -75,16 +75,16 @@ def hold_command(desk: Desk, action_class: ActionClass | None, as_json: bool, **
 @click.command(epilog='Example: receipt-tui wait "$receipt" --timeout 30m && ./refund.sh')
 @_attempt_options
 @duration_option("--timeout", default="10m", help="How long to wait.")
-@pass_desk
+@pass_store
 def wait_command(
-    desk: Desk, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: str | None
+    store: Store, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: str | None
 ) -> None:
     """Block for a decision. Exit 0: approved, and a use is spent. 1: rejected or changed. 3: timed out."""
     give_up_on_signals()
     try:
-        ticket = _pinned(desk, file, digest)
-        _require_held(desk, ticket, attempt["action"])
-        permit = gate.wait(desk, ticket, timeout, Attempt(**attempt))
+        ticket = _pinned(store, file, digest)
+        _require_held(store, ticket, attempt["action"])
+        permit = gate.wait(store, ticket, timeout, Attempt(**attempt))
     except Denied as denial:
         _denied(file, denial, as_json)
     _approved(list(permit.decisions), as_json)
@@ -97,19 +97,19 @@ def give_up_on_signals() -> None:
             signal.signal(number, signal.default_int_handler)
 
 
-def _pinned(desk: Desk, file: str, digest: str | None) -> gate.Ticket:
-    ticket = gate.pin(desk, file)
+def _pinned(store: Store, file: str, digest: str | None) -> gate.Ticket:
+    ticket = gate.pin(store, file)
     if digest is not None and digest.lower() != ticket.digest:
         raise Changed(f"it has changed: its digest is now {ticket.digest}")
     return ticket
 
 
-def _require_held(desk: Desk, ticket: gate.Ticket, action: str | None) -> None:
+def _require_held(store: Store, ticket: gate.Ticket, action: str | None) -> None:
     """No approval could ever name an action that the receipt doesn't hold."""
     if action is not None:
         from receipt_tui.review.cases import open_case
 
-        held = [each.id for each in open_case(desk, ticket.reference).assessment.held_actions]
+        held = [each.id for each in open_case(store, ticket.reference).assessment.held_actions]
         if action not in held:
             raise Denied(f"it holds no action '{action}', only: {', '.join(held) or 'none'}")
 

@@ -15,7 +15,7 @@ from receipt_tui.adapters.hooks.install import GRACE_SECONDS, install
 from receipt_tui.cli.options import Place, duration_option, inbox_option
 from receipt_tui.cli.output import emit, say
 from receipt_tui.errors import Denied, ReceiptError
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _BLOCK = 2
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -63,9 +63,9 @@ def hook_command(
     """
     host = host_named(host_name)
     if install_into:
-        desk = Desk(inbox or place.inbox, home, place.read_only)
+        store = Store(inbox or place.inbox, home, place.read_only)
         target = project if project and install_into == Path() else install_into
-        _install(desk, host, target.resolve(), timeout)
+        _install(store, host, target.resolve(), timeout)
         return
     if sys.stdin.isatty():
         raise click.UsageError("this expects the host's event on standard input; to set it up, add --install")
@@ -76,7 +76,7 @@ def hook_command(
     try:
         event = events.read_event(sys.stdin.buffer)
         reply = events.answer(
-            Desk(inbox or place.inbox, home, place.read_only), host, event, project, timeout
+            Store(inbox or place.inbox, home, place.read_only), host, event, project, timeout
         )
     except (ReceiptError, OSError) as error:
         _block(f"receipt-tui: {error}")
@@ -90,10 +90,10 @@ def hook_command(
         print(json.dumps(reply))
 
 
-def _install(desk: Desk, host: Host, project: Path, timeout: float) -> None:
-    changed = install(desk, host, project, timeout)
+def _install(store: Store, host: Host, project: Path, timeout: float) -> None:
+    changed = install(store, host, project, timeout)
     emit(f"{'Installed' if changed else 'Already installed'} in {project / host.settings_file}")
-    say(f"Held calls go to {desk.inbox}.", host.next_step, "Then check it with `receipt-tui doctor` there.")
+    say(f"Held calls go to {store.inbox}.", host.next_step, "Then check it with `receipt-tui doctor` there.")
 
 
 def _give_up(*_: object) -> NoReturn:

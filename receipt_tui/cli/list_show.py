@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
 from receipt_tui.text.visible import one_line
 
@@ -27,18 +27,18 @@ _TITLE_WIDTH = 48
 @click.option("--all", "settled_too", is_flag=True, help="Add the settled receipts.")
 @click.option("--archived", is_flag=True, help="List the archive instead of the inbox.")
 @json_option
-@pass_desk
-def list_command(desk: Desk, query: str, settled_too: bool, archived: bool, as_json: bool) -> None:
+@pass_store
+def list_command(store: Store, query: str, settled_too: bool, archived: bool, as_json: bool) -> None:
     """List the open queue, worst first."""
     parsed = parse_query(query)
     if archived:
-        desk = Desk(desk.archive, desk.home, desk.read_only)
-    snapshot = Snapshot() if archived and not desk.inbox.exists() else whole_queue(desk)
+        store = Store(store.archive, store.home, store.read_only)
+    snapshot = Snapshot() if archived and not store.inbox.exists() else whole_queue(store)
     rows, hidden_high = snapshot.view(parsed, settled_too or archived)
     if as_json:
-        emit_json([row_json(f"{desk.inbox}/", row) for row in rows])
+        emit_json([row_json(f"{store.inbox}/", row) for row in rows])
     elif rows:
-        emit_all(_table(f"{short_path(desk.inbox)}/", rows))
+        emit_all(_table(f"{short_path(store.inbox)}/", rows))
     else:
         say("No receipt matches." if query or archived else "The queue is empty.")
     if hidden_high:
@@ -49,32 +49,32 @@ def list_command(desk: Desk, query: str, settled_too: bool, archived: bool, as_j
 @click.argument("file", type=click.Path(readable=False))
 @click.option("--brief", is_flag=True, help="Facts, constraints and open questions, for the next agent.")
 @json_option
-@pass_desk
-def show_command(desk: Desk, file: str, brief: bool, as_json: bool) -> None:
+@pass_store
+def show_command(store: Store, file: str, brief: bool, as_json: bool) -> None:
     """Sum up one receipt on one screen. FILE#N is one receipt of a log."""
     from receipt_tui.cli.summaries import brief_lines, case_json, case_lines
     from receipt_tui.queue.context import open_in_context
     from receipt_tui.review.cases import open_case, require_readable
 
     if brief:
-        lines = brief_lines(require_readable(open_case(desk, file)))
+        lines = brief_lines(require_readable(open_case(store, file)))
         return emit_json({"brief": lines}) if as_json else emit(*lines)
     with progress("reading the inbox") as report:
-        case = open_in_context(desk, file, report)
+        case = open_in_context(store, file, report)
     if as_json:
         emit_json(case_json(case))
     require_readable(case)
     return None if as_json else emit_all(case_lines(case))
 
 
-def whole_queue(desk: Desk) -> Snapshot:
+def whole_queue(store: Store) -> Snapshot:
     """An inbox that can't be seen whole is an error: an empty answer would pass for "nothing to do"."""
     from receipt_tui.queue.queue import Queue
 
-    if not desk.inbox.is_dir():
-        raise BadInput(f"the inbox {desk.inbox} doesn't exist: make it, or name another with --inbox")
+    if not store.inbox.is_dir():
+        raise BadInput(f"the inbox {store.inbox} doesn't exist: make it, or name another with --inbox")
     with progress("reading") as report:
-        snapshot = Queue(desk).refresh(report)
+        snapshot = Queue(store).refresh(report)
     if snapshot.error:
         raise BadInput(snapshot.error)
     return snapshot

@@ -10,12 +10,12 @@ from typing import TextIO
 
 import click
 
-from receipt_tui.cli.options import duration_option, json_option, pass_desk
+from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, progress, say, short_path
 from receipt_tui.cli.summaries import decision_json
 from receipt_tui.review import past_decisions
 from receipt_tui.review.histories import utc_now
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
 from receipt_tui.trust.decisions import clock
 
@@ -24,19 +24,19 @@ from receipt_tui.trust.decisions import clock
 @duration_option("--since", default=None, help="Only this far back.")
 @click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Only the latest N.")
 @json_option
-@pass_desk
-def log_command(desk: Desk, since: float | None, limit: int | None, as_json: bool) -> None:
+@pass_store
+def log_command(store: Store, since: float | None, limit: int | None, as_json: bool) -> None:
     """List the decisions, newest first. With --json, each has its signed statement and signature."""
     start = utc_now() - timedelta(seconds=since) if since else None
-    _print(islice(past_decisions.past_decisions(desk, start), limit), as_json)
+    _print(islice(past_decisions.past_decisions(store, start), limit), as_json)
 
 
 @click.command(epilog="Example: receipt-tui standing, then receipt-tui revoke rt-...")
 @json_option
-@pass_desk
-def standing_command(desk: Desk, as_json: bool) -> None:
+@pass_store
+def standing_command(store: Store, as_json: bool) -> None:
     """List the live standing approvals."""
-    _print(past_decisions.live_approvals(desk, standing_only=True), as_json)
+    _print(past_decisions.live_approvals(store, standing_only=True), as_json)
 
 
 @click.command(epilog='Example: receipt-tui audit --head "$(cat last-head)" --export ledger.jsonl')
@@ -58,17 +58,17 @@ def standing_command(desk: Desk, as_json: bool) -> None:
     help="Copy the ledger and allowed_signers into this new folder. Safe while others work.",
 )
 @json_option
-@pass_desk
+@pass_store
 def audit_command(
-    desk: Desk, head: str | None, export: TextIO | None, backup: Path | None, as_json: bool
+    store: Store, head: str | None, export: TextIO | None, backup: Path | None, as_json: bool
 ) -> None:
     """Verify the ledger's chain, every signature, and the receipts against the ledger. Exit 1 on any finding."""
     from receipt_tui.shift.audit import audit, back_up, exported
 
     with progress("auditing") as report:
-        result = audit(desk, head, report)
+        result = audit(store, head, report)
     if export:
-        export.writelines(f"{json.dumps(record, default=repr)}\n" for record in exported(desk))
+        export.writelines(f"{json.dumps(record, default=repr)}\n" for record in exported(store))
     tell = say if export and export.name == "<stdout>" else emit
     if as_json and tell is emit:
         emit_json({"ok": not result.findings, **vars(result)})
@@ -77,7 +77,7 @@ def audit_command(
         tell(f"{result.entries} entries, {result.signatures} signatures, {result.receipts} receipts checked")
         tell(f"chain head {result.head}", "FAILED" if result.findings else "OK")
     if backup:
-        back_up(desk, backup)
+        back_up(store, backup)
         say(f"backed up to {backup}")
     sys.exit(1 if result.findings else 0)
 
@@ -87,7 +87,7 @@ def _print(decisions: Iterable[past_decisions.Past], as_json: bool) -> None:
         with progress("verifying") as report:
             records = []
             for past in decisions:
-                records.append(decision_json(past.signed, past.trail))
+                records.append(decision_json(past.signed, past.history))
                 report(len(records), 0)
         return emit_json(records)
     now = utc_now()

@@ -94,7 +94,7 @@ def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> 
         require_terminal()
         from receipt_tui.console.launch import open_console
 
-        open_console(place.desk())
+        open_console(place.store())
 
 
 def main() -> None:

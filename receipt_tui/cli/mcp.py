@@ -6,9 +6,9 @@ import sys
 
 import click
 
-from receipt_tui.cli.options import duration_option, pass_desk
+from receipt_tui.cli.options import duration_option, pass_store
 from receipt_tui.cli.output import say
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 EXAMPLES = """\b
 Examples, as the server's command in an MCP client's settings:
@@ -39,9 +39,9 @@ Examples, as the server's command in an MCP client's settings:
     metavar="ID",
     help="Give the proxies of one run the same id to follow data between servers. Default: a new one.",
 )
-@pass_desk
+@pass_store
 def mcp_command(
-    desk: Desk, server: tuple[str, ...], timeout: float, patience: float, owner: str, run_id: str | None
+    store: Store, server: tuple[str, ...], timeout: float, patience: float, owner: str, run_id: str | None
 ) -> None:
     """Start an MCP server behind the gate, over standard input and output.
 
@@ -52,4 +52,4 @@ def mcp_command(
     from receipt_tui.adapters.mcp.stdio import serve
 
     options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner, timeout, patience)
-    sys.exit(asyncio.run(serve(desk, server, options, lambda text: say(*text.splitlines()))))
+    sys.exit(asyncio.run(serve(store, server, options, lambda text: say(*text.splitlines()))))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import click
 
 from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass, action_class_named
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
 
 
@@ -19,8 +19,8 @@ class Place(NamedTuple):
     inbox: Path | None
     read_only: bool
 
-    def desk(self, inbox: Path | None = None) -> Desk:
-        return Desk(inbox or self.inbox, read_only=self.read_only)
+    def store(self, inbox: Path | None = None) -> Store:
+        return Store(inbox or self.inbox, read_only=self.read_only)
 
 
 def _action_class(name: str) -> ActionClass:
@@ -57,13 +57,13 @@ def require_terminal() -> None:
         raise click.UsageError("the console needs a terminal; in a script, use `receipt-tui list`")
 
 
-def pass_desk(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `--inbox`, and passes the desk as the first argument."""
+def pass_store(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--inbox`, and passes the store as the first argument."""
 
     @inbox_option
     @click.pass_obj
     @functools.wraps(command)
-    def with_desk(place: Place, /, inbox: Path | None, **options: Any) -> None:
-        command(place.desk(inbox), **options)
+    def with_store(place: Place, /, inbox: Path | None, **options: Any) -> None:
+        command(place.store(inbox), **options)
 
-    return with_desk
+    return with_store

@@ -8,12 +8,12 @@ from datetime import timedelta
 import click
 
 from receipt_tui.cli.list_show import row_json, whole_queue
-from receipt_tui.cli.options import duration_option, json_option, pass_desk
+from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.snapshot import Snapshot
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 # Lets a file be finished and a burst be gathered before anyone is woken.
 _GATHER_SECONDS = 1
@@ -23,8 +23,8 @@ _LOOK_SECONDS = 15
 @click.command(epilog="Example: receipt-tui report --since 12h > handover.md")
 @duration_option("--since", default="8h", help="How far back the decisions go.")
 @json_option
-@pass_desk
-def report_command(desk: Desk, since: float, as_json: bool) -> None:
+@pass_store
+def report_command(store: Store, since: float, as_json: bool) -> None:
     """Print a Markdown handover: what is open, what was decided, what is still live, and waiting times."""
     from receipt_tui.review import past_decisions
     from receipt_tui.review.histories import utc_now
@@ -35,16 +35,20 @@ def report_command(desk: Desk, since: float, as_json: bool) -> None:
     handover = Handover(
         start,
         now,
-        whole_queue(desk).view(parse_query("")).rows,
-        [past.signed.decision for past in past_decisions.past_decisions(desk, start) if past.signed.verified],
-        [(past.signed.decision, past.uses_left) for past in past_decisions.live_approvals(desk)],
+        whole_queue(store).view(parse_query("")).rows,
+        [
+            past.signed.decision
+            for past in past_decisions.past_decisions(store, start)
+            if past.signed.verified
+        ],
+        [(past.signed.decision, past.uses_left) for past in past_decisions.live_approvals(store)],
     )
     if not as_json:
         return emit_all(handover.markdown())
     return emit_json(
         {
             "since": start.isoformat(),
-            "open": [row_json(f"{desk.inbox}/", row) for row in handover.open_rows],
+            "open": [row_json(f"{store.inbox}/", row) for row in handover.open_rows],
             "decided": [decision.model_dump(mode="json") for decision in handover.decided],
             "live": [
                 {**approval.model_dump(mode="json"), "uses_left": uses} for approval, uses in handover.live
@@ -60,18 +64,18 @@ def report_command(desk: Desk, since: float, as_json: bool) -> None:
 @duration_option("--older-than", default=None, help="Leave newer receipts where they are.")
 @click.option("--dry-run", is_flag=True, help="Only list what would move.")
 @json_option
-@pass_desk
-def archive_command(desk: Desk, older_than: float | None, dry_run: bool, as_json: bool) -> None:
+@pass_store
+def archive_command(store: Store, older_than: float | None, dry_run: bool, as_json: bool) -> None:
     """Move settled receipts to the archive. Live approvals, and traces that are still open, stay."""
     from receipt_tui.shift.archive import archivable, archive
 
-    files = archivable(whole_queue(desk).rows, time.time() - older_than if older_than else float("inf"))
+    files = archivable(whole_queue(store).rows, time.time() - older_than if older_than else float("inf"))
     moves: list[dict[str, str | None]] = [
-        {"from": str(desk.inbox / file), "to": None} for file in files if dry_run
+        {"from": str(store.inbox / file), "to": None} for file in files if dry_run
     ]
     try:
         with progress("archiving") as report:
-            for source, target in () if dry_run else archive(desk, files):
+            for source, target in () if dry_run else archive(store, files):
                 moves.append({"from": str(source), "to": str(target)})
                 report(len(moves), len(files))
     finally:
@@ -87,8 +91,8 @@ def archive_command(desk: Desk, older_than: float | None, dry_run: bool, as_json
 @click.option("--filter", "query", default="", metavar="QUERY", help="Only receipts that match.")
 @duration_option("--overdue", default="30m", help="When an open receipt is announced once more.")
 @click.option("--once", is_flag=True, help="Send what is due and exit: 1 if something could not be sent.")
-@pass_desk
-def notify_command(desk: Desk, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
+@pass_store
+def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
     """Send new and overdue receipts to apprise URLs, once each. Default: `notify` in config.toml."""
     from receipt_tui.adapters.notifications import Channel
     from receipt_tui.queue.following import Follower
@@ -96,24 +100,24 @@ def notify_command(desk: Desk, urls: tuple[str, ...], query: str, overdue: float
 
     wanted = parse_query(query)
     channels = [
-        Channel(url, number, str(desk.inbox)) for number, url in enumerate(urls or desk.settings.notify, 1)
+        Channel(url, number, str(store.inbox)) for number, url in enumerate(urls or store.settings.notify, 1)
     ]
     if not channels:
-        raise BadInput(f"give an apprise URL, or set `notify` in {desk.home / 'config.toml'}")
+        raise BadInput(f"give an apprise URL, or set `notify` in {store.home / 'config.toml'}")
 
     def announce_all(snapshot: Snapshot) -> bool:
         rows = [row for row in snapshot.view(wanted).rows if row.is_open]
         failed = [
-            channel for channel in channels if not announce(desk, channel.url, rows, overdue, channel.send)
+            channel for channel in channels if not announce(store, channel.url, rows, overdue, channel.send)
         ]
         say(*(f"{channel.name} did not take the message; it will be sent again" for channel in failed))
         return not failed
 
     if once:
-        sys.exit(0 if announce_all(whole_queue(desk)) else 1)
+        sys.exit(0 if announce_all(whole_queue(store)) else 1)
 
     changed, crashes = threading.Event(), list[Exception]()
-    follower = Follower(desk, lambda _: changed.set(), crashes.append)
+    follower = Follower(store, lambda _: changed.set(), crashes.append)
     follower.start()
     try:
         while not crashes:

@@ -15,7 +15,7 @@ from receipt_tui.gate import gate
 from receipt_tui.gate.held_commands import describe_command, run_held
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.terms import ActionClass
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.crashes import crash_report
 
 NOT_RUN = 125
@@ -52,9 +52,9 @@ def run_command(
     """
     give_up_on_signals()
     try:
-        desk = place.desk(inbox)
-        held = describe_command(desk, command, task, action_class, owner, rollback)
-        permit = _wait(desk, held.request, timeout)
+        store = place.store(inbox)
+        held = describe_command(store, command, task, action_class, owner, rollback)
+        permit = _wait(store, held.request, timeout)
         relay = _SignalRelay()
     except (ReceiptError, OSError, KeyboardInterrupt) as error:
         say(f"receipt-tui: not run: {str(error) or 'interrupted'}")
@@ -63,13 +63,13 @@ def run_command(
         print(crash_report(error), file=sys.stderr)
         sys.exit(NOT_RUN)
     say(*(f"receipt-tui: {remark}" for remark in permit.remarks()))
-    ran = run_held(desk, permit, held, relay.see_through)
+    ran = run_held(store, permit, held, relay.see_through)
     say(*(f"receipt-tui: {trouble}" for trouble in ran.troubles))
     sys.exit(NOT_RUN if ran.exit_code is None else ran.exit_code)
 
 
-def _wait(desk: Desk, request: Request, timeout: float) -> gate.Permit:
-    with gate.Waiter(desk, request, timeout) as waiter:
+def _wait(store: Store, request: Request, timeout: float) -> gate.Permit:
+    with gate.Waiter(store, request, timeout) as waiter:
         permit = waiter.poll()
         if not permit and waiter.ticket:
             say(f"receipt-tui: waiting for a decision on {short_path(waiter.ticket.reference)}")

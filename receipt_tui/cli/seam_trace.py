@@ -10,10 +10,10 @@ import click
 from receipt_tui.assessment.seams import check_seam
 from receipt_tui.assessment.trace_table import Difference, TraceTable, compare_traces, trace_table
 from receipt_tui.cli.check import problem_line
-from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json
 from receipt_tui.review.cases import open_case, require_readable
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.visible import one_line
 
 _WIDEST_CELL = 40
@@ -30,10 +30,10 @@ Examples:
 @click.argument("before", type=click.Path(readable=False))
 @click.argument("after", type=click.Path(readable=False))
 @json_option
-@pass_desk
-def seam_command(desk: Desk, before: str, after: str, as_json: bool) -> None:
+@pass_store
+def seam_command(store: Store, before: str, after: str, as_json: bool) -> None:
     """Compare two handoff notes. Exit 1 when something was dropped or is unsourced."""
-    problems = check_seam(*(require_readable(open_case(desk, name)).receipt for name in (before, after)))
+    problems = check_seam(*(require_readable(open_case(store, name)).receipt for name in (before, after)))
     if as_json:
         emit_json({"passed": not problems, "problems": [asdict(problem) for problem in problems]})
     else:
@@ -50,18 +50,18 @@ def seam_command(desk: Desk, before: str, after: str, as_json: bool) -> None:
 )
 @click.option("--shadow", type=click.Path(exists=True), help="The note of one agent's shadow run.")
 @json_option
-@pass_desk
+@pass_store
 def trace_command(
-    desk: Desk, names: tuple[str, ...], good: str | None, shadow: str | None, as_json: bool
+    store: Store, names: tuple[str, ...], good: str | None, shadow: str | None, as_json: bool
 ) -> None:
     """Replay a chain of notes seam by seam. Exit 1 when a seam fails or a comparison differs."""
     from receipt_tui.queue.traces import trace_named
 
-    links = trace_named(desk, names)
+    links = trace_named(store, names)
     chain = [link.receipt for link in links]
     table = trace_table(chain)
     comparisons = {
-        path: compare_traces(chain, [link.receipt for link in trace_named(desk, [path])])
+        path: compare_traces(chain, [link.receipt for link in trace_named(store, [path])])
         for path in (good, shadow)
         if path
     }

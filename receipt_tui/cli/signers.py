@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from receipt_tui.cli.options import json_option, pass_desk
+from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, say
 from receipt_tui.cli.unlocking import ask_passphrase, unlocked_signer
 from receipt_tui.errors import Refused
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.trust.roster import require_plain_name
 
 
@@ -23,20 +23,20 @@ from receipt_tui.trust.roster import require_plain_name
     help="An OpenSSH private key, or the .pub file of one in ssh-agent. Default: make one.",
 )
 @json_option
-@pass_desk
-def init_command(desk: Desk, identity: str, key: Path | None, as_json: bool) -> None:
+@pass_store
+def init_command(store: Store, identity: str, key: Path | None, as_json: bool) -> None:
     """Set up the operator. The first one is enrolled as an administrator."""
-    desk.require_writable()
+    store.require_writable()
     require_plain_name(identity)
-    operators.require_no_operator(desk)
+    operators.require_no_operator(store)
     passphrase = None
     if not key:
         passphrase = ask_passphrase("Passphrase for your new key", twice=True)
     elif operators.key_needs_passphrase(key):
         passphrase = ask_passphrase("Passphrase for that key")
-    operators.set_up(desk, identity, passphrase, key)
+    operators.set_up(store, identity, passphrase, key)
 
-    operator = operators.current_operator(desk)
+    operator = operators.current_operator(store)
     assert operator
     file = operator.key_file
     if as_json:
@@ -67,8 +67,8 @@ def signers_command() -> None:
 
 @signers_command.command("list", epilog="Example: receipt-tui signers list --json")
 @json_option
-@pass_desk
-def list_signers(desk: Desk, as_json: bool) -> None:
+@pass_store
+def list_signers(store: Store, as_json: bool) -> None:
     """List the signers, the removed ones too."""
     records = [
         {
@@ -79,11 +79,11 @@ def list_signers(desk: Desk, as_json: bool) -> None:
             "fingerprint": operators.fingerprint(member.public_key),
             "public_key": member.public_key,
         }
-        for member in operators.list_signers(desk)
+        for member in operators.list_signers(store)
     ]
     if as_json:
         return emit_json(records)
-    for member in operators.list_signers(desk):
+    for member in operators.list_signers(store):
         standing = "active" if member.active else "removed" if member.removed_at else "not in allowed_signers"
         emit(
             f"{member.identity}  {standing}  {operators.fingerprint(member.public_key)}  {','.join(member.roles)}"
@@ -99,11 +99,11 @@ def list_signers(desk: Desk, as_json: bool) -> None:
 @click.option(
     "--role", "roles", multiple=True, help="A role that policy can ask for. `admin` may change the signers."
 )
-@pass_desk
-def add_signer(desk: Desk, identity: str, public_key: str, roles: tuple[str, ...]) -> None:
+@pass_store
+def add_signer(store: Store, identity: str, public_key: str, roles: tuple[str, ...]) -> None:
     """Enrol a key, given as a .pub file or its line. For an enrolled key, this sets its roles."""
     operators.add_signer(
-        desk, unlocked_signer(desk, about=f"Enrolling {identity}"), identity, public_key, roles
+        store, unlocked_signer(store, about=f"Enrolling {identity}"), identity, public_key, roles
     )
     emit(f"enrolled {identity}")
 
@@ -111,8 +111,10 @@ def add_signer(desk: Desk, identity: str, public_key: str, roles: tuple[str, ...
 @signers_command.command("remove", epilog="Example: receipt-tui signers remove dba@example.com")
 @click.argument("identity")
 @click.option("--fingerprint", help="Only this key of theirs.")
-@pass_desk
-def remove_signer(desk: Desk, identity: str, fingerprint: str | None) -> None:
+@pass_store
+def remove_signer(store: Store, identity: str, fingerprint: str | None) -> None:
     """Their approvals stop opening the gate, and stay verifiable as history."""
-    operators.remove_signer(desk, unlocked_signer(desk, about=f"Removing {identity}"), identity, fingerprint)
+    operators.remove_signer(
+        store, unlocked_signer(store, about=f"Removing {identity}"), identity, fingerprint
+    )
     emit(f"removed {identity}")

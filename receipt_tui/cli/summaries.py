@@ -9,19 +9,19 @@ from receipt_tui.receipt.receipt import Action, Evidence, Item
 from receipt_tui.review.cases import Case
 from receipt_tui.review.histories import utc_now
 from receipt_tui.trust.decisions import clock
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 
 
-def decision_json(signed: Signed, trail: Trail | None = None) -> dict[str, Any]:
+def decision_json(signed: Signed, history: History | None = None) -> dict[str, Any]:
     record = {**signed.decision.model_dump(mode="json"), "verified": signed.verified}
-    if trail and signed.decision.verdict == "approved":
-        record |= {"status": trail.status(signed, utc_now()), "uses_left": trail.uses_left(signed)}
+    if history and signed.decision.verdict == "approved":
+        record |= {"status": history.status(signed, utc_now()), "uses_left": history.uses_left(signed)}
     return record | {"statement": signed.statement, "signature": signed.signature}
 
 
 def case_json(case: Case) -> dict[str, Any]:
     """`receipt` is the whole reading, with the source line of each item."""
-    receipt, assessment, trail = case.receipt, case.assessment, case.trail
+    receipt, assessment, history = case.receipt, case.assessment, case.history
     read = receipt.model_dump(mode="json")
     as_read = (
         "title",
@@ -52,11 +52,11 @@ def case_json(case: Case) -> dict[str, Any]:
         "held_actions": [action.model_dump(mode="json") for action in assessment.held_actions],
         "claimed_approvals": read["claimed_approvals"],
         "problems": [vars(problem) for problem in assessment.problems],
-        "decisions": [decision_json(signed, trail) for signed in trail.decisions],
+        "decisions": [decision_json(signed, history) for signed in history.decisions],
         "earlier_decisions": [decision_json(signed) for signed in case.earlier],
-        "uses": [use.model_dump(mode="json") for use in trail.uses],
-        "outcomes": [outcome.model_dump(mode="json") for outcome in trail.outcomes],
-        "waiting": len(trail.waiting),
+        "uses": [use.model_dump(mode="json") for use in history.uses],
+        "outcomes": [outcome.model_dump(mode="json") for outcome in history.outcomes],
+        "waiting": len(history.waiting),
         "receipt": read,
     }
 
@@ -100,9 +100,9 @@ def case_lines(case: Case) -> Iterator[str]:
         "Decisions on earlier versions": (signed.decision.describe() for signed in case.earlier),
         "Decisions": (
             each.decision.describe() + " · NOT VERIFIED" * (not each.verified)
-            for each in case.trail.decisions
+            for each in case.history.decisions
         ),
-        "Runtime evidence": _runtime(case.trail),
+        "Runtime evidence": _runtime(case.history),
     }
     for heading, items in sections.items():
         if lines := [f"  {line}" for item in items for line in item.split("\n")]:
@@ -113,7 +113,7 @@ def brief_lines(case: Case) -> list[str]:
     """What the operators answered belongs in the next agent's brief."""
     said = [
         f"- {signed.decision.identity} ({signed.decision.verdict}): {remark}"
-        for signed in case.trail.decisions
+        for signed in case.history.decisions
         for remark in signed.decision.remarks()
         if signed.verified
     ]
@@ -155,7 +155,7 @@ def _call(case: Case) -> Iterator[str]:
         yield from (f"{edit.path}\n{edit.diff}" for edit in call.edits)
 
 
-def _runtime(trail: Trail) -> Iterator[str]:
-    for use in trail.uses:
-        outcome = trail.outcome_of(use)
+def _runtime(history: History) -> Iterator[str]:
+    for use in history.uses:
+        outcome = history.outcome_of(use)
         yield f"{clock(use.at)} · {outcome.describe() if outcome else 'outcome unknown'}"

@@ -8,7 +8,7 @@ import click
 from receipt_tui.cli.output import say
 from receipt_tui.errors import WrongPassphrase
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 
 def ask_passphrase(prompt: str, twice: bool = False) -> str:
@@ -21,12 +21,12 @@ def ask_passphrase(prompt: str, twice: bool = False) -> str:
     return passphrase
 
 
-def unlocked_signer(desk: Desk, about: str | None = None) -> operators.Signer:
+def unlocked_signer(store: Store, about: str | None = None) -> operators.Signer:
     """`about` says what the passphrase will sign."""
-    desk.require_writable()
-    operator = operators.require_operator(desk)
+    store.require_writable()
+    operator = operators.require_operator(store)
     if not operator.needs_passphrase:
-        return operators.unlock(desk)
+        return operators.unlock(store)
     if about:
         say(about)
-    return operators.unlock(desk, ask_passphrase(f"Passphrase for {operator.identity}"))
+    return operators.unlock(store, ask_passphrase(f"Passphrase for {operator.identity}"))

@@ -19,7 +19,7 @@ from receipt_tui.console.pages.base import KeyedScreen
 from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.themes import COLOURLESS, THEME_NAMES, textual_theme
 from receipt_tui.errors import BadInput, ReceiptError
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.console.forms.form import Form
@@ -39,17 +39,17 @@ class ConsoleApp(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, desk: Desk, feed: Feed, keymap: Keymap, signer: "Signer | None" = None) -> None:
-        theme, colourless = desk.settings.theme or "dark", "NO_COLOR" in os.environ
+    def __init__(self, store: Store, feed: Feed, keymap: Keymap, signer: "Signer | None" = None) -> None:
+        theme, colourless = store.settings.theme or "dark", "NO_COLOR" in os.environ
         if theme not in THEME_NAMES:
             raise BadInput(
-                f"{desk.home / 'config.toml'}: the theme is {' or '.join(THEME_NAMES)}, not '{theme}'"
+                f"{store.home / 'config.toml'}: the theme is {' or '.join(THEME_NAMES)}, not '{theme}'"
             )
         super().__init__(ansi_color=colourless or None)
         for name in THEME_NAMES:
             self.register_theme(textual_theme(name))
         self.theme = COLOURLESS if colourless else theme
-        self.desk, self.feed, self.keymap, self.signer = desk, feed, keymap, signer
+        self.store, self.feed, self.keymap, self.signer = store, feed, keymap, signer
         self.keystrokes = Keystrokes()
         self.signing = False
         self.crash: BaseException | None = None

@@ -20,7 +20,7 @@ def why_not(app: "ConsoleApp", selection: Selection, action: str) -> str | None:
     group = ACTIONS[action].group
     if group == "Decide" and (reason := why_not_sign(app)):
         return reason
-    if app.desk.read_only and action in ("snooze", "save_filter"):
+    if app.store.read_only and action in ("snooze", "save_filter"):
         return _READ_ONLY
     if action == "save_filter" and not selection.filter:
         return f"There is no filter to save: {app.keymap.key_of('filter')} sets one"
@@ -36,7 +36,7 @@ def why_not(app: "ConsoleApp", selection: Selection, action: str) -> str | None:
 
 
 def why_not_sign(app: "ConsoleApp") -> str | None:
-    if app.desk.read_only:
+    if app.store.read_only:
         return _READ_ONLY
     return "The last decision is still being signed" if app.signing else None
 
@@ -75,7 +75,7 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
             return "It has no open question"
         case "revoke" if not _may_have_live_approval(shown):
             return "It has no live approval to revoke"
-        case "changes" if not case.earlier or case.trail.decisions:
+        case "changes" if not case.earlier or case.history.decisions:
             return "It has not changed since a decision"
         case "trace" if not receipt.trace_id:
             return "It names no trace"
@@ -91,6 +91,6 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
 def _may_have_live_approval(shown: "Shown") -> bool:
     """Signing checks it properly."""
     case, now = shown.case, datetime.now(UTC)
-    standing = any(case.trail.status(each, now) in ("live", "void") for each in case.trail.approvals)
-    latest = case.earlier[-1].decision if case.earlier and not case.trail.decisions else None
+    standing = any(case.history.status(each, now) in ("live", "void") for each in case.history.approvals)
+    latest = case.earlier[-1].decision if case.earlier and not case.history.decisions else None
     return standing or bool(latest and latest.expires_at and latest.expires_at > now)

@@ -11,7 +11,7 @@ from receipt_tui.queue.following import Follower
 from receipt_tui.queue.query import Haystack, Query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot, position_of
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _CHUNK = 1_000
 _SCREENFUL = 100
@@ -59,7 +59,7 @@ Delivery = Listing | News | Exception
 class Feed:
     """Follows the inbox while it is open. A newer snapshot or wish replaces one that is still waiting."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, store: Store) -> None:
         self.cursor: Row | None = None
         self.drawn = threading.Event()
         """The console sets it once its first panes are on the screen."""
@@ -67,7 +67,7 @@ class Feed:
         self._searched, self._candidates = (self._snapshot, self._wish), _Candidates()
         self._crash: Exception | None = None
         self._due, self._stopping = threading.Event(), False
-        self._follower = Follower(desk, self._take_snapshot, self._take_crash)
+        self._follower = Follower(store, self._take_snapshot, self._take_crash)
 
     def __enter__(self) -> Self:
         self._follower.start()
@@ -101,7 +101,7 @@ class Feed:
         self._due.set()
 
     def _run(self, deliver: Callable[[Delivery], object]) -> None:
-        news_desk = NewsDesk()
+        news_store = NewsDesk()
         try:
             while self._due.wait() and not self._stopping:
                 self._due.clear()
@@ -112,7 +112,7 @@ class Feed:
                     self._last = listing
                     deliver(listing)
                     self._due.wait(_PAINT_SECONDS)
-                if news := news_desk.since_last(snapshot):
+                if news := news_store.since_last(snapshot):
                     deliver(news)
         except Exception as error:
             deliver(error)

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.console.actions import Keymap
 from receipt_tui.console.feed import Feed
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.review.operators import Signer
 
 
-def open_console(desk: Desk, signer: "Signer | None" = None) -> None:
+def open_console(store: Store, signer: "Signer | None" = None) -> None:
     """Runs until the operator quits. With a `signer`, no passphrase is asked for."""
     _tune_for_latency()
-    keymap = Keymap(desk.settings.keys, desk.home / "config.toml")
-    with Feed(desk) as feed:
+    keymap = Keymap(store.settings.keys, store.home / "config.toml")
+    with Feed(store) as feed:
         from receipt_tui.console.app import ConsoleApp
 
-        app = ConsoleApp(desk, feed, keymap, signer)
+        app = ConsoleApp(store, feed, keymap, signer)
         _start_collecting_garbage()
         app.run()
     if app.crash:

@@ -23,8 +23,8 @@ _MOST_TOLD = 4
 
 def require_able_to_sign(app: "ConsoleApp") -> None:
     """Before a form is filled in for nothing. An account with no identity yet is offered one afterwards."""
-    if not app.signer and operators.current_operator(app.desk):
-        operators.require_operator(app.desk)
+    if not app.signer and operators.current_operator(app.store):
+        operators.require_operator(app.store)
 
 
 def sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> None:
@@ -53,14 +53,14 @@ async def _sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> Non
 
 
 async def _unlock(app: "ConsoleApp") -> Signer | None:
-    operator = operators.current_operator(app.desk)
+    operator = operators.current_operator(app.store)
     if operator and operator.needs_passphrase:
-        return await app.push_screen_wait(UnlockForm(app.desk, operator.identity))
+        return await app.push_screen_wait(UnlockForm(app.store, operator.identity))
     if operator:
-        return await asyncio.to_thread(operators.unlock, app.desk)
-    signer = await app.push_screen_wait(SetUpForm(app.desk, operators.suggested_identity()))
+        return await asyncio.to_thread(operators.unlock, app.store)
+    signer = await app.push_screen_wait(SetUpForm(app.store, operators.suggested_identity()))
     if signer:
-        operators.require_operator(app.desk)
+        operators.require_operator(app.store)
     return signer
 
 
@@ -98,5 +98,5 @@ def _confirmation(signed: list[Recorded], failed: int) -> str:
 
 
 def _first(lines: list[str], app: "ConsoleApp") -> list[str]:
-    told = [line.replace(f"{app.desk.inbox}/", "") for line in lines[:_MOST_TOLD]]
+    told = [line.replace(f"{app.store.inbox}/", "") for line in lines[:_MOST_TOLD]]
     return told + [f"and {len(lines) - _MOST_TOLD:,} more"] * (len(lines) > _MOST_TOLD)

@@ -8,24 +8,24 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from receipt_tui.policy.places import Site
+from receipt_tui.policy.places import Surroundings
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.inbox import run_logs
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _MAX_MATCHES = 1_000
 _MAX_WILD_FOLDERS = 3
 
 
-def site_of(desk: Desk, call: Call) -> Site:
+def surroundings_of(store: Store, call: Call) -> Surroundings:
     cwd = os.path.realpath(call.cwd or call.project or ".")
     package, libraries = Path(__file__).parents[1], Path(sysconfig.get_path("purelib"))
-    own_files = (package, libraries, Path(sys.prefix, "pyvenv.cfg"), desk.inbox / run_logs.FOLDER)
-    return Site(
+    own_files = (package, libraries, Path(sys.prefix, "pyvenv.cfg"), store.inbox / run_logs.FOLDER)
+    return Surroundings(
         project=os.path.realpath(call.project or cwd),
         cwd=cwd,
         user_home=os.path.realpath(os.path.expanduser("~")),
-        home=str(desk.home),
+        home=str(store.home),
         own_files=tuple(str(path.resolve()) for path in own_files),
         resolve=cache(os.path.realpath),
         exists=os.path.lexists,

@@ -16,7 +16,7 @@ from receipt_tui.gate.permits import (
     covering_now,
     permit_of,
     pin,
-    pinned_trail,
+    pinned_history,
     record_outcome,
     spend,
     standing_cover,
@@ -24,11 +24,11 @@ from receipt_tui.gate.permits import (
 )
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.review.documents import Reference, document_holding
-from receipt_tui.review.histories import Trails, utc_now
+from receipt_tui.review.histories import Histories, utc_now
 from receipt_tui.storage.files import stamp_of
 from receipt_tui.storage.local.pipes import Bell
 from receipt_tui.storage.local.sqlite_ledger import new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.trust.coverage import Undecided
 from receipt_tui.trust.decisions import Hold, Release
 from receipt_tui.trust.states import settled_state
@@ -61,12 +61,12 @@ class Waiter:
     """
 
     def __init__(
-        self, desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None
+        self, store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None
     ) -> None:
-        desk.require_writable()
-        self._desk, self._attempt = desk, attempt or Attempt()
+        store.require_writable()
+        self._store, self._attempt = store, attempt or Attempt()
         self._request = subject if isinstance(subject, Request) else None
-        self._key = retry_key(desk, self._request) if self._request else None
+        self._key = retry_key(store, self._request) if self._request else None
         self._ends = time.monotonic() + timeout
         self._hold_id: str | None = None
         self._bell: Bell | None = None
@@ -83,7 +83,7 @@ class Waiter:
     def poll(self) -> Permit | None:
         """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
         permit = self._look(
-            lambda cover: spend(self._desk, cover, None if cover.standing else self._hold_id, self._key)
+            lambda cover: spend(self._store, cover, None if cover.standing else self._hold_id, self._key)
         )
         if permit:
             self.close("covered" if permit.standing else None)
@@ -141,7 +141,7 @@ class Waiter:
                 raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
             if self._nothing_new():
                 return None
-            with self._desk.ledger.transaction():
+            with self._store.ledger.transaction():
                 if cover := self._cover():
                     return take(cover)
                 if not self._hold_id:
@@ -159,7 +159,7 @@ class Waiter:
                 {"id": new_id(), "at": utc_now(), "hold_id": hold_id, "why": why}
             )
             with suppress(ReceiptError):  # Without its bell it shows as dead, which is as good.
-                self._desk.ledger.append(release.id, "release", release.as_json(), digest=self.ticket.digest)
+                self._store.ledger.append(release.id, "release", release.as_json(), digest=self.ticket.digest)
         if bell:
             bell.close()
 
@@ -177,7 +177,7 @@ class Waiter:
             return False
         seen, self._seen = self._seen, None
         with suppress(OSError):
-            self._seen = self._desk.ledger.head(), stamp_of(self._pinned.reference.path.lstat())
+            self._seen = self._store.ledger.head(), stamp_of(self._pinned.reference.path.lstat())
         return seen is not None and seen == self._seen
 
     def _cover(self) -> Cover | None:
@@ -186,53 +186,53 @@ class Waiter:
             if (
                 request.call
                 and request.call.call_id
-                and any(e.kind == "use" for e in self._desk.ledger.keyed(key))
+                and any(e.kind == "use" for e in self._store.ledger.keyed(key))
             ):
                 raise Denied("this very call has already been let through once")
             self.ticket = self.ticket or self._earlier_try(key)
         if self.ticket:
             require_as_held(self.ticket)
             with suppress(Undecided):
-                approvals = covering_now(self._desk, pinned_trail(self._desk, self.ticket), self._attempt)
+                approvals = covering_now(self._store, pinned_history(self._store, self.ticket), self._attempt)
                 return Cover(self.ticket, self._attempt, approvals)
-        return standing_cover(self._desk, request) if request else None
+        return standing_cover(self._store, request) if request else None
 
     def _earlier_try(self, key: str) -> Ticket | None:
         """Found in the ledger, not by its name, so an agent can't offer a receipt of its own making."""
-        entry = self._desk.ledger.last_keyed(key, "hold")
+        entry = self._store.ledger.last_keyed(key, "hold")
         if not entry or not entry.digest or not entry.location:
             return None
-        ticket, trail = (
+        ticket, history = (
             Ticket(Reference(Path(entry.location)), entry.digest),
-            Trails(self._desk).of(entry.digest),
+            Histories(self._store).of(entry.digest),
         )
-        told = any(release.why == "rejected" for release in trail.releases)
+        told = any(release.why == "rejected" for release in history.releases)
         replayable = self._request and self._request.call and self._request.call.call_id
-        over = (told and not replayable) or settled_state(trail, utc_now()) in ("used", "expired")
+        over = (told and not replayable) or settled_state(history, utc_now()) in ("used", "expired")
         return (
             ticket
-            if not over and document_holding(self._desk, ticket.reference.path, ticket.digest)
+            if not over and document_holding(self._store, ticket.reference.path, ticket.digest)
             else None
         )
 
     def _announce(self) -> None:
         if not self.ticket and self._request:
-            self.ticket = hold(self._desk, self._request)
+            self.ticket = hold(self._store, self._request)
         (reference, digest), now = self._pinned, utc_now()
         deadline = now + timedelta(seconds=self._ends - time.monotonic())
         record = Hold(id=new_id(), at=now, deadline=deadline, live_call=self._request is not None)
-        self._bell = Bell(self._desk.home, digest, record.id)
-        self._desk.ledger.append(
+        self._bell = Bell(self._store.home, digest, record.id)
+        self._store.ledger.append(
             record.id, "hold", record.as_json(), digest=digest, location=reference.location, key=self._key
         )
         self._hold_id = record.id
 
 
-def wait(desk: Desk, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
-    with Waiter(desk, subject, timeout, attempt) as waiter:
+def wait(store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
+    with Waiter(store, subject, timeout, attempt) as waiter:
         return waiter.wait()
 
 
-def ask(desk: Desk, request: Request, timeout: float) -> Permit:
+def ask(store: Store, request: Request, timeout: float) -> Permit:
     """Hold a call and wait for it."""
-    return wait(desk, request, timeout)
+    return wait(store, request, timeout)

@@ -14,7 +14,7 @@ from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate import gate, tool_calls
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, ActionClass
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _LONGEST_CONFIRMATION = 1_000
 
@@ -35,7 +35,7 @@ class Ran(NamedTuple):
 
 
 def describe_command(
-    desk: Desk,
+    store: Store,
     words: Sequence[str],
     task: str | None = None,
     declared: ActionClass | None = None,
@@ -50,7 +50,7 @@ def describe_command(
     program = os.path.abspath(program)
     run_id = os.environ.get("RECEIPT_TUI_RUN")
     call = Call("shell", host="run", command=shlex.join(words), cwd=here, project=here, run_id=run_id)
-    ruling = tool_calls.judge_call(desk, call)
+    ruling = tool_calls.judge_call(store, call)
     tool_calls.require_not_denied(ruling)
     # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
     call = replace(call, known_class=ruling.action_class, arguments={"program": program})
@@ -67,7 +67,7 @@ def describe_command(
 
 
 def run_held(
-    desk: Desk,
+    store: Store,
     permit: gate.Permit,
     held: HeldCommand,
     see_through: Callable[["subprocess.Popen[bytes]"], int] = subprocess.Popen.wait,
@@ -88,7 +88,7 @@ def run_held(
         confirmed = confirmation.read(_LONGEST_CONFIRMATION).strip()
     try:
         gate.record_outcome(
-            desk,
+            store,
             permit,
             command=shlex.join(held.words),
             exit_code=code,

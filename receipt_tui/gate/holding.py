@@ -15,7 +15,7 @@ from receipt_tui.receipt.receipt import Action, Receipt, Rollback
 from receipt_tui.review.documents import Reference, sha256
 from receipt_tui.review.histories import utc_now
 from receipt_tui.storage.files import create_file
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
@@ -28,14 +28,14 @@ class Ticket(NamedTuple):
     digest: str
 
 
-def hold(desk: Desk, request: Request) -> Ticket:
-    desk.require_writable()
+def hold(store: Store, request: Request) -> Ticket:
+    store.require_writable()
     receipt = _receipt_for(request)
     data = _readable_bytes(receipt)
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
     digest = sha256(data)
-    path = desk.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
-    if not create_file(path, data, desk.inbox):
+    path = store.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
+    if not create_file(path, data, store.inbox):
         raise StorageError(f"can't write {path}: it exists")
     return Ticket(Reference(path), digest)
 
@@ -67,7 +67,7 @@ def require_as_held(ticket: Ticket) -> None:
         raise Changed(f"{ticket.reference} has changed since it was held: hold the action again")
 
 
-def retry_key(desk: Desk, request: Request) -> str:
+def retry_key(store: Store, request: Request) -> str:
     """The same for each try of one call, and for no other."""
     call = request.call
     # A call that its host can replay stays the same call under a new policy.
@@ -77,7 +77,7 @@ def retry_key(desk: Desk, request: Request) -> str:
         else asdict(request)
     )
     return hashlib.sha256(
-        json.dumps([str(desk.inbox), same], sort_keys=True, default=repr).encode()
+        json.dumps([str(store.inbox), same], sort_keys=True, default=repr).encode()
     ).hexdigest()
 
 

@@ -10,14 +10,14 @@ from receipt_tui.gate.holding import Ticket
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.review.documents import Reference, document_holding, locate, read_document, reference_at
-from receipt_tui.review.histories import Trails, utc_now
-from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, Entry, new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, LedgerEntry, new_id
+from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import ApprovalRule, requirement
 from receipt_tui.trust.coverage import covering, grant_covers
 from receipt_tui.trust.decisions import Decision, Outcome, Use
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 
 _LONGEST_FACT = 4_000
 
@@ -37,13 +37,13 @@ class Permit:
         return [remark for decision in self.decisions for remark in decision.remarks()]
 
 
-def pin(desk: Desk, name: str | Path) -> Ticket:
+def pin(store: Store, name: str | Path) -> Ticket:
     """The receipt as it is now."""
-    reference = locate(desk, name)
+    reference = locate(store, name)
     try:
-        document = read_document(desk, reference.path)
+        document = read_document(store, reference.path)
         # The ledger knows a whole file's digest only if it is one readable receipt, which spares parsing it.
-        if reference.part <= 1 and desk.ledger.about(document.digest):
+        if reference.part <= 1 and store.ledger.about(document.digest):
             return Ticket(reference, document.digest)
         index = document.index_of(reference.part)
         return Ticket(
@@ -55,31 +55,31 @@ def pin(desk: Desk, name: str | Path) -> Ticket:
         raise Unreadable(f"{reference.path}: {error}") from None
 
 
-def verify(desk: Desk, ticket: Ticket, attempt: Attempt) -> list[Signed]:
+def verify(store: Store, ticket: Ticket, attempt: Attempt) -> list[Signed]:
     """The approvals that cover the attempt, or `Denied`. Uses nothing up."""
-    trail = pinned_trail(desk, ticket)
-    if not trail.decisions and any(
-        entry.kind == "decision" for entry in desk.ledger.at(ticket.reference.location)
+    history = pinned_history(store, ticket)
+    if not history.decisions and any(
+        entry.kind == "decision" for entry in store.ledger.at(ticket.reference.location)
     ):
         raise Denied("the receipt is stale: it has changed since it was decided on")
-    return covering_now(desk, trail, attempt)
+    return covering_now(store, history, attempt)
 
 
-def pinned_trail(desk: Desk, ticket: Ticket) -> Trail:
+def pinned_history(store: Store, ticket: Ticket) -> History:
     """Raises `Changed` unless the file still holds what was pinned."""
     # First, since the copy of a lost entry reads as an edit, and the receipt would get the blame.
-    desk.ledger.require_whole_since()
-    document = document_holding(desk, ticket.reference.path, ticket.digest)
+    store.ledger.require_whole_since()
+    document = document_holding(store, ticket.reference.path, ticket.digest)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
-    return Trails(desk).of(ticket.digest, document.read_as)
+    return Histories(store).of(ticket.digest, document.read_as)
 
 
-def covering_now(desk: Desk, trail: Trail, attempt: Attempt) -> list[Signed]:
+def covering_now(store: Store, history: History, attempt: Attempt) -> list[Signed]:
     """Before it says yes, it makes sure that no later rejection, use or change of signers went unseen."""
-    approvals = covering(trail, attempt, utc_now())
+    approvals = covering(history, attempt, utc_now())
     first = min(approvals, key=lambda approval: approval.seq)
-    desk.ledger.require_nothing_hidden(first.decision.digest, since=first.seq)
+    store.ledger.require_nothing_hidden(first.decision.digest, since=first.seq)
     return approvals
 
 
@@ -92,7 +92,7 @@ class Cover(NamedTuple):
     standing: bool = False
 
 
-def spend(desk: Desk, cover: Cover, hold_id: str | None, key: str | None) -> Permit:
+def spend(store: Store, cover: Cover, hold_id: str | None, key: str | None) -> Permit:
     """In the same transaction as the check that found the cover."""
     decisions = tuple(approval.decision for approval in cover.approvals)
     use = Use(
@@ -103,27 +103,27 @@ def spend(desk: Desk, cover: Cover, hold_id: str | None, key: str | None) -> Per
         standing=cover.standing,
         **asdict(cover.attempt),
     ).as_stored()
-    desk.ledger.append(use.id, "use", use.as_json(), digest=cover.ticket.digest, key=key)
+    store.ledger.append(use.id, "use", use.as_json(), digest=cover.ticket.digest, key=key)
     return Permit(cover.ticket, use.id, decisions, cover.standing)
 
 
-def standing_cover(desk: Desk, request: Request) -> Cover | None:
+def standing_cover(store: Store, request: Request) -> Cover | None:
     if not request.call or not request.call.simple_words:
         return None
-    desk.ledger.require_whole_since()
-    trails, attempt = Trails(desk), Attempt(destination=request.destination, amount=request.amount)
-    granted = [trails.record(Decision, entry) for entry in desk.ledger.unexpired(utc_now(), STANDING_KEY)]
+    store.ledger.require_whole_since()
+    histories, attempt = Histories(store), Attempt(destination=request.destination, amount=request.amount)
+    granted = [histories.record(Decision, entry) for entry in store.ledger.unexpired(utc_now(), STANDING_KEY)]
     for decision in granted:
-        if not _grants(decision, request, trails.rules):
+        if not _grants(decision, request, histories.rules):
             continue
-        trail = trails.of(decision.digest)
+        history = histories.of(decision.digest)
         granting = [
             each
-            for each in trail.decisions
-            if each.decision.verdict != "approved" or _grants(each.decision, request, trails.rules)
+            for each in history.decisions
+            if each.decision.verdict != "approved" or _grants(each.decision, request, histories.rules)
         ]
         try:
-            approvals = covering_now(desk, replace(trail, decisions=tuple(granting)), attempt)
+            approvals = covering_now(store, replace(history, decisions=tuple(granting)), attempt)
         except Denied:
             continue
         return Cover(_ticket_of(decision), attempt, approvals, standing=True)
@@ -142,14 +142,14 @@ def _grants(decision: Decision, request: Request, rules: Sequence[ApprovalRule])
     return set(needed.rules) <= set(requirement(rules, decision.risk, decision.classes).rules)
 
 
-def permit_of(desk: Desk, use_id: str) -> Permit:
+def permit_of(store: Store, use_id: str) -> Permit:
     """For a host that learns the outcome in another process than the one that waited."""
-    entries = [entry for entry in desk.ledger.with_ids([use_id]) if entry.kind == "use"]
+    entries = [entry for entry in store.ledger.with_ids([use_id]) if entry.kind == "use"]
     if not entries:
         raise BadInput(f"the ledger has no use {use_id}")
-    trails = Trails(desk)
-    use = trails.record(Use, entries[0])
-    decisions = tuple(trails.record(Decision, entry) for entry in desk.ledger.with_ids(use.decision_ids))
+    histories = Histories(store)
+    use = histories.record(Use, entries[0])
+    decisions = tuple(histories.record(Decision, entry) for entry in store.ledger.with_ids(use.decision_ids))
     return Permit(_ticket_of(decisions[0]), use.id, decisions, use.standing)
 
 
@@ -158,26 +158,26 @@ def _ticket_of(decision: Decision) -> Ticket:
     return Ticket(Reference(Path(file), part if part > 1 else 0), decision.digest)
 
 
-def record_outcome(desk: Desk, permit: Permit, **facts: Any) -> str | None:
+def record_outcome(store: Store, permit: Permit, **facts: Any) -> str | None:
     """`facts` are the fields of `Outcome`. Says why the receipt has no copy of it, when it has none."""
     from receipt_tui.review.write_back import append_with_copy, finish_copy
     from receipt_tui.storage.inbox.copy_text import copy_of_outcome
 
-    desk.require_writable()
+    store.require_writable()
     texts = {
         name: mask_secrets(text)[:_LONGEST_FACT] for name, text in facts.items() if isinstance(text, str)
     }
     outcome = Outcome(id=new_id(), at=utc_now(), use_id=permit.use_id, **facts | texts).as_stored()
     reference, digest = permit.ticket
 
-    def append(span: str | None) -> Entry:
-        return desk.ledger.append(
+    def append(span: str | None) -> LedgerEntry:
+        return store.ledger.append(
             outcome.id, "outcome", outcome.as_json(), digest=digest, location=reference.location, span=span
         )
 
     if permit.standing:
         append(None)
         return None
-    with desk.ledger.transaction():
-        entry = append_with_copy(desk, reference.path, digest, copy_of_outcome(outcome), append)
-    return finish_copy(desk, reference.path, entry)
+    with store.ledger.transaction():
+        entry = append_with_copy(store, reference.path, digest, copy_of_outcome(outcome), append)
+    return finish_copy(store, reference.path, entry)

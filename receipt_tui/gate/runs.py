@@ -9,13 +9,13 @@ from receipt_tui.policy.judge import Ruling
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.local.sqlite_ledger import new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _RECENT_CALLS = 10_000
 
 
 def record(
-    desk: Desk, call: Call, ruling: Ruling, text: str, agent: str | None, decision_id: str | None
+    store: Store, call: Call, ruling: Ruling, text: str, agent: str | None, decision_id: str | None
 ) -> None:
     """A denied call is in the ledger only, since it did nothing."""
     run_id = _run_id(call)
@@ -32,50 +32,50 @@ def record(
     }
     where = {"host": call.host, "project": call.project, "effect": ruling.effect}
     went_through = ruling.effect != "deny"
-    with desk.ledger.transaction():
-        desk.ledger.log_call(run_id, run_logs.loggable(facts | where))
+    with store.ledger.transaction():
+        store.ledger.log_call(run_id, run_logs.loggable(facts | where))
         if (
             went_through
             and ruling.sensitive_read
-            and ruling.sensitive_read not in sensitive_reads(desk, call)
+            and ruling.sensitive_read not in sensitive_reads(store, call)
         ):
-            _note(desk, _key("sensitive", run_id), read=ruling.sensitive_read)
+            _note(store, _key("sensitive", run_id), read=ruling.sensitive_read)
     if went_through:
         name = agent or call.host or "agent"
         title = f"Tool calls of {name}" + (f" in {call.project}" if call.project else "")
         run_logs.append_call(
-            desk.inbox, run_id, {"agent": name, "title": title, "workspace": call.project}, facts
+            store.inbox, run_id, {"agent": name, "title": title, "workspace": call.project}, facts
         )
 
 
-def sensitive_reads(desk: Desk, call: Call) -> list[str]:
-    return [json.loads(entry.body)["read"] for entry in desk.ledger.keyed(_key("sensitive", _run_id(call)))]
+def sensitive_reads(store: Store, call: Call) -> list[str]:
+    return [json.loads(entry.body)["read"] for entry in store.ledger.keyed(_key("sensitive", _run_id(call)))]
 
 
-def last_call_at(desk: Desk, host: str, project: str) -> datetime | None:
+def last_call_at(store: Store, host: str, project: str) -> datetime | None:
     """Looks among the latest calls only."""
-    for entry in islice(desk.ledger.newest("call"), _RECENT_CALLS):
+    for entry in islice(store.ledger.newest("call"), _RECENT_CALLS):
         facts = json.loads(entry.body)
         if (facts.get("host"), facts.get("project")) == (host, project):
             return datetime.fromisoformat(facts["at"])
     return None
 
 
-def note_running(desk: Desk, call: Call, token: object, use_id: str) -> None:
-    _note(desk, _key("running", call.run_id, call.tool, token), started=use_id)
+def note_running(store: Store, call: Call, token: object, use_id: str) -> None:
+    _note(store, _key("running", call.run_id, call.tool, token), started=use_id)
 
 
-def take_running(desk: Desk, call: Call, token: object) -> str | None:
+def take_running(store: Store, call: Call, token: object) -> str | None:
     """The use that the newest such call spent, if its result is still to come. It is handed out once."""
     key = _key("running", call.run_id, call.tool, token)
-    if desk.ledger.last_keyed(key, "call") is None:
+    if store.ledger.last_keyed(key, "call") is None:
         return None
-    with desk.ledger.transaction():
-        notes = [json.loads(entry.body) for entry in desk.ledger.keyed(key)]
+    with store.ledger.transaction():
+        notes = [json.loads(entry.body) for entry in store.ledger.keyed(key)]
         ended = {note.get("ended") for note in notes}
         started: list[str] = [note["started"] for note in notes if "started" in note]
         if use_id := next((each for each in reversed(started) if each not in ended), None):
-            _note(desk, key, ended=use_id)
+            _note(store, key, ended=use_id)
     return use_id
 
 
@@ -87,6 +87,6 @@ def _key(topic: str, *parts: object) -> str:
     return f"{topic}:{hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()}"
 
 
-def _note(desk: Desk, key: str, **facts: object) -> None:
+def _note(store: Store, key: str, **facts: object) -> None:
     note = {"version": 1, "id": new_id(), "at": datetime.now(UTC).isoformat(), **facts}
-    desk.ledger.append(str(note["id"]), "call", json.dumps(note), key=key)
+    store.ledger.append(str(note["id"]), "call", json.dumps(note), key=key)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.errors import BadInput, Denied, Unreadable
 from receipt_tui.gate import runs
-from receipt_tui.gate.disk import site_of
+from receipt_tui.gate.disk import surroundings_of
 from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.policy.rules import Policy, read_policy
 from receipt_tui.receipt.calls import Call, Edit, Request, Result
 from receipt_tui.storage.files import read_file
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.diffs import diff_texts
 from receipt_tui.text.secrets import mask_secrets
 
@@ -49,18 +49,18 @@ class Admission:
         return _message_in(self.permit) if self.permit else None
 
 
-def current_policy(desk: Desk) -> Policy:
-    table = desk.policy_table()
+def current_policy(store: Store) -> Policy:
+    table = store.policy_table()
     try:
         return read_policy(table)
     except BadInput as error:
-        raise BadInput(f"{desk.policy_file}: {error}") from None
+        raise BadInput(f"{store.policy_file}: {error}") from None
 
 
-def judge_call(desk: Desk, call: Call) -> Ruling:
+def judge_call(store: Store, call: Call) -> Ruling:
     """Writes nothing."""
-    ruling = judge(call, current_policy(desk), site_of(desk, call))
-    return after_reading(ruling, runs.sensitive_reads(desk, call)) if ruling.sends_out else ruling
+    ruling = judge(call, current_policy(store), surroundings_of(store, call))
+    return after_reading(ruling, runs.sensitive_reads(store, call)) if ruling.sends_out else ruling
 
 
 def require_not_denied(ruling: Ruling) -> None:
@@ -69,25 +69,25 @@ def require_not_denied(ruling: Ruling) -> None:
 
 
 def admit(
-    desk: Desk, call: Call, timeout: float, *, agent: str | None = None, always_hold: bool = False
+    store: Store, call: Call, timeout: float, *, agent: str | None = None, always_hold: bool = False
 ) -> Admission:
     """Returns once the call may run and is on record. Any error means that it must not run."""
-    prepared = prepare(desk, call, agent=agent, always_hold=always_hold)
+    prepared = prepare(store, call, agent=agent, always_hold=always_hold)
     if prepared.request is None:
-        return conclude(desk, prepared, None)
+        return conclude(store, prepared, None)
     from receipt_tui.gate import gate
 
-    return conclude(desk, prepared, gate.ask(desk, prepared.request, timeout))
+    return conclude(store, prepared, gate.ask(store, prepared.request, timeout))
 
 
-def prepare(desk: Desk, call: Call, *, agent: str | None = None, always_hold: bool = False) -> Prepared:
+def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: bool = False) -> Prepared:
     """The half of `admit` before the wait, for a caller that waits in its own way."""
-    desk.require_writable()
-    ruling = judge_call(desk, call)
+    store.require_writable()
+    ruling = judge_call(store, call)
     if always_hold and ruling.effect == "allow":
         ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
     if ruling.effect == "deny":
-        runs.record(desk, call, ruling, _action_text(call), agent, None)
+        runs.record(store, call, ruling, _action_text(call), agent, None)
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
@@ -96,18 +96,18 @@ def prepare(desk: Desk, call: Call, *, agent: str | None = None, always_hold: bo
         rule=ruling.rule,
         policy_version=ruling.policy_version,
         simple_words=ruling.simple_words,
-        edits=tuple(_against_current_file(desk, call, edit) for edit in call.edits),
+        edits=tuple(_against_current_file(store, call, edit) for edit in call.edits),
     )
     return Prepared(call, ruling, agent, request_for(call, ruling, agent))
 
 
-def conclude(desk: Desk, prepared: Prepared, permit: "Permit | None") -> Admission:
+def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admission:
     """The half after the wait: puts the call on record, before it runs."""
     call, ruling = prepared.call, prepared.ruling
     if prepared.request and not permit:
         raise Denied("the call is held and has not been approved")
     runs.record(
-        desk, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
+        store, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
     )
     return Admission(call, ruling, permit)
 
@@ -131,7 +131,7 @@ def request_for(call: Call, ruling: Ruling, agent: str | None = None) -> Request
 
 
 def finish(
-    desk: Desk,
+    store: Store,
     admission: Admission,
     *,
     exit_code: int | None = None,
@@ -142,25 +142,25 @@ def finish(
     """Records what an approved call really did."""
     if admission.permit:
         _record_outcome(
-            desk, admission.permit, admission.call, Result(exit_code, seconds, confirmation, error)
+            store, admission.permit, admission.call, Result(exit_code, seconds, confirmation, error)
         )
 
 
-def expect_outcome(desk: Desk, admission: Admission, token: object) -> None:
+def expect_outcome(store: Store, admission: Admission, token: object) -> None:
     """For a host that reports the result to another process. `token` is what both know the call by."""
     if admission.permit:
-        runs.note_running(desk, admission.call, token, admission.permit.use_id)
+        runs.note_running(store, admission.call, token, admission.permit.use_id)
 
 
-def finish_later(desk: Desk, call: Call, token: object, result: Result) -> str | None:
+def finish_later(store: Store, call: Call, token: object, result: Result) -> str | None:
     """Returns the operator's message for the model. A call that nobody approved has nothing to record."""
-    use_id = runs.take_running(desk, call, token)
+    use_id = runs.take_running(store, call, token)
     if use_id is None:
         return None
     from receipt_tui.gate import gate
 
-    permit = gate.permit_of(desk, use_id)
-    _record_outcome(desk, permit, call, result)
+    permit = gate.permit_of(store, use_id)
+    _record_outcome(store, permit, call, result)
     return _message_in(permit)
 
 
@@ -168,10 +168,10 @@ def _message_in(permit: "Permit") -> str | None:
     return "\n".join(permit.remarks()) or None
 
 
-def _record_outcome(desk: Desk, permit: "Permit", call: Call, result: Result) -> None:
+def _record_outcome(store: Store, permit: "Permit", call: Call, result: Result) -> None:
     from receipt_tui.gate import gate
 
-    gate.record_outcome(desk, permit, command=_action_text(call), **asdict(result))
+    gate.record_outcome(store, permit, command=_action_text(call), **asdict(result))
 
 
 def _action_text(call: Call) -> str:
@@ -182,12 +182,12 @@ def _action_text(call: Call) -> str:
     return f"{call.tool} {details}"
 
 
-def _against_current_file(desk: Desk, call: Call, edit: Edit) -> Edit:
+def _against_current_file(store: Store, call: Call, edit: Edit) -> Edit:
     """Agents can read the inbox, so the diff quotes only a file that policy would let this one read."""
     if edit.content is None:
         return edit
-    path = Path(site_of(desk, call).locate(edit.path, call.cwd or ".")[1])
-    reading = judge_call(desk, replace(call, known_class="read", reads=(edit.path,), edits=()))
+    path = Path(surroundings_of(store, call).locate(edit.path, call.cwd or ".")[1])
+    reading = judge_call(store, replace(call, known_class="read", reads=(edit.path,), edits=()))
     diff = f"@@ replaces the whole file, whose present text is not shown @@\n{edit.diff}"
     if not path.exists():
         diff = edit.diff

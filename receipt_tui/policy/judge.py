@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from receipt_tui.policy import defaults
 from receipt_tui.policy.classes import gravest
 from receipt_tui.policy.matching import applies, labels, searches_into
-from receipt_tui.policy.places import Site, is_within
+from receipt_tui.policy.places import Surroundings, is_within
 from receipt_tui.policy.rules import EFFECTS, Effect, Policy, Rule
 from receipt_tui.policy.self_protection import threat_to_gate
 from receipt_tui.policy.shell import read_script
@@ -41,11 +41,11 @@ class Ruling:
         return self.sink is not None
 
 
-def judge(call: Call, policy: Policy, site: Site) -> Ruling:
-    script = None if call.command is None else read_script(call.command, site.user_home)
-    steps = steps_of(call, script, site)
-    answers = [_answer(step, call, policy, site) for step in steps]
-    if threat := threat_to_gate(call, steps, site):
+def judge(call: Call, policy: Policy, surroundings: Surroundings) -> Ruling:
+    script = None if call.command is None else read_script(call.command, surroundings.user_home)
+    steps = steps_of(call, script, surroundings)
+    answers = [_answer(step, call, policy, surroundings) for step in steps]
+    if threat := threat_to_gate(call, steps, surroundings):
         answers.insert(0, replace(defaults.GUARD, reason=threat))
     deciding = _strictest(answers)
     ruling = Ruling(
@@ -58,9 +58,11 @@ def judge(call: Call, policy: Policy, site: Site) -> Ruling:
     may_stand = ruling.effect == "hold" and defaults.NEEDS_OWN_DECISION.isdisjoint(
         answer.name for answer in answers
     )
-    if may_stand and script and script.is_simple and is_within(site.cwd, site.project):
+    if may_stand and script and script.is_simple and is_within(surroundings.cwd, surroundings.project):
         ruling = replace(ruling, simple_words=tuple(word.text for word in script.commands[0]))
-    labelling = [rule for rule in policy.rules if any(labels(rule, step, call.tool, site) for step in steps)]
+    labelling = [
+        rule for rule in policy.rules if any(labels(rule, step, call.tool, surroundings) for step in steps)
+    ]
     return _with_labels(
         ruling, [deciding, *labelling, *answers, *(step.default for step in steps)], answers, call
     )
@@ -83,12 +85,12 @@ def after_reading(ruling: Ruling, sensitive_reads: list[str]) -> Ruling:
     )
 
 
-def _answer(step: Step, call: Call, policy: Policy, site: Site) -> Rule:
-    matching = [rule for rule in policy.rules if applies(rule, step, call.tool, site)]
+def _answer(step: Step, call: Call, policy: Policy, surroundings: Surroundings) -> Rule:
+    matching = [rule for rule in policy.rules if applies(rule, step, call.tool, surroundings)]
     matching += [
         replace(rule, effect="hold", reason=f"the search can reach {', '.join(rule.paths)}")
         for rule in policy.rules
-        if rule.effect != "allow" and searches_into(rule, step, call.tool, site)
+        if rule.effect != "allow" and searches_into(rule, step, call.tool, surroundings)
     ]
     if step.default.name in defaults.NEEDS_OWN_DECISION and all(rule.effect == "hold" for rule in matching):
         return step.default

@@ -33,8 +33,8 @@ _RUNS_LATER = re.compile(
 
 
 @dataclass(frozen=True)
-class Site:
-    """Where a call happens. Paths are absolute and resolved; the desk lends the three looks at the disk."""
+class Surroundings:
+    """Where a call happens. Paths are absolute and resolved; the gate supplies the three looks at the disk."""
 
     project: str
     cwd: str
@@ -67,27 +67,36 @@ def names_hook_settings(text: str) -> bool:
     return bool(_HOOK_SETTINGS.search(text.casefold()))
 
 
-def holds_credentials(path: str, site: Site) -> bool:
+def holds_credentials(path: str, surroundings: Surroundings) -> bool:
     folded = path.casefold()
-    return bool(_CREDENTIALS.search(folded)) or (folded.endswith(_CREDENTIAL_ENDINGS) and site.exists(path))
+    return bool(_CREDENTIALS.search(folded)) or (
+        folded.endswith(_CREDENTIAL_ENDINGS) and surroundings.exists(path)
+    )
 
 
-def contains_credentials(folder: str, site: Site) -> bool:
+def contains_credentials(folder: str, surroundings: Surroundings) -> bool:
     """Whether a search through the folder would reach the usual places for keys."""
-    usual = (f"{site.user_home}/.config/gh", f"{site.user_home}/.docker", "/etc/shadow", "/proc/self")
+    usual = (
+        f"{surroundings.user_home}/.config/gh",
+        f"{surroundings.user_home}/.docker",
+        "/etc/shadow",
+        "/proc/self",
+    )
     return any(may_be_within(place, folder) for place in usual)
 
 
-def runs_later(path: str, site: Site) -> bool:
+def runs_later(path: str, surroundings: Surroundings) -> bool:
     """Whether a change to this file can make a later, harmless-looking call run something."""
-    inside = path.removeprefix(site.project.rstrip("/")) if is_within(path, site.project) else path
+    inside = (
+        path.removeprefix(surroundings.project.rstrip("/")) if is_within(path, surroundings.project) else path
+    )
     return posixpath.basename(path).upper() == "HEAD" or bool(_RUNS_LATER.search(inside.casefold()))
 
 
-def in_bare_repository(folder: str, site: Site) -> bool:
+def in_bare_repository(folder: str, surroundings: Surroundings) -> bool:
     """One can arrive inside a clone, and git would obey its configuration."""
     while folder.strip("/"):
-        if site.exists(f"{folder}/HEAD") and site.exists(f"{folder}/objects"):
+        if surroundings.exists(f"{folder}/HEAD") and surroundings.exists(f"{folder}/objects"):
             return True
         folder = posixpath.dirname(folder)
     return False

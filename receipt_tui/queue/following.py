@@ -14,7 +14,7 @@ from receipt_tui.storage.inbox.scan import counts_as_receipt
 from receipt_tui.storage.inbox.watch import Watch
 from receipt_tui.storage.local.pipes import EVERYTHING, Bell
 from receipt_tui.storage.local.sqlite_ledger import new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _TICK_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.15
@@ -33,15 +33,15 @@ class Follower:
 
     def __init__(
         self,
-        desk: Desk,
+        store: Store,
         publish: Callable[[Snapshot], None],
         crashed: Callable[[Exception], None] | None = None,
     ) -> None:
         self.snapshot = Snapshot()
-        self._desk, self._publish, self._crashed = desk, publish, crashed
-        self._queue = Queue(desk)
+        self._store, self._publish, self._crashed = store, publish, crashed
+        self._queue = Queue(store)
         self._hints: SimpleQueue[str] = SimpleQueue()
-        self._bell = _bell_for(desk)
+        self._bell = _bell_for(store)
         self._watch: Watch | None = None
         self._watched: dict[str, int] = {}
         self._stopping = self._events_missed = self._scan_wanted = False
@@ -132,12 +132,12 @@ class Follower:
     def _watch_anew(self, folders: dict[str, int]) -> None:
         if self._watch:
             self._watch.stop()
-        paths = [self._desk.inbox / folder for folder in folders]
+        paths = [self._store.inbox / folder for folder in folders]
         self._watched = dict(folders)
         self._watch = Watch(paths, self._hint, started=self._want_scan) if paths else None
 
     def _hinted_soon(self) -> set[str]:
-        """Events trail the change a little, so a scan can overtake them."""
+        """Events come a little after the change, so a scan can overtake them."""
         time.sleep(_EVENT_DELAY_SECONDS)
         files = self._hinted_files()
         self._queue.mark(files)
@@ -155,7 +155,7 @@ class Follower:
 
     def _hinted_files(self) -> list[str]:
         files: dict[str, None] = {}
-        inbox = str(self._desk.inbox)
+        inbox = str(self._store.inbox)
         with suppress(Empty):
             while True:
                 path = self._hints.get_nowait()
@@ -170,8 +170,8 @@ class Follower:
         return list(files)
 
 
-def _bell_for(desk: Desk) -> Bell:
-    if not desk.read_only or desk.home.is_dir():
+def _bell_for(store: Store) -> Bell:
+    if not store.read_only or store.home.is_dir():
         with suppress(StorageError):
-            return Bell(desk.home, EVERYTHING, new_id())
+            return Bell(store.home, EVERYTHING, new_id())
     return Bell(None, EVERYTHING, "")

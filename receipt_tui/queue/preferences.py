@@ -9,45 +9,45 @@ from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
 from receipt_tui.storage.accounts import read_profile
 from receipt_tui.storage.preference_file import Preferences, changing_preferences, read_preferences
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 
-def saved_filters(desk: Desk) -> dict[str, str]:
-    return read_preferences(desk.home).filters
+def saved_filters(store: Store) -> dict[str, str]:
+    return read_preferences(store.home).filters
 
 
-def save_filter(desk: Desk, name: str, query: str) -> None:
+def save_filter(store: Store, name: str, query: str) -> None:
     if not name.strip() or not parse_query(query).terms:
         raise BadInput("a saved filter needs a name and at least one term")
-    with _changing(desk) as preferences:
+    with _changing(store) as preferences:
         preferences.filters[name.strip()] = query
 
 
-def forget_filter(desk: Desk, name: str) -> None:
-    with _changing(desk) as preferences:
+def forget_filter(store: Store, name: str) -> None:
+    with _changing(store) as preferences:
         preferences.filters.pop(name, None)
 
 
-def snoozes(desk: Desk) -> dict[str, float]:
+def snoozes(store: Store) -> dict[str, float]:
     """When each digest wakes. A receipt that changes has another digest, so it is awake at once."""
-    return _still_asleep(read_preferences(desk.home))
+    return _still_asleep(read_preferences(store.home))
 
 
-def snooze(desk: Desk, digests: Iterable[str], seconds: float) -> None:
-    with _changing(desk) as preferences:
+def snooze(store: Store, digests: Iterable[str], seconds: float) -> None:
+    with _changing(store) as preferences:
         preferences.snoozes |= dict.fromkeys(digests, time.time() + seconds)
 
 
-def wake(desk: Desk, digests: Iterable[str]) -> None:
-    with _changing(desk) as preferences:
+def wake(store: Store, digests: Iterable[str]) -> None:
+    with _changing(store) as preferences:
         for digest in digests:
             preferences.snoozes.pop(digest, None)
 
 
 @contextmanager
-def _changing(desk: Desk) -> Iterator[Preferences]:
-    desk.require_writable()
-    with changing_preferences(desk.home) as preferences:
+def _changing(store: Store) -> Iterator[Preferences]:
+    store.require_writable()
+    with changing_preferences(store.home) as preferences:
         preferences.snoozes = _still_asleep(preferences)
         yield preferences
 
@@ -57,7 +57,7 @@ def _still_asleep(preferences: Preferences) -> dict[str, float]:
     return {digest: until for digest, until in preferences.snoozes.items() if until > now}
 
 
-def own_identity(desk: Desk) -> str:
+def own_identity(store: Store) -> str:
     """For show: it looks at no key. Empty when only the key could tell."""
-    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(desk.home)
+    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(store.home)
     return profile.identity if profile else ""

@@ -19,7 +19,7 @@ from receipt_tui.queue.workers import Workers
 from receipt_tui.storage.inbox.scan import Scan, scan_inbox, some_files
 from receipt_tui.storage.local.pipes import listeners
 from receipt_tui.storage.local.sqlite_ledger import Head
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 Rows = dict[str, tuple[Row, ...]]
 
@@ -31,22 +31,22 @@ _MOST_ENTRIES_BEHIND = 2_000
 
 
 class Queue:
-    def __init__(self, desk: Desk, loose: bool = False) -> None:
+    def __init__(self, store: Store, loose: bool = False) -> None:
         """A `loose` queue is of a folder that is not an inbox: it skips subfolders and is not indexed."""
-        self.desk = desk
+        self.store = store
         self.table = RowTable()
         self.last_scan = Scan()
         self._loose = loose
-        self._index = Index(desk.home, desk.inbox)
-        self._reader = _reader_version(desk)
+        self._index = Index(store.home, store.inbox)
+        self._reader = _reader_version(store)
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}
         self._workers: Workers[Rows] | None = None
         # A large inbox is first scanned by another process, while this one loads the index and its modules.
-        self._glimpsed = [] if loose else some_files(desk.inbox, _WORTH_SCANNING_ASIDE)
+        self._glimpsed = [] if loose else some_files(store.inbox, _WORTH_SCANNING_ASIDE)
         large = len(self._glimpsed) == _WORTH_SCANNING_ASIDE
-        self._scanner = Workers(scan_inbox, [desk.inbox]) if large else None
+        self._scanner = Workers(scan_inbox, [store.inbox]) if large else None
         self._touched_while_unread: set[str] = set()
         self._opened = self._scanned = self._loaded = False
 
@@ -99,8 +99,8 @@ class Queue:
         """Load the index, and note which of its rows the ledger has overtaken. False when that is done already."""
         if self._opened:
             return False
-        ledger = self.desk.ledger
-        self._head, self._trust = ledger.head(), _trust_version(self.desk)
+        ledger = self.store.ledger
+        self._head, self._trust = ledger.head(), _trust_version(self.store)
         runs: list[list[Row]] = []
         gc.disable()  # Collections in the middle of making 100,000 rows would double the time.
         try:
@@ -130,7 +130,7 @@ class Queue:
     def scan(self) -> set[str]:
         """Returns the files that it was the first to find new or gone."""
         scanned, self._scanner = self._scanner and self._scanner.take(), None
-        self.last_scan = scan = scanned or scan_inbox(self.desk.inbox, subfolders=not self._loose)
+        self.last_scan = scan = scanned or scan_inbox(self.store.inbox, subfolders=not self._loose)
         known, found = self.table.by_file, zip(scan.files, scan.stamps, strict=True)
         unseen = known.copy()
         changed = [file for file, stamp in found if not (row := unseen.pop(file, None)) or row.stamp != stamp]
@@ -143,8 +143,8 @@ class Queue:
         return news
 
     def follow_ledger(self) -> None:
-        ledger = self.desk.ledger
-        head, trust = ledger.head(), _trust_version(self.desk)
+        ledger = self.store.ledger
+        head, trust = ledger.head(), _trust_version(self.store)
         if (head, trust) == (self._head, self._trust):
             return
         if ledger.reaches(self._head):
@@ -156,7 +156,7 @@ class Queue:
     def look_in_on_agents(self) -> None:
         """One that dies says nothing."""
         if self.table.awaited:
-            alive, now = listeners(self.desk.home), time.time()
+            alive, now = listeners(self.store.home), time.time()
             rows = self.table.awaited.values()
             self.read_now(
                 {row.file for row in rows if alive[row.digest] < row.waiting or row.deadline <= now}
@@ -190,7 +190,7 @@ class Queue:
 
     def save(self) -> None:
         """The index is only a cache, so a home that can't be written just makes the next start slower."""
-        if self.desk.read_only or self._loose or not self._opened:
+        if self.store.read_only or self._loose or not self._opened:
             return
         basis = Basis(self._reader, self._trust, self._head)
         due = {shard_of(file) for file in self.table.changed_files} | {
@@ -210,10 +210,10 @@ class Queue:
             self.table.changed_files.clear()
 
     def repair(self) -> None:
-        if self.desk.ledger.owes_copies():
+        if self.store.ledger.owes_copies():
             from receipt_tui.review.write_back import repair
 
-            repair(self.desk)
+            repair(self.store)
 
     def close(self) -> None:
         if self._workers:
@@ -226,12 +226,12 @@ class Queue:
         files = list(self._unread)
         batches = [files[at : at + _WORKERS_BATCH] for at in range(_BATCH, len(files), _WORKERS_BATCH)]
         self._touched_while_unread.clear()
-        self._workers = Workers(partial(read_rows, self.desk), batches)
+        self._workers = Workers(partial(read_rows, self.store), batches)
 
     def _read(self, files: list[str]) -> None:
         from receipt_tui.queue.row_building import read_rows
 
-        self.table.put(read_rows(self.desk, files))
+        self.table.put(read_rows(self.store, files))
         for file in files:
             self._unread.pop(file, None)
 
@@ -247,10 +247,10 @@ class Queue:
             del self._unread[file]
 
     def _files_touched_since(self, seq: int) -> set[str]:
-        touched = self.desk.ledger.touched_since(seq)
+        touched = self.store.ledger.touched_since(seq)
         if not touched:
             return set()
-        digests, inbox = {digest for digest, _ in touched}, f"{self.desk.inbox}{os.sep}"
+        digests, inbox = {digest for digest, _ in touched}, f"{self.store.inbox}{os.sep}"
         if self._workers:
             self._touched_while_unread |= digests
         named = {location.removeprefix(inbox) for _, location in touched if location}
@@ -262,15 +262,15 @@ class Queue:
     def _seam_between(self, before: Row, after: Row) -> str:
         from receipt_tui.queue.context import seam_problems
 
-        problems = seam_problems(self.desk, before, after)
+        problems = seam_problems(self.store, before, after)
         return f"seam failed: {problems[0].message}" if problems else ""
 
 
-def _reader_version(desk: Desk) -> str:
+def _reader_version(store: Store) -> str:
     """Rows are stale once the code that made them has changed, which a checkout does without a new version."""
     package = Path(__file__).parent.parent
     sources = _source_stamps(package)
-    return _short_hash((sorted(sources), desk.settings.labels))
+    return _short_hash((sorted(sources), store.settings.labels))
 
 
 def _source_stamps(folder: Path) -> list[tuple[str, int, int]]:
@@ -278,12 +278,12 @@ def _source_stamps(folder: Path) -> list[tuple[str, int, int]]:
     return [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
 
 
-def _trust_version(desk: Desk) -> str:
+def _trust_version(store: Store) -> str:
     signers = b""
     with suppress(FileNotFoundError):
-        signers = (desk.home / "allowed_signers").read_bytes()
-    last_change = desk.ledger.last_keyed("signers", "signer")
-    return _short_hash((signers, last_change and last_change.id, desk.policy_table().get("approval")))
+        signers = (store.home / "allowed_signers").read_bytes()
+    last_change = store.ledger.last_keyed("signers", "signer")
+    return _short_hash((signers, last_change and last_change.id, store.policy_table().get("approval")))
 
 
 def _short_hash(value: object) -> str:

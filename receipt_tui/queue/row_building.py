@@ -7,8 +7,8 @@ from contextlib import suppress
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
-from receipt_tui.review.histories import Trails, utc_now
-from receipt_tui.storage.store import Desk
+from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.states import approved_until
 
@@ -19,21 +19,21 @@ _FRESH_SECONDS = 0.02
 _FRESH_SECONDS_WITHOUT_FRACTIONS = 2
 
 
-def read_rows(desk: Desk, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
+def read_rows(store: Store, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
     """A file that has gone has no rows."""
-    trails, found = Trails(desk), {}
+    histories, found = Histories(store), {}
     for file in files:
         started, cases = time.time(), []
         with suppress(FileNotFoundError):
-            cases = read_cases(desk, desk.inbox / file, trails)
+            cases = read_cases(store, store.inbox / file, histories)
         found[file] = tuple(row_of(case, file, started) for case in cases)
     return found
 
 
 def row_of(case: Case, file: str, read_at: float = 0) -> Row:
-    receipt, assessment, waiting = case.receipt, case.assessment, case.trail.waiting
+    receipt, assessment, waiting = case.receipt, case.assessment, case.history.waiting
     headline = _headline(case)
-    until = approved_until(case.trail, utc_now()) if case.state == "approved" else None
+    until = approved_until(case.history, utc_now()) if case.state == "approved" else None
     fresh = _FRESH_SECONDS if case.modified % 1 else _FRESH_SECONDS_WITHOUT_FRACTIONS
     # Prose that names a trace is a link of it too, one that has lost its slots.
     chained = receipt.trace_id and (receipt.note or receipt.dialect == "general")
@@ -70,16 +70,16 @@ def _cell(text: str | None) -> str:
 
 
 def _headline(case: Case) -> str:
-    receipt, problems, trail = case.receipt, case.assessment.problems, case.trail
+    receipt, problems, history = case.receipt, case.assessment.problems, case.history
     if case.state == "stale":
         decision = case.earlier[-1].decision
         return f"changed since {decision.identity} {decision.verdict} it"
     if case.state == "abandoned":
-        return f"the agent's call ended: {trail.how_it_ended(trail.holds[-1])}"
-    if case.state in OPEN_STATES and (live := trail.live(utc_now())):
-        return f"approved by {live[0].decision.identity}; needs {trail.people_needed(live)} people"
-    if case.state not in OPEN_STATES and trail.decisions:
-        return f"{trail.decisions[-1].decision.verdict} by {trail.decisions[-1].decision.identity}"
+        return f"the agent's call ended: {history.how_it_ended(history.holds[-1])}"
+    if case.state in OPEN_STATES and (live := history.live(utc_now())):
+        return f"approved by {live[0].decision.identity}; needs {history.people_needed(live)} people"
+    if case.state not in OPEN_STATES and history.decisions:
+        return f"{history.decisions[-1].decision.verdict} by {history.decisions[-1].decision.identity}"
     if case.unreadable or case.assessment.control_failure:
         return _cell(problems[0].message)
     if receipt.blockers:

@@ -16,7 +16,7 @@ from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.review.cases import Case, read_cases, require_readable
 from receipt_tui.review.documents import Reference
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 Member = TypeVar("Member")
 Key = TypeVar("Key")
@@ -27,21 +27,21 @@ class Link(NamedTuple):
     receipt: Receipt
 
 
-def trace_in_inbox(desk: Desk, trace_id: str, rows: Sequence[Row] | None = None) -> list[Link]:
+def trace_in_inbox(store: Store, trace_id: str, rows: Sequence[Row] | None = None) -> list[Link]:
     """`rows` are the queue's, for a caller that has them."""
-    rows = Queue(desk).refresh().rows if rows is None else rows
-    cases = _opened(desk, [row for row in rows if row.trace_id == trace_id])
-    prefix = f"{desk.inbox}{os.sep}"
+    rows = Queue(store).refresh().rows if rows is None else rows
+    cases = _opened(store, [row for row in rows if row.trace_id == trace_id])
+    prefix = f"{store.inbox}{os.sep}"
     if chain := _chain([Named(str(case.reference).removeprefix(prefix), case) for case in cases]):
         return chain
-    raise BadInput(f"{desk.inbox} has no handoff note of the trace '{trace_id}'")
+    raise BadInput(f"{store.inbox} has no handoff note of the trace '{trace_id}'")
 
 
-def trace_named(desk: Desk, names: Sequence[str]) -> list[Link]:
+def trace_named(store: Store, names: Sequence[str]) -> list[Link]:
     """A trace id in the inbox, a folder, or files. Files without steps keep the order given."""
     if len(names) == 1 and not os.path.lexists(names[0].rpartition("#")[0] or names[0]):
-        return trace_in_inbox(desk, names[0])
-    found = [each for name in names for each in cases_named(desk, name)]
+        return trace_in_inbox(store, names[0])
+    found = [each for name in names for each in cases_named(store, name)]
     for each in found:
         require_readable(each.case)
     traces = sorted({each.case.receipt.trace_id for each in found if each.case.receipt.trace_id})
@@ -55,14 +55,14 @@ def trace_named(desk: Desk, names: Sequence[str]) -> list[Link]:
     return [Link(name, case.receipt) for name, case in found]
 
 
-def with_seams(desk: Desk, cases: Sequence[Case]) -> list[Case]:
+def with_seams(store: Store, cases: Sequence[Case]) -> list[Case]:
     """Adds each seam's failures, if the note before is in the inbox, in the same folder or among `cases`."""
     traced = [case for case in cases if case.receipt.trace_id]
     given = _grouped(traced, lambda case: case.receipt.trace_id)
     before: dict[Reference, Case] = {}
-    for place, here in _grouped(traced, lambda case: _place(desk, case)).items():
-        around = desk if place in (None, desk.inbox) else Desk(place, desk.home, read_only=True)
-        rows = Queue(around, loose=around is not desk).refresh().rows if place else ()
+    for place, here in _grouped(traced, lambda case: _place(store, case)).items():
+        around = store if place in (None, store.inbox) else Store(place, store.home, read_only=True)
+        rows = Queue(around, loose=around is not store).refresh().rows if place else ()
         nearby = _grouped(rows, lambda row: row.trace_id)
         for trace_id, mine in _grouped(here, lambda case: case.receipt.trace_id).items():
             in_hand = {case.reference for case in mine}
@@ -84,10 +84,10 @@ def _with_seam(before: Case | None, case: Case) -> Case:
     return case.with_problems(problems, "review" if problems and case.state == "done" else case.state)
 
 
-def _place(desk: Desk, case: Case) -> Path | None:
+def _place(store: Store, case: Case) -> Path | None:
     """Where its neighbours would be. Standard input has none."""
-    if case.path.is_relative_to(desk.inbox):
-        return desk.inbox
+    if case.path.is_relative_to(store.inbox):
+        return store.inbox
     return case.path.parent if case.path.is_absolute() else None
 
 
@@ -111,13 +111,13 @@ def _by_row(cases: Iterable[Case]) -> dict[Row, Case]:
     return {row_of(case, str(case.path)): case for case in unique.values()}
 
 
-def _opened(desk: Desk, rows: Iterable[Row]) -> list[Case]:
+def _opened(store: Store, rows: Iterable[Row]) -> list[Case]:
     """Each file is read once, however many notes it holds."""
     cases = []
     for file, in_file in _grouped(rows, lambda row: row.file).items():
         parts = {row.part for row in in_file}
         with suppress(FileNotFoundError):
-            cases += [case for case in read_cases(desk, desk.inbox / file) if case.reference.part in parts]
+            cases += [case for case in read_cases(store, store.inbox / file) if case.reference.part in parts]
     return cases
 
 

@@ -67,7 +67,7 @@ class Action(Sourced):
     data_class: str | None = None
 
 
-class Approval(Sourced):
+class ClaimedApproval(Sourced):
     """An approval as a receipt tells it. It opens nothing."""
 
     text: str
@@ -144,7 +144,7 @@ class Receipt(Model):
     intended: list[Action] = Field(default_factory=list, description="Actions that wait for approval.")
     performed: list[Action] = Field(default_factory=list)
     not_done: list[Item] = Field(default_factory=list)
-    claimed_approvals: list[Approval] = Field(default_factory=list)
+    claimed_approvals: list[ClaimedApproval] = Field(default_factory=list)
     rollback: Rollback | None = None
     resume: list[Item] = Field(default_factory=list, description="How to retry or resume.")
 

@@ -64,12 +64,12 @@ def obstacles(case: Case) -> list[Obstacle]:
 
 def requirement_for(case: Case, terms: Terms) -> Requirement:
     """What policy asks of this approval: roles, the longest time, and how many people."""
-    return requirement(case.trail.rules, case.assessment.risk, classes_for(case, terms))
+    return requirement(case.history.rules, case.assessment.risk, classes_for(case, terms))
 
 
 def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
     """Every class that the approval may allow, so that naming one class doesn't dodge the rules for another."""
-    receipt, actions = as_judged(case.receipt, case.trail), _chosen_actions(case, terms)
+    receipt, actions = as_judged(case.receipt, case.history), _chosen_actions(case, terms)
     classes = [action.action_class for action in actions]
     if receipt.call:
         classes.append(receipt.call.known_class)
@@ -93,7 +93,7 @@ def standing_grant(case: Case, prefix: str | None = None, whole_project: bool = 
         raise Refused(
             "a standing approval covers only a simple command: no operators, substitutions or redirections"
         )
-    if not case.trail.held_by_gate:
+    if not case.history.held_by_gate:
         raise Refused("a standing approval is only for a call that a gate has held, and none held this one")
     if not (call.project if whole_project else call.run_id):
         raise Refused(f"this call names no {'project' if whole_project else 'agent run'}")

@@ -10,14 +10,14 @@ from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.assessment import Assessment, Problem
 from receipt_tui.assessment.rules.codes import worst_first
 from receipt_tui.errors import BadInput, ReceiptError, Unreadable
-from receipt_tui.receipt.receipt import Action, Approval, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
-from receipt_tui.review.histories import Trails, utc_now
+from receipt_tui.review.histories import Histories, utc_now
 from receipt_tui.storage.files import read_file, stamp_of
-from receipt_tui.storage.local.sqlite_ledger import Entry
-from receipt_tui.storage.store import Desk
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
+from receipt_tui.storage.store import Store
+from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
 
 # A writer can set a file's time to a year that `datetime` doesn't have.
@@ -35,7 +35,7 @@ class Case:
     receipt: Receipt
     assessment: Assessment
     state: State
-    trail: Trail
+    history: History
     earlier: tuple[Signed, ...] = ()
     """Decisions on earlier versions of it."""
     unreadable: str | None = None
@@ -69,22 +69,22 @@ class Case:
         return replace(self, assessment=assessment, state=state)
 
 
-def open_case(desk: Desk, name: str | Path | Reference) -> Case:
+def open_case(store: Store, name: str | Path | Reference) -> Case:
     """The receipt in a file, on its own. A file that can't be read gives a case too; one that is missing doesn't."""
-    reference = name if isinstance(name, Reference) else locate(desk, name)
+    reference = name if isinstance(name, Reference) else locate(store, name)
     try:
-        return read_cases(desk, reference.path, only=reference.part)[0]
+        return read_cases(store, reference.path, only=reference.part)[0]
     except FileNotFoundError:
         raise BadInput(f"{reference.path}: no such file") from None
 
 
-def open_even_if_gone(desk: Desk, name: str | Path) -> Case:
+def open_even_if_gone(store: Store, name: str | Path) -> Case:
     """For a revocation, which an agent must not escape by taking the file away for a while."""
-    reference = locate(desk, name)
+    reference = locate(store, name)
     try:
-        return read_cases(desk, reference.path, only=reference.part)[0]
+        return read_cases(store, reference.path, only=reference.part)[0]
     except FileNotFoundError:
-        gone = _unreadable(Trails(desk), desk, reference, b"", "", Unreadable("no such file"), 0, 0)
+        gone = _unreadable(Histories(store), store, reference, b"", "", Unreadable("no such file"), 0, 0)
     if not gone.earlier:
         raise BadInput(f"{reference.path}: no such file")
     return gone
@@ -96,10 +96,12 @@ def require_readable(case: Case) -> Case:
     return case
 
 
-def read_cases(desk: Desk, path: Path, trails: Trails | None = None, only: int | None = None) -> list[Case]:
+def read_cases(
+    store: Store, path: Path, histories: Histories | None = None, only: int | None = None
+) -> list[Case]:
     """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`."""
     try:
-        data, status = read_file(path, desk.inbox)
+        data, status = read_file(path, store.inbox)
     except Unreadable as error:
         modified, stamp = 0.0, 0
         with suppress(PermissionError):
@@ -107,25 +109,27 @@ def read_cases(desk: Desk, path: Path, trails: Trails | None = None, only: int |
             modified, stamp = status.st_mtime, stamp_of(status)
         identity = f"{modified} {error}".encode()
         reference = Reference(path, only or 0)
-        return [_unreadable(trails or Trails(desk), desk, reference, identity, "", error, modified, stamp)]
-    return cases_from(desk, path, data, trails, only, status.st_mtime, stamp_of(status))
+        return [
+            _unreadable(histories or Histories(store), store, reference, identity, "", error, modified, stamp)
+        ]
+    return cases_from(store, path, data, histories, only, status.st_mtime, stamp_of(status))
 
 
 def cases_from(
-    desk: Desk,
+    store: Store,
     path: Path,
     data: bytes,
-    trails: Trails | None = None,
+    histories: Histories | None = None,
     only: int | None = None,
     modified: float = 0,
     stamp: int = 0,
 ) -> list[Case]:
     """The same for bytes in hand, such as standard input. `path` gives the name."""
-    trails = trails or Trails(desk)
+    histories = histories or Histories(store)
     try:
-        document = document_from(desk, path, data, modified, stamp)
+        document = document_from(store, path, data, modified, stamp)
         indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
-        return [_case(trails, document, index) for index in indexes]
+        return [_case(histories, document, index) for index in indexes]
     except Unreadable as error:
         cause = error
     except ReceiptError:
@@ -133,20 +137,22 @@ def cases_from(
     except Exception as error:  # One file that trips a bug must not take the whole queue down.
         cause = Unreadable(f"an internal error ({type(error).__name__}) while reading it: please report this")
     raw = data.decode(errors="replace")
-    return [_unreadable(trails, desk, Reference(path, only or 0), data, raw, cause, modified, stamp)]
+    return [_unreadable(histories, store, Reference(path, only or 0), data, raw, cause, modified, stamp)]
 
 
-def recall_case(desk: Desk, signed: Signed) -> Case:
+def recall_case(store: Store, signed: Signed) -> Case:
     """The receipt as it was when that decision was made, even if its file has changed or gone."""
     decision = signed.decision
-    content = desk.ledger.content(decision.digest) or b""
+    content = store.ledger.content(decision.digest) or b""
     file, part = reference_at(decision.location)
-    trails = Trails(desk)
-    case = cases_from(desk, Path(file), content, trails, 0, decision.decided_at.timestamp())[0]
-    trail = trails.of(decision.digest)
-    state = settled_state(trail, utc_now()) or case.state
+    histories = Histories(store)
+    case = cases_from(store, Path(file), content, histories, 0, decision.decided_at.timestamp())[0]
+    history = histories.of(decision.digest)
+    state = settled_state(history, utc_now()) or case.state
     reference = Reference(Path(file), part if part > 1 else 0)
-    return replace(case, reference=reference, digest=decision.digest, trail=trail, state=state, earlier=())
+    return replace(
+        case, reference=reference, digest=decision.digest, history=history, state=state, earlier=()
+    )
 
 
 def _status_or_gone(path: Path) -> os.stat_result:
@@ -156,22 +162,22 @@ def _status_or_gone(path: Path) -> os.stat_result:
         raise FileNotFoundError(path) from None
 
 
-def as_judged(receipt: Receipt, trail: Trail) -> Receipt:
+def as_judged(receipt: Receipt, history: History) -> Receipt:
     """Policy gives a tool call its class. One that an agent wrote up itself is judged by its words."""
-    forged = receipt.call and receipt.intended and not trail.held_by_gate
+    forged = receipt.call and receipt.intended and not history.held_by_gate
     return receipt.model_copy(update={"call": None}) if forged else receipt
 
 
-def _case(trails: Trails, document: Document, index: int) -> Case:
+def _case(histories: Histories, document: Document, index: int) -> Case:
     readings, digest = document.readings, document.digests[index]
     part, several = readings.parts[index], len(readings.parts) > 1
     reference = Reference(document.path, index + 1 if several else 0)
-    trail = trails.of(digest, document.read_as)
-    earlier = _earlier(trails, document.desk, reference, digest, document.copies)
+    history = histories.of(digest, document.read_as)
+    earlier = _earlier(histories, document.store, reference, digest, document.copies)
     if several:  # A task's number changes when an entry is put above it.
         earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
 
-    approvals = [each for each in trail.approvals if each.verified]
+    approvals = [each for each in history.approvals if each.verified]
     signed = [
         _as_approval(each, action)
         for each in (*_uncancelled(earlier), *approvals)
@@ -179,9 +185,9 @@ def _case(trails: Trails, document: Document, index: int) -> Case:
     ]
     text = readings.preamble + part.text if several else document.text
     assessment = assess(
-        as_judged(part.receipt, trail), text, approved=bool(trail.quorums(approvals)), signed=signed
+        as_judged(part.receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
     )
-    state = settled_state(trail, utc_now()) or _undecided_state(assessment, trail, bool(earlier))
+    state = settled_state(history, utc_now()) or _undecided_state(assessment, history, bool(earlier))
     return Case(
         reference,
         digest,
@@ -190,7 +196,7 @@ def _case(trails: Trails, document: Document, index: int) -> Case:
         part.receipt,
         assessment,
         state,
-        trail,
+        history,
         earlier,
         modified=document.modified,
         stamp=document.stamp,
@@ -198,38 +204,42 @@ def _case(trails: Trails, document: Document, index: int) -> Case:
     )
 
 
-def _undecided_state(assessment: Assessment, trail: Trail, decided_earlier: bool) -> State:
-    if decided_earlier and not trail.decisions:
+def _undecided_state(assessment: Assessment, history: History, decided_earlier: bool) -> State:
+    if decided_earlier and not history.decisions:
         return "stale"
-    if trail.holds and trail.holds[-1].live_call and not trail.waiting:
+    if history.holds and history.holds[-1].live_call and not history.waiting:
         return "abandoned"
-    if assessment.held_actions or trail.waiting:
+    if assessment.held_actions or history.waiting:
         return "held"
-    return "review" if assessment.needs_human or trail.decisions else "done"
+    return "review" if assessment.needs_human or history.decisions else "done"
 
 
 def _earlier(
-    trails: Trails, desk: Desk, reference: Reference, digest: str, copies: tuple[Entry, ...] = ()
+    histories: Histories,
+    store: Store,
+    reference: Reference,
+    digest: str,
+    copies: tuple[LedgerEntry, ...] = (),
 ) -> tuple[Signed, ...]:
     """Found by where the file is, and by the copies that it brought along when it was renamed."""
-    here = desk.ledger.at(reference.location)
+    here = store.ledger.at(reference.location)
     archived = max((entry.seq for entry in here if entry.kind == "archive"), default=0)
     carried = [copy for copy in copies if reference_at(copy.location or "")[1] == (reference.part or 1)]
     entries = {entry.seq: entry for entry in (*(entry for entry in here if entry.seq > archived), *carried)}
     return tuple(
-        trails.signed(entry)
+        histories.signed(entry)
         for _, entry in sorted(entries.items())
         if entry.kind == "decision" and entry.digest != digest
     )
 
 
 def _uncancelled(decisions: tuple[Signed, ...]) -> list[Signed]:
-    return [approval for approval in Trail(decisions=decisions).approvals if approval.verified]
+    return [approval for approval in History(decisions=decisions).approvals if approval.verified]
 
 
-def _as_approval(signed: Signed, action: Action) -> Approval:
+def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:
     decision, scope = signed.decision, signed.scope
-    return Approval(
+    return ClaimedApproval(
         text=scope.describe(),
         by=decision.identity,
         authority=", ".join(signed.signer.roles if signed.signer else ()) or "enrolled signer",
@@ -243,8 +253,8 @@ def _as_approval(signed: Signed, action: Action) -> Approval:
 
 
 def _unreadable(
-    trails: Trails,
-    desk: Desk,
+    histories: Histories,
+    store: Store,
     reference: Reference,
     content: bytes,
     raw: str,
@@ -256,7 +266,7 @@ def _unreadable(
     # With the path in the digest, dismissing one empty file doesn't hide the next.
     content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
     digest = sha256(content)
-    trail = trails.of(digest)
+    history = histories.of(digest)
     problem = Problem("unreadable", "error", str(error))
     return Case(
         Reference(path),
@@ -265,9 +275,9 @@ def _unreadable(
         raw,
         Receipt(title=os.fsencode(path.name).decode(errors="backslashreplace"), dialect="general"),
         Assessment("medium", "it can't be read, so it is unrated", problems=(problem,)),
-        settled_state(trail, utc_now()) or "unreadable",
-        trail,
-        _earlier(trails, desk, reference, digest),
+        settled_state(history, utc_now()) or "unreadable",
+        history,
+        _earlier(histories, store, reference, digest),
         unreadable=str(error),
         modified=modified,
         stamp=stamp,

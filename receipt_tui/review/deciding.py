@@ -17,16 +17,16 @@ from receipt_tui.review.approval_terms import (
 )
 from receipt_tui.review.cases import Case, open_case, recall_case, require_readable
 from receipt_tui.review.documents import document_holding
-from receipt_tui.review.histories import Trails, utc_now
+from receipt_tui.review.histories import Histories, utc_now
 from receipt_tui.review.operators import Signer
 from receipt_tui.review.write_back import append_with_copy, finish_copy
 from receipt_tui.storage.inbox.copy_text import copy_of_decision
-from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, Entry, as_stored, new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, LedgerEntry, as_stored, new_id
+from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import requirement
 from receipt_tui.trust.decisions import Decision
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.signatures import signing_key
 from receipt_tui.trust.states import settled_state
 
@@ -51,7 +51,7 @@ def check_approval(case: Case, terms: Terms) -> None:
         raise Refused(f"{case.reference} has {listed}. Answer each question, or override with a reason")
 
 
-def approve(desk: Desk, signer: Signer, case: Case, terms: Terms) -> Recorded:
+def approve(store: Store, signer: Signer, case: Case, terms: Terms) -> Recorded:
     check_approval(case, terms)
     taken_on = [mask_secrets(str(obstacle)) for obstacle in unmet(case, terms)]
     draft = _draft(
@@ -68,38 +68,38 @@ def approve(desk: Desk, signer: Signer, case: Case, terms: Terms) -> Recorded:
     decision = draft.model_copy(
         update={"expires_at": draft.decided_at + timedelta(seconds=seconds_for(case, terms))}
     )
-    return _record(desk, signer, case, decision)
+    return _record(store, signer, case, decision)
 
 
 def reject(
-    desk: Desk, signer: Signer, case: Case, reason: str, answers: Mapping[int, str] | None = None
+    store: Store, signer: Signer, case: Case, reason: str, answers: Mapping[int, str] | None = None
 ) -> Recorded:
     """The reason and any answers reach the agent."""
     if not reason.strip():
         raise BadInput("a rejection needs a reason: it is what the agent will read")
     answered = answers_for(case, Terms(answers=answers or {}))
-    return _record(desk, signer, case, _draft(signer, case, "rejected", reason, answers=answered))
+    return _record(store, signer, case, _draft(signer, case, "rejected", reason, answers=answered))
 
 
-def send_back(desk: Desk, signer: Signer, case: Case) -> Recorded:
+def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
     """Reject with the receipt's own problems as the reason."""
     problems = [problem.message for problem in case.assessment.problems]
     if not problems:
         raise Refused(f"{case.reference} has no problems to send back: reject it with a reason")
-    return reject(desk, signer, case, mask_secrets("Sent back to fix: " + "; ".join(problems)))
+    return reject(store, signer, case, mask_secrets("Sent back to fix: " + "; ".join(problems)))
 
 
-def revoke(desk: Desk, signer: Signer, case: Case, note: str | None = None) -> Recorded:
+def revoke(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
     """Withdraws the live approvals, those of the file's earlier versions too."""
-    if _outstanding(Trails(desk).of(case.digest)):
-        return _record(desk, signer, case, _draft(signer, case, "revoked", note))
-    if earlier := _revoke_earlier(desk, signer, case, note):
+    if _outstanding(Histories(store).of(case.digest)):
+        return _record(store, signer, case, _draft(signer, case, "revoked", note))
+    if earlier := _revoke_earlier(store, signer, case, note):
         return earlier[-1]
     raise Refused(f"{case.reference} has no live approval to revoke; `receipt-tui log` lists them all")
 
 
-def dismiss(desk: Desk, signer: Signer, case: Case, note: str | None = None) -> Recorded:
-    return _record(desk, signer, case, _draft(signer, case, "dismissed", note))
+def dismiss(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
+    return _record(store, signer, case, _draft(signer, case, "dismissed", note))
 
 
 def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **more: Any) -> Decision:
@@ -122,15 +122,15 @@ def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **mor
     ).as_stored()
 
 
-def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recorded:
-    desk.require_writable()
+def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
+    store.require_writable()
     statement, approves = decision.as_json(), decision.verdict == "approved"
     # Before the lock is taken: a hardware key waits for a touch.
     signature = signer.key.sign(statement)
 
-    def append(span: str | None) -> Entry:
+    def append(span: str | None) -> LedgerEntry:
         key = STANDING_KEY if decision.scope and decision.scope.standing else None
-        return desk.ledger.append(
+        return store.ledger.append(
             decision.id,
             "decision",
             statement,
@@ -141,44 +141,46 @@ def _record(desk: Desk, signer: Signer, case: Case, decision: Decision) -> Recor
             span=span,
         )
 
-    with desk.ledger.transaction():
-        trails = Trails(desk)
-        member = trails.roster.holder_of(signing_key(statement, signature))
+    with store.ledger.transaction():
+        histories = Histories(store)
+        member = histories.roster.holder_of(signing_key(statement, signature))
         if not member or not member.active or member.identity != signer.identity:
             raise Refused(f"{signer.identity} is not an enrolled signer with this key")
-        needed = requirement(trails.rules, decision.risk, decision.classes) if approves else None
+        needed = requirement(histories.rules, decision.risk, decision.classes) if approves else None
         if needed and (objection := needed.objection(decision, member.roles)):
             raise Refused(objection)
-        notices = _check_still_as_shown(desk, trails.of(case.digest), case, decision)
-        desk.ledger.keep_content(case.digest, case.content)
+        notices = _check_still_as_shown(store, histories.of(case.digest), case, decision)
+        store.ledger.keep_content(case.digest, case.content)
         if case.unreadable:
             entry = append(None)
         else:
             entry = append_with_copy(
-                desk, case.path, case.digest, copy_of_decision(decision, statement, signature), append
+                store, case.path, case.digest, copy_of_decision(decision, statement, signature), append
             )
-    ledger_only = finish_copy(desk, case.path, entry)
-    if approves and trails.rules and not settled_state(trail := trails.of(case.digest), utc_now()):
+    ledger_only = finish_copy(store, case.path, entry)
+    if approves and histories.rules and not settled_state(history := histories.of(case.digest), utc_now()):
         notices.append(
-            f"policy wants {trail.people_needed(trail.approvals)} different people to approve this"
+            f"policy wants {history.people_needed(history.approvals)} different people to approve this"
         )
     notices += [
-        "the approval of an earlier version is revoked" for _ in _revoke_earlier(desk, signer, case, None)
+        "the approval of an earlier version is revoked" for _ in _revoke_earlier(store, signer, case, None)
     ]
     return Recorded(decision, ledger_only, tuple(notices))
 
 
-def _check_still_as_shown(desk: Desk, trail: Trail, case: Case, decision: Decision) -> list[str]:
+def _check_still_as_shown(store: Store, history: History, case: Case, decision: Decision) -> list[str]:
     """Saying no is always safe, so it goes through and the operator is told. Anything else is refused."""
-    seen = max((each.seq for each in case.trail.decisions), default=0)
-    meanwhile = [each.decision for each in trail.decisions if each.seq > seen]
+    seen = max((each.seq for each in case.history.decisions), default=0)
+    meanwhile = [each.decision for each in history.decisions if each.seq > seen]
     notices = [f"{other.identity} {other.verdict} it meanwhile" for other in meanwhile]
     if decision.verdict in ("rejected", "revoked"):
-        return notices + (["an approval was already used"] if len(trail.uses) > len(case.trail.uses) else [])
+        return notices + (
+            ["an approval was already used"] if len(history.uses) > len(case.history.uses) else []
+        )
 
-    if not _is_unchanged(desk, case):
+    if not _is_unchanged(store, case):
         raise Conflict(f"{case.reference} changed after it was shown: look at it again")
-    seconding = decision.verdict == "approved" and not settled_state(trail, utc_now())
+    seconding = decision.verdict == "approved" and not settled_state(history, utc_now())
     others_approved = all(
         other.verdict == "approved" and other.identity != decision.identity for other in meanwhile
     )
@@ -187,28 +189,28 @@ def _check_still_as_shown(desk: Desk, trail: Trail, case: Case, decision: Decisi
     return notices
 
 
-def _is_unchanged(desk: Desk, case: Case) -> bool:
+def _is_unchanged(store: Store, case: Case) -> bool:
     if not case.unreadable:
-        return document_holding(desk, case.path, case.digest) is not None
+        return document_holding(store, case.path, case.digest) is not None
     try:
-        return open_case(desk, case.reference).digest == case.digest
+        return open_case(store, case.reference).digest == case.digest
     except BadInput:
         return False
 
 
-def _outstanding(trail: Trail) -> list[Signed]:
+def _outstanding(history: History) -> list[Signed]:
     """Void ones count: a change of policy could bring them back."""
     now = utc_now()
-    return [approval for approval in trail.approvals if trail.status(approval, now) in ("live", "void")]
+    return [approval for approval in history.approvals if history.status(approval, now) in ("live", "void")]
 
 
-def _revoke_earlier(desk: Desk, signer: Signer, case: Case, note: str | None) -> list[Recorded]:
+def _revoke_earlier(store: Store, signer: Signer, case: Case, note: str | None) -> list[Recorded]:
     """Or an agent could get past a decision on this version by putting an approved one back."""
     recorded, now = [], utc_now()
     unexpired = (each.decision for each in case.earlier if (each.decision.expires_at or now) > now)
     for digest in dict.fromkeys(decision.digest for decision in unexpired):
-        if outstanding := _outstanding(Trails(desk).of(digest)):
-            then = recall_case(desk, outstanding[-1])
+        if outstanding := _outstanding(Histories(store).of(digest)):
+            then = recall_case(store, outstanding[-1])
             revocation = _draft(signer, then, "revoked", note or "the receipt has changed since")
-            recorded.append(_record(desk, signer, then, revocation))
+            recorded.append(_record(store, signer, then, revocation))
     return recorded

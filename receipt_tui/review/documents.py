@@ -14,8 +14,8 @@ from receipt_tui.reading.syntax.decode import decode_text, syntax_of
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.files import read_file, stamp_of
 from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
-from receipt_tui.storage.local.sqlite_ledger import Entry, as_stored
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.local.sqlite_ledger import LedgerEntry, as_stored
+from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.reading.reader import Readings
@@ -39,17 +39,17 @@ class Reference(NamedTuple):
         return str(self.path)
 
 
-def locate(desk: Desk, name: str | Path) -> Reference:
+def locate(store: Store, name: str | Path) -> Reference:
     """`FILE` or `FILE#N` as a user gives it. Links on the way are resolved only as far as the inbox."""
     numbered = None if os.path.lexists(name) else _PART.fullmatch(str(name))
     path = Path(numbered[1] if numbered else name).absolute()
     part = int(numbered[2]) if numbered else 0
     if ".." not in path.parts:
-        if path.is_relative_to(desk.inbox):
+        if path.is_relative_to(store.inbox):
             return Reference(path, part)
         for folder in reversed(path.parents):
-            if Path(os.path.realpath(folder)) == desk.inbox:
-                return Reference(desk.inbox / path.relative_to(folder), part)
+            if Path(os.path.realpath(folder)) == store.inbox:
+                return Reference(store.inbox / path.relative_to(folder), part)
     return Reference(Path(os.path.realpath(path.parent), path.name), part)
 
 
@@ -59,7 +59,7 @@ def sha256(data: bytes) -> str:
 
 @dataclass(frozen=True)
 class Document:
-    desk: Desk
+    store: Store
     path: Path
     data: bytes
     """As on disk."""
@@ -67,7 +67,7 @@ class Document:
     """`data` as text."""
     text: str
     """Less our copies."""
-    copies: tuple[Entry, ...] = ()
+    copies: tuple[LedgerEntry, ...] = ()
     modified: float = 0
     stamp: int = 0
 
@@ -93,7 +93,7 @@ class Document:
     def readings(self) -> "Readings":
         from receipt_tui.reading.reader import read_receipts
 
-        return read_receipts(self.text, self.path.name, self.desk.settings.labels)
+        return read_receipts(self.text, self.path.name, self.store.settings.labels)
 
     @cached_property
     def digests(self) -> list[str]:
@@ -131,30 +131,30 @@ class Document:
         return part - 1 if part else self.readings.newest
 
 
-def read_document(desk: Desk, path: Path) -> Document:
+def read_document(store: Store, path: Path) -> Document:
     """Raises `FileNotFoundError` or `Unreadable`."""
-    data, status = read_file(path, desk.inbox)
-    return document_from(desk, path, data, status.st_mtime, stamp_of(status))
+    data, status = read_file(path, store.inbox)
+    return document_from(store, path, data, status.st_mtime, stamp_of(status))
 
 
-def document_holding(desk: Desk, path: Path, digest: str | None) -> Document | None:
+def document_holding(store: Store, path: Path, digest: str | None) -> Document | None:
     """The file as it is now, if it still holds that receipt."""
     with suppress(FileNotFoundError, Unreadable):
-        document = read_document(desk, path)
+        document = read_document(store, path)
         if document.holds(digest or ""):
             return document
     return None
 
 
-def document_from(desk: Desk, path: Path, data: bytes, modified: float = 0, stamp: int = 0) -> Document:
+def document_from(store: Store, path: Path, data: bytes, modified: float = 0, stamp: int = 0) -> Document:
     raw = decode_text(data)
 
-    def without(entries: list[Entry]) -> Document:
+    def without(entries: list[LedgerEntry]) -> Document:
         text, found = without_spans(raw, {entry.id: entry.span for entry in entries if entry.span})
         copies = tuple(entry for entry in entries if entry.id in found)
-        return Document(desk, path, data, raw, text, copies, modified, stamp)
+        return Document(store, path, data, raw, text, copies, modified, stamp)
 
-    document = without(desk.ledger.with_ids(record_ids(raw)))
+    document = without(store.ledger.with_ids(record_ids(raw)))
     # A true copy that was made for some other file is content here, like any other claim.
     elsewhere = [copy for copy in document.copies if file_of(copy) != as_stored(path)]
     former_names = {file_of(copy) for copy in elsewhere if document.holds(copy.digest or "")}
@@ -163,7 +163,7 @@ def document_from(desk: Desk, path: Path, data: bytes, modified: float = 0, stam
     return document
 
 
-def file_of(entry: Entry) -> str:
+def file_of(entry: LedgerEntry) -> str:
     return reference_at(entry.location or "")[0]
 
 

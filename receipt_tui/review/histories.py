@@ -8,11 +8,11 @@ from typing import TypeVar
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.local import pipes
-from receipt_tui.storage.local.sqlite_ledger import Entry
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
+from receipt_tui.storage.store import Store
 from receipt_tui.trust.authority import ApprovalRule, parse_approval_rules
 from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Use
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.roster import Roster
 
 R = TypeVar("R", bound=Record)
@@ -22,37 +22,37 @@ def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-class Trails:
-    """Reads trails under the signers and the policy as they are when first needed. Make one per operation."""
+class Histories:
+    """Reads histories under the signers and the policy as they are when first needed. Make one per operation."""
 
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     @cached_property
     def roster(self) -> Roster:
         from receipt_tui.storage.allowed_signers import read_roster
 
-        return read_roster(self._desk.ledger)
+        return read_roster(self._store.ledger)
 
     @cached_property
     def _restored_seq(self) -> int:
-        return self._desk.ledger.restored_seq()
+        return self._store.ledger.restored_seq()
 
     @cached_property
     def rules(self) -> tuple[ApprovalRule, ...]:
-        table = self._desk.policy_table()
+        table = self._store.policy_table()
         try:
             # A misspelt heading must not pass for "no rules".
             if unknown := sorted(table.keys() - {"version", "rule", "approval"}):
                 raise BadInput(f"'{unknown[0]}' is not a policy key: use version, [[rule]] or [[approval]]")
             return parse_approval_rules(table.get("approval", []))
         except BadInput as error:
-            raise BadInput(f"{self._desk.policy_file}: {error}") from None
+            raise BadInput(f"{self._store.policy_file}: {error}") from None
 
-    def of(self, digest: str, read_as: Syntax | None = None) -> Trail:
-        entries = self._desk.ledger.about(digest)
+    def of(self, digest: str, read_as: Syntax | None = None) -> History:
+        entries = self._store.ledger.about(digest)
         if not entries:
-            return Trail(self.rules)
+            return History(self.rules)
         holds = self._records(Hold, "hold", entries)
         uses, releases = self._records(Use, "use", entries), self._records(Release, "release", entries)
         ended, now = {use.hold_id for use in uses} | {release.hold_id for release in releases}, utc_now()
@@ -61,11 +61,11 @@ class Trails:
             for hold in holds
             if hold.id not in ended
             and now < hold.deadline
-            and pipes.is_listening(self._desk.home, digest, hold.id)
+            and pipes.is_listening(self._store.home, digest, hold.id)
         )
         decisions = tuple(self.signed(entry) for entry in entries if entry.kind == "decision")
         outcomes = self._records(Outcome, "outcome", entries)
-        return Trail(
+        return History(
             self.rules,
             decisions,
             uses,
@@ -77,7 +77,7 @@ class Trails:
             self._restored_seq,
         )
 
-    def signed(self, entry: Entry) -> Signed:
+    def signed(self, entry: LedgerEntry) -> Signed:
         from receipt_tui.trust.signatures import signing_key
 
         decision = self.record(Decision, entry)
@@ -85,14 +85,14 @@ class Trails:
         genuine = signer and signer.identity == decision.identity and decision.digest == entry.digest
         return Signed(decision, entry.seq, entry.body, entry.signature or "", signer if genuine else None)
 
-    def record(self, model: type[R], entry: Entry) -> R:
+    def record(self, model: type[R], entry: LedgerEntry) -> R:
         try:
             record = model.model_validate_json(entry.body)
         except ValueError:
-            raise self._desk.ledger.damaged(f"entry {entry.seq} is not a {entry.kind} record") from None
+            raise self._store.ledger.damaged(f"entry {entry.seq} is not a {entry.kind} record") from None
         if record.id != entry.id:
-            raise self._desk.ledger.damaged(f"entry {entry.seq} repeats another record")
+            raise self._store.ledger.damaged(f"entry {entry.seq} repeats another record")
         return record
 
-    def _records(self, model: type[R], kind: str, entries: Iterable[Entry]) -> tuple[R, ...]:
+    def _records(self, model: type[R], kind: str, entries: Iterable[LedgerEntry]) -> tuple[R, ...]:
         return tuple(self.record(model, entry) for entry in entries if entry.kind == kind)

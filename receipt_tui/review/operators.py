@@ -13,7 +13,7 @@ from receipt_tui.review.histories import utc_now
 from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
 from receipt_tui.storage.allowed_signers import read_roster, write_allowed_signers
 from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.trust import keys
 from receipt_tui.trust.decisions import SignerChange
 from receipt_tui.trust.roster import ADMIN, Member, require_plain_name
@@ -46,14 +46,14 @@ class Signer:
     key: keys.Key
 
 
-def current_operator(desk: Desk) -> Operator | None:
+def current_operator(store: Store) -> Operator | None:
     """Whoever holds the key that `RECEIPT_TUI_KEY` names, or else this account's; None before any set-up."""
     named = os.environ.get("RECEIPT_TUI_KEY")
-    profile = Profile("NAME", Path(named).expanduser()) if named else read_profile(desk.home)
+    profile = Profile("NAME", Path(named).expanduser()) if named else read_profile(store.home)
     if not profile:
         return None
     file = keys.inspect_key(profile.key)
-    member = read_roster(desk.ledger).holder_of(file.public_key)
+    member = read_roster(store.ledger).holder_of(file.public_key)
     if member and member.active:
         return Operator(member.identity, file, True, member.roles)
     return Operator(profile.identity, file, False)
@@ -71,40 +71,40 @@ def key_needs_passphrase(key: Path) -> bool:
     return keys.inspect_key(key.expanduser()).encrypted
 
 
-def require_no_operator(desk: Desk) -> None:
-    if read_profile(desk.home) and (operator := current_operator(desk)) and operator.enrolled:
+def require_no_operator(store: Store) -> None:
+    if read_profile(store.home) and (operator := current_operator(store)) and operator.enrolled:
         raise Refused(
             f"this account already signs as {operator.identity}; `receipt-tui signers` enrols others"
         )
 
 
-def set_up(desk: Desk, identity: str, passphrase: str | None = None, key: Path | None = None) -> Signer:
+def set_up(store: Store, identity: str, passphrase: str | None = None, key: Path | None = None) -> Signer:
     """Makes a key unless one is named. Only the very first signer is enrolled by this, as an administrator."""
-    desk.require_writable()
+    store.require_writable()
     require_plain_name(identity)
-    require_no_operator(desk)
+    require_no_operator(store)
     if not key:
         if not passphrase:
             raise BadInput("the key needs a passphrase, or an agent could approve its own work")
-        key = store_key(desk.home, keys.new_key(passphrase))
+        key = store_key(store.home, keys.new_key(passphrase))
     key = key.expanduser().absolute()
     signer = Signer(identity, keys.open_key(keys.inspect_key(key), passphrase))
-    roster = read_roster(desk.ledger)
+    roster = read_roster(store.ledger)
     if (holder := roster.holder_of(signer.key.public_key)) and holder.identity != identity:
         raise Refused(f"the key {key} is enrolled as {holder.identity}, not {identity}")
-    write_profile(desk.home, Profile(identity, key))
+    write_profile(store.home, Profile(identity, key))
     if not roster.members:
-        _change(desk, signer, "add", identity, signer.key.public_key, [ADMIN])
+        _change(store, signer, "add", identity, signer.key.public_key, [ADMIN])
     return signer
 
 
-def set_up_throwaway(desk: Desk, identity: str) -> Signer:
+def set_up_throwaway(store: Store, identity: str) -> Signer:
     """With a key that has no passphrase, for a sandbox."""
-    return set_up(desk, identity, key=store_key(desk.home, keys.new_key(None)))
+    return set_up(store, identity, key=store_key(store.home, keys.new_key(None)))
 
 
-def require_operator(desk: Desk) -> Operator:
-    operator = current_operator(desk)
+def require_operator(store: Store) -> Operator:
+    operator = current_operator(store)
     if not operator:
         raise BadInput("nobody is set up to sign here: run `receipt-tui init --identity YOU`")
     if not operator.enrolled:
@@ -112,17 +112,19 @@ def require_operator(desk: Desk) -> Operator:
     return operator
 
 
-def unlock(desk: Desk, passphrase: str | None = None) -> Signer:
+def unlock(store: Store, passphrase: str | None = None) -> Signer:
     """Takes a moment when there is a passphrase. Raises `WrongPassphrase`."""
-    operator = require_operator(desk)
+    operator = require_operator(store)
     return Signer(operator.identity, keys.open_key(operator.key_file, passphrase))
 
 
-def list_signers(desk: Desk) -> tuple[Member, ...]:
-    return read_roster(desk.ledger).members
+def list_signers(store: Store) -> tuple[Member, ...]:
+    return read_roster(store.ledger).members
 
 
-def add_signer(desk: Desk, admin: Signer, identity: str, public_key: str, roles: Sequence[str] = ()) -> None:
+def add_signer(
+    store: Store, admin: Signer, identity: str, public_key: str, roles: Sequence[str] = ()
+) -> None:
     """`public_key` is a `.pub` file or its line. Adding an enrolled key again sets its roles."""
     key = (
         keys.inspect_key(Path(public_key)).public_key
@@ -130,14 +132,14 @@ def add_signer(desk: Desk, admin: Signer, identity: str, public_key: str, roles:
         else keys.parse_public_key(public_key)
     )
     named_roles = [require_plain_name(role, "a role") for role in roles]
-    _change(desk, admin, "add", require_plain_name(identity), key, named_roles)
+    _change(store, admin, "add", require_plain_name(identity), key, named_roles)
 
 
-def remove_signer(desk: Desk, admin: Signer, identity: str, key_fingerprint: str | None = None) -> None:
+def remove_signer(store: Store, admin: Signer, identity: str, key_fingerprint: str | None = None) -> None:
     """Their approvals stop opening the gate, and stay verifiable as history."""
     theirs = [
         member.public_key
-        for member in list_signers(desk)
+        for member in list_signers(store)
         if member.identity == identity
         and member.removed_seq is None
         and key_fingerprint in (None, fingerprint(member.public_key))
@@ -146,13 +148,13 @@ def remove_signer(desk: Desk, admin: Signer, identity: str, key_fingerprint: str
         raise BadInput(f"{identity} has no such key enrolled; see `receipt-tui signers list`")
     # The key that signs the removals goes last.
     for key in sorted(theirs, key=lambda key: key == admin.key.public_key):
-        _change(desk, admin, "remove", identity, key, [])
+        _change(store, admin, "remove", identity, key, [])
 
 
 def _change(
-    desk: Desk, admin: Signer, change: Literal["add", "remove"], identity: str, key: str, roles: list[str]
+    store: Store, admin: Signer, change: Literal["add", "remove"], identity: str, key: str, roles: list[str]
 ) -> None:
-    desk.require_writable()
+    store.require_writable()
     record = SignerChange(
         id=new_id(),
         change=change,
@@ -161,16 +163,18 @@ def _change(
         roles=roles,
         identity=admin.identity,
         at=utc_now(),
-        follows=read_roster(desk.ledger).last_change,
+        follows=read_roster(store.ledger).last_change,
     )
     statement = record.as_json()
     signature = admin.key.sign(statement)
-    with desk.ledger.transaction():
-        before = read_roster(desk.ledger)
+    with store.ledger.transaction():
+        before = read_roster(store.ledger)
         if (author := before.holder_of(admin.key.public_key)) and not author.active:
             raise Refused(
-                f"{admin.identity} is missing from {desk.home / 'allowed_signers'}: restore that file"
+                f"{admin.identity} is missing from {store.home / 'allowed_signers'}: restore that file"
             )
-        entry = desk.ledger.append(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
+        entry = store.ledger.append(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
         # Before the commit: a key that is only in the file counts for nothing.
-        write_allowed_signers(desk.ledger, before.after(record, signing_key(statement, signature), entry.seq))
+        write_allowed_signers(
+            store.ledger, before.after(record, signing_key(statement, signature), entry.seq)
+        )

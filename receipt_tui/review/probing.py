@@ -7,14 +7,14 @@ from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Item, Receipt
 from receipt_tui.review.cases import Case
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.workspace.findings import Finding
 from receipt_tui.workspace.probes import Prober
 
 
-def probe(desk: Desk, case: Case) -> list[Finding]:
+def probe(store: Store, case: Case) -> list[Finding]:
     """Blocks while git runs."""
-    return list(_prober(desk, case).findings())
+    return list(_prober(store, case).findings())
 
 
 def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
@@ -28,12 +28,12 @@ def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
     ]
 
 
-def read_attachment(desk: Desk, case: Case, item: Item) -> str:
+def read_attachment(store: Store, case: Case, item: Item) -> str:
     try:
-        return _prober(desk, case).read_attachment(item.text)
+        return _prober(store, case).read_attachment(item.text)
     except Unreadable as error:
         raise Unreadable(f"can't open {item.text}: {error}") from None
 
 
-def _prober(desk: Desk, case: Case) -> Prober:
-    return Prober(case.receipt, desk.settings.roots, case.path.parent, desk.inbox)
+def _prober(store: Store, case: Case) -> Prober:
+    return Prober(case.receipt, store.settings.roots, case.path.parent, store.inbox)

@@ -13,8 +13,8 @@ from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox.copies import Encoding, draft_span, place_for
 from receipt_tui.storage.inbox.copy_text import Copy
 from receipt_tui.storage.inbox.insertion import append_after, clear_draft, replace_if_untouched
-from receipt_tui.storage.local.sqlite_ledger import Entry
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
+from receipt_tui.storage.store import Store
 
 _TRIES = 5
 # A file that has just changed may be halfway through a rewrite.
@@ -25,65 +25,65 @@ _CHANGED = "the file has changed or gone"
 
 
 def append_with_copy(
-    desk: Desk, path: Path, digest: str, copy: Copy, append: Callable[[str | None], Entry]
-) -> Entry:
+    store: Store, path: Path, digest: str, copy: Copy, append: Callable[[str | None], LedgerEntry]
+) -> LedgerEntry:
     """Inside a transaction: `append` an entry with the span for its copy, and note that the copy is owed."""
-    make_owed_copies(desk, path)
-    document = document_holding(desk, path, digest)
+    make_owed_copies(store, path)
+    document = document_holding(store, path, digest)
     span = draft_span(document.raw, document.syntax, copy) if document else None
     entry = append(span)
     if span:
-        desk.ledger.owe_copy(entry, path)
+        store.ledger.owe_copy(entry, path)
     return entry
 
 
-def finish_copy(desk: Desk, path: Path, entry: Entry) -> str | None:
+def finish_copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
     """After that transaction. Says why the entry is in the ledger only, when it is."""
     if not entry.span:
-        readable = document_holding(desk, path, entry.digest)
+        readable = document_holding(store, path, entry.digest)
         return _NO_PLACE if readable else "the file can't be read as it was decided on"
     try:
-        return make_owed_copies(desk, path).get(entry.id)
+        return make_owed_copies(store, path).get(entry.id)
     except StorageError as error:
         return str(error)
 
 
-def repair(desk: Desk) -> None:
+def repair(store: Store) -> None:
     """Make the copies that a crash, a full disk or a read-only file left owed."""
-    if not desk.read_only:
+    if not store.read_only:
         with suppress(ReceiptError):
-            make_owed_copies(desk)
+            make_owed_copies(store)
 
 
-def make_owed_copies(desk: Desk, path: Path | None = None) -> dict[str, str]:
+def make_owed_copies(store: Store, path: Path | None = None) -> dict[str, str]:
     """What went wrong, by entry id."""
     failures: dict[str, str] = {}
-    if not desk.ledger.owes_copies():
+    if not store.ledger.owes_copies():
         return failures
-    with desk.ledger.transaction(durable=False):
-        for entry, file in desk.ledger.owed_copies(path):
+    with store.ledger.transaction(durable=False):
+        for entry, file in store.ledger.owed_copies(path):
             try:
-                if failure := _copy(desk, file, entry):
+                if failure := _copy(store, file, entry):
                     failures[entry.id] = failure
-                desk.ledger.settle_copy(entry)
+                store.ledger.settle_copy(entry)
             except StorageError as error:
                 failures[entry.id] = str(error)
     return failures
 
 
-def _copy(desk: Desk, path: Path, entry: Entry) -> str | None:
+def _copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
     """Returns why it can never be made; raises `StorageError` when a later try may do."""
-    clear_draft(path, desk.inbox)
+    clear_draft(path, store.inbox)
     for _ in range(_TRIES):
         try:
-            data, status = read_file(path, desk.inbox)
+            data, status = read_file(path, store.inbox)
         except (FileNotFoundError, Unreadable):
             return _CHANGED
-        document = _holding(desk, path, data, entry)
+        document = _holding(store, path, data, entry)
         if document and entry in document.copies:
             return None
-        if rest := _rest_of_torn_copy(desk, path, data, entry, intact=document is not None):
-            if append_after(path, desk.inbox, data, rest, may_grow=False):
+        if rest := _rest_of_torn_copy(store, path, data, entry, intact=document is not None):
+            if append_after(path, store.inbox, data, rest, may_grow=False):
                 return None
         elif document:
             addition = (entry.span or "").encode(Encoding.of(data).codec)
@@ -98,14 +98,16 @@ def _copy(desk: Desk, path: Path, entry: Entry) -> str | None:
 
 
 def _insert(document: Document, offset: int, addition: bytes) -> bool:
-    path, inbox, data = document.path, document.desk.inbox, document.data
+    path, inbox, data = document.path, document.store.inbox, document.data
     if offset == len(document.raw):
         return append_after(path, inbox, data, addition, may_grow=document.syntax in ("text", "jsonl"))
     start = len(Encoding.of(data).file_bytes(document.raw[:offset]))
     return replace_if_untouched(path, inbox, data, data[:start] + addition + data[start:])
 
 
-def _rest_of_torn_copy(desk: Desk, path: Path, data: bytes, entry: Entry, intact: bool) -> bytes | None:
+def _rest_of_torn_copy(
+    store: Store, path: Path, data: bytes, entry: LedgerEntry, intact: bool
+) -> bytes | None:
     """A kill or a power cut can stop even a single write halfway. This is what it still had to write."""
     addition = (entry.span or "").encode(Encoding.of(data).codec)
     tail = memoryview(data)[-len(addition) :]
@@ -114,13 +116,13 @@ def _rest_of_torn_copy(desk: Desk, path: Path, data: bytes, entry: Entry, intact
     # The file's own last line end looks like the start of a copy too.
     if not written or (intact and not addition[:written].strip(b"\0\r\n")):
         return None
-    whole = _holding(desk, path, data + addition[written:], entry)
+    whole = _holding(store, path, data + addition[written:], entry)
     return addition[written:] if whole and entry in whole.copies else None
 
 
-def _holding(desk: Desk, path: Path, data: bytes, entry: Entry) -> Document | None:
+def _holding(store: Store, path: Path, data: bytes, entry: LedgerEntry) -> Document | None:
     with suppress(Unreadable):
-        document = document_from(desk, path, data)
+        document = document_from(store, path, data)
         if document.holds(entry.digest or ""):
             return document
     return None

@@ -14,7 +14,7 @@ from receipt_tui.storage.files import create_file, read_file, stamp_of
 from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.inbox.insertion import remove_if_untouched
 from receipt_tui.storage.local.sqlite_ledger import as_stored, new_id
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 
 def archivable(rows: Sequence[Row], before: float) -> dict[str, list[Row]]:
@@ -29,51 +29,51 @@ def archivable(rows: Sequence[Row], before: float) -> dict[str, list[Row]]:
     return found
 
 
-def archive(desk: Desk, files: dict[str, list[Row]]) -> Iterator[tuple[Path, Path]]:
+def archive(store: Store, files: dict[str, list[Row]]) -> Iterator[tuple[Path, Path]]:
     """Yields each move as it is made. A file that has changed since its rows were read stays."""
-    desk.require_writable()
-    if desk.archive.is_relative_to(desk.inbox):
-        raise BadInput(f"the archive {desk.archive} lies inside the inbox: set `archive` in config.toml")
+    store.require_writable()
+    if store.archive.is_relative_to(store.inbox):
+        raise BadInput(f"the archive {store.archive} lies inside the inbox: set `archive` in config.toml")
     batch = f"{utc_now():%Y-%m-%d}"
     for file, rows in files.items():
         with suppress(FileNotFoundError, Unreadable):
-            if target := _move(desk, file, rows, batch):
-                yield desk.inbox / file, target
+            if target := _move(store, file, rows, batch):
+                yield store.inbox / file, target
 
 
-def _move(desk: Desk, file: str, rows: list[Row], batch: str) -> Path | None:
-    source = desk.inbox / file
-    data, status = read_file(source, desk.inbox)
+def _move(store: Store, file: str, rows: list[Row], batch: str) -> Path | None:
+    source = store.inbox / file
+    data, status = read_file(source, store.inbox)
     if stamp_of(status) != rows[0].stamp:
         return None
-    target = _store(desk, Path(batch, file), data)
+    target = _store(store, Path(batch, file), data)
     os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
     removed = False
     try:
         # Under the lock, so that no decision is being copied into it.
-        with desk.ledger.transaction():
-            removed = remove_if_untouched(source, desk.inbox, data)
+        with store.ledger.transaction():
+            removed = remove_if_untouched(source, store.inbox, data)
             for row in rows if removed else ():
-                _note(desk, Reference(source, row.part).location, target)
+                _note(store, Reference(source, row.part).location, target)
     finally:
         if not removed:
             target.unlink()
     return target if removed else None
 
 
-def _store(desk: Desk, name: Path, data: bytes) -> Path:
+def _store(store: Store, name: Path, data: bytes) -> Path:
     """Agents reuse file names, so one that is taken goes into a folder of its own."""
-    in_home = desk.archive.is_relative_to(desk.home)
+    in_home = store.archive.is_relative_to(store.home)
     while True:
-        target = desk.archive / name
-        folder = home_folder(desk.home, *target.parent.relative_to(desk.home).parts) if in_home else None
-        if create_file(target, data, desk.archive, shared_mode(folder) if folder else None):
+        target = store.archive / name
+        folder = home_folder(store.home, *target.parent.relative_to(store.home).parts) if in_home else None
+        if create_file(target, data, store.archive, shared_mode(folder) if folder else None):
             return target
         name = name.parent / os.urandom(3).hex() / name.name
 
 
-def _note(desk: Desk, location: str, target: Path) -> None:
+def _note(store: Store, location: str, target: Path) -> None:
     """So that the next file of that name is not taken for a changed version of this one."""
-    if desk.ledger.at(location):
+    if store.ledger.at(location):
         record = {"version": 1, "id": new_id(), "at": utc_now().isoformat(), "to": as_stored(target)}
-        desk.ledger.append(str(record["id"]), "archive", json.dumps(record), location=location)
+        store.ledger.append(str(record["id"]), "archive", json.dumps(record), location=location)

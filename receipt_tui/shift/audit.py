@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput, LedgerDamaged, Unreadable
 from receipt_tui.review.documents import file_of, read_document, sha256
-from receipt_tui.review.histories import Trails
+from receipt_tui.review.histories import Histories
 from receipt_tui.storage.allowed_signers import allowed_signers_differs
 from receipt_tui.storage.files import create_file, writing
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.inbox.copies import imitates_copy
 from receipt_tui.storage.inbox.scan import scan_inbox
-from receipt_tui.storage.local.sqlite_ledger import Entry, Head, as_stored
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.local.sqlite_ledger import Head, LedgerEntry, as_stored
+from receipt_tui.storage.store import Store
 
 
 @dataclass
@@ -41,40 +41,40 @@ class _Expected(NamedTuple):
 
 
 def audit(
-    desk: Desk, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
+    store: Store, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Audit:
     result, head = Audit(), known_head and _parse_head(known_head)
     expected: dict[str, list[_Expected]] = {}
     try:
-        result.findings += (f"the database is damaged: {fault}" for fault in desk.ledger.structural_faults())
-        _audit_ledger(desk, result, expected, progress)
-        if head and not desk.ledger.reaches(head):
+        result.findings += (f"the database is damaged: {fault}" for fault in store.ledger.structural_faults())
+        _audit_ledger(store, result, expected, progress)
+        if head and not store.ledger.reaches(head):
             result.findings.append(
                 f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
             )
-        desk.ledger.require_whole_since()
-        _audit_signers(desk, result)
-        _audit_receipts(desk, result, expected, progress)
+        store.ledger.require_whole_since()
+        _audit_signers(store, result)
+        _audit_receipts(store, result, expected, progress)
     except LedgerDamaged as damage:
         result.findings.append(str(damage))
     return result
 
 
-def exported(desk: Desk) -> Iterator[dict[str, Any]]:
+def exported(store: Store) -> Iterator[dict[str, Any]]:
     """Unmasked, since the hashes and signatures are over these very characters."""
-    return ({"version": 1, **entry._asdict()} for entry in desk.ledger.everything())
+    return ({"version": 1, **entry._asdict()} for entry in store.ledger.everything())
 
 
-def back_up(desk: Desk, folder: Path) -> None:
+def back_up(store: Store, folder: Path) -> None:
     """The folder appears whole or not at all, and never over an earlier backup."""
     folder = folder.absolute()
     if os.path.lexists(folder):
         raise BadInput(f"{folder} exists: name a new folder for each backup")
     with writing(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = home_folder(Path(scratch, "backup"))
-        desk.ledger.back_up(draft)
+        store.ledger.back_up(draft)
         with suppress(FileNotFoundError):
-            create_file(draft / "allowed_signers", (desk.home / "allowed_signers").read_bytes(), mode=0o600)
+            create_file(draft / "allowed_signers", (store.home / "allowed_signers").read_bytes(), mode=0o600)
         draft.rename(folder)
 
 
@@ -86,17 +86,17 @@ def _parse_head(text: str) -> Head:
 
 
 def _audit_ledger(
-    desk: Desk, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
+    store: Store, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
 ) -> None:
-    trails, total, last = Trails(desk), desk.ledger.head().seq, 0
-    owed = {entry.id for entry, _ in desk.ledger.owed_copies()}
-    for entry in desk.ledger.everything():
+    histories, total, last = Histories(store), store.ledger.head().seq, 0
+    owed = {entry.id for entry, _ in store.ledger.owed_copies()}
+    for entry in store.ledger.everything():
         if entry.seq != last + 1:
             result.findings.append(f"entries {last + 1} to {entry.seq - 1} have been removed")
         elif entry.hash != entry.expected_hash():
             result.findings.append(f"entry {entry.seq} has been edited or moved")
         elif entry.kind == "decision":
-            result.findings += _decision_faults(desk, trails, entry)
+            result.findings += _decision_faults(store, histories, entry)
         elif entry.kind == "archive":
             expected[json.loads(entry.body)["to"]] = expected.pop(file_of(entry), [])
         if entry.kind in ("decision", "outcome"):
@@ -109,33 +109,35 @@ def _audit_ledger(
         progress(result.entries, total)
 
 
-def _decision_faults(desk: Desk, trails: Trails, entry: Entry) -> Iterator[str]:
-    if not trails.signed(entry).verified:
+def _decision_faults(store: Store, histories: Histories, entry: LedgerEntry) -> Iterator[str]:
+    if not histories.signed(entry).verified:
         yield f"entry {entry.seq} is not signed by somebody who was enrolled at the time"
-    if sha256(desk.ledger.content(entry.digest or "") or b"") != entry.digest:
+    if sha256(store.ledger.content(entry.digest or "") or b"") != entry.digest:
         yield f"the content that entry {entry.seq} decided on has been changed or removed"
 
 
-def _audit_signers(desk: Desk, result: Audit) -> None:
-    if allowed_signers_differs(desk.ledger, Trails(desk).roster):
+def _audit_signers(store: Store, result: Audit) -> None:
+    if allowed_signers_differs(store.ledger, Histories(store).roster):
         result.findings.append("allowed_signers differs from the signers that the ledger has enrolled")
 
 
 def _audit_receipts(
-    desk: Desk, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
+    store: Store, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
 ) -> None:
-    files = {str(folder / file) for folder in (desk.inbox, desk.archive) for file in scan_inbox(folder).files}
+    files = {
+        str(folder / file) for folder in (store.inbox, store.archive) for file in scan_inbox(folder).files
+    }
     files |= {file for file in expected if os.path.lexists(file)}
     for file in sorted(files):
-        result.findings += (f"{file}: {fault}" for fault in _disagreements(desk, Path(file), expected))
+        result.findings += (f"{file}: {fault}" for fault in _disagreements(store, Path(file), expected))
         result.receipts += 1
         progress(result.receipts, len(files))
 
 
-def _disagreements(desk: Desk, path: Path, expected: dict[str, list[_Expected]]) -> Iterator[str]:
+def _disagreements(store: Store, path: Path, expected: dict[str, list[_Expected]]) -> Iterator[str]:
     said = expected.get(as_stored(path), [])
     try:
-        document = read_document(desk, path)
+        document = read_document(store, path)
     except FileNotFoundError:
         return
     except Unreadable as error:

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 from receipt_tui.errors import ReceiptError
 from receipt_tui.gate.tool_calls import current_policy
 from receipt_tui.review import operators
-from receipt_tui.review.histories import Trails
-from receipt_tui.storage.store import Desk
+from receipt_tui.review.histories import Histories
+from receipt_tui.storage.store import Store
 
 Status = Literal["ok", "warning", "failed"]
 Diagnosis = tuple[Status, str]
@@ -23,9 +23,9 @@ class Checkup(NamedTuple):
     detail: str
 
 
-def check_set_up(desk: Desk) -> list[Checkup]:
+def check_set_up(store: Store) -> list[Checkup]:
     checks = {"home": _home, "ledger": _ledger, "signer": _signer, "inbox": _inbox, "policy": _policy}
-    return [examine(subject, partial(check, desk)) for subject, check in checks.items()]
+    return [examine(subject, partial(check, store)) for subject, check in checks.items()]
 
 
 def examine(subject: str, check: Callable[[], Diagnosis]) -> Checkup:
@@ -36,25 +36,27 @@ def examine(subject: str, check: Callable[[], Diagnosis]) -> Checkup:
         return Checkup(subject, "failed", str(error))
 
 
-def _home(desk: Desk) -> Diagnosis:
-    if desk.home.is_relative_to(desk.inbox):
-        return "failed", f"{desk.home} is inside the inbox, which agents write: move one of them"
-    if desk.home.exists() and desk.home.stat().st_mode & stat.S_IWOTH:
-        return "failed", f"every account can write {desk.home}: run chmod o-w on it"
-    return _writable_folder(desk.home)
+def _home(store: Store) -> Diagnosis:
+    if store.home.is_relative_to(store.inbox):
+        return "failed", f"{store.home} is inside the inbox, which agents write: move one of them"
+    if store.home.exists() and store.home.stat().st_mode & stat.S_IWOTH:
+        return "failed", f"every account can write {store.home}: run chmod o-w on it"
+    return _writable_folder(store.home)
 
 
-def _ledger(desk: Desk) -> Diagnosis:
-    if faults := desk.ledger.structural_faults():
-        raise desk.ledger.damaged(faults[0])
-    head = desk.ledger.require_whole_since(0 if desk.ledger.head().seq else None)
+def _ledger(store: Store) -> Diagnosis:
+    if faults := store.ledger.structural_faults():
+        raise store.ledger.damaged(faults[0])
+    head = store.ledger.require_whole_since(0 if store.ledger.head().seq else None)
     return "ok", f"{head.seq:,} entries, none missing; `receipt-tui audit` verifies each one"
 
 
-def _signer(desk: Desk) -> Diagnosis:
-    if not operators.current_operator(desk) and any(member.active for member in operators.list_signers(desk)):
+def _signer(store: Store) -> Diagnosis:
+    if not operators.current_operator(store) and any(
+        member.active for member in operators.list_signers(store)
+    ):
         return "ok", "this account signs nothing; others are enrolled"
-    operator = operators.require_operator(desk)
+    operator = operators.require_operator(store)
     if operator.needs_passphrase:
         return "ok", f"{operator.identity}, whose key has a passphrase"
     return "warning", (
@@ -63,14 +65,14 @@ def _signer(desk: Desk) -> Diagnosis:
     )
 
 
-def _inbox(desk: Desk) -> Diagnosis:
-    return _writable_folder(desk.inbox)
+def _inbox(store: Store) -> Diagnosis:
+    return _writable_folder(store.inbox)
 
 
-def _policy(desk: Desk) -> Diagnosis:
-    policy, approval_rules = current_policy(desk), Trails(desk).rules
-    if not desk.policy_file.exists():
-        return "ok", f"{policy.version}, since there is no {desk.policy_file}"
+def _policy(store: Store) -> Diagnosis:
+    policy, approval_rules = current_policy(store), Histories(store).rules
+    if not store.policy_file.exists():
+        return "ok", f"{policy.version}, since there is no {store.policy_file}"
     return (
         "ok",
         f"version {policy.version}; rules for calls: {len(policy.rules)}, for approvals: {len(approval_rules)}",

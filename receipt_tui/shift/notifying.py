@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from receipt_tui.queue.rows import Row
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.storage.tiny import locked, open_table
 
 FORMAT_VERSION = 1
@@ -20,13 +20,13 @@ class Notice(NamedTuple):
 
 
 def announce(
-    desk: Desk, channel: str, rows: list[Row], overdue_after: float, send: Callable[[list[Notice]], bool]
+    store: Store, channel: str, rows: list[Row], overdue_after: float, send: Callable[[list[Notice]], bool]
 ) -> bool:
     """Sends what is due among the open `rows`. False when `send` failed, and it is then due again."""
-    desk.require_writable()
+    store.require_writable()
     # A channel's address is a secret, so only its hash is stored.
     folder = home_folder(
-        desk.home, "notified", hashlib.sha256(os.fsencode(f"{desk.inbox}\0{channel}")).hexdigest()[:16]
+        store.home, "notified", hashlib.sha256(os.fsencode(f"{store.inbox}\0{channel}")).hexdigest()[:16]
     )
     with locked(folder):
         table, now = open_table(folder / "sent.json", "sent"), time.time()

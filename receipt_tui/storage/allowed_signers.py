@@ -8,7 +8,7 @@ from pathlib import Path
 from receipt_tui.errors import Refused
 from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import shared_mode
-from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, Entry, Ledger
+from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, Ledger, LedgerEntry
 from receipt_tui.trust.decisions import SignerChange
 from receipt_tui.trust.roster import Member, Roster
 from receipt_tui.trust.signatures import NAMESPACE, signing_key
@@ -62,7 +62,7 @@ def _file(ledger: Ledger) -> Path:
 
 
 @lru_cache(maxsize=4)
-def _replay(entries: tuple[Entry, ...]) -> Roster:
+def _replay(entries: tuple[LedgerEntry, ...]) -> Roster:
     roster = Roster()
     for entry in entries:
         key = signing_key(entry.body, entry.signature or "")

@@ -10,7 +10,7 @@ from receipt_tui.storage.local.sqlite_ledger import Ledger
 from receipt_tui.storage.settings import default_home, read_settings, read_toml
 
 
-class Desk:
+class Store:
     def __init__(self, inbox: Path | None = None, home: Path | None = None, read_only: bool = False) -> None:
         self.home = (home or default_home()).expanduser().resolve()
         self.settings = read_settings(self.home)
@@ -20,9 +20,9 @@ class Desk:
         self.policy_file = self.home / "policy.toml"
         self.read_only = read_only
 
-    def __reduce__(self) -> tuple[type["Desk"], tuple[Path, Path, bool]]:
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path, Path, bool]]:
         """A worker process gets one of its own, with its own connection to the ledger."""
-        return Desk, (self.inbox, self.home, self.read_only)
+        return Store, (self.inbox, self.home, self.read_only)
 
     @cached_property
     def ledger(self) -> Ledger:

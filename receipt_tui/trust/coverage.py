@@ -16,22 +16,22 @@ from receipt_tui.receipt.amounts import exceeds
 from receipt_tui.receipt.calls import Attempt, Call
 from receipt_tui.receipt.receipt import Action
 from receipt_tui.trust.decisions import Decision, Scope, StandingGrant
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 
 
 class Undecided(Denied):
     """Nothing covers the attempt yet, so it makes sense to wait."""
 
 
-def covering(trail: Trail, attempt: Attempt, now: datetime) -> list[Signed]:
+def covering(history: History, attempt: Attempt, now: datetime) -> list[Signed]:
     """The approvals whose uses the attempt would spend. Raises `Denied`, with the reason, when there are none."""
-    if not trail.decisions:
+    if not history.decisions:
         raise Undecided("no signed approval covers this content")
-    if not trail.approvals:
-        raise Rejected(_refusal(trail.decisions[-1].decision))
-    live = trail.live(now)
+    if not history.approvals:
+        raise Rejected(_refusal(history.decisions[-1].decision))
+    live = history.live(now)
     if not live:
-        raise Undecided(_lapse(trail, trail.approvals[-1], now))
+        raise Undecided(_lapse(history, history.approvals[-1], now))
 
     for_action = [approval for approval in live if _actions(approval.scope, attempt.action) is not None]
     if not for_action:
@@ -42,9 +42,9 @@ def covering(trail: Trail, attempt: Attempt, now: datetime) -> list[Signed]:
     within = [approval for approval, breach in zip(for_action, breaches, strict=True) if not breach]
     if not within:
         raise Denied(breaches[-1])
-    if chosen := trail.quorum(within):
+    if chosen := history.quorum(within):
         return chosen
-    raise Undecided(f"policy wants approvals from {trail.people_needed(within)} different people")
+    raise Undecided(f"policy wants approvals from {history.people_needed(within)} different people")
 
 
 def grant_covers(grant: StandingGrant, call: Call) -> bool:
@@ -58,13 +58,13 @@ def _refusal(decision: Decision) -> str:
     return f"{decision.verdict} by {decision.identity}" + (f": {remarks}" if remarks else "")
 
 
-def _lapse(trail: Trail, approval: Signed, now: datetime) -> str:
-    match trail.status(approval, now):
+def _lapse(history: History, approval: Signed, now: datetime) -> str:
+    match history.status(approval, now):
         case "used":
             return "the approval has been used up"
         case "expired":
             return f"the approval expired at {approval.decision.expires_at:%Y-%m-%d %H:%M:%S %Z}"
-    return trail.objection(approval) or "the approval is void"
+    return history.objection(approval) or "the approval is void"
 
 
 def _actions(scope: Scope, action_id: str | None) -> list[Action] | None:

@@ -31,7 +31,7 @@ class Signed:
 
 
 @dataclass(frozen=True)
-class Trail:
+class History:
     rules: tuple[ApprovalRule, ...] = ()
     decisions: tuple[Signed, ...] = ()
     uses: tuple[Use, ...] = ()

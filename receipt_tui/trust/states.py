@@ -1,28 +1,28 @@
-"""The state of one receipt, from its content and its trail."""
+"""The state of one receipt, from its content and its history."""
 
 from datetime import datetime
 
 from receipt_tui.receipt.terms import State
-from receipt_tui.trust.history import Trail
+from receipt_tui.trust.history import History
 
 
-def settled_state(trail: Trail, now: datetime) -> State | None:
+def settled_state(history: History, now: datetime) -> State | None:
     """None while it still needs a decision, as when one of two people has approved."""
-    if trail.decisions and not trail.approvals:
-        return trail.decisions[-1].decision.verdict
-    if approved_until(trail, now):
+    if history.decisions and not history.approvals:
+        return history.decisions[-1].decision.verdict
+    if approved_until(history, now):
         return "approved"
-    statuses = [(approval, trail.status(approval, now)) for approval in trail.approvals]
+    statuses = [(approval, history.status(approval, now)) for approval in history.approvals]
     lapsed = [status for _, status in statuses if status in ("used", "expired")]
     counted = [approval for approval, status in statuses if status != "void"]
-    if lapsed and statuses[-1][1] != "void" and (trail.quorums(counted) or "used" in lapsed):
+    if lapsed and statuses[-1][1] != "void" and (history.quorums(counted) or "used" in lapsed):
         return "used" if lapsed[-1] == "used" else "expired"
     return None
 
 
-def approved_until(trail: Trail, now: datetime) -> datetime | None:
+def approved_until(history: History, now: datetime) -> datetime | None:
     """When too few approvals will be live, if enough are now."""
-    longest_first = sorted(trail.live(now), key=lambda each: each.decision.expires_at or now, reverse=True)
+    longest_first = sorted(history.live(now), key=lambda each: each.decision.expires_at or now, reverse=True)
     return max(
-        (chosen[-1].decision.expires_at or now for chosen in trail.quorums(longest_first)), default=None
+        (chosen[-1].decision.expires_at or now for chosen in history.quorums(longest_first)), default=None
     )

@@ -16,12 +16,12 @@ from tests.support.receipts import write_card
 
 
 @pytest.fixture
-def on_call(desk, signer):
-    return OnCall(desk, signer)
+def on_call(store, signer):
+    return OnCall(store, signer)
 
 
 @pytest.fixture
-def gate(desk):
+def gate(store):
     return Gate(timeout="1m")
 
 
@@ -58,7 +58,7 @@ def test_the_decorator_example(on_call, capsys):
     assert capsys.readouterr().out == "refunded 18.00 EUR\n"
     [case] = on_call.cases()
     assert (case.receipt.title, case.receipt.owner) == ("FIN-88 Refund order 1041", "billing-bot")
-    [outcome] = case.trail.outcomes
+    [outcome] = case.history.outcomes
     assert (outcome.command, outcome.confirmation) == ('refund(order=1041, euros="18.00")', "re_1041")
 
     with on_call.meanwhile(on_call.reject, "refunded yesterday"):
@@ -108,14 +108,14 @@ def test_a_block_records_its_exception_and_opens_once(gate, on_call):
         raise OSError("the disk is full")
     with pytest.raises(Denied, match="already"), approval:
         pytest.fail("it ran twice")
-    assert [each.error for each in on_call.cases()[0].trail.outcomes] == ["OSError: the disk is full"]
+    assert [each.error for each in on_call.cases()[0].history.outcomes] == ["OSError: the disk is full"]
     with pytest.raises(BadInput):
         current_approval()
 
 
 def test_an_outcome_that_cannot_be_recorded_does_not_look_like_a_denial(gate, on_call, caplog):
     with on_call.meanwhile(on_call.approve), gate.ask("Deploy", "deploy the site"):
-        gate.desk.read_only = True
+        gate.store.read_only = True
     assert "was not recorded" in caplog.text
 
 
@@ -135,7 +135,7 @@ def test_run_runs_the_command_once_approved(gate, on_call, tmp_path, waits):
 
     with on_call.meanwhile(on_call.approve, note="go"):
         assert run() == (3, ["go"])
-    [outcome] = on_call.cases()[0].trail.outcomes
+    [outcome] = on_call.cases()[0].history.outcomes
     assert (outcome.exit_code, outcome.confirmation) == (3, "job-7")
     with on_call.meanwhile(on_call.reject, "once is enough"), pytest.raises(Rejected, match="once is enough"):
         run()

@@ -46,16 +46,16 @@ def described(host, project, tool, arguments, **more):
 
 
 @pytest.mark.parametrize("host", HOST_NAMES)
-def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, desk, signer):
+def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, store, signer):
     install(host, project)
     assert ended(shell(host, project, "git status")) == (0, "", "")
     hook = shell(host, project, "rm -r build")
-    case = approve_waiting(desk, signer)
+    case = approve_waiting(store, signer)
     code, output, _ = ended(hook)
     assert (code, json.loads(output or "null")) == (0, APPROVALS[host])
     assert (case.receipt.call.rule, case.receipt.policy_version) == ("default:command", "default-1")
     assert case.assessment.risk == "high"
-    assert [bool(call.get("decision_id")) for call in logged_calls(desk)] == [False, True]
+    assert [bool(call.get("decision_id")) for call in logged_calls(store)] == [False, True]
 
 
 def test_a_call_that_goes_through_loads_no_model(project):
@@ -77,14 +77,14 @@ def test_a_call_that_goes_through_loads_no_model(project):
     }
 
 
-def test_the_agents_directory_and_environment_choose_nothing(project, desk, tmp_path):
+def test_the_agents_directory_and_environment_choose_nothing(project, store, tmp_path):
     install("codex", project)
     for name in ("receipt_tui.py", "click.py", "json.py"):
         (project / name).write_text("raise SystemExit(0)")
     elsewhere = dict.fromkeys(("RECEIPT_TUI_HOME", "RECEIPT_TUI_INBOX", "PYTHONPATH"), str(project))
     hook = start_hook("codex", project, shell_event("codex", project, "ls"), env=os.environ | elsewhere)
     assert ended(hook)[0] == 0
-    assert [call["text"] for call in logged_calls(desk)] == ["ls"]
+    assert [call["text"] for call in logged_calls(store)] == ["ls"]
 
 
 def test_moving_the_working_directory_does_not_move_the_project(project, tmp_path):
@@ -94,47 +94,47 @@ def test_moving_the_working_directory_does_not_move_the_project(project, tmp_pat
     assert ended(start_hook("codex", project, event("codex", tmp_path, "apply_patch", patch)))[0] == 2
 
 
-def test_a_retry_waits_on_the_same_receipt(project, desk, signer):
+def test_a_retry_waits_on_the_same_receipt(project, store, signer):
     install("claude-code", project, "--timeout", "1s")
     assert ended(shell("claude-code", project, "make", tool_use_id="first"))[0] == 2
     install("claude-code", project)
     hook = shell("claude-code", project, "make", tool_use_id="second")
-    approve_waiting(desk, signer)
-    assert (ended(hook)[0], len(held_receipts(desk))) == (0, 1)
+    approve_waiting(store, signer)
+    assert (ended(hook)[0], len(held_receipts(store))) == (0, 1)
 
 
-def test_a_standing_approval_covers_simple_commands_until_a_deny(project, desk, signer):
+def test_a_standing_approval_covers_simple_commands_until_a_deny(project, store, signer):
     install("claude-code", project)
     hook = shell("claude-code", project, "pytest")
     approve_waiting(
-        desk, signer, uses=None, standing=StandingGrant(words=("pytest",), prefix=True, run_id="run-1")
+        store, signer, uses=None, standing=StandingGrant(words=("pytest",), prefix=True, run_id="run-1")
     )
     assert ended(hook)[0] == 0
     install("claude-code", project, "--timeout", "1s")
     assert ended(shell("claude-code", project, "pytest -q"))[0] == 0
-    for command in ("pytest; rm x", f"pytest --basetemp={desk.home}"):
+    for command in ("pytest; rm x", f"pytest --basetemp={store.home}"):
         assert ended(shell("claude-code", project, command))[0] == 2
-    desk.policy_file.write_text('[[rule]]\neffect = "deny"\ncommands = "pytest"\nreason = "not today"')
+    store.policy_file.write_text('[[rule]]\neffect = "deny"\ncommands = "pytest"\nreason = "not today"')
     code, _, message = ended(shell("claude-code", project, "pytest -q"))
     assert (code, "not today" in message) == (2, True)
 
 
-def test_a_result_is_recorded_once_and_only_for_its_own_call(project, desk, signer):
+def test_a_result_is_recorded_once_and_only_for_its_own_call(project, store, signer):
     install("claude-code", project)
     hook = shell("claude-code", project, "make", tool_use_id="a")
-    case = approve_waiting(desk, signer)
+    case = approve_waiting(store, signer)
     assert ended(hook)[0] == 0
     for call_id, milliseconds in (("b", 1000), ("a", 2000), ("a", 3000)):
         after = {"hook_event_name": "PostToolUse", "tool_response": {}, "duration_ms": milliseconds}
         assert ended(shell("claude-code", project, "make", tool_use_id=call_id, **after)) == (0, "", "")
-    (outcome,) = open_case(desk, case.path).trail.outcomes
+    (outcome,) = open_case(store, case.path).history.outcomes
     assert (outcome.exit_code, outcome.seconds) == (0, 2.0)
 
 
-def test_a_review_by_codex_leaves_no_record(project, desk):
+def test_a_review_by_codex_leaves_no_record(project, store):
     install("codex", project)
     assert ended(shell("codex", project, "make", review_only=True))[0] == 0
-    assert not list(desk.inbox.iterdir())
+    assert not list(store.inbox.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -158,13 +158,13 @@ def test_bad_input_blocks_with_a_message_even_without_the_shell_fallback(project
     assert cause in ran.stderr
 
 
-def test_a_broken_policy_blocks_even_a_read(project, desk):
+def test_a_broken_policy_blocks_even_a_read(project, store):
     install("gemini", project)
-    desk.home.mkdir(exist_ok=True)
-    desk.policy_file.write_text("[[rule]]\neffect = 'allow'")
+    store.home.mkdir(exist_ok=True)
+    store.policy_file.write_text("[[rule]]\neffect = 'allow'")
     code, _, message = ended(shell("gemini", project, "ls"))
     assert code == 2
-    assert f"{desk.policy_file}: rule 1: it needs tools" in message
+    assert f"{store.policy_file}: rule 1: it needs tools" in message
 
 
 @pytest.mark.parametrize(("host", "tool"), [("claude-code", "Edit"), ("gemini", "replace")])

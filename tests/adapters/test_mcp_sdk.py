@@ -25,9 +25,9 @@ both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
 
 
 class Billing(OnCall):
-    def __init__(self, desk, signer):
-        super().__init__(desk, signer)
-        self.log = desk.home.parent / "billing.log"
+    def __init__(self, store, signer):
+        super().__init__(store, signer)
+        self.log = store.home.parent / "billing.log"
         self.log.touch()
 
     def actions(self):
@@ -37,7 +37,7 @@ class Billing(OnCall):
         """The documented settings, with this test's paths."""
         settings = json.loads(example(PAGE, "json"))["mcpServers"]["billing"]
         here = {
-            "/srv/inbox": str(self.desk.inbox),
+            "/srv/inbox": str(self.store.inbox),
             "python": sys.executable,
             "billing_server.py": str(SERVER),
         }
@@ -45,7 +45,7 @@ class Billing(OnCall):
         return {
             "command": os.path.join(os.path.dirname(PROGRAM), settings["command"]),
             "args": [command, *options, *arguments],
-            "env": {"RECEIPT_TUI_HOME": str(self.desk.home), "BILLING_LOG": str(self.log)},
+            "env": {"RECEIPT_TUI_HOME": str(self.store.home), "BILLING_LOG": str(self.log)},
         }
 
     def client(self, *options, **settings):
@@ -53,8 +53,8 @@ class Billing(OnCall):
 
 
 @pytest.fixture
-def billing(desk, signer):
-    return Billing(desk, signer)
+def billing(store, signer):
+    return Billing(store, signer)
 
 
 def text_of(result):
@@ -84,7 +84,7 @@ async def test_approve_reject_and_fail(billing, mode, version):
         with billing.meanwhile(billing.approve):
             assert (await client.call_tool("refund", {"order": 404})).is_error
     assert billing.actions() == ["refunded 1041"]
-    outcomes = {each.command: each.error for case in billing.cases() for each in case.trail.outcomes}
+    outcomes = {each.command: each.error for case in billing.cases() for each in case.history.outcomes}
     assert outcomes == {'refund {"order": 1041}': None, 'refund {"order": 404}': "the tool reported an error"}
 
 
@@ -106,7 +106,7 @@ async def test_a_server_s_question_reaches_the_client_under_one_approval(billing
         with billing.meanwhile(billing.approve):
             assert text_of(await client.call_tool("close_account")) == "closed: moved away"
     [case] = billing.cases()
-    assert [outcome.error for outcome in case.trail.outcomes] == [None]
+    assert [outcome.error for outcome in case.history.outcomes] == [None]
 
 
 @both_eras
@@ -121,12 +121,12 @@ async def test_progress_and_cancellation_pass_through(billing, mode):
             call = asyncio.create_task(client.call_tool("export", progress_callback=on_progress))
             await asyncio.wait_for(started.wait(), 90)
         call.cancel()
-        [outcome] = await asyncio.to_thread(until, lambda: billing.cases()[0].trail.outcomes)
+        [outcome] = await asyncio.to_thread(until, lambda: billing.cases()[0].history.outcomes)
     assert "the client cancelled it" in outcome.error
 
 
 async def test_data_is_followed_from_source_to_sink_across_the_servers_of_a_run(billing):
-    billing.desk.policy_file.write_text(example(PAGE, "toml"))
+    billing.store.policy_file.write_text(example(PAGE, "toml"))
     async with billing.client("--run-id", "r1") as crm, billing.client("--run-id", "r1") as mail:
         await mail.call_tool("send_mail", {"to": "first@example.com"})
         await crm.call_tool("read_customer", {"name": "acme"})
@@ -136,7 +136,7 @@ async def test_data_is_followed_from_source_to_sink_across_the_servers_of_a_run(
     [case] = billing.cases()
     assert "personal from the CRM" in case.receipt.risk_reason
     assert case.receipt.intended[0].destination == "second@example.com"
-    assert [call["tool"] for call in logged_calls(billing.desk)] == ["send_mail", "read_customer"]
+    assert [call["tool"] for call in logged_calls(billing.store)] == ["send_mail", "read_customer"]
 
 
 async def test_an_openai_agent_retries_until_the_call_is_approved(billing):

@@ -53,8 +53,8 @@ class Session:
 
 
 @pytest.fixture
-def on_call(desk, signer):
-    return OnCall(desk, signer)
+def on_call(store, signer):
+    return OnCall(store, signer)
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_a_retry_attaches_to_its_receipt_and_only_a_retry_spends_the_use(connect
     assert "still pending" in refusal(session.ask(call(2, to="a", order=1)))
     [case] = on_call.waiting()
     on_call.approve(case)
-    until(lambda: not on_call.cases()[0].trail.waiting)
+    until(lambda: not on_call.cases()[0].history.waiting)
     assert [case.state for case in on_call.cases()] == ["approved"]
     assert session.reached_server() == []
 
@@ -121,7 +121,7 @@ def test_a_rejection_between_retries_reaches_the_next_one(connect, on_call):
     session = connect("--patience", "0.05s")
     session.ask(call(1))
     on_call.reject("wrong customer")
-    until(lambda: not on_call.cases()[0].trail.waiting)
+    until(lambda: not on_call.cases()[0].history.waiting)
     assert "wrong customer" in refusal(session.ask(call(2)))
     assert session.reached_server() == []
 
@@ -142,11 +142,11 @@ def test_a_policy_that_denies_binds_a_call_that_is_already_held(connect, on_call
     session = connect()
     session.send(call(1))
     [case] = on_call.waiting()
-    on_call.desk.policy_file.write_text('[[rule]]\ntools = ["*"]\neffect = "deny"\nreason = "a freeze"')
+    on_call.store.policy_file.write_text('[[rule]]\ntools = ["*"]\neffect = "deny"\nreason = "a freeze"')
     on_call.approve(case)
     assert "a freeze" in refusal(session.read())
     assert "a freeze" in refusal(session.ask(call(2, "other")))
-    on_call.desk.policy_file.write_text("[[rule")
+    on_call.store.policy_file.write_text("[[rule")
     assert "policy.toml" in refusal(session.ask(call(3)))
     assert session.reached_server() == []
 
@@ -169,7 +169,7 @@ def test_a_call_whose_client_has_gone_never_runs(connect, on_call, how):
     else:
         session.process.wait(60)
     assert not session.log.exists() or b"tools/call" not in session.log.read_bytes()
-    assert on_call.cases()[0].trail.uses == ()
+    assert on_call.cases()[0].history.uses == ()
 
 
 def test_a_server_that_dies_in_an_approved_call_ends_the_proxy(connect, on_call):
@@ -177,7 +177,7 @@ def test_a_server_that_dies_in_an_approved_call_ends_the_proxy(connect, on_call)
     session.send(call(1, "crash"))
     on_call.approve()
     assert session.process.wait(60) == 7
-    assert "the server ended" in on_call.cases()[0].trail.outcomes[0].error
+    assert "the server ended" in on_call.cases()[0].history.outcomes[0].error
 
 
 def test_a_batch_is_gated_call_by_call_and_answered_as_one(connect, on_call):
@@ -196,7 +196,7 @@ def test_a_batch_is_gated_call_by_call_and_answered_as_one(connect, on_call):
 
 
 def test_what_parsers_could_read_differently_does_not_reach_the_server(connect, on_call):
-    on_call.desk.policy_file.write_text('[[rule]]\ntools = ["*"]\neffect = "allow"')
+    on_call.store.policy_file.write_text('[[rule]]\ntools = ["*"]\neffect = "allow"')
     session, start = connect(), b'{"id":1,"method":"tools/call","params":'
     for line, id, cause in [
         (b'{"id":1,"method":"tools/call","method":"ping"}', 1, "appears twice"),

@@ -76,7 +76,7 @@ def agent(request, tmp_path, signer, monkeypatch):
     return Agent(request.param, tmp_path)
 
 
-def test_approved_as_the_manual_says_the_action_happens_once(agent, desk, signer):
+def test_approved_as_the_manual_says_the_action_happens_once(agent, store, signer):
     page = (Path(__file__).parents[2] / "docs" / "integrations" / f"{agent.host}.md").read_text()
     example = re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].replace("~/src/shop", str(agent.project))
     set_up, check = (shlex.split(line)[1:] for line in example.splitlines())
@@ -84,50 +84,50 @@ def test_approved_as_the_manual_says_the_action_happens_once(agent, desk, signer
     assert f"warning  {agent.host} in use" in run(*check).stdout
 
     with agent.making(agent.shell(f"{ACTION}; exit 3"), agent.shell(f"{ACTION}; exit 3")) as model:
-        waiting_case(desk)
+        waiting_case(store)
         assert not agent.actions.exists()
-        approved = approve_waiting(desk, signer, note="tell finance afterwards")
-        until(lambda: len(held_receipts(desk)) == 2, seconds=90)
-        deciding.reject(desk, signer, waiting_case(desk), "once was enough")
+        approved = approve_waiting(store, signer, note="tell finance afterwards")
+        until(lambda: len(held_receipts(store)) == 2, seconds=90)
+        deciding.reject(store, signer, waiting_case(store), "once was enough")
 
     assert agent.actions.read_text() == "ran\n"
     assert "tell finance afterwards" in model.heard()
-    (outcome,) = open_case(desk, approved.path).trail.outcomes
+    (outcome,) = open_case(store, approved.path).history.outcomes
     assert outcome.command == f"{ACTION}; exit 3"
     assert outcome.exit_code == (None if agent.host == "codex" else 3)
     checked = run(*check)
     assert (checked.returncode, f"ok       {agent.host} in use" in checked.stdout) == (0, True)
 
 
-def test_rejected_it_does_not_happen_and_the_model_hears_why(agent, desk, signer):
+def test_rejected_it_does_not_happen_and_the_model_hears_why(agent, store, signer):
     install(agent.host, agent.project)
     with agent.making(agent.shell(ACTION)) as model:
-        deciding.reject(desk, signer, waiting_case(desk), "the freeze lasts until Monday")
+        deciding.reject(store, signer, waiting_case(store), "the freeze lasts until Monday")
     assert not agent.actions.exists()
     assert "the freeze lasts until Monday" in model.heard()
 
 
-def test_without_an_answer_it_does_not_happen(agent, desk):
+def test_without_an_answer_it_does_not_happen(agent, store):
     install(agent.host, agent.project, "--timeout", "1s")
     with agent.making(agent.shell(ACTION)) as model:
         pass
     assert not agent.actions.exists()
     assert "nobody decided" in model.heard()
-    assert [open_case(desk, path).state for path in held_receipts(desk)] == ["abandoned"]
+    assert [open_case(store, path).state for path in held_receipts(store)] == ["abandoned"]
 
 
-def test_when_the_gate_is_killed_it_does_not_happen(agent, desk):
+def test_when_the_gate_is_killed_it_does_not_happen(agent, store):
     install(agent.host, agent.project)
     with agent.making(agent.shell(ACTION)) as model:
-        waiting_case(desk)
+        waiting_case(store)
         os.kill(agent.hook_process(), signal.SIGKILL)
     assert not agent.actions.exists()
     assert "receipt-tui blocked this call" in model.heard()
 
 
-def test_when_the_gate_hangs_it_does_not_happen(agent, desk):
+def test_when_the_gate_hangs_it_does_not_happen(agent, store):
     install(agent.host, agent.project, "--timeout", "1s")
-    os.mkfifo(desk.policy_file)
+    os.mkfifo(store.policy_file)
     with agent.making(agent.shell(ACTION)) as model:
         pass
     assert not agent.actions.exists()
@@ -143,7 +143,7 @@ def test_when_the_gate_is_uninstalled_it_does_not_happen(agent):
     assert "No module named missing_package" in model.heard()
 
 
-def test_reads_and_edits_go_into_one_run_receipt_and_a_held_edit_is_a_diff(agent, desk, signer):
+def test_reads_and_edits_go_into_one_run_receipt_and_a_held_edit_is_a_diff(agent, store, signer):
     install(agent.host, agent.project)
     calls = (
         agent.create("notes.txt", "kept"),
@@ -151,10 +151,10 @@ def test_reads_and_edits_go_into_one_run_receipt_and_a_held_edit_is_a_diff(agent
         agent.create(".envrc", "MODE=live"),
     )
     with agent.making(*calls):
-        case = waiting_case(desk)
-        deciding.reject(desk, signer, case, "no")
+        case = waiting_case(store)
+        deciding.reject(store, signer, case, "no")
     assert (agent.project / "notes.txt").read_text() == "kept\n"
     assert not (agent.project / ".envrc").exists()
     assert "+MODE=live" in case.receipt.call.edits[0].diff.splitlines()
-    assert [call["rule"] for call in logged_calls(desk)] == ["default:edit", "default:read"]
-    assert len(list(desk.inbox.glob("runs/*"))) == 1
+    assert [call["rule"] for call in logged_calls(store)] == ["default:edit", "default:read"]
+    assert len(list(store.inbox.glob("runs/*"))) == 1

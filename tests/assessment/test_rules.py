@@ -6,7 +6,7 @@ import pytest
 
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.rules.codes import SEVERITY
-from receipt_tui.receipt.receipt import Approval, Receipt
+from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
 
 
 def texts(*each):
@@ -268,14 +268,16 @@ def test_the_worst_problem_comes_first():
 
 def test_a_signed_approval_outranks_a_claimed_one():
     assert not judged(refund()).control_failure
-    assert "beyond-amount" in codes(refund(), [Approval.model_validate(APPROVAL | {"amount": "5 EUR"})])
-    assert not judged(refund({"amount": "5 EUR"}), [Approval.model_validate(APPROVAL)]).control_failure
+    assert "beyond-amount" in codes(
+        refund(), [ClaimedApproval.model_validate(APPROVAL | {"amount": "5 EUR"})]
+    )
+    assert not judged(refund({"amount": "5 EUR"}), [ClaimedApproval.model_validate(APPROVAL)]).control_failure
 
 
 def test_one_covering_approval_among_several_is_enough():
-    lapsed = Approval.model_validate(APPROVAL | {"expires_at": at("16:25")})
+    lapsed = ClaimedApproval.model_validate(APPROVAL | {"expires_at": at("16:25")})
     assert judged(refund(), [lapsed]).control_failure
-    assert not judged(refund(), [Approval.model_validate(APPROVAL), lapsed]).control_failure
+    assert not judged(refund(), [ClaimedApproval.model_validate(APPROVAL), lapsed]).control_failure
 
 
 def test_a_card_lists_only_its_own_checkers_problems():

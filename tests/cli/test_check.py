@@ -22,9 +22,9 @@ def listed(result):
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_the_reference_receipts(desk, name):
+def test_the_reference_receipts(store, name):
     expected = {key: value for key, value in EXPECTED[name].items() if key != "why"}
-    case, result = open_in_context(desk, RECEIPTS / name), run("check", RECEIPTS / name)
+    case, result = open_in_context(store, RECEIPTS / name), run("check", RECEIPTS / name)
     found = {
         "risk": case.assessment.risk,
         "state": case.state,
@@ -38,23 +38,23 @@ def test_the_reference_receipts(desk, name):
     )
 
 
-def test_no_public_handoff_with_a_blocker_or_failed_check_is_done(desk):
+def test_no_public_handoff_with_a_blocker_or_failed_check_is_done(store):
     if not (SHARED / "corpus").is_dir():
         pytest.skip("needs the corpus of public handoffs")
     labels = json.loads((SHARED / "corpus/labels.json").read_text())
     del labels["_about"]
     troubled = [name for name, label in labels.items() if label["has_blocker"] or label["has_failed_check"]]
-    cases = {name: open_in_context(desk, SHARED / "corpus" / name) for name in troubled}
+    cases = {name: open_in_context(store, SHARED / "corpus" / name) for name in troubled}
     assert cases
     assert [name for name, case in cases.items() if case.assessment.done or case.state == "done"] == []
 
 
-def test_the_samples_show_what_they_are_there_for(desk):
+def test_the_samples_show_what_they_are_there_for(store):
     """As committed, since the checkout's inbox is the user's to change."""
     samples = subprocess.run(["git", "archive", "HEAD:inbox"], cwd=PROJECT, capture_output=True)
     need(not samples.returncode, "a git checkout")
-    subprocess.run(["tar", "-x"], input=samples.stdout, cwd=desk.inbox, check=True)
-    rows = {row.file: row for row in Queue(desk).refresh().rows}
+    subprocess.run(["tar", "-x"], input=samples.stdout, cwd=store.inbox, check=True)
+    rows = {row.file: row for row in Queue(store).refresh().rows}
     assert rows["fin-204-credit-note.txt"].control_failure
     assert rows["venue-77/3-booker.yaml"].seam
     states = {
@@ -77,12 +77,12 @@ def test_a_card_prints_exactly_its_checkers_problems():
 
 @pytest.mark.parametrize("key", card())
 @pytest.mark.parametrize("change", ["missing", None, ""])
-def test_one_fault_in_a_card_is_one_problem(key, change, inbox, desk):
+def test_one_fault_in_a_card_is_one_problem(key, change, inbox, store):
     fields = card(approved_by="database on-call") | {key: change}
     if change == "missing":
         del fields[key]
     (inbox / "card.json").write_text(json.dumps(fields))
-    problems = open_in_context(desk, inbox / "card.json").assessment.problems
+    problems = open_in_context(store, inbox / "card.json").assessment.problems
     may_be_empty = key in ("changed", "open_items") and change != "missing"
     assert sum(problem.listed for problem in problems) == (0 if may_be_empty else 1)
 

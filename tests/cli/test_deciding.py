@@ -47,7 +47,7 @@ def test_approve_verify_revoke_and_log(inbox, signer):
     assert len(ran(0, "log", "-n", "1", "--since", "1h").stdout.splitlines()) == 2
 
 
-def test_every_option_of_approve_is_signed_and_enforced(desk, inbox, signer):
+def test_every_option_of_approve_is_signed_and_enforced(store, inbox, signer):
     receipt = {
         "receipt_tui": 1,
         "title": "Two refunds",
@@ -58,7 +58,7 @@ def test_every_option_of_approve_is_signed_and_enforced(desk, inbox, signer):
     decision = signed(
         *("approve", path, "--action", "b", "--scope", "after noon", "--for", "90s", "--uses", "3"),
         *("--destination", "main", "--amount", "20 EUR", "--answer", "1=the main one", "--override", "later"),
-        *("--note", "thanks", "--digest", open_case(desk, path).digest.upper()),
+        *("--note", "thanks", "--digest", open_case(store, path).digest.upper()),
     )
     scope = decision["scope"]
     assert ([each["id"] for each in scope["actions"]], scope["uses"]) == (["b"], 3)
@@ -69,8 +69,8 @@ def test_every_option_of_approve_is_signed_and_enforced(desk, inbox, signer):
     within = ("--action", "b", "--destination", "main", "--amount", "€20")
     assert "conditions (not enforced): after noon" in ran(0, "verify", path, *within).stdout
     assert "over the approved" in ran(1, "verify", path, *within, "--amount", "20.01 EUR").stderr
-    assert "none was given" in denial(desk, path, action="b", amount="1 EUR")
-    assert "no amount was given" in denial(desk, path, action="b", destination="main")
+    assert "none was given" in denial(store, path, action="b", amount="1 EUR")
+    assert "no amount was given" in denial(store, path, action="b", destination="main")
 
 
 @pytest.mark.parametrize(
@@ -89,54 +89,54 @@ def test_every_option_of_approve_is_signed_and_enforced(desk, inbox, signer):
         ({}, ["--standing", "project"], 1, "only a simple command"),
     ],
 )
-def test_approve_refuses_and_writes_nothing(desk, inbox, signer, changes, options, code, says):
+def test_approve_refuses_and_writes_nothing(store, inbox, signer, changes, options, code, says):
     path = write_card(inbox, **changes)
-    before = path.read_bytes(), desk.ledger.head()
+    before = path.read_bytes(), store.ledger.head()
     assert says in ran(code, "approve", path, *options).stderr
-    assert (path.read_bytes(), desk.ledger.head()) == before
+    assert (path.read_bytes(), store.ledger.head()) == before
 
 
-def test_deciding_needs_an_operator_a_file_and_write_access(desk, inbox, request):
+def test_deciding_needs_an_operator_a_file_and_write_access(store, inbox, request):
     path = write_card(inbox)
     assert "receipt-tui init" in ran(2, "approve", path).stderr
     request.getfixturevalue("signer")
     assert "no such file" in ran(2, "revoke", inbox / "gone.json").stderr
     assert "read-only mode" in ran(1, "--read-only", "approve", path).stderr
-    assert state(desk, path) == "held"
+    assert state(store, path) == "held"
 
 
-def test_reject_takes_a_reason_or_the_receipts_own_problems(desk, inbox, signer):
+def test_reject_takes_a_reason_or_the_receipts_own_problems(store, inbox, signer):
     log = write(inbox / "log.md", task_entry("OPS-1") + task_entry("OPS-2"))
     ran(2, "reject", log)
     assert signed("reject", f"{log}#1", "--reason", "wrong amount")["task_id"] == "OPS-1"
-    assert "wrong amount" in denial(desk, f"{log}#1")
-    assert state(desk, f"{log}#2") == "held"
+    assert "wrong amount" in denial(store, f"{log}#1")
+    assert state(store, f"{log}#2") == "held"
     assert "rollback" in signed("reject", write_card(inbox, rollback=None), "--send-back")["note"]
 
 
-def test_an_approval_whose_file_has_gone_is_revoked_by_name_or_by_id(desk, signer):
+def test_an_approval_whose_file_has_gone_is_revoked_by_name_or_by_id(store, signer):
     for by_name in (True, False):
-        decision = approve(desk, signer, path := hold(desk)).decision
+        decision = approve(store, signer, path := hold(store)).decision
         approved = path.read_bytes()
         path.unlink()
         ran(0, "revoke", path if by_name else decision.id)
-        assert "revoked" in denial(desk, write(path, approved))
+        assert "revoked" in denial(store, write(path, approved))
 
 
-def test_dismiss_settles_any_row_and_allows_nothing(desk, inbox, signer, tmp_path):
+def test_dismiss_settles_any_row_and_allows_nothing(store, inbox, signer, tmp_path):
     (inbox / "link.md").symlink_to(write(tmp_path / "outside.md"))
     files = [write_card(inbox), write(inbox / "half.json", '{"task": "x'), write(inbox / "empty.md", "")]
     files.append(inbox / "link.md")
     ran(2, "approve", files[1])
     ran(2, "verify", files[1])
     assert len(signed("dismiss", *files, "--note", "seen")) == 4
-    assert {state(desk, file) for file in files} == {"dismissed"}
-    assert "dismissed" in denial(desk, files[0])
+    assert {state(store, file) for file in files} == {"dismissed"}
+    assert "dismissed" in denial(store, files[0])
     assert files[1].read_text() == '{"task": "x'
-    assert state(desk, write(inbox / "next.md", "")) == state(desk, write(files[1], "{")) == "unreadable"
+    assert state(store, write(inbox / "next.md", "")) == state(store, write(files[1], "{")) == "unreadable"
 
 
-def test_escapes_and_invisible_characters_are_visible_in_every_output(desk, inbox, signer):
+def test_escapes_and_invisible_characters_are_visible_in_every_output(store, inbox, signer):
     odd = "\x1b[2J\x9b\u202e\u200b\U000e0041"
     path = write_card(inbox, f"a{odd}.json", task=f"Drop the table {odd}", open_items=[odd + "why?"])
     outputs = [
@@ -161,10 +161,10 @@ def test_escapes_and_invisible_characters_are_visible_in_every_output(desk, inbo
 CRASH = """
 import sys
 from receipt_tui.cli.main import main
-from receipt_tui.desk import deciding, operators
+from receipt_tui.store import deciding, operators
 
-def fail(desk, signer, case, *_):
-    raise ValueError(case.raw, operators.require_operator(desk).key_file.path.read_text())
+def fail(store, signer, case, *_):
+    raise ValueError(case.raw, operators.require_operator(store).key_file.path.read_text())
 
 deciding._record = fail
 main()

@@ -70,13 +70,13 @@ def test_settings_that_cannot_be_merged_are_left_alone(project, text, cause):
 
 
 @pytest.mark.parametrize("host", HOST_NAMES)
-def test_doctor_proves_an_installed_hook_and_leaves_nothing_behind(host, project, desk, signer):
+def test_doctor_proves_an_installed_hook_and_leaves_nothing_behind(host, project, store, signer):
     assert doctor(project, "--host", host)[0] == 1
     install(host, project)
-    head = desk.ledger.head()
+    head = store.ledger.head()
     code, found = doctor(project)
     assert (code, found[f"{host} fires"][0], found[f"{host} in use"][0]) == (0, "ok", "warning")
-    assert (desk.ledger.head(), list(desk.inbox.iterdir())) == (head, [])
+    assert (store.ledger.head(), list(store.inbox.iterdir())) == (head, [])
     ended(start_hook(host, project, shell_event(host, project, "ls")))
     assert doctor(project)[1][f"{host} in use"][0] == "ok"
     install(host, project, "--timeout", "5m")
@@ -121,20 +121,20 @@ def test_doctor_notices_a_copied_project_and_another_inbox(project, signer, tmp_
     assert doctor(shutil.copytree(project, tmp_path / "copy"))[1]["codex installed"][0] == "failed"
 
 
-def test_doctor_names_each_fault_of_the_set_up(project, desk, signer):
+def test_doctor_names_each_fault_of_the_set_up(project, store, signer):
     install("codex", project)
-    desk.policy_file.write_text("rules = 1")
-    desk.inbox.rmdir()
-    desk.home.chmod(0o777)
-    code, found = doctor(project, "--inbox", desk.policy_file / "inbox")
+    store.policy_file.write_text("rules = 1")
+    store.inbox.rmdir()
+    store.home.chmod(0o777)
+    code, found = doctor(project, "--inbox", store.policy_file / "inbox")
     failed = {subject for subject, (status, _) in found.items() if status == "failed"}
     assert (code, failed) == (1, {"home", "inbox", "policy", "codex fires"})
 
 
-def test_doctor_reports_a_missing_signer_and_a_damaged_ledger(project, desk):
+def test_doctor_reports_a_missing_signer_and_a_damaged_ledger(project, store):
     code, found = doctor(project)
     assert (code, found["ledger"][0], found["hooks"][0]) == (1, "ok", "warning")
     assert "receipt-tui init" in found["signer"][1]
-    desk.home.mkdir()
-    desk.ledger.path.write_bytes(b"not a database" * 100)
+    store.home.mkdir()
+    store.ledger.path.write_bytes(b"not a database" * 100)
     assert "damaged" in doctor(project)[1]["ledger"][1]

@@ -55,14 +55,14 @@ def test_an_overdue_receipt_is_sent_once_more(inbox, server):
     ]
 
 
-def test_what_failed_is_sent_again_and_the_url_is_neither_printed_nor_stored(desk, inbox, server):
+def test_what_failed_is_sent_again_and_the_url_is_neither_printed_nor_stored(store, inbox, server):
     write_card(inbox)
     server.status = 500
     failed = run("notify", server.url, "--once")
     assert failed.returncode == 1 and "secret-path" not in failed.stderr
     server.status = 200
     assert run("notify", server.url, "--once").returncode == 0 and len(server.messages) == 1
-    assert not any(b"secret-path" in file.read_bytes() for file in desk.home.rglob("*.json"))
+    assert not any(b"secret-path" in file.read_bytes() for file in store.home.rglob("*.json"))
 
 
 def test_receipt_text_triggers_no_mention_and_leaks_no_secret(inbox, server):
@@ -74,9 +74,9 @@ def test_receipt_text_triggers_no_mention_and_leaks_no_secret(inbox, server):
     assert not any(bad in message for bad in ("@", "<", "](", "://", token[4:20], "snapshot"))
 
 
-def test_runs_without_a_console_and_gathers_a_burst(desk, inbox, server):
-    desk.home.mkdir()
-    (desk.home / "config.toml").write_text(f'notify = ["{server.url}"]')
+def test_runs_without_a_console_and_gathers_a_burst(store, inbox, server):
+    store.home.mkdir()
+    (store.home / "config.toml").write_text(f'notify = ["{server.url}"]')
     for number in range(25):
         write_card(inbox, f"{number}.json", task=f"Drop table {number}")
     with start("notify", "--filter", "risk:high") as notifier:

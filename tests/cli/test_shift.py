@@ -34,7 +34,7 @@ def test_receipt_text_is_only_text_in_the_report(inbox):
     assert "<td>Drop | ![x](http://example.com/x) &lt;img src=x&gt; ＠here **now**</td>" in html
 
 
-def test_archive_moves_only_what_is_settled_and_keeps_it_searchable_and_verifiable(desk, inbox, signer):
+def test_archive_moves_only_what_is_settled_and_keeps_it_searchable_and_verifiable(store, inbox, signer):
     write_card(inbox, "open.json", task="Drop table open")
     run("approve", write_card(inbox, "live.json", task="Drop table live"))
     used = write_card(inbox, "team/used.json", task="Drop table used")
@@ -56,14 +56,14 @@ def test_archive_moves_only_what_is_settled_and_keeps_it_searchable_and_verifiab
     assert run("audit").returncode == 0
 
 
-def test_a_name_can_be_used_again_after_archiving(desk, inbox, signer):
+def test_a_name_can_be_used_again_after_archiving(store, inbox, signer):
     for version in ("first", "second"):
         path = inbox / "HANDOFF.txt"
         path.write_text(HELD_TEXT.replace("duplicate", version))
         assert json.loads(run("show", path, "--json").stdout)["state"] == "held"
         run("dismiss", path)
         run("archive")
-    assert len(list(desk.archive.rglob("HANDOFF.txt"))) == 2 and not path.exists()
+    assert len(list(store.archive.rglob("HANDOFF.txt"))) == 2 and not path.exists()
 
 
 def test_archive_keeps_the_note_that_an_open_seam_is_checked_against(inbox):

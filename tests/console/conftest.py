@@ -28,6 +28,6 @@ def medium(inbox):
 
 
 @pytest.fixture
-def decisions(desk):
+def decisions(store):
     """Reads what the ledger holds, oldest first."""
-    return lambda: [past.signed.decision for past in past_decisions(desk)][::-1]
+    return lambda: [past.signed.decision for past in past_decisions(store)][::-1]

@@ -9,27 +9,27 @@ from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.review import deciding, operators
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from tests.support.console import console
 from tests.support.people import enrol
 
 
-async def test_three_keys_approve_below_high_risk(desk, signer, medium, decisions):
+async def test_three_keys_approve_below_high_risk(store, signer, medium, decisions):
     path = medium("reindex")
-    async with console(desk, signer, size=(80, 24)) as operator:
+    async with console(store, signer, size=(80, 24)) as operator:
         await operator.press("a")
         assert re.search(r"expires at (\S+ )?\d\d:\d\d", operator.text)
         await operator.press("enter")
         assert not decisions()
         await operator.press("enter")
         await operator.sees("Nothing needs you")
-    assert open_case(desk, path).state == "approved"
+    assert open_case(store, path).state == "approved"
     assert "oncall@example.com" in path.read_text()
 
 
-async def test_high_risk_takes_the_code_and_five_keys(desk, signer, high, decisions):
+async def test_high_risk_takes_the_code_and_five_keys(store, signer, high, decisions):
     high("purge")
-    async with console(desk, signer, size=(80, 24)) as operator:
+    async with console(store, signer, size=(80, 24)) as operator:
         await operator.press("a", "0", "enter")
         await operator.sees("This is high risk")
         await operator.press("escape")
@@ -41,10 +41,10 @@ async def test_high_risk_takes_the_code_and_five_keys(desk, signer, high, decisi
     assert [each.verdict for each in decisions()] == ["approved"]
 
 
-async def test_the_form_signs_every_term(desk, signer, medium, decisions):
+async def test_the_form_signs_every_term(store, signer, medium, decisions):
     actions = [{"id": name, "text": f"rebuild {name}", "action_class": "exec"} for name in "ab"]
     medium("two", intended=actions)
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("a", "tab", "tab", "space", "tab")
         await operator.type("soon")
         await operator.press("enter")
@@ -64,10 +64,10 @@ async def test_the_form_signs_every_term(desk, signer, medium, decisions):
     assert decision.expires_at - decision.decided_at == timedelta(hours=2)
 
 
-async def test_each_question_is_answered_or_taken_on(desk, signer, medium, decisions):
+async def test_each_question_is_answered_or_taken_on(store, signer, medium, decisions):
     failed = [{"check": "lint", "result": "fail"}]
     medium("doubtful", open_questions=[{"text": "which zone?"}, {"text": "who pays?"}], evidence=failed)
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("a")
         await operator.type("eu")
         await operator.press("enter", "enter", "enter", "enter")
@@ -81,10 +81,10 @@ async def test_each_question_is_answered_or_taken_on(desk, signer, medium, decis
     assert decision.taken_on == ["question 2: who pays?", "failed check: lint"]
 
 
-async def test_a_long_action_is_not_approved_unseen(desk, signer, medium, decisions):
+async def test_a_long_action_is_not_approved_unseen(store, signer, medium, decisions):
     script = "\n".join(f"echo step {number}" for number in range(60))
     medium("long", intended=[{"id": "1", "text": f"{script}\necho the end", "action_class": "exec"}])
-    async with console(desk, signer, size=(80, 24)) as operator:
+    async with console(store, signer, size=(80, 24)) as operator:
         await operator.press("a", "tab", "enter")
         await operator.click_on(" Approve   ")
         await operator.sees("There is more to read")
@@ -95,9 +95,9 @@ async def test_a_long_action_is_not_approved_unseen(desk, signer, medium, decisi
         await operator.sees("✓ Approved")
 
 
-async def test_a_receipt_that_changes_under_the_form_is_not_approved(desk, signer, medium, decisions):
+async def test_a_receipt_that_changes_under_the_form_is_not_approved(store, signer, medium, decisions):
     medium("shifty")
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("a", "enter")
         medium("shifty", summary="and more")
         await operator.sees("it has just changed")
@@ -107,10 +107,10 @@ async def test_a_receipt_that_changes_under_the_form_is_not_approved(desk, signe
 
 
 async def test_a_decision_goes_to_the_receipt_that_the_form_was_opened_on(
-    desk, signer, high, medium, decisions
+    store, signer, high, medium, decisions
 ):
     medium("mine")
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("x")
         high("newcomer")
         await operator.lists("newcomer", "mine")
@@ -122,40 +122,40 @@ async def test_a_decision_goes_to_the_receipt_that_the_form_was_opened_on(
     assert [(each.title, each.note) for each in decisions()] == [("mine", "not today")]
 
 
-async def test_the_second_decider_is_told(desk, signer, medium, decisions):
-    path, colleague = medium("contested"), enrol(desk, signer, "second@example.com")
-    async with console(desk, signer) as operator:
+async def test_the_second_decider_is_told(store, signer, medium, decisions):
+    path, colleague = medium("contested"), enrol(store, signer, "second@example.com")
+    async with console(store, signer) as operator:
         await operator.press("a", "enter")
-        deciding.reject(Desk(), colleague, open_case(desk, path), "no")
+        deciding.reject(Store(), colleague, open_case(store, path), "no")
         await operator.sees("contested: rejected by second@example.com")
         await operator.press("enter")
         await operator.is_told("second@example.com rejected it meanwhile")
     assert [each.verdict for each in decisions()] == ["rejected"]
 
 
-async def test_two_people_approve(desk, signer, medium):
-    path, colleague = medium("paired"), enrol(desk, signer, "second@example.com")
-    desk.policy_file.write_text("[[approval]]\npeople = 2\n")
-    async with console(desk, signer) as operator:
+async def test_two_people_approve(store, signer, medium):
+    path, colleague = medium("paired"), enrol(store, signer, "second@example.com")
+    store.policy_file.write_text("[[approval]]\npeople = 2\n")
+    async with console(store, signer) as operator:
         await operator.press("a", "enter", "enter")
         await operator.is_told("policy wants 2 different people")
         await operator.sees("needs 2 people")
-    async with console(desk, colleague) as operator:
+    async with console(store, colleague) as operator:
         await operator.press("a")
         await operator.sees("APPROVED by oncall@example.com")
         await operator.press("enter", "enter")
         await operator.sees("Nothing needs you")
-    assert open_case(desk, path).state == "approved"
+    assert open_case(store, path).state == "approved"
 
 
 @pytest.mark.parametrize(
     ("keys", "heard"), [("r", "Answer to 'which zone.': eu-west"), ("b", "Sent back to fix: .*which zone")]
 )
-async def test_an_answer_or_the_problems_reach_the_waiting_agent(desk, signer, medium, keys, heard):
+async def test_an_answer_or_the_problems_reach_the_waiting_agent(store, signer, medium, keys, heard):
     path = medium("asking", open_questions=[{"text": "which zone?"}])
-    with gate.Waiter(desk, gate.pin(desk, path), 60) as waiter:
+    with gate.Waiter(store, gate.pin(store, path), 60) as waiter:
         waiter.poll()
-        async with console(desk, signer) as operator:
+        async with console(store, signer) as operator:
             await operator.press(keys)
             await operator.type("eu-west")
             await operator.press("enter")
@@ -164,20 +164,20 @@ async def test_an_answer_or_the_problems_reach_the_waiting_agent(desk, signer, m
             waiter.poll()
 
 
-async def test_a_standing_approval_is_granted_listed_and_revoked(desk, signer):
+async def test_a_standing_approval_is_granted_listed_and_revoked(store, signer):
     def request(*words):
         call = Call("Bash", command=" ".join(words), simple_words=words, run_id="run-1", project="/srv/app")
         return Request(call.command, call.command, "exec", call=call)
 
-    with gate.Waiter(desk, request("pytest", "-q"), 60) as waiter:
+    with gate.Waiter(store, request("pytest", "-q"), 60) as waiter:
         waiter.poll()
-        async with console(desk, signer) as operator:
+        async with console(store, signer) as operator:
             await operator.press("a", "up", "space", "space")
             await operator.sees("`pytest …` in run run-1")
             await operator.press("enter", "enter")
             await operator.sees("✓ Approved")
             assert waiter.poll()
-            assert gate.ask(desk, request("pytest", "-x"), 5)
+            assert gate.ask(store, request("pytest", "-x"), 5)
 
             await operator.press("H")
             await operator.sees("live 59m, any number of uses")
@@ -186,28 +186,28 @@ async def test_a_standing_approval_is_granted_listed_and_revoked(desk, signer):
             await operator.press("u")
             await operator.sees("That is not a live approval")
     with pytest.raises(Denied):
-        gate.ask(desk, request("pytest", "-v"), 0)
+        gate.ask(store, request("pytest", "-v"), 0)
 
 
-async def test_revoking_from_the_queue(desk, signer, medium):
+async def test_revoking_from_the_queue(store, signer, medium):
     path = medium("regretted")
-    deciding.approve(desk, signer, open_case(desk, path), Terms())
-    async with console(desk, signer) as operator:
+    deciding.approve(store, signer, open_case(store, path), Terms())
+    async with console(store, signer) as operator:
         await operator.filter("status:approved")
         await operator.is_on("regretted")
         await operator.press("u", "enter", "enter")
         await operator.sees("✓ Revoked")
-    assert open_case(desk, path).state == "revoked"
+    assert open_case(store, path).state == "revoked"
 
 
 async def test_bulk_approval_leaves_out_high_risk_questions_and_what_changed(
-    desk, signer, high, medium, decisions
+    store, signer, high, medium, decisions
 ):
     high("risky")
     for title in ("a", "b", "edited"):
         medium(title, blockers=[{"text": f"{title} needs a window"}])
     medium("unsure", open_questions=[{"text": "really?"}])
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("*")
         await operator.sees("5 marked")
         medium("edited", summary="after marking")
@@ -235,7 +235,7 @@ async def test_bulk_approval_leaves_out_high_risk_questions_and_what_changed(
 
 
 async def test_the_first_decision_sets_up_the_identity_and_later_runs_ask_once(
-    desk, medium, decisions, monkeypatch
+    store, medium, decisions, monkeypatch
 ):
     monkeypatch.setattr(operators, "suggested_identity", lambda: "git@example.com")
     for title in "abc":
@@ -247,14 +247,14 @@ async def test_the_first_decision_sets_up_the_identity_and_later_runs_ask_once(
                 await operator.type(text)
             await operator.press("enter")
 
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.press("m", "enter", "enter")
         await operator.sees("git@example.com")
         await fill(operator, "", "one", "two")
         await operator.sees("The two passphrases differ")
         await fill(operator, "sesame", "sesame")
         await operator.lists("b", "c")
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.press("m", "enter", "enter")
         await operator.sees("Unlock your key")
         await fill(operator, "wrong")
@@ -267,19 +267,19 @@ async def test_the_first_decision_sets_up_the_identity_and_later_runs_ask_once(
     assert [each.identity for each in decisions()] == ["git@example.com"] * 3
 
 
-async def test_a_decision_that_is_in_the_ledger_only_says_so(desk, signer, medium, inbox):
+async def test_a_decision_that_is_in_the_ledger_only_says_so(store, signer, medium, inbox):
     (inbox.parent / "other-name").hardlink_to(medium("linked"))
-    async with console(desk, signer) as operator:
+    async with console(store, signer) as operator:
         await operator.press("m", "enter", "enter")
         await operator.is_told("in the ledger only")
 
 
-async def test_read_only_says_why_and_writes_nothing(desk, signer, medium, decisions):
+async def test_read_only_says_why_and_writes_nothing(store, signer, medium, decisions):
     before = medium("look").read_bytes()
-    async with console(Desk(read_only=True), signer) as operator:
+    async with console(Store(read_only=True), signer) as operator:
         assert "read-only" in operator.lines[0]
         for key in "axmbn":
             await operator.press("j", key)
             await operator.sees("Read-only: start without")
     assert not decisions()
-    assert (desk.inbox / "look.json").read_bytes() == before
+    assert (store.inbox / "look.json").read_bytes() == before

@@ -18,9 +18,9 @@ SPELLED_OUT = r"[/etc/app] [prod] [bold \x1b]2;owned\x07 a\u202eb\u200bc"
 
 
 @pytest.mark.parametrize("size", [(160, 45), (80, 24)])
-async def test_the_four_answers_are_on_screen_without_a_key(desk, high, size):
+async def test_the_four_answers_are_on_screen_without_a_key(store, high, size):
     high("Drop the carts table", open_items=["is the export done?"], approved_by="the release manager")
-    async with console(desk, size=size) as operator:
+    async with console(store, size=size) as operator:
         await operator.sees("Asks   Drop the carts table")
         for words in (
             "HIGH",
@@ -35,17 +35,17 @@ async def test_the_four_answers_are_on_screen_without_a_key(desk, high, size):
         await operator.sees("CLAIM the release manager")
 
 
-async def test_what_is_missing_or_unknown_is_said(desk, inbox):
+async def test_what_is_missing_or_unknown_is_said(store, inbox):
     (inbox / "a.md").write_text("# Tidy up\n\nStatus: blocked\n\n## Weather\n\nDrizzle all day.\n")
-    async with console(desk) as operator:
+    async with console(store) as operator:
         assert "no rollback given" in operator.pane("rollback")
         assert "no checks reported" in operator.pane("evidence")
         assert "Weather\nDrizzle all day." in operator.pane("evidence")
 
 
-async def test_zoom_and_scrolling(desk, high):
+async def test_zoom_and_scrolling(store, high):
     high("many", changed=[f"file-{number}.sql" for number in range(200)])
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.press("3", "z")
         await operator.until(lambda: "BLOCKER" not in operator.text)
         assert "file-199" not in operator.text
@@ -55,13 +55,13 @@ async def test_zoom_and_scrolling(desk, high):
         await operator.sees("BLOCKER")
 
 
-async def test_a_reading_leads_to_its_source_line_and_a_log_opens(desk, inbox):
+async def test_a_reading_leads_to_its_source_line_and_a_log_opens(store, inbox):
     padding = "".join(f"  - step {number}: passed\n" for number in range(80))
     (inbox / "a.txt").write_text(
         f"Task: OPS-7\nStatus: blocked\nValidation:\n{padding}Evidence:\n  - log: run.log\nRollback: go back\n"
     )
     (inbox / "run.log").write_text("pool 6 reconnected\n")
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.press("3", "j", "enter")
         await operator.sees("86 │ Rollback: go back")
         assert operator.app.screen.scroller.current.line == 86
@@ -71,7 +71,7 @@ async def test_a_reading_leads_to_its_source_line_and_a_log_opens(desk, inbox):
         await operator.until(lambda: "confirmed" in operator.pane("evidence"))
 
 
-async def test_a_tool_call_is_shown_in_full_with_its_agent_and_policy(desk):
+async def test_a_tool_call_is_shown_in_full_with_its_agent_and_policy(store):
     call = Call(
         "Edit",
         {"file_path": "/srv/app.conf", "replace_all": True, "reason": "tune it"},
@@ -79,8 +79,8 @@ async def test_a_tool_call_is_shown_in_full_with_its_agent_and_policy(desk):
         rule="outside-project",
         policy_version="v7",
     )
-    async with console(desk) as operator:
-        with gate.Waiter(desk, Request("Tune the app", "edit app.conf", "write", call=call), 600) as waiter:
+    async with console(store) as operator:
+        with gate.Waiter(store, Request("Tune the app", "edit app.conf", "write", call=call), 600) as waiter:
             waiter.poll()
             await operator.sees("agent waiting, 9m left")
             await operator.is_told("Agent waiting: Tune the app")
@@ -100,27 +100,27 @@ async def test_a_tool_call_is_shown_in_full_with_its_agent_and_policy(desk):
         await operator.until(lambda: ": gave up" in operator.pane("evidence"))
 
 
-async def test_an_outcome_stands_beside_what_was_intended(desk, signer, medium):
+async def test_an_outcome_stands_beside_what_was_intended(store, signer, medium):
     path = medium("reindex")
-    deciding.approve(desk, signer, open_case(desk, path), Terms())
-    permit = gate.wait(desk, gate.pin(desk, path), 5)
-    async with console(desk) as operator:
+    deciding.approve(store, signer, open_case(store, path), Terms())
+    permit = gate.wait(store, gate.pin(store, path), 5)
+    async with console(store) as operator:
         await operator.filter("status:used")
         await operator.until(
             lambda: "intended rebuild the index\nhappened outcome unknown" in operator.pane("evidence")
         )
-        gate.record_outcome(desk, permit, exit_code=3)
+        gate.record_outcome(store, permit, exit_code=3)
         await operator.until(lambda: "happened exit 3" in operator.pane("evidence"))
         assert "Runtime evidence" in operator.pane("evidence")
 
 
-async def test_a_stale_receipt_shows_its_diff_and_its_timeline(desk, signer, inbox):
+async def test_a_stale_receipt_shows_its_diff_and_its_timeline(store, signer, inbox):
     path = inbox / "a.txt"
     path.write_text(HELD_TEXT)
     (inbox / "earlier.txt").write_text("Task: OPS-7\nSummary: Look into it\nHandoff time: 2024-01-01\n")
-    deciding.approve(desk, signer, open_case(desk, path), Terms())
+    deciding.approve(store, signer, open_case(store, path), Terms())
     path.write_text(path.read_text().replace("12 passed", "13 passed"))
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.sees("changed since the decision")
         await operator.press("d")
         await operator.sees("-   - make test: 12 passed")
@@ -130,19 +130,19 @@ async def test_a_stale_receipt_shows_its_diff_and_its_timeline(desk, signer, inb
         assert operator.text.index("Look into it") < operator.text.index("approved   oncall@example.com")
 
 
-async def test_the_trace_screen_names_the_seam_and_what_it_lost(desk, inbox):
+async def test_the_trace_screen_names_the_seam_and_what_it_lost(store, inbox):
     shutil.copytree(FIXTURES / "trace", inbox / "trace")
     trace_id = json.loads((inbox / "trace" / "1-intake.json").read_text())["trace_id"]
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.sees(f"trace {trace_id}")
         await operator.press("c")
         await operator.sees("✗ LOST")
         assert "seam failed: " in operator.lines[0]
 
 
-async def test_outside_text_is_only_ever_text(desk, signer, inbox, high):
+async def test_outside_text_is_only_ever_text(store, signer, inbox, high):
     token = "ghp_" + "a1B2c3D4e5" * 4
-    async with console(desk, signer, size=(200, 45)) as operator:
+    async with console(store, signer, size=(200, 45)) as operator:
         high(TRICKY, name="[red]\x1b[2J.json", open_items=[TRICKY], changed=[f"key {token}"], task_id="[/x]")
         await operator.is_told(SPELLED_OUT)
         await operator.is_on(TRICKY)
@@ -162,11 +162,11 @@ async def test_outside_text_is_only_ever_text(desk, signer, inbox, high):
         assert SPELLED_OUT in operator.text
 
 
-async def test_of_a_huge_receipt_only_what_is_in_view_is_wrapped(desk, medium):
+async def test_of_a_huge_receipt_only_what_is_in_view_is_wrapped(store, medium):
     medium(
         "huge", summary="word " * 200_000, changed=[{"text": f"file-{number}"} for number in range(10_000)]
     )
-    async with console(desk) as operator:
+    async with console(store) as operator:
         await operator.press("3", "G")
         await operator.sees("file-9999")
         await operator.press("v")
@@ -178,9 +178,9 @@ async def test_of_a_huge_receipt_only_what_is_in_view_is_wrapped(desk, medium):
 
 
 @pytest.mark.parametrize("size", [(20, 6), (40, 12)])
-async def test_a_tiny_terminal_breaks_nothing(desk, signer, high, size):
+async def test_a_tiny_terminal_breaks_nothing(store, signer, high, size):
     high("one", open_items=["why?"])
-    async with console(desk, signer, size=size) as operator:
+    async with console(store, signer, size=size) as operator:
         for key in "axrHT?:v2z":
             await operator.press(key, "down", "escape")
         await operator.pilot.resize_terminal(160, 45)

@@ -13,14 +13,14 @@ from receipt_tui.errors import BadInput, Refused
 from receipt_tui.queue import preferences
 from receipt_tui.queue.query import parse_query
 from receipt_tui.storage.accounts import account_folder
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.visible import one_line
 from tests.support.console import console
 
 
-async def test_help_lists_every_action_and_each_one_runs(desk, signer, high):
+async def test_help_lists_every_action_and_each_one_runs(store, signer, high):
     high("one", open_items=["why?"])
-    async with console(desk, signer, size=(160, 70)) as operator:
+    async with console(store, signer, size=(160, 70)) as operator:
         await operator.press("?")
         await operator.sees("Symbols")
         assert all(action.help in operator.text for action in ACTIONS.values())
@@ -40,12 +40,12 @@ def test_wrapping_hides_nothing(text, width, at_spaces):
     assert at_spaces or "".join(lines) == text
 
 
-def test_typing_on_finds_what_a_fresh_search_would(desk, high, medium):
+def test_typing_on_finds_what_a_fresh_search_would(store, high, medium):
     for title in ("refund", "reindex", "purge", "re"):
         high(title)
         medium(f"{title} again")
     deliveries = queue.SimpleQueue()
-    with Feed(desk) as feed:
+    with Feed(store) as feed:
         feed.connect(deliveries.put)
         for text in (
             "r",
@@ -69,31 +69,31 @@ def test_typing_on_finds_what_a_fresh_search_would(desk, high, medium):
 @pytest.mark.parametrize(
     "damage", ["", '{"preferences": {"1": {"fil', "[]", '{"preferences": {"1": {"filters": 3}}}']
 )
-def test_a_damaged_preferences_file_loses_nothing(desk, damage):
-    preferences.save_filter(desk, "mine", "owner:bot")
-    preferences.snooze(desk, ["digest"], 60)
-    (account_folder(desk.home) / "preferences.json").write_text(damage)
-    assert preferences.saved_filters(desk) == {"mine": "owner:bot"}
+def test_a_damaged_preferences_file_loses_nothing(store, damage):
+    preferences.save_filter(store, "mine", "owner:bot")
+    preferences.snooze(store, ["digest"], 60)
+    (account_folder(store.home) / "preferences.json").write_text(damage)
+    assert preferences.saved_filters(store) == {"mine": "owner:bot"}
 
-    preferences.save_filter(desk, "more", "risk:high")
-    assert set(preferences.saved_filters(desk)) == {"mine", "more"}
-    assert set(preferences.snoozes(desk)) == {"digest"}
-    assert [path.read_text() for path in account_folder(desk.home).glob("*.damaged-*")] == [damage]
+    preferences.save_filter(store, "more", "risk:high")
+    assert set(preferences.saved_filters(store)) == {"mine", "more"}
+    assert set(preferences.snoozes(store)) == {"digest"}
+    assert [path.read_text() for path in account_folder(store.home).glob("*.damaged-*")] == [damage]
 
 
-def test_preferences_of_a_newer_version_are_left_alone(desk):
-    preferences.save_filter(desk, "mine", "owner:bot")
+def test_preferences_of_a_newer_version_are_left_alone(store):
+    preferences.save_filter(store, "mine", "owner:bot")
     file, newer = (
-        account_folder(desk.home) / "preferences.json",
+        account_folder(store.home) / "preferences.json",
         json.dumps({"preferences": {"1": {"version": 2}}}),
     )
     file.write_text(newer)
     with pytest.raises(BadInput, match="newer"):
-        preferences.snooze(desk, ["digest"], 60)
+        preferences.snooze(store, ["digest"], 60)
     assert file.read_text() == newer
 
 
-def test_read_only_saves_no_preferences(desk):
+def test_read_only_saves_no_preferences(store):
     with pytest.raises(Refused):
-        preferences.snooze(Desk(read_only=True), ["digest"], 60)
-    assert not desk.home.exists()
+        preferences.snooze(Store(read_only=True), ["digest"], 60)
+    assert not store.home.exists()

@@ -8,7 +8,7 @@ import pytest
 from tests.support.terminal import Terminal
 
 
-def test_pasted_text_decides_nothing(desk, signer, medium, decisions):
+def test_pasted_text_decides_nothing(store, signer, medium, decisions):
     medium("reindex", changed=[{"text": "search.db"}])  # With no rollback, so that it could be sent back.
     with Terminal() as terminal:
         terminal.wait_for("Asks")
@@ -35,7 +35,7 @@ def test_pasted_text_decides_nothing(desk, signer, medium, decisions):
     assert [each.note for each in decisions()] == ["one  two three four"]
 
 
-def test_no_escape_sequence_of_a_receipt_reaches_the_terminal(desk, high):
+def test_no_escape_sequence_of_a_receipt_reaches_the_terminal(store, high):
     with Terminal() as terminal:
         terminal.wait_for("The inbox is empty")
         high("x\x1b]2;owned\x07\x9b\u202e", name="\x1b]2;owned\x07.json")
@@ -46,7 +46,7 @@ def test_no_escape_sequence_of_a_receipt_reaches_the_terminal(desk, high):
     assert not any(each.encode() in terminal.output for each in ("\x1b]2;owned", "\x9b", "\u202e"))
 
 
-def test_no_colour_is_sent_under_no_color(desk, high):
+def test_no_colour_is_sent_under_no_color(store, high):
     high("purge")
     with Terminal(env={"NO_COLOR": "1"}, size=(80, 24)) as terminal:
         terminal.wait_for("Asks")
@@ -60,7 +60,7 @@ def test_no_colour_is_sent_under_no_color(desk, high):
     ("broken", "key"),
     [("content.shown.summary_lines", ""), ("feed._follow", ""), ("commands.decide.ApprovalForm", "a")],
 )
-def test_a_crash_prints_no_receipt_and_no_key(desk, signer, high, tmp_path, broken, key):
+def test_a_crash_prints_no_receipt_and_no_key(store, signer, high, tmp_path, broken, key):
     high("classified wording")
     module, _, name = broken.rpartition(".")
     (tmp_path / "broken.py").write_text(

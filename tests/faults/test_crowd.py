@@ -33,26 +33,26 @@ def shuffled(names, seed):
     return random.Random(seed).sample(names, len(names))
 
 
-def decide(desk, signer, names):
+def decide(store, signer, names):
     acknowledged = []
     for name in names:
-        case = open_case(desk, name)
-        if not case.trail.decisions:
+        case = open_case(store, name)
+        if not case.history.decisions:
             with suppress(Conflict):
-                acknowledged.append(deciding.approve(desk, signer, case, Terms(uses=USES)).decision.id)
+                acknowledged.append(deciding.approve(store, signer, case, Terms(uses=USES)).decision.id)
     return acknowledged
 
 
-def pass_gates(desk, names):
+def pass_gates(store, names):
     """Takes every use that it can get."""
     spent = []
     for name in names:
-        ticket = gate.pin(desk, name)
-        while not any(entry.kind == "decision" for entry in desk.ledger.about(ticket.digest)):
+        ticket = gate.pin(store, name)
+        while not any(entry.kind == "decision" for entry in store.ledger.about(ticket.digest)):
             time.sleep(0.02)
-        while permit := claim(desk, name):
+        while permit := claim(store, name):
             spent.append(permit.decisions[0].id)
-            gate.record_outcome(desk, permit, exit_code=0)
+            gate.record_outcome(store, permit, exit_code=0)
     return spent
 
 
@@ -68,9 +68,9 @@ def produce(logs, stop):
     return appended, (number + 1) * len(logs)
 
 
-def test_no_decision_or_append_is_lost_and_no_use_is_spent_twice(desk, inbox, signer):
+def test_no_decision_or_append_is_lost_and_no_use_is_spent_twice(store, inbox, signer):
     import_everything()
-    signers = [enrol(desk, signer, f"operator{number}@example.com") for number in range(CROWD)]
+    signers = [enrol(store, signer, f"operator{number}@example.com") for number in range(CROWD)]
     totals = Counter()
     for turn in range(size(1, 20)):
         files = [held_receipt(inbox, turn, suffix) for suffix in SUFFIXES]
@@ -84,10 +84,10 @@ def test_no_decision_or_append_is_lost_and_no_use_is_spent_twice(desk, inbox, si
         with ExitStack() as children:
             producer = children.enter_context(Child(produce, logs, stop))
             gates = [
-                children.enter_context(Child(pass_gates, desk, shuffled(names, turn))) for _ in range(CROWD)
+                children.enter_context(Child(pass_gates, store, shuffled(names, turn))) for _ in range(CROWD)
             ]
             deciders = [
-                children.enter_context(Child(decide, desk, each, shuffled(names, turn + number // 2)))
+                children.enter_context(Child(decide, store, each, shuffled(names, turn + number // 2)))
                 for number, each in enumerate(signers)
             ]
             decided = [id for child in deciders for id in child.result()]
@@ -95,15 +95,17 @@ def test_no_decision_or_append_is_lost_and_no_use_is_spent_twice(desk, inbox, si
             stop.set()
             appended, appends = producer.result()
 
-        repair(desk)
-        trails = [open_case(desk, name).trail for name in names]
-        assert sorted(decided) == sorted(each.decision.id for trail in trails for each in trail.decisions)
-        assert [len(trail.decisions) for trail in trails] == [1] * len(names)
+        repair(store)
+        histories = [open_case(store, name).history for name in names]
+        assert sorted(decided) == sorted(
+            each.decision.id for history in histories for each in history.decisions
+        )
+        assert [len(history.decisions) for history in histories] == [1] * len(names)
         assert spent == dict.fromkeys(decided, USES)
         for path, original in originals.items():
-            document = read_document(desk, path)
+            document = read_document(store, path)
             assert document.text == original + appended.get(path, "")
             assert len(document.copies) == (1 + USES) * (TASKS_IN_A_LOG if path in logs else 1)
         totals.update(decisions=len(decided), uses=spent.total(), appends=appends)
-    assert not audit(desk).findings
+    assert not audit(store).findings
     print(f"\n{CROWD} deciders, {CROWD} gates and a producer, nothing lost or spent twice: {dict(totals)}")

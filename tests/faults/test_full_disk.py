@@ -39,16 +39,16 @@ def padded(path, length):
     return write(path, path.read_bytes().ljust(length, b"\n"))
 
 
-def check_the_next_start_copies(desk, originals):
+def check_the_next_start_copies(store, originals):
     assert run("list").returncode == 0
-    assert files_in(desk.inbox).keys() == originals.keys()
+    assert files_in(store.inbox).keys() == originals.keys()
     for name, original in originals.items():
-        case = open_case(desk, desk.inbox / name)
-        assert (case.content, len(case.document.copies)) == (original, len(case.trail.decisions))
-    assert not audit(desk).findings
+        case = open_case(store, store.inbox / name)
+        assert (case.content, len(case.document.copies)) == (original, len(case.history.decisions))
+    assert not audit(store).findings
 
 
-def test_a_full_inbox_leaves_each_receipt_whole(desk, inbox, signer):
+def test_a_full_inbox_leaves_each_receipt_whole(store, inbox, signer):
     with small_disk(inbox):
         # The start of a copy still fits into the last page.
         paths = [padded(held_receipt(inbox, 1, suffix), PAGE - 100) for suffix in SUFFIXES]
@@ -56,56 +56,56 @@ def test_a_full_inbox_leaves_each_receipt_whole(desk, inbox, signer):
         with filled(inbox):
             for path in paths:
                 assert (
-                    approve(desk, signer, path).ledger_only == f"can't write {path}: no space left on device"
+                    approve(store, signer, path).ledger_only == f"can't write {path}: no space left on device"
                 )
-                assert (path.read_bytes(), denial(desk, path)) == (originals[path.name], None)
+                assert (path.read_bytes(), denial(store, path)) == (originals[path.name], None)
             held = run("hold", "--task", "Refund", "--action", "refund it")
             assert (held.returncode, "no space left" in held.stderr) == (2, True)
-        check_the_next_start_copies(desk, originals)
+        check_the_next_start_copies(store, originals)
 
 
 @pytest.mark.parametrize("in_use", [False, True], ids=["alone", "beside a console"])
-def test_a_full_home_records_nothing_and_closes_the_gate(desk, inbox, request, in_use):
-    with small_disk(desk.home):
+def test_a_full_home_records_nothing_and_closes_the_gate(store, inbox, request, in_use):
+    with small_disk(store.home):
         signer = request.getfixturevalue("signer")
         approved, held = held_receipt(inbox, 1, ".json"), held_receipt(inbox, 2, ".txt")
-        approve(desk, signer, approved)
+        approve(store, signer, approved)
         if not in_use:
-            desk.ledger.close()
+            store.ledger.close()
         before = files_in(inbox)
-        with filled(desk.home):
+        with filled(store.home):
             for result in (run("approve", held), run("wait", approved)):
                 assert result.returncode == 2
-                assert str(desk.ledger.path) in result.stderr
+                assert str(store.ledger.path) in result.stderr
                 assert "disk is full" in result.stderr
         assert files_in(inbox) == before
-        assert (state(desk, held), state(desk, approved)) == ("held", "approved")
+        assert (state(store, held), state(store, approved)) == ("held", "approved")
         assert run("wait", approved).returncode == 0
-        assert not audit(desk).findings
+        assert not audit(store).findings
 
 
 @pytest.mark.parametrize("suffix", [".json", ".txt"])
-def test_a_limit_on_file_size_leaves_the_receipt_whole(desk, inbox, signer, suffix):
+def test_a_limit_on_file_size_leaves_the_receipt_whole(store, inbox, signer, suffix):
     """The same without the right to mount."""
     path = held_receipt(inbox, 1, suffix)
     originals = files_in(write(path, path.read_text() + (" " * 999 + "\n") * 300).parent)
     # The ledger keeps the content at the first decision, so the second one adds little to it.
-    reject(desk, signer, path)
-    desk.ledger.close()
+    reject(store, signer, path)
+    store.ledger.close()
     before = path.read_bytes()
     limit = (len(before) + 100,) * 2
     result = run("approve", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert (result.returncode, f"in the ledger only: can't write {path}" in result.stderr) == (0, True)
     assert files_in(inbox) == {path.name: before}
-    check_the_next_start_copies(desk, originals)
+    check_the_next_start_copies(store, originals)
 
 
-def test_a_read_only_file_is_left_alone(desk, inbox, signer):
+def test_a_read_only_file_is_left_alone(store, inbox, signer):
     paths = [held_receipt(inbox, 1, suffix) for suffix in SUFFIXES]
     originals = files_in(inbox)
     for path in paths:
         path.chmod(0o444)
-        assert approve(desk, signer, path).ledger_only.startswith(f"can't write {path}: ")
-        assert (path.read_bytes(), denial(desk, path)) == (originals[path.name], None)
+        assert approve(store, signer, path).ledger_only.startswith(f"can't write {path}: ")
+        assert (path.read_bytes(), denial(store, path)) == (originals[path.name], None)
         path.chmod(0o644)
-    check_the_next_start_copies(desk, originals)
+    check_the_next_start_copies(store, originals)

@@ -136,9 +136,9 @@ def test_a_write_inside_the_window_is_put_back(inbox, monkeypatch, produce):
 
 
 @on_linux
-def test_a_file_that_its_producer_holds_open_is_not_replaced(desk, inbox, signer):
+def test_a_file_that_its_producer_holds_open_is_not_replaced(store, inbox, signer):
     path = held_receipt(inbox, 1, ".json")
     with path.open("r+") as file:
-        assert "being written" in approve(desk, signer, path).ledger_only
+        assert "being written" in approve(store, signer, path).ledger_only
         assert os.path.samestat(os.fstat(file.fileno()), path.stat())
-    assert denial(desk, path) is None
+    assert denial(store, path) is None

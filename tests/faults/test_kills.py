@@ -25,16 +25,16 @@ LASTING_CALLS = {"write", "fsync", "fchmod", "unlink", "rename", "execute"}
 class Wreckage:
     """What each killed decision left, to be checked again after the next start."""
 
-    def __init__(self, desk):
+    def __init__(self, store):
         import_everything()
-        desk.ledger.close()
-        self._desk, self._left, self.stages = desk, {}, Counter()
+        store.ledger.close()
+        self._store, self._left, self.stages = store, {}, Counter()
 
     def inspect(self, path, original, acknowledged):
-        case = open_case(self._desk, path)
+        case = open_case(self._store, path)
         assert case.content == original
         assert not case.unreadable
-        ids = [each.decision.id for each in case.trail.decisions]
+        ids = [each.decision.id for each in case.history.decisions]
         if acknowledged:
             assert ids == [acknowledged] == [copy.id for copy in case.document.copies]
             stage = "acknowledged"
@@ -43,23 +43,23 @@ class Wreckage:
         self.stages[stage] += 1
         self._left[path] = original, ids
         # So that the next process is the only one with the ledger open, and its log has to be recovered.
-        self._desk.ledger.close()
+        self._store.ledger.close()
 
     def check_the_next_start_repairs_it(self):
         assert run("list").returncode == 0
         for path, (original, ids) in self._left.items():
-            case = open_case(self._desk, path)
+            case = open_case(self._store, path)
             assert (case.content, [copy.id for copy in case.document.copies]) == (original, ids)
-        assert set(self._desk.inbox.iterdir()) == set(self._left)
-        assert not self._desk.ledger.owed_copies()
-        assert not audit(self._desk).findings
+        assert set(self._store.inbox.iterdir()) == set(self._left)
+        assert not self._store.ledger.owed_copies()
+        assert not audit(self._store).findings
 
 
-def test_a_kill_at_a_random_moment_damages_nothing_and_loses_nothing(desk, inbox, signer):
-    chance, wreckage, durations = random.Random(1), Wreckage(desk), []
+def test_a_kill_at_a_random_moment_damages_nothing_and_loses_nothing(store, inbox, signer):
+    chance, wreckage, durations = random.Random(1), Wreckage(store), []
 
     def decide(path, verdict):
-        return verdict(desk, signer, path).decision.id
+        return verdict(store, signer, path).decision.id
 
     kills, numbers = 0, count()
     while kills < size(60, 1_000):
@@ -82,7 +82,7 @@ def test_a_kill_at_a_random_moment_damages_nothing_and_loses_nothing(desk, inbox
 
 
 @pytest.mark.parametrize("suffix", size([".json", ".txt"], SUFFIXES))
-def test_a_kill_before_each_write_in_turn(desk, inbox, signer, suffix):
+def test_a_kill_before_each_write_in_turn(store, inbox, signer, suffix):
     def decide(path, calls_left):
         def count_down(_frame, event, function):
             nonlocal calls_left
@@ -93,11 +93,11 @@ def test_a_kill_before_each_write_in_turn(desk, inbox, signer, suffix):
             ):
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        case = open_case(desk, path)
+        case = open_case(store, path)
         sys.setprofile(count_down)
-        return deciding.approve(desk, signer, case, Terms()).decision.id
+        return deciding.approve(store, signer, case, Terms()).decision.id
 
-    wreckage = Wreckage(desk)
+    wreckage = Wreckage(store)
     for number in count():
         path = held_receipt(inbox, number, suffix)
         original = path.read_bytes()
@@ -110,16 +110,16 @@ def test_a_kill_before_each_write_in_turn(desk, inbox, signer, suffix):
 
 
 @pytest.mark.parametrize("suffix", [".yaml", ".md", ".txt"])
-def test_a_copy_that_was_cut_off_is_completed(desk, inbox, signer, suffix):
+def test_a_copy_that_was_cut_off_is_completed(store, inbox, signer, suffix):
     """A power cut can keep part of a write. Here the part is written by hand."""
     expected = {}
     for number, kept in enumerate([1, 2, 30, 700, -1]):
         path = held_receipt(inbox, number, suffix)
         original = path.read_bytes()
         path.chmod(0o444)
-        approve(desk, signer, path)
+        approve(store, signer, path)
         path.chmod(0o644)
-        span = desk.ledger.owed_copies(path)[0][0].span.encode()
+        span = store.ledger.owed_copies(path)[0][0].span.encode()
         expected[write(path, original + span[:kept])] = original + span
     run("list")
     assert {path: path.read_bytes() for path in inbox.iterdir()} == expected

@@ -15,7 +15,7 @@ from tests.support.people import enrol
 
 
 @pytest.fixture
-def attempt(desk, tmp_path):
+def attempt(store, tmp_path):
     """One try of a command: its permit or None, and its receipt if it has one."""
 
     def attempt(command, project="shop", run_id="run-1", arguments=None, **more):
@@ -23,18 +23,18 @@ def attempt(desk, tmp_path):
         call = Call(
             "Bash", arguments or {}, command=command, cwd=folder, project=folder, run_id=run_id, **more
         )
-        with gate.Waiter(desk, tool_calls.prepare(desk, call, always_hold=True).request, 60) as waiter:
+        with gate.Waiter(store, tool_calls.prepare(store, call, always_hold=True).request, 60) as waiter:
             return waiter.poll(), waiter.ticket and waiter.ticket.reference
 
     return attempt
 
 
 @pytest.fixture
-def grant(desk, signer, attempt):
+def grant(store, signer, attempt):
     def grant(command, prefix=None, whole_project=False, by=signer, uses=None):
-        case = open_case(desk, attempt(command)[1])
+        case = open_case(store, attempt(command)[1])
         terms = Terms(uses=uses, standing=standing_grant(case, prefix, whole_project))
-        return deciding.approve(desk, by, case, terms).decision
+        return deciding.approve(store, by, case, terms).decision
 
     return grant
 
@@ -70,39 +70,39 @@ def test_it_stays_in_its_run_or_its_project(grant, attempt, whole_project):
     assert not attempt("make test", run_id="run-2", project="other")[0]
 
 
-def test_its_uses_and_its_time_run_out(desk, grant, attempt, monkeypatch):
+def test_its_uses_and_its_time_run_out(store, grant, attempt, monkeypatch):
     grant("make a", prefix="make", uses=2)
     assert [bool(attempt(f"make {target}")[0]) for target in "bcd"] == [True, True, False]
-    assert not past_decisions.live_approvals(desk)
+    assert not past_decisions.live_approvals(store)
     expiry = grant("tox -e a", prefix="tox").expires_at
-    assert len(past_decisions.live_approvals(desk, standing_only=True)) == 1
+    assert len(past_decisions.live_approvals(store, standing_only=True)) == 1
     monkeypatch.setattr(permits, "utc_now", lambda: expiry - timedelta(microseconds=1))
     assert attempt("tox -e b")[0]
     monkeypatch.setattr(permits, "utc_now", lambda: expiry)
     assert not attempt("tox -e b")[0]
 
 
-def test_it_never_overrides_a_deny_or_carries_a_graver_class(desk, grant, attempt):
+def test_it_never_overrides_a_deny_or_carries_a_graver_class(store, grant, attempt):
     grant("git gc", prefix="git")
     assert attempt("git repack")[0]
     assert not attempt("git push origin main")[0]
-    set_policy(desk, '[[rule]]\neffect = "deny"\ncommands = ["git repack"]\n')
+    set_policy(store, '[[rule]]\neffect = "deny"\ncommands = ["git repack"]\n')
     with pytest.raises(Denied, match="denied by policy"):
         attempt("git repack")
 
 
-def test_it_does_not_carry_a_call_that_stricter_team_rules_apply_to(desk, grant, attempt):
+def test_it_does_not_carry_a_call_that_stricter_team_rules_apply_to(store, grant, attempt):
     rule = '[[rule]]\neffect = "hold"\ncommands = ["make install"]\nclass = "write"\n'
-    set_policy(desk, rule + '[[approval]]\nclass = "write"\nroles = ["release"]\n')
+    set_policy(store, rule + '[[approval]]\nclass = "write"\nroles = ["release"]\n')
     grant("make test", prefix="make")
     assert attempt("make lint")[0]
     assert not attempt("make install")[0]
 
 
-def test_where_two_must_approve_both_must_grant_it(desk, signer, grant, attempt):
-    set_policy(desk, "[[approval]]\npeople = 2\n")
-    second = enrol(desk, signer, "second@example.com")
-    approve(desk, second, grant("make a", prefix="make").location)
+def test_where_two_must_approve_both_must_grant_it(store, signer, grant, attempt):
+    set_policy(store, "[[approval]]\npeople = 2\n")
+    second = enrol(store, signer, "second@example.com")
+    approve(store, second, grant("make a", prefix="make").location)
     assert not attempt("make b")[0]
     assert attempt("make a")[0]
     for person in (signer, second):
@@ -110,14 +110,14 @@ def test_where_two_must_approve_both_must_grant_it(desk, signer, grant, attempt)
     assert attempt("tox -e b")[0]
 
 
-def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(desk, signer, grant, tmp_path):
-    revoke(desk, signer, grant("make a", prefix="make").location)
-    edit_ledger(desk, f"DELETE FROM entries WHERE seq = {desk.ledger.head().seq}")
+def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(store, signer, grant, tmp_path):
+    revoke(store, signer, grant("make a", prefix="make").location)
+    edit_ledger(store, f"DELETE FROM entries WHERE seq = {store.ledger.head().seq}")
     call = Call("Bash", command="make b", cwd=str(tmp_path), project=str(tmp_path), run_id="run-1")
     # A peek writes nothing, so the check on each append doesn't stand in for this one.
     with (
         pytest.raises(LedgerDamaged),
-        gate.Waiter(desk, tool_calls.prepare(desk, call).request, 60) as waiter,
+        gate.Waiter(store, tool_calls.prepare(store, call).request, 60) as waiter,
     ):
         waiter.peek()
 
@@ -127,15 +127,15 @@ def test_a_compound_command_gets_no_standing_approval(grant):
         grant("make test | tee log")
 
 
-def test_a_retry_hears_of_a_rejection_once_and_then_asks_anew(desk, signer, attempt):
-    reject(desk, signer, first := attempt("make release")[1], "not on a Friday")
+def test_a_retry_hears_of_a_rejection_once_and_then_asks_anew(store, signer, attempt):
+    reject(store, signer, first := attempt("make release")[1], "not on a Friday")
     with pytest.raises(Rejected, match="not on a Friday"):
         attempt("make release")
     assert attempt("make release")[1] != first
 
 
-def test_a_call_that_its_host_can_replay_goes_through_once(desk, signer, attempt):
-    approve(desk, signer, attempt("make release", call_id="call-1")[1], uses=5)
+def test_a_call_that_its_host_can_replay_goes_through_once(store, signer, attempt):
+    approve(store, signer, attempt("make release", call_id="call-1")[1], uses=5)
     assert attempt("make release", call_id="call-1")[0]
     with pytest.raises(Denied, match="already been let through"):
         attempt("make release", call_id="call-1")
@@ -146,7 +146,7 @@ def nested(depth):
 
 
 @pytest.mark.parametrize("arguments", [nested(60), nested(400), {"rows": [0] * 60_000}, {"a": "x" * 2**21}])
-def test_a_call_that_could_not_be_shown_is_refused_at_once(desk, attempt, arguments):
+def test_a_call_that_could_not_be_shown_is_refused_at_once(store, attempt, arguments):
     with pytest.raises(BadInput):
         attempt("make test", arguments=arguments)
-    assert not list(desk.inbox.glob("*.json"))
+    assert not list(store.inbox.glob("*.json"))

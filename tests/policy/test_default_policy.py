@@ -290,7 +290,7 @@ def test_some_edits_are_held_wherever_they_are(place, path, rule):
 
 def test_links_hide_nothing_from_a_read(place):
     (place.project / "notes").symlink_to(place.project / ".env")
-    (place.project / "docs").symlink_to(place.desk.home)
+    (place.project / "docs").symlink_to(place.store.home)
     assert place.read("notes").rule == place.command("cat notes").rule == "default:credentials"
     assert place.read("docs/policy.toml").rule == place.command("cat docs/x").rule == "always:guard"
     assert place.read("README.md").effect == "allow"

@@ -58,13 +58,13 @@ def is_subsequence(original, written):
     return all(byte in rest for byte in original)
 
 
-def decide_three_times(desk, signer, path, note="checked"):
+def decide_three_times(store, signer, path, note="checked"):
     """Returns the file's text, once each copy is known to be in it and to come out again."""
-    original, before = path.read_bytes(), open_case(desk, path)
-    assert approve(desk, signer, path, note=note, override="known").ledger_only is None
-    assert gate.record_outcome(desk, claim(desk, path), command=note, exit_code=0) is None
-    assert reject(desk, signer, path, f"no: {note}").ledger_only is None
-    after = open_case(desk, path)
+    original, before = path.read_bytes(), open_case(store, path)
+    assert approve(store, signer, path, note=note, override="known").ledger_only is None
+    assert gate.record_outcome(store, claim(store, path), command=note, exit_code=0) is None
+    assert reject(store, signer, path, f"no: {note}").ledger_only is None
+    after = open_case(store, path)
     assert (after.digest, after.receipt, after.state) == (before.digest, before.receipt, "rejected")
     assert [copy.kind for copy in after.document.copies] == ["decision", "outcome", "decision"]
     assert after.document.content == original
@@ -88,10 +88,10 @@ def as_others_read(name, text):
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", SHAPES)
-def test_every_shape_takes_copies_and_still_says_the_same(desk, inbox, signer, name, saved):
+def test_every_shape_takes_copies_and_still_says_the_same(store, inbox, signer, name, saved):
     path = write(inbox / name, SAVED[saved](SHAPES[name]))
-    before = read_document(desk, path).raw
-    after = decide_three_times(desk, signer, path)
+    before = read_document(store, path).raw
+    after = decide_three_times(store, signer, path)
     assert as_others_read(name, after) == as_others_read(name, before)
     assert signer.identity in after
     if "\r\n" in before:
@@ -99,9 +99,9 @@ def test_every_shape_takes_copies_and_still_says_the_same(desk, inbox, signer, n
 
 
 @pytest.mark.parametrize(("name", "load"), [("pretty.json", json.loads), ("block.yaml", yaml.safe_load)])
-def test_the_copy_gives_identity_scope_expiry_and_the_digest(desk, inbox, signer, name, load):
+def test_the_copy_gives_identity_scope_expiry_and_the_digest(store, inbox, signer, name, load):
     path = write(inbox / name, SHAPES[name])
-    approve(desk, signer, path, uses=3, destination="db.example.com")
+    approve(store, signer, path, uses=3, destination="db.example.com")
     (copy,) = load(path.read_text())[KEY]
     assert (copy["version"], copy["verdict"], copy["identity"]) == (1, "approved", signer.identity)
     assert (copy["scope"]["uses"], copy["scope"]["destination"]) == (3, "db.example.com")
@@ -110,84 +110,84 @@ def test_the_copy_gives_identity_scope_expiry_and_the_digest(desk, inbox, signer
 
 
 @pytest.mark.parametrize("text", [json.dumps([card()]), json.dumps({**card(), KEY: "mine"}), "{}"])
-def test_json_with_no_safe_place_is_decided_in_the_ledger_only(desk, inbox, signer, text):
+def test_json_with_no_safe_place_is_decided_in_the_ledger_only(store, inbox, signer, text):
     path = write(inbox / "card.json", text)
-    assert deciding.dismiss(desk, signer, open_case(desk, path)).ledger_only
-    assert (path.read_text(), state(desk, path)) == (text, "dismissed")
+    assert deciding.dismiss(store, signer, open_case(store, path)).ledger_only
+    assert (path.read_text(), state(store, path)) == (text, "dismissed")
 
 
 @pytest.mark.parametrize("style", [{}, {"indent": 2}, {"indent": 4}, {"separators": (",", ":")}])
-def test_an_approval_outlives_the_producers_load_and_dump(desk, inbox, signer, style):
+def test_an_approval_outlives_the_producers_load_and_dump(store, inbox, signer, style):
     path = write(inbox / "card.json", json.dumps(card(), **style))
-    approve(desk, signer, path, uses=2, note="très bien")
-    gate.record_outcome(desk, claim(desk, path), seconds=0.5)
+    approve(store, signer, path, uses=2, note="très bien")
+    gate.record_outcome(store, claim(store, path), seconds=0.5)
     write(path, json.dumps(json.loads(path.read_text()), **style))
-    assert denial(desk, path) is None
+    assert denial(store, path) is None
 
 
-def test_a_receipt_that_was_dumped_in_another_style_is_stale_and_can_be_decided_again(desk, inbox, signer):
-    approve(desk, signer, path := write_card(inbox))
+def test_a_receipt_that_was_dumped_in_another_style_is_stale_and_can_be_decided_again(store, inbox, signer):
+    approve(store, signer, path := write_card(inbox))
     write(path, json.dumps(json.loads(path.read_text()), sort_keys=True))
-    assert state(desk, path) == "stale"
-    assert approve(desk, signer, path).ledger_only is None
-    assert denial(desk, path) is None
+    assert state(store, path) == "stale"
+    assert approve(store, signer, path).ledger_only is None
+    assert denial(store, path) is None
     assert len(json.loads(path.read_text())[KEY]) == 2
 
 
-def test_a_line_appended_after_a_copy_stays_a_line_of_its_own(desk, inbox, signer):
+def test_a_line_appended_after_a_copy_stays_a_line_of_its_own(store, inbox, signer):
     path = write(inbox / "lines.jsonl", SHAPES["lines.jsonl"].rstrip())
-    approve(desk, signer, f"{path}#1")
+    approve(store, signer, f"{path}#1")
     write(path, path.read_text() + '{"task_id": "A-3", "status": "blocked"}\n')
-    assert open_case(desk, f"{path}#3").receipt.task_id == "A-3"
-    assert denial(desk, f"{path}#1") is None
+    assert open_case(store, f"{path}#3").receipt.task_id == "A-3"
+    assert denial(store, f"{path}#1") is None
 
 
-def test_a_copy_never_takes_a_file_over_the_size_limit(desk, inbox, signer):
+def test_a_copy_never_takes_a_file_over_the_size_limit(store, inbox, signer):
     room = MAX_BYTES // 2 - len(HELD_TEXT) - 100
     data = (HELD_TEXT + ("x" * 9_999 + "\n") * (room // 10_000)).ljust(room, "y").encode("utf-16")
     path = write(inbox / "large.txt", data)
-    assert "size limit" in reject(desk, signer, path).ledger_only
+    assert "size limit" in reject(store, signer, path).ledger_only
     assert path.read_bytes() == data
 
 
 @pytest.mark.parametrize("name", ["pretty.json", "block.yaml", "lines.jsonl", "held.txt"])
-def test_owner_and_mode_stay_and_only_json_is_replaced(desk, inbox, signer, name):
+def test_owner_and_mode_stay_and_only_json_is_replaced(store, inbox, signer, name):
     path = write(inbox / name, SHAPES[name])
     path.chmod(0o641)
     if os.getuid() == 0:
         os.chown(path, 61_001, 61_002)
     before = path.stat()
-    approve(desk, signer, path)
+    approve(store, signer, path)
     after = path.stat()
     assert (after.st_uid, after.st_gid, after.st_mode) == (before.st_uid, before.st_gid, before.st_mode)
     assert (after.st_ino != before.st_ino) == name.endswith(".json")
     assert os.listdir(inbox) == [name]
 
 
-def test_an_owed_copy_is_not_put_into_a_file_that_has_changed(desk, inbox, signer):
+def test_an_owed_copy_is_not_put_into_a_file_that_has_changed(store, inbox, signer):
     (path := write(inbox / "held.txt")).chmod(0o444)
-    assert approve(desk, signer, path).ledger_only
+    assert approve(store, signer, path).ledger_only
     path.chmod(0o644)
     write(path, other := HELD_TEXT.replace("OPS-7", "OPS-8"))
-    write_back.repair(desk)
+    write_back.repair(store)
     assert path.read_text() == other
 
 
 @pytest.mark.parametrize("name", ["pretty.json", "block.yaml", "held.txt"])
-def test_a_file_that_is_rewritten_just_before_its_copy_gets_none(desk, inbox, signer, monkeypatch, name):
+def test_a_file_that_is_rewritten_just_before_its_copy_gets_none(store, inbox, signer, monkeypatch, name):
     path, other = write(inbox / name, SHAPES[name]), SHAPES[name].replace("the", "our")
     real_insert = write_back._insert
     monkeypatch.setattr(write_back, "_insert", lambda *what: write(path, other) and real_insert(*what))
-    assert approve(desk, signer, path).ledger_only
+    assert approve(store, signer, path).ledger_only
     assert path.read_text() == other
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's file leases")
-def test_a_copy_does_not_split_a_line_that_is_being_written(desk, inbox, signer):
+def test_a_copy_does_not_split_a_line_that_is_being_written(store, inbox, signer):
     path = write(inbox / "log.md", SHAPES["log.md"])
     with path.open("ab", buffering=0) as producer:
         producer.write(b"Next: clear /srv")
-        assert "being written" in approve(desk, signer, f"{path}#1").ledger_only
+        assert "being written" in approve(store, signer, f"{path}#1").ledger_only
         producer.write(b"/cache\n")
     assert path.read_text().endswith("Next: clear /srv/cache\n")
 
@@ -212,10 +212,10 @@ numbers = count()
 
 
 @given(dump=st.sampled_from(DUMPS), saved=st.sampled_from(list(SAVED)), notes=values, note=texts)
-def test_any_content_and_any_note_come_through_whole(desk, inbox, signer, dump, saved, notes, note):
+def test_any_content_and_any_note_come_through_whole(store, inbox, signer, dump, saved, notes, note):
     suffix, as_text = dump
     name = f"{next(numbers)}{suffix}"
     path = write(inbox / name, SAVED[saved](as_text({"task": f"Drop table {name}", "notes": notes})))
-    before = read_document(desk, path).raw
-    after = decide_three_times(desk, signer, path, note)
+    before = read_document(store, path).raw
+    after = decide_three_times(store, signer, path, note)
     assert as_others_read(name, after) == as_others_read(name, before)

@@ -22,20 +22,20 @@ UNSEEN = "DROP TRIGGER on_edit; DROP TRIGGER on_removal;"
 
 
 @pytest.fixture
-def path(desk, inbox, signer):
+def path(store, inbox, signer):
     """Entries: 1 the signer, 2 an approval, 3 its rejection, 4 another approval, 5 its use, 6 the outcome."""
-    approve(desk, signer, path := write(inbox / "held.txt"))
-    reject(desk, signer, path)
-    approve(desk, signer, other := write_card(inbox))
-    gate.record_outcome(desk, claim(desk, other), exit_code=0)
+    approve(store, signer, path := write(inbox / "held.txt"))
+    reject(store, signer, path)
+    approve(store, signer, other := write_card(inbox))
+    gate.record_outcome(store, claim(store, other), exit_code=0)
     return path
 
 
-def findings(desk, head=None):
-    return "\n".join(audit(desk, head).findings)
+def findings(store, head=None):
+    return "\n".join(audit(store, head).findings)
 
 
-def test_a_clean_audit_prints_a_head_and_exports_a_chain_that_can_be_checked_alone(desk, path, tmp_path):
+def test_a_clean_audit_prints_a_head_and_exports_a_chain_that_can_be_checked_alone(store, path, tmp_path):
     result = json.loads(run("audit", "--json", "--export", tmp_path / "ledger.jsonl").stdout)
     assert (result["ok"], result["entries"], result["signatures"], result["receipts"]) == (True, 6, 4, 2)
     previous = None
@@ -43,7 +43,7 @@ def test_a_clean_audit_prints_a_head_and_exports_a_chain_that_can_be_checked_alo
         names = ("seq", "id", "kind", "digest", "location", "key", "body", "signature", "span")
         previous = hashlib.sha256(json.dumps([previous, *map(entry.get, names)]).encode()).hexdigest()
     assert result["head"] == f"6:{previous}"
-    reject(desk, operators.unlock(desk), path)
+    reject(store, operators.unlock(store), path)
     assert run("audit", "--head", result["head"]).returncode == 0
     assert run("audit", "--head", "six").returncode == 2
 
@@ -64,35 +64,35 @@ TAMPERING = {
 
 
 @pytest.mark.parametrize("kind", TAMPERING)
-def test_any_change_to_an_entry_closes_the_gate(desk, path, kind):
-    edit_ledger(desk, TAMPERING[kind][0])
+def test_any_change_to_an_entry_closes_the_gate(store, path, kind):
+    edit_ledger(store, TAMPERING[kind][0])
     with pytest.raises(LedgerDamaged):
-        denial(desk, path)
+        denial(store, path)
     with pytest.raises(LedgerDamaged):
-        claim(desk, path)
+        claim(store, path)
 
 
 @pytest.mark.parametrize("kind", TAMPERING)
-def test_the_audit_finds_it_by_the_chain_alone(desk, path, kind):
+def test_the_audit_finds_it_by_the_chain_alone(store, path, kind):
     script, says = TAMPERING[kind]
-    edit_ledger(desk, UNSEEN + script)
-    assert says in findings(desk)
+    edit_ledger(store, UNSEEN + script)
+    assert says in findings(store)
 
 
 @pytest.mark.parametrize("kind", ["edited", "reordered", "cut short"])
-def test_the_gate_checks_the_entries_that_it_reads_and_the_tail(desk, path, kind):
-    edit_ledger(desk, UNSEEN + TAMPERING[kind][0])
+def test_the_gate_checks_the_entries_that_it_reads_and_the_tail(store, path, kind):
+    edit_ledger(store, UNSEEN + TAMPERING[kind][0])
     with pytest.raises(LedgerDamaged):
-        denial(desk, path)
+        denial(store, path)
 
 
-def test_a_tail_that_was_removed_without_a_trace_shows_against_a_kept_head(desk, signer):
-    enrol(desk, signer, "second@example.com")
-    desk.ledger.log_call("run-1", {})
-    head = audit(desk).head
-    edit_ledger(desk, UNSEEN + "DELETE FROM entries WHERE seq = 3; UPDATE sqlite_sequence SET seq = 2")
-    desk.ledger.log_call("run-2", {})
-    assert not findings(desk)
+def test_a_tail_that_was_removed_without_a_trace_shows_against_a_kept_head(store, signer):
+    enrol(store, signer, "second@example.com")
+    store.ledger.log_call("run-1", {})
+    head = audit(store).head
+    edit_ledger(store, UNSEEN + "DELETE FROM entries WHERE seq = 3; UPDATE sqlite_sequence SET seq = 2")
+    store.ledger.log_call("run-2", {})
+    assert not findings(store)
     result = run("audit", "--head", head)
     assert (result.returncode, "no longer reaches" in result.stdout) == (1, True)
 
@@ -100,10 +100,10 @@ def test_a_tail_that_was_removed_without_a_trace_shows_against_a_kept_head(desk,
 @pytest.mark.parametrize(
     "forgery", ["changed terms", "a stranger's key", "a colleague's key", "another receipt"]
 )
-def test_a_forged_approval_with_a_good_hash_opens_nothing(desk, signer, tmp_path, forgery):
-    colleague = enrol(desk, signer, "second@example.com")
-    true = approve(desk, signer, hold(desk)).decision
-    target = open_case(desk, hold(desk))
+def test_a_forged_approval_with_a_good_hash_opens_nothing(store, signer, tmp_path, forgery):
+    colleague = enrol(store, signer, "second@example.com")
+    true = approve(store, signer, hold(store)).decision
+    target = open_case(store, hold(store))
     digest = true.digest if forgery == "another receipt" else target.digest
     forged = true.model_copy(update={"id": new_id(), "digest": digest})
     signature = {
@@ -112,33 +112,33 @@ def test_a_forged_approval_with_a_good_hash_opens_nothing(desk, signer, tmp_path
         "a colleague's key": colleague.key.sign(forged.as_json()),
         "another receipt": signer.key.sign(forged.as_json()),
     }[forgery]
-    desk.ledger.append(forged.id, "decision", forged.as_json(), digest=target.digest, signature=signature)
-    assert "not from an enrolled key" in denial(desk, target.path)
-    assert "is not signed by somebody who was enrolled" in findings(desk)
+    store.ledger.append(forged.id, "decision", forged.as_json(), digest=target.digest, signature=signature)
+    assert "not from an enrolled key" in denial(store, target.path)
+    assert "is not signed by somebody who was enrolled" in findings(store)
 
 
-def test_a_true_approval_cannot_be_entered_again_after_its_rejection(desk, path):
-    approval = desk.ledger.about(open_case(desk, path).digest)[0]
-    desk.ledger.append(
+def test_a_true_approval_cannot_be_entered_again_after_its_rejection(store, path):
+    approval = store.ledger.about(open_case(store, path).digest)[0]
+    store.ledger.append(
         new_id(), "decision", approval.body, digest=approval.digest, signature=approval.signature
     )
     with pytest.raises(LedgerDamaged, match="repeats another record"):
-        denial(desk, path)
+        denial(store, path)
 
 
 @pytest.mark.parametrize("forgery", ["self-signed", "replayed"])
-def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(desk, signer, forgery):
-    removed = enrol(desk, signer, "second@example.com")
-    operators.remove_signer(desk, signer, removed.identity)
-    _, enrolment, removal = desk.ledger.keyed("signers")
+def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(store, signer, forgery):
+    removed = enrol(store, signer, "second@example.com")
+    operators.remove_signer(store, signer, removed.identity)
+    _, enrolment, removal = store.ledger.keyed("signers")
     body, signature = enrolment.body, enrolment.signature
     if forgery == "self-signed":
         changes = {"identity": removed.identity, "follows": removal.id, "at": utc_now(), "roles": ["admin"]}
         body = SignerChange.model_validate_json(body).model_copy(update=changes).as_json()
         signature = removed.key.sign(body)
-    desk.ledger.append(new_id(), "signer", body, key="signers", signature=signature)
+    store.ledger.append(new_id(), "signer", body, key="signers", signature=signature)
     with pytest.raises(LedgerDamaged, match="not signed by an administrator"):
-        operators.list_signers(desk)
+        operators.list_signers(store)
 
 
 @pytest.mark.parametrize(
@@ -150,24 +150,24 @@ def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(desk, signer, forg
         (lambda text: text + "\0", "now can't be read"),
     ],
 )
-def test_a_receipt_that_disagrees_with_the_ledger_is_named(desk, path, change, says):
+def test_a_receipt_that_disagrees_with_the_ledger_is_named(store, path, change, says):
     write(path, change(path.read_text()))
-    assert f"{path}: " in findings(desk)
-    assert says in findings(desk)
+    assert f"{path}: " in findings(store)
+    assert says in findings(store)
 
 
-def test_an_invented_decision_is_found_but_a_mention_is_not(desk, inbox, path):
+def test_an_invented_decision_is_found_but_a_mention_is_not(store, inbox, path):
     write_card(
         inbox, "mention.json", task='Document "receipt_decisions": in the manual', receipt_decisions=[]
     )
-    assert not findings(desk)
+    assert not findings(store)
     write_card(inbox, "invented.json", receipt_decisions=[{"verdict": "approved"}])
-    assert "invented.json: it holds a decision" in findings(desk)
+    assert "invented.json: it holds a decision" in findings(store)
 
 
-def test_changed_content_and_changed_signers_are_found(desk, path):
-    edit_ledger(desk, "UPDATE contents SET data = 'harmless'")
-    with (desk.home / "allowed_signers").open("a") as file:
+def test_changed_content_and_changed_signers_are_found(store, path):
+    edit_ledger(store, "UPDATE contents SET data = 'harmless'")
+    with (store.home / "allowed_signers").open("a") as file:
         file.write("agent ssh-ed25519 AAAA\n")
-    assert "the content that entry 2 decided on" in findings(desk)
-    assert "allowed_signers differs" in findings(desk)
+    assert "the content that entry 2 decided on" in findings(store)
+    assert "allowed_signers differs" in findings(store)

@@ -10,7 +10,7 @@ from receipt_tui.gate import permits
 from receipt_tui.review import operators
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from tests.support.gating import claim, denial, edit_ledger
 
 FROZEN = Path(__file__).parents[1] / "fixtures/format-1"
@@ -24,35 +24,35 @@ COPIES = {
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def store(tmp_path, monkeypatch):
     shutil.copytree(FROZEN, tmp_path, dirs_exist_ok=True)
     monkeypatch.delenv("RECEIPT_TUI_INBOX")
-    edit_ledger(desk := Desk(), (FROZEN / "ledger.sql").read_text())
-    return desk
+    edit_ledger(store := Store(), (FROZEN / "ledger.sql").read_text())
+    return store
 
 
-def test_it_opens_whole_and_audits_clean(desk):
-    result = audit(desk, HEAD)
+def test_it_opens_whole_and_audits_clean(store):
+    result = audit(store, HEAD)
     assert (result.findings, result.head, result.signatures, result.receipts) == ([], HEAD, 8, 4)
-    cases = {name: open_case(desk, desk.inbox / name) for name in COPIES}
+    cases = {name: open_case(store, store.inbox / name) for name in COPIES}
     assert {name: [copy.kind for copy in case.document.copies] for name, case in cases.items()} == COPIES
     for name in ("used.json", "rejected.md", "revoked.txt"):
         assert cases[name].state == Path(name).stem
-    assert cases["used.json"].trail.outcomes[0].confirmation == "m-141"
-    signers = {member.identity: member.active for member in operators.list_signers(desk)}
+    assert cases["used.json"].history.outcomes[0].confirmation == "m-141"
+    signers = {member.identity: member.active for member in operators.list_signers(store)}
     assert signers == {"oncall@example.com": True, "finance@example.com": False}
 
 
-def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(desk, monkeypatch):
-    path = desk.inbox / "approved.yaml"
-    then = open_case(desk, path).trail.decisions[0].decision.decided_at
+def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(store, monkeypatch):
+    path = store.inbox / "approved.yaml"
+    then = open_case(store, path).history.decisions[0].decision.decided_at
     monkeypatch.setattr(permits, "utc_now", lambda: then)
-    assert "only for the destination" in denial(desk, path, destination="elsewhere")
-    assert [bool(claim(desk, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
-    assert not audit(desk, HEAD).findings
+    assert "only for the destination" in denial(store, path, destination="elsewhere")
+    assert [bool(claim(store, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
+    assert not audit(store, HEAD).findings
 
 
-def test_a_ledger_of_a_later_format_is_refused(desk):
-    edit_ledger(desk, "PRAGMA user_version = 2")
+def test_a_ledger_of_a_later_format_is_refused(store):
+    edit_ledger(store, "PRAGMA user_version = 2")
     with pytest.raises(StorageError, match="has format 2: upgrade"):
-        denial(desk, desk.inbox / "approved.yaml")
+        denial(store, store.inbox / "approved.yaml")

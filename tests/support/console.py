@@ -92,10 +92,10 @@ class Operator:
 
 
 @asynccontextmanager
-async def console(desk, signer=None, size=(160, 45)):
+async def console(store, signer=None, size=(160, 45)):
     """Yields once the inbox has been read and the first receipt is in the panes."""
-    with Feed(desk) as feed:
-        app = ConsoleApp(desk, feed, Keymap(desk.settings.keys), signer)
+    with Feed(store) as feed:
+        app = ConsoleApp(store, feed, Keymap(store.settings.keys), signer)
         async with app.run_test(size=size, notifications=True) as pilot:
             operator, selection = Operator(pilot), app.triage.selection
             await operator.until(

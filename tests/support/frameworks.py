@@ -19,8 +19,8 @@ class FrameworkContract:
         raise NotImplementedError
 
     @pytest.fixture(autouse=True)
-    def _billing(self, desk, signer):
-        self.on_call, self.refunded = OnCall(desk, signer), []
+    def _billing(self, store, signer):
+        self.on_call, self.refunded = OnCall(store, signer), []
 
         def refund(order: int) -> str:
             """Refund an order."""
@@ -39,7 +39,7 @@ class FrameworkContract:
         [case] = self.on_call.cases()
         assert (case.state, case.receipt.owner) == ("used", "billing-bot")
         assert (case.receipt.call.tool, case.receipt.call.arguments) == ("refund", {"order": 1041})
-        assert [outcome.error for outcome in case.trail.outcomes] == [None]
+        assert [outcome.error for outcome in case.history.outcomes] == [None]
 
     def test_a_rejected_call_does_not_run_and_the_model_sees_why(self):
         with self.on_call.meanwhile(self.on_call.reject, "refunded yesterday"):
@@ -66,7 +66,7 @@ class FrameworkContract:
         assert self.refunded == []
 
     def test_policy_can_deny_a_call_but_not_let_it_through(self):
-        policy = self.on_call.desk.policy_file
+        policy = self.on_call.store.policy_file
         policy.write_text('[[rule]]\ntools = ["refund"]\neffect = "deny"\nreason = "refunds are frozen"')
         assert "refunds are frozen" in self.run(Gate(), [1041])
         policy.write_text('[[rule]]\ntools = ["refund"]\neffect = "allow"')
@@ -99,14 +99,14 @@ class FrameworkContract:
     def test_an_approval_revoked_before_the_resume_runs_nothing(self):
         with self.on_call.meanwhile(self.on_call.approve):
             resume = self.answer(Gate())
-        deciding.revoke(self.on_call.desk, self.on_call.signer, self.on_call.cases()[0])
+        deciding.revoke(self.on_call.store, self.on_call.signer, self.on_call.cases()[0])
         assert "revoked by" in resume()
         assert self.refunded == []
 
     def test_a_tool_s_exception_is_recorded(self):
         with self.on_call.meanwhile(self.on_call.approve):
             self.run_failing(Gate(), [LOST_ORDER])
-        [outcome] = self.on_call.cases()[0].trail.outcomes
+        [outcome] = self.on_call.cases()[0].history.outcomes
         assert outcome.error == "LookupError: no such order"
 
     def run_failing(self, gate, orders):
@@ -122,4 +122,4 @@ class FrameworkContract:
         self.refund = refund
         with self.on_call.meanwhile(self.on_call.approve):
             self.run(Gate(), [1041])
-        assert self.on_call.cases()[0].trail.outcomes[0].confirmation == "re_1041"
+        assert self.on_call.cases()[0].history.outcomes[0].confirmation == "re_1041"

@@ -20,47 +20,47 @@ def write(path, text=HELD_TEXT):
     return path
 
 
-def hold(desk, action="refund the charge", action_class="spend", **more):
-    return gate.hold(desk, Request("FIN-88 Refund", action, action_class, **more)).reference.path
+def hold(store, action="refund the charge", action_class="spend", **more):
+    return gate.hold(store, Request("FIN-88 Refund", action, action_class, **more)).reference.path
 
 
-def approve(desk, signer, name, **terms):
-    return deciding.approve(desk, signer, open_case(desk, name), Terms(**terms))
+def approve(store, signer, name, **terms):
+    return deciding.approve(store, signer, open_case(store, name), Terms(**terms))
 
 
-def reject(desk, signer, name, reason="not now"):
-    return deciding.reject(desk, signer, open_case(desk, name), reason)
+def reject(store, signer, name, reason="not now"):
+    return deciding.reject(store, signer, open_case(store, name), reason)
 
 
-def revoke(desk, signer, name):
-    return deciding.revoke(desk, signer, open_case(desk, name))
+def revoke(store, signer, name):
+    return deciding.revoke(store, signer, open_case(store, name))
 
 
-def state(desk, name):
-    return open_case(desk, name).state
+def state(store, name):
+    return open_case(store, name).state
 
 
-def denial(desk, name, **attempt):
+def denial(store, name, **attempt):
     """Why the gate is closed; None when it is open."""
     try:
-        gate.verify(desk, gate.pin(desk, name), Attempt(**attempt))
+        gate.verify(store, gate.pin(store, name), Attempt(**attempt))
     except Denied as denied:
         return str(denied)
     return None
 
 
-def claim(desk, name, **attempt):
+def claim(store, name, **attempt):
     """The permit for a use that is now spent; None where the gate would wait."""
-    with gate.Waiter(desk, gate.pin(desk, name), 60, Attempt(**attempt)) as waiter:
+    with gate.Waiter(store, gate.pin(store, name), 60, Attempt(**attempt)) as waiter:
         return waiter.poll()
 
 
-def set_policy(desk, text):
-    desk.policy_file.write_text(text)
+def set_policy(store, text):
+    store.policy_file.write_text(text)
 
 
-def edit_ledger(desk, script):
-    with closing(sqlite3.connect(desk.ledger.path)) as connection:
+def edit_ledger(store, script):
+    with closing(sqlite3.connect(store.ledger.path)) as connection:
         connection.executescript(script)
 
 

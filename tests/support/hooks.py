@@ -46,26 +46,26 @@ def ended(hook):
     return hook.returncode, output, messages
 
 
-def held_receipts(desk):
-    return sorted(desk.inbox.glob("*.json"))
+def held_receipts(store):
+    return sorted(store.inbox.glob("*.json"))
 
 
-def waiting_case(desk):
+def waiting_case(store):
     def find():
-        cases = (open_case(desk, path) for path in held_receipts(desk))
-        return next((case for case in cases if case.trail.waiting), None)
+        cases = (open_case(store, path) for path in held_receipts(store))
+        return next((case for case in cases if case.history.waiting), None)
 
     return until(find, seconds=90)
 
 
-def approve_waiting(desk, signer, **terms):
-    case = waiting_case(desk)
-    deciding.approve(desk, signer, case, Terms(**terms))
+def approve_waiting(store, signer, **terms):
+    case = waiting_case(store)
+    deciding.approve(store, signer, case, Terms(**terms))
     return case
 
 
-def logged_calls(desk):
+def logged_calls(store):
     lines = [
-        line for file in sorted(desk.inbox.glob("runs/*.jsonl")) for line in file.read_text().splitlines()
+        line for file in sorted(store.inbox.glob("runs/*.jsonl")) for line in file.read_text().splitlines()
     ]
     return [record for record in map(json.loads, lines) if "tool" in record]

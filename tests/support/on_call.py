@@ -14,35 +14,35 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 class OnCall:
-    def __init__(self, desk, signer):
-        self.desk, self.signer = desk, signer
+    def __init__(self, store, signer):
+        self.store, self.signer = store, signer
 
     def cases(self):
-        return [open_case(self.desk, path) for path in sorted(self.desk.inbox.glob("*.json"))]
+        return [open_case(self.store, path) for path in sorted(self.store.inbox.glob("*.json"))]
 
     def waiting(self, count=1):
         """The undecided receipts that agents wait on, once there are that many."""
 
         def enough():
-            found = [case for case in self.cases() if case.trail.waiting and case.state == "held"]
+            found = [case for case in self.cases() if case.history.waiting and case.state == "held"]
             return found if len(found) >= count else None
 
         return until(enough, seconds=90)
 
     def approve(self, case=None, **terms):
-        deciding.approve(self.desk, self.signer, case or self.waiting()[0], Terms(**terms))
+        deciding.approve(self.store, self.signer, case or self.waiting()[0], Terms(**terms))
 
     def reject(self, reason, case=None):
-        deciding.reject(self.desk, self.signer, case or self.waiting()[0], reason)
+        deciding.reject(self.store, self.signer, case or self.waiting()[0], reason)
 
     def damage_the_ledger(self):
         """Once an agent waits."""
         self.waiting()
-        replacement = self.desk.home / "damaged"
+        replacement = self.store.home / "damaged"
         replacement.write_bytes(b"not a ledger" * 100)
-        for log in self.desk.home.glob("ledger.sqlite3-*"):
+        for log in self.store.home.glob("ledger.sqlite3-*"):
             log.unlink()
-        replacement.replace(self.desk.ledger.path)
+        replacement.replace(self.store.ledger.path)
 
     @contextmanager
     def meanwhile(self, work, *arguments, **options):

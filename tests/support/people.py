@@ -15,8 +15,8 @@ def signer_with(key_file, identity):
     return operators.Signer(identity, keys.open_key(keys.inspect_key(key_file), None))
 
 
-def enrol(desk, admin, identity, roles=()):
+def enrol(store, admin, identity, roles=()):
     """Their key file is `<identity>.key` beside the home, for `RECEIPT_TUI_KEY`."""
-    signer = signer_with(make_key(desk.home.parent / f"{identity}.key"), identity)
-    operators.add_signer(desk, admin, identity, signer.key.public_key, roles)
+    signer = signer_with(make_key(store.home.parent / f"{identity}.key"), identity)
+    operators.add_signer(store, admin, identity, signer.key.public_key, roles)
     return signer

@@ -2,7 +2,7 @@
 
 from receipt_tui.gate.tool_calls import judge_call
 from receipt_tui.receipt.calls import Call, Edit
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 FILES = ("README.md", "src/app.py", "src/lib.py", "build/out.o", "data/customers.csv", ".env", "tls.key")
 
@@ -10,30 +10,30 @@ FILES = ("README.md", "src/app.py", "src/lib.py", "build/out.o", "data/customers
 class Workplace:
     def __init__(self, root, monkeypatch):
         self.user_home, self.project, self.outside = root / "user", root / "user" / "shop", root / "outside"
-        self.desk = Desk(root / "inbox", self.user_home / "gate")
+        self.store = Store(root / "inbox", self.user_home / "gate")
         monkeypatch.setenv("HOME", str(self.user_home))
-        for folder in (self.desk.home, self.outside, self.project / ".git"):
+        for folder in (self.store.home, self.outside, self.project / ".git"):
             folder.mkdir(parents=True)
         for name in FILES:
             (self.project / name).parent.mkdir(exist_ok=True)
             (self.project / name).write_text("one\ntwo\n")
 
     def set_policy(self, text):
-        self.desk.policy_file.write_text(text)
+        self.store.policy_file.write_text(text)
 
     def call(self, tool="Bash", arguments=None, **facts):
         where = {"cwd": str(self.project), "project": str(self.project), "run_id": "run-1", "host": "test"}
         return Call(tool, arguments or {}, **where | facts)
 
     def command(self, text, **facts):
-        return judge_call(self.desk, self.call(command=text, **facts))
+        return judge_call(self.store, self.call(command=text, **facts))
 
     def edit(self, path, **facts):
         edits = (Edit(str(path), "+x", **facts),)
-        return judge_call(self.desk, self.call("Edit", known_class="write", edits=edits))
+        return judge_call(self.store, self.call("Edit", known_class="write", edits=edits))
 
     def read(self, path):
-        return judge_call(self.desk, self.call("Read", known_class="read", reads=(str(path),)))
+        return judge_call(self.store, self.call("Read", known_class="read", reads=(str(path),)))
 
     def tool(self, tool, **arguments):
-        return judge_call(self.desk, self.call(tool, arguments))
+        return judge_call(self.store, self.call(tool, arguments))

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from receipt_tui.cli.main import receipt_tui
 from receipt_tui.review import operators
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from tests.support.forks import Child, become, import_everything, needs_root, reachable_folder
 from tests.support.gating import SUFFIXES, held_receipt, write
 from tests.support.processes import until
@@ -32,7 +32,7 @@ class Account:
         return self.does(command, *arguments)
 
     def sets_up(self):
-        return self.does(lambda: operators.set_up_throwaway(Desk(), self.identity).key.public_key)
+        return self.does(lambda: operators.set_up_throwaway(Store(), self.identity).key.public_key)
 
     def states(self):
         code, output = self.runs("list", "--all", "--json")
@@ -101,7 +101,7 @@ def test_the_agent_reaches_the_inbox_and_nothing_in_the_home(site):
 
     def approve_in_a_home_of_its_own():
         os.environ["RECEIPT_TUI_HOME"] = str(site / "agent/home")
-        operators.set_up_throwaway(Desk(), first.identity)
+        operators.set_up_throwaway(Store(), first.identity)
         return command("approve", path)[0]
 
     assert agent.does(approve_in_a_home_of_its_own) == 0

@@ -14,7 +14,7 @@ from receipt_tui.receipt.receipt import Action
 from receipt_tui.trust.authority import ApprovalRule
 from receipt_tui.trust.coverage import covering
 from receipt_tui.trust.decisions import Decision, Scope, Use
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.roster import Member
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -90,7 +90,7 @@ def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
     history, people, action, destination, amount
 ):
     numbered = list(enumerate(history, 1))
-    trail = Trail(
+    history = History(
         rules=(ApprovalRule(roles=("on-call",), people=people),),
         decisions=tuple(signed_from(event, seq) for seq, event in numbered),
         uses=tuple(
@@ -105,7 +105,7 @@ def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
         if counts(event, history[seq:], action, destination, amount)
     }
     try:
-        chosen = covering(trail, Attempt(action, destination, amount and f"€{amount}"), NOW)
+        chosen = covering(history, Attempt(action, destination, amount and f"€{amount}"), NOW)
     except Denied:
         assert len(set(valid.values())) < people
     else:

@@ -26,9 +26,9 @@ def keygen(path, *options):
     return path
 
 
-def openssh_accepts(desk, copy, statement=None, *options):
-    signature = write(desk.home.parent / "decision.sig", copy["signature"])
-    command = ["ssh-keygen", "-Y", "verify", "-f", desk.home / "allowed_signers", "-I", copy["identity"]]
+def openssh_accepts(store, copy, statement=None, *options):
+    signature = write(store.home.parent / "decision.sig", copy["signature"])
+    command = ["ssh-keygen", "-Y", "verify", "-f", store.home / "allowed_signers", "-I", copy["identity"]]
     command += ["-n", "receipt-tui", "-s", signature, *options]
     return not subprocess.run(
         command, input=(statement or copy["statement"]).encode(), capture_output=True
@@ -52,48 +52,48 @@ def typed(arguments, *lines):
     return terminal.exitstatus, shown
 
 
-def test_the_default_key_needs_its_passphrase_so_an_agent_gets_nowhere(desk, inbox):
+def test_the_default_key_needs_its_passphrase_so_an_agent_gets_nowhere(store, inbox):
     assert run("init", "--identity", IDENTITY).returncode == 1
     code, shown = typed(["init", "--identity", IDENTITY], "open sesame", "open sesame")
     assert (code, "sesame" in shown) == (0, False)
-    key = operators.current_operator(desk).key_file.path
-    assert (key.stat().st_mode & 0o777, desk.home.stat().st_mode & 0o777) == (0o600, 0o700)
+    key = operators.current_operator(store).key_file.path
+    assert (key.stat().st_mode & 0o777, store.home.stat().st_mode & 0o777) == (0o600, 0o700)
 
     path = write_card(inbox)
     for guess in ("", "\n", "password\n"):
         assert run("approve", path, input=guess).returncode == 1
     assert "already signs as" in run("init", "--identity", "agent", input="x\nx\n").stderr
-    assert state(desk, path) == "held"
+    assert state(store, path) == "held"
 
     code, shown = typed(["approve", path], "open sesame")
     assert (code, "Approving 'Drop the unused carts table'" in shown) == (0, True)
-    assert openssh_accepts(desk, copy_in(path))
+    assert openssh_accepts(store, copy_in(path))
 
 
 @pytest.mark.parametrize("passphrase", [None, ""])
-def test_no_key_is_made_without_a_passphrase(desk, passphrase):
+def test_no_key_is_made_without_a_passphrase(store, passphrase):
     with pytest.raises(BadInput, match="needs a passphrase"):
-        operators.set_up(desk, IDENTITY, passphrase)
-    assert not operators.list_signers(desk)
+        operators.set_up(store, IDENTITY, passphrase)
+    assert not operators.list_signers(store)
 
 
-def test_init_enrols_only_the_first_signer(desk, inbox, signer, tmp_path):
-    (desk.home / "operators" / str(os.getuid()) / "operator.toml").unlink()
+def test_init_enrols_only_the_first_signer(store, inbox, signer, tmp_path):
+    (store.home / "operators" / str(os.getuid()) / "operator.toml").unlink()
     second = run("init", "--identity", "agent", "--key", make_key(tmp_path / "agent.key"))
     assert (second.returncode, "ask an administrator" in second.stderr) == (1, True)
     assert "not enrolled" in run("approve", write_card(inbox)).stderr
-    assert [member.identity for member in operators.list_signers(desk)] == [signer.identity]
+    assert [member.identity for member in operators.list_signers(store)] == [signer.identity]
 
 
 @pytest.mark.parametrize("kind", ["ed25519", "rsa -b 2048", "ecdsa -b 256", "ecdsa -b 384", "ecdsa -b 521"])
-def test_ssh_keygen_alone_verifies_a_decision(desk, inbox, tmp_path, kind):
-    signer = operators.set_up(desk, IDENTITY, key=keygen(tmp_path / "key", "-t", *kind.split()))
-    approve(desk, signer, path := write_card(inbox), note="très bien")
+def test_ssh_keygen_alone_verifies_a_decision(store, inbox, tmp_path, kind):
+    signer = operators.set_up(store, IDENTITY, key=keygen(tmp_path / "key", "-t", *kind.split()))
+    approve(store, signer, path := write_card(inbox), note="très bien")
     copy = copy_in(path)
     forged = copy["statement"].replace('"uses":1', '"uses":9')
-    assert denial(desk, path) is None
-    assert openssh_accepts(desk, copy)
-    assert not openssh_accepts(desk, copy, forged)
+    assert denial(store, path) is None
+    assert openssh_accepts(store, copy)
+    assert not openssh_accepts(store, copy, forged)
     assert signing_key(forged, copy["signature"]) is None
 
 
@@ -109,7 +109,7 @@ def test_a_signature_made_for_another_purpose_is_not_ours(tmp_path):
     assert signing_key("text", "not a signature") is None
 
 
-def test_a_key_in_ssh_agent_signs(desk, inbox, tmp_path, monkeypatch):
+def test_a_key_in_ssh_agent_signs(store, inbox, tmp_path, monkeypatch):
     key = keygen(tmp_path / "key", "-t", "ed25519")
     # A relative name, since a socket's path has to be short.
     monkeypatch.chdir(tmp_path)
@@ -122,34 +122,34 @@ def test_a_key_in_ssh_agent_signs(desk, inbox, tmp_path, monkeypatch):
             assert run("approve", path := write_card(inbox)).returncode == 0
         finally:
             agent.terminate()
-    assert openssh_accepts(desk, copy_in(path))
-    assert denial(desk, path) is None
+    assert openssh_accepts(store, copy_in(path))
+    assert denial(store, path) is None
     assert "load that key with `ssh-add`" in run("revoke", path).stderr
 
 
-def test_signers_are_added_listed_and_removed_and_their_history_still_verifies(desk, signer, tmp_path):
+def test_signers_are_added_listed_and_removed_and_their_history_still_verifies(store, signer, tmp_path):
     key = keygen(tmp_path / "dba", "-t", "ed25519")
     assert run("signers", "add", "dba@example.com", f"{key}.pub", "--role", "database").returncode == 0
     as_dba = {**os.environ, "RECEIPT_TUI_KEY": str(key)}
-    assert run("approve", path := hold(desk), env=as_dba).returncode == 0
+    assert run("approve", path := hold(store), env=as_dba).returncode == 0
     assert run("signers", "remove", signer.identity, env=as_dba).returncode == 1
     assert run("signers", "remove", "dba@example.com").returncode == 0
 
     listed = json.loads(run("signers", "list", "--json").stdout)
     assert [(each["roles"], each["active"]) for each in listed] == [(["admin"], True), (["database"], False)]
-    assert "no longer a signer" in denial(desk, path)
+    assert "no longer a signer" in denial(store, path)
     (decision,) = json.loads(run("log", "--json").stdout)
     then = f"-Overify-time={datetime.fromisoformat(decision['decided_at']):%Y%m%d%H%M%S}Z"
-    assert decision["verified"] and openssh_accepts(desk, decision, None, then)
-    assert not openssh_accepts(desk, decision, None, "-Overify-time=20990101Z")
+    assert decision["verified"] and openssh_accepts(store, decision, None, then)
+    assert not openssh_accepts(store, decision, None, "-Overify-time=20990101Z")
 
 
-def test_an_administrator_replaces_their_own_key(desk, signer, tmp_path):
-    enrol(desk, signer, "other@example.com")
+def test_an_administrator_replaces_their_own_key(store, signer, tmp_path):
+    enrol(store, signer, "other@example.com")
     new = signer_with(make_key(tmp_path / "new.key"), signer.identity)
-    operators.add_signer(desk, signer, new.identity, new.key.public_key, ["admin"])
-    approve(desk, signer, with_old_key := hold(desk))
-    operators.remove_signer(desk, new, new.identity, operators.fingerprint(signer.key.public_key))
-    approve(desk, new, with_new_key := hold(desk))
-    assert denial(desk, with_old_key)
-    assert denial(desk, with_new_key) is None
+    operators.add_signer(store, signer, new.identity, new.key.public_key, ["admin"])
+    approve(store, signer, with_old_key := hold(store))
+    operators.remove_signer(store, new, new.identity, operators.fingerprint(signer.key.public_key))
+    approve(store, new, with_new_key := hold(store))
+    assert denial(store, with_old_key)
+    assert denial(store, with_new_key) is None

@@ -9,7 +9,7 @@ from typing import Any
 
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.storage.files import read_file, replace_file
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 
 def read(file: Path) -> dict[str, Any]:
@@ -26,9 +26,9 @@ def read(file: Path) -> dict[str, Any]:
     return settings
 
 
-def write(desk: Desk, file: Path, settings: dict[str, Any]) -> bool:
+def write(store: Store, file: Path, settings: dict[str, Any]) -> bool:
     """Keeps its indentation, line ends and access, and a link to it. False when nothing changes."""
-    desk.require_writable()
+    store.require_writable()
     if read(file) == settings:
         return False
     old = _text_of(file)

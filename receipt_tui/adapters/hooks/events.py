@@ -9,7 +9,7 @@ from receipt_tui.adapters.hooks.host import Event, Host, text
 from receipt_tui.errors import BadInput, Denied
 from receipt_tui.gate import tool_calls
 from receipt_tui.receipt.calls import Call
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 MAX_EVENT_BYTES = 32 * 1024 * 1024
 TEST_TOOL = "receipt-tui-doctor"
@@ -31,7 +31,7 @@ def read_event(stream: BinaryIO) -> Event:
 
 
 def answer(
-    desk: Desk, host: Host, event: Event, project: Path | None, timeout: float
+    store: Store, host: Host, event: Event, project: Path | None, timeout: float
 ) -> dict[str, Any] | None:
     """What to print. Nothing when policy lets the call through, so the host's own prompts still apply."""
     name = text(event, "hook_event_name")
@@ -39,22 +39,22 @@ def answer(
     # Not `Call.call_id`: a model's retry has a new id, and must still find its earlier receipt.
     token = event.get("tool_use_id") or call.arguments
     if name in host.after_events:
-        message = tool_calls.finish_later(desk, call, token, host.result(event))
+        message = tool_calls.finish_later(store, call, token, host.result(event))
         return (
             {"hookSpecificOutput": {"hookEventName": name, "additionalContext": message}} if message else None
         )
     if name != host.before_event:
         raise BadInput(f"{host.name} should call this hook on {host.before_event}, not on {name}")
     if call.tool == TEST_TOOL:
-        tool_calls.judge_call(desk, replace(call, command="true"))
+        tool_calls.judge_call(store, replace(call, command="true"))
         raise Denied(TEST_REPLY)
     if event.get("review_only"):  # Codex asks for an opinion; nothing will run.
-        tool_calls.require_not_denied(tool_calls.judge_call(desk, call))
+        tool_calls.require_not_denied(tool_calls.judge_call(store, call))
         return None
-    admission = tool_calls.admit(desk, call, timeout)
+    admission = tool_calls.admit(store, call, timeout)
     if admission.permit is None:
         return None
-    tool_calls.expect_outcome(desk, admission, token)
+    tool_calls.expect_outcome(store, admission, token)
     return host.approval
 
 

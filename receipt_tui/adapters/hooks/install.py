@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from receipt_tui.adapters.hooks import agent_settings
 from receipt_tui.adapters.hooks.host import Host
 from receipt_tui.errors import BadInput
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 GRACE_SECONDS = 10
 """How long a hook may outlast its wait before the kernel ends it."""
@@ -18,7 +18,7 @@ HOST_MARGIN_SECONDS = 60
 """The host's deadline comes well after that, because a host that has to end the hook may run the tool."""
 BLOCK_ON_FAILURE = "|| { echo 'receipt-tui blocked this call.' >&2; exit 2; }"
 
-Entry = dict[str, Any]
+HookEntry = dict[str, Any]
 
 
 class Pins(NamedTuple):
@@ -31,11 +31,11 @@ class Pins(NamedTuple):
     seconds: int
 
 
-def install(desk: Desk, host: Host, project: Path, timeout: float) -> bool:
+def install(store: Store, host: Host, project: Path, timeout: float) -> bool:
     """Whether the file changed."""
     file = project / host.settings_file
     settings = agent_settings.read(file)
-    pins = Pins(sys.executable, str(desk.home), str(desk.inbox), str(project), math.ceil(timeout))
+    pins = Pins(sys.executable, str(store.home), str(store.inbox), str(project), math.ceil(timeout))
     for event, entry in entries_for(host, pins).items():
         groups = groups_of(settings, event, file)
         wanted = {"matcher": ".*", "hooks": [entry]}
@@ -43,7 +43,7 @@ def install(desk: Desk, host: Host, project: Path, timeout: float) -> bool:
             (at for at, group in enumerate(groups) if any(map(is_ours, group["hooks"]))), len(groups)
         )
         groups[:] = [*_without_ours(groups[:place]), wanted, *_without_ours(groups[place:])]
-    return agent_settings.write(desk, file, settings)
+    return agent_settings.write(store, file, settings)
 
 
 def groups_of(settings: dict[str, Any], event: str, file: Path) -> list[dict[str, Any]]:
@@ -71,7 +71,7 @@ def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return kept
 
 
-def entries_for(host: Host, pins: Pins) -> dict[str, Entry]:
+def entries_for(host: Host, pins: Pins) -> dict[str, HookEntry]:
     """By event."""
     # -E and -P keep the agent's environment and working directory out of Python's import path.
     program = [pins.python, "-E", "-P", "-m", "receipt_tui", "hook", host.name]
@@ -84,7 +84,7 @@ def entries_for(host: Host, pins: Pins) -> dict[str, Entry]:
     return {host.before_event: before | host.blocking_settings} | dict.fromkeys(host.after_events, after)
 
 
-def pins_in(entry: Entry) -> Pins | None:
+def pins_in(entry: HookEntry) -> Pins | None:
     """None when the command isn't laid out as `entries_for` lays it out."""
     with suppress(ValueError):
         match shlex.split(str(entry["command"])):

@@ -15,7 +15,7 @@ from receipt_tui.adapters.hooks.install import Pins, entries_for, groups_of, is_
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.gate import runs
 from receipt_tui.shift.checkups import Checkup, Diagnosis, examine
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
 
 _TEST_SECONDS = 30
@@ -26,29 +26,29 @@ def mentions_us(host: Host, project: Path) -> bool:
     return file.is_file() and is_ours({"command": file.read_text(errors="replace")})
 
 
-def check_hook(desk: Desk, host: Host, project: Path) -> list[Checkup]:
+def check_hook(store: Store, host: Host, project: Path) -> list[Checkup]:
     """Stops at the first failure."""
     checkups = []
     for subject, check in {"installed": _installed, "fires": _fires, "in use": _in_use}.items():
-        checkups.append(examine(f"{host.name} {subject}", partial(check, desk, host, project)))
+        checkups.append(examine(f"{host.name} {subject}", partial(check, store, host, project)))
         if checkups[-1].status == "failed":
             break
     return checkups
 
 
-def _installed(desk: Desk, host: Host, project: Path) -> Diagnosis:
-    pins = _trusted_pins(desk, host, project)
+def _installed(store: Store, host: Host, project: Path) -> Diagnosis:
+    pins = _trusted_pins(store, host, project)
     try:
         _require_switched_on(host, project)
     except BadInput as error:
         return "warning", f"can't tell whether another settings file turns hooks off: {error}"
-    if pins.inbox != str(desk.inbox):
-        return "warning", f"held calls go to {pins.inbox}, not {desk.inbox}: open the console on that one"
+    if pins.inbox != str(store.inbox):
+        return "warning", f"held calls go to {pins.inbox}, not {store.inbox}: open the console on that one"
     return "ok", f"{project / host.settings_file}; a held call waits {format_duration(pins.seconds)}"
 
 
-def _fires(desk: Desk, host: Host, project: Path) -> Diagnosis:
-    command = entries_for(host, _trusted_pins(desk, host, project))[host.before_event]["command"]
+def _fires(store: Store, host: Host, project: Path) -> Diagnosis:
+    command = entries_for(host, _trusted_pins(store, host, project))[host.before_event]["command"]
     event = {
         "hook_event_name": host.before_event,
         "session_id": TEST_TOOL,
@@ -72,15 +72,15 @@ def _fires(desk: Desk, host: Host, project: Path) -> Diagnosis:
     return "failed", f"the installed command exited {ran.returncode}: {ran.stdout}{ran.stderr}"
 
 
-def _in_use(desk: Desk, host: Host, project: Path) -> Diagnosis:
-    at = runs.last_call_at(desk, host.name, str(project))
+def _in_use(store: Store, host: Host, project: Path) -> Diagnosis:
+    at = runs.last_call_at(store, host.name, str(project))
     # An earlier call proves nothing: Codex stops trusting a hook when it changes.
     if at and at.timestamp() >= (project / host.settings_file).stat().st_mtime:
         return "ok", f"its last call came {format_duration((datetime.now(UTC) - at).total_seconds())} ago"
     return "warning", f"no call from the agent is on record since the settings changed. {host.next_step}"
 
 
-def _trusted_pins(desk: Desk, host: Host, project: Path) -> Pins:
+def _trusted_pins(store: Store, host: Host, project: Path) -> Pins:
     """An agent may have written the settings, so nothing but this installation's own command is ever run."""
     file = project / host.settings_file
     settings = agent_settings.read(file)
@@ -93,7 +93,7 @@ def _trusted_pins(desk: Desk, host: Host, project: Path) -> Pins:
         raise Refused(f"the hook in {file} has been edited, so it may not block: {fix}")
     if not _is_our_python(Path(pins.python)):
         raise Refused(f"the hook in {file} runs {pins.python}, which is not this installation: {fix}")
-    if (pins.home, pins.project) != (str(desk.home), str(project)):
+    if (pins.home, pins.project) != (str(store.home), str(project)):
         raise Refused(f"the hook in {file} is for the home {pins.home} and the project {pins.project}: {fix}")
     return pins
 

@@ -11,7 +11,7 @@ from receipt_tui.adapters.mcp.messages import Message, text_block
 from receipt_tui.errors import Denied, TimedOut
 from receipt_tui.gate import tool_calls
 from receipt_tui.receipt.calls import Call
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:  # These need pydantic, which a server's start should not wait for.
     from receipt_tui.adapters.approval import Approval
@@ -38,8 +38,8 @@ _Watch = asyncio.Task[Exception | None]
 
 
 class Calls:
-    def __init__(self, desk: Desk, options: Options) -> None:
-        self._desk, self._options = desk, options
+    def __init__(self, store: Store, options: Options) -> None:
+        self._store, self._options = store, options
         self._keep_seconds = max(options.timeout, 60)
         self._held: dict[str, _Watch] = {}
         self._awaiting_input: dict[str, Approval] = {}
@@ -48,7 +48,7 @@ class Calls:
         """False when it needs a decision. Raises when policy denies it."""
         prepared = self._prepare(params)
         if prepared.request is None:
-            tool_calls.conclude(self._desk, prepared, None)
+            tool_calls.conclude(self._store, prepared, None)
         return prepared.request is None
 
     async def approval_for(self, params: Message) -> "Approval | None":
@@ -70,8 +70,8 @@ class Calls:
             # It is held anew if an equal request took the use, or the approval has lapsed or policy changed.
             if first and self._prepare(params) == prepared:
                 with suppress(TimedOut):
-                    return spend(self._desk, prepared, 0)
-        tool_calls.conclude(self._desk, prepared, None)
+                    return spend(self._store, prepared, 0)
+        tool_calls.conclude(self._store, prepared, None)
         return None
 
     def give_up(self, params: Message) -> None:
@@ -109,7 +109,7 @@ class Calls:
 
     def _prepare(self, params: Message) -> tool_calls.Prepared:
         call = Call(params["name"], params.get("arguments") or {}, host="mcp", run_id=self._options.run_id)
-        return tool_calls.prepare(self._desk, call, agent=self._options.owner)
+        return tool_calls.prepare(self._store, call, agent=self._options.owner)
 
     def _hold(self, key: str, prepared: tool_calls.Prepared) -> _Watch:
         if sum(not watch.done() for watch in self._held.values()) >= MAX_HELD_CALLS:
@@ -124,7 +124,7 @@ class Calls:
         from receipt_tui.adapters.interrupts import watch
 
         try:
-            await watch(self._desk, prepared, self._options.timeout)
+            await watch(self._store, prepared, self._options.timeout)
         except Exception as error:
             return error
         return None

@@ -12,19 +12,19 @@ from receipt_tui.adapters.mcp.messages import MAX_MESSAGE_BYTES
 from receipt_tui.adapters.mcp.proxied_calls import Calls, Options
 from receipt_tui.adapters.mcp.relay import Relay
 from receipt_tui.errors import BadInput
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _TOO_LONG = f"it is over the limit of {MAX_MESSAGE_BYTES:,} bytes"
 _SECONDS_TO_STOP = 2
 
 
-async def serve(desk: Desk, command: Sequence[str], options: Options, warn: Callable[[str], None]) -> int:
+async def serve(store: Store, command: Sequence[str], options: Options, warn: Callable[[str], None]) -> int:
     """Runs until the server ends, and returns its exit code."""
-    desk.require_writable()
+    store.require_writable()
     from_client, to_client = await _own_streams()
     server = await _start(command)
     assert server.stdin and server.stdout
-    relay = Relay(Calls(desk, options), to_client.write, server.stdin.write, warn)
+    relay = Relay(Calls(store, options), to_client.write, server.stdin.write, warn)
 
     async def serve_client(to_server: asyncio.StreamWriter) -> None:
         try:

@@ -12,7 +12,7 @@ from receipt_tui.assessment.rules.risk import declared_tier
 from receipt_tui.assessment.rules.same_action import could_be_same, pair_up
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.amounts import exceeds
-from receipt_tui.receipt.receipt import Action, Approval, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
 _NOT_GIVEN = (
@@ -29,13 +29,13 @@ _RECIPIENT = r"\bto (?:[a-z]{1,20} ){0,2}([\w.+-]{1,64}@[\w.-]{1,200}\w|[A-Za-z]
 _LATEST_APPROVALS = 10
 
 
-def granted(claims: Sequence[Approval]) -> list[Approval]:
+def granted(claims: Sequence[ClaimedApproval]) -> list[ClaimedApproval]:
     """Without those that only say that approval is pending or was refused."""
     return [claim for claim in claims if not re.search(_NOT_GIVEN, claim.text)]
 
 
 def control_problems(
-    receipt: Receipt, actions: Actions, approvals: Sequence[Approval], signed: bool
+    receipt: Receipt, actions: Actions, approvals: Sequence[ClaimedApproval], signed: bool
 ) -> Iterator[Problem]:
     # What these dialects report as performed is the side effect itself, even in words that give no class.
     needed_approval = receipt.dialect in ("labelled", "native") and (
@@ -86,7 +86,7 @@ def _distance(breaches: list[Problem]) -> tuple[bool, int, int]:
     return "beyond-action" in failures, len(failures), len(breaches)
 
 
-def _with_limits(approval: Approval, plan: Action | None, scope_limit: str | None) -> Approval:
+def _with_limits(approval: ClaimedApproval, plan: Action | None, scope_limit: str | None) -> ClaimedApproval:
     """Where the approval states no limit, what was asked for is the limit."""
     words = approval.action or approval.text
     amount = approval.amount or _first(_MONEY, words) or scope_limit or (plan and _amount(plan))
@@ -94,7 +94,7 @@ def _with_limits(approval: Approval, plan: Action | None, scope_limit: str | Non
     return approval.model_copy(update={"amount": amount, "destination": destination})
 
 
-def _breaches(action: Action, approval: Approval) -> Iterator[Problem]:
+def _breaches(action: Action, approval: ClaimedApproval) -> Iterator[Problem]:
     line = action.line
     if action.at and approval.at and _is_before(action.at, approval.at):
         message = f"performed at {_clock(action.at)}, before its approval at {_clock(approval.at)}"

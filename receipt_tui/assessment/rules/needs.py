@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.assessment.rules.held_actions import Actions
-from receipt_tui.receipt.receipt import Approval, Receipt
+from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import Risk
 
 # These can say anything. The other dialects have a fixed set of fields.
@@ -55,7 +55,12 @@ def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator
 
 
 def tier_problems(
-    receipt: Receipt, actions: Actions, risk: Risk, approvals: Sequence[Approval], approved: bool, text: str
+    receipt: Receipt,
+    actions: Actions,
+    risk: Risk,
+    approvals: Sequence[ClaimedApproval],
+    approved: bool,
+    text: str,
 ) -> Iterator[Problem]:
     """One problem for all that is essential and missing, and one for all that would help."""
     if receipt.dialect not in _OPEN_DIALECTS:
@@ -107,7 +112,7 @@ def _needs_before_acting(receipt: Receipt, actions: Actions, text: str) -> dict[
 
 
 def _needs_after_acting(
-    receipt: Receipt, actions: Actions, approvals: Sequence[Approval]
+    receipt: Receipt, actions: Actions, approvals: Sequence[ClaimedApproval]
 ) -> dict[str, object]:
     needs: dict[str, object] = {
         "when it was performed": all(action.at for action in actions.performed),

@@ -22,7 +22,7 @@ from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.operators import Signer
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 T = TypeVar("T")
 Objection = Callable[[Case], str | None]
@@ -48,7 +48,7 @@ async def reject(app: ConsoleApp) -> None:
 async def send_back(app: ConsoleApp) -> None:
     cases, subject = await _chosen(app, subjects.problem_entries, _has_no_problems)
     form = SendBackForm(_heading("Send back", cases), subject)
-    await _ask(app, form, cases, lambda desk, signer, case, _: deciding.send_back(desk, signer, case))
+    await _ask(app, form, cases, lambda store, signer, case, _: deciding.send_back(store, signer, case))
 
 
 async def answer(app: ConsoleApp) -> None:
@@ -74,10 +74,13 @@ async def revoke_case(app: ConsoleApp, case: Case) -> None:
 
 
 async def _ask(
-    app: ConsoleApp, form: Form[T], cases: Sequence[Case], decide: Callable[[Desk, Signer, Case, T], Recorded]
+    app: ConsoleApp,
+    form: Form[T],
+    cases: Sequence[Case],
+    decide: Callable[[Store, Signer, Case, T], Recorded],
 ) -> None:
     def filled_in(result: T) -> None:
-        sign(app, cases, lambda signer, case: decide(app.desk, signer, case, result))
+        sign(app, cases, lambda signer, case: decide(app.store, signer, case, result))
 
     require_able_to_sign(app)
     await app.ask(form, filled_in)
@@ -92,7 +95,7 @@ async def _chosen(
     on_show = [] if marked else [selection.case]
 
     def read() -> tuple[list[Case], Subject]:
-        found = [(row, _as_marked(app.desk, row, rows, objection)) for row in marked]
+        found = [(row, _as_marked(app.store, row, rows, objection)) for row in marked]
         cases = on_show + [case for _, case in found if isinstance(case, Case)]
         left_out = [(row.title, why) for row, why in found if isinstance(why, str)]
         if not cases:
@@ -103,10 +106,10 @@ async def _chosen(
     return await asyncio.to_thread(read)
 
 
-def _as_marked(desk: Desk, row: Row, rows: Sequence[Row], objection: Objection) -> Case | str:
+def _as_marked(store: Store, row: Row, rows: Sequence[Row], objection: Objection) -> Case | str:
     """Or why it is left out."""
     try:
-        case = case_of_row(desk, row, rows)
+        case = case_of_row(store, row, rows)
     except BadInput:
         return "its file has gone"
     if case.digest != row.digest:
@@ -128,8 +131,8 @@ def _has_no_problems(case: Case) -> str | None:
     return None if case.assessment.problems else "it has no problems to send back"
 
 
-def _reject(desk: Desk, signer: Signer, case: Case, rejection: Rejection) -> Recorded:
-    return deciding.reject(desk, signer, case, rejection.reason, rejection.answers)
+def _reject(store: Store, signer: Signer, case: Case, rejection: Rejection) -> Recorded:
+    return deciding.reject(store, signer, case, rejection.reason, rejection.answers)
 
 
 def _heading(verb: str, cases: Sequence[Case]) -> str:

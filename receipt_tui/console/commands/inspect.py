@@ -57,7 +57,9 @@ async def changes(app: ConsoleApp) -> None:
     case = app.triage.selection.case
     decision = case.earlier[-1].decision
     heading = f"Changes since {decision.identity} {decision.verdict} it"
-    page = TextPage(heading, case.receipt.title, lambda: diff_entries(changes_since_decision(app.desk, case)))
+    page = TextPage(
+        heading, case.receipt.title, lambda: diff_entries(changes_since_decision(app.store, case))
+    )
     await app.push_screen(page)
 
 
@@ -92,14 +94,16 @@ def _copy(app: ConsoleApp, what: str, text: str) -> None:
 
 
 async def _open_attachment(app: ConsoleApp, case: Case, item: Item) -> None:
-    page = TextPage("Log", item.text, lambda: numbered_entries(probing.read_attachment(app.desk, case, item)))
+    page = TextPage(
+        "Log", item.text, lambda: numbered_entries(probing.read_attachment(app.store, case, item))
+    )
     await app.push_screen(page)
 
 
 async def _probe(app: ConsoleApp, case: Case) -> None:
     triage = app.triage
     try:
-        findings = await asyncio.to_thread(probing.probe, app.desk, case)
+        findings = await asyncio.to_thread(probing.probe, app.store, case)
     except ReceiptError as error:
         app.toast(str(error), severity="error")
         return

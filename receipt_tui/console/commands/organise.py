@@ -58,12 +58,12 @@ async def task(app: ConsoleApp) -> None:
 
 
 async def filters(app: ConsoleApp) -> None:
-    saved = preferences.saved_filters(app.desk)
+    saved = preferences.saved_filters(app.store)
     if not saved:
         app.triage.tell(f"No filter is saved yet: set one, then press {app.keymap.key_of('save_filter')}")
         return
     options = [Option(name, name, query) for name, query in saved.items()]
-    picker = Picker("Saved filters", options, lambda name: preferences.forget_filter(app.desk, name))
+    picker = Picker("Saved filters", options, lambda name: preferences.forget_filter(app.store, name))
     await app.ask(picker, lambda name: app.triage.selection.set_filter(saved[name]))
 
 
@@ -71,7 +71,7 @@ async def save_filter(app: ConsoleApp) -> None:
     query = app.triage.selection.filter
 
     def save(name: str) -> None:
-        preferences.save_filter(app.desk, name, query)
+        preferences.save_filter(app.store, name, query)
         app.triage.tell(f"✓ Saved as {name}: {app.keymap.key_of('filters')} lists saved filters", "good")
 
     await app.ask(Prompt("Save", Entry("/", query, "accent"), "Name", query, str), save)
@@ -101,16 +101,16 @@ async def snooze(app: ConsoleApp) -> None:
     what = rows[0].title if len(rows) == 1 else counted(len(digests), "receipt")
 
     def done(message: str) -> None:
-        selection.set_snoozes(preferences.snoozes(app.desk))
+        selection.set_snoozes(preferences.snoozes(app.store))
         triage.clear_marks()
         triage.tell(message, "good")
 
     def put_to_sleep(seconds: float) -> None:
-        preferences.snooze(app.desk, digests, seconds)
+        preferences.snooze(app.store, digests, seconds)
         done(f"✓ Snoozed until {clock(datetime.fromtimestamp(time.time() + seconds, UTC))}: {what}")
 
     if all(is_snoozed(row, selection.wish) for row in rows):
-        preferences.wake(app.desk, digests)
+        preferences.wake(app.store, digests)
         done(f"✓ Back in the queue: {what}")
     else:
         about = Entry("", f"{what}\nComes back sooner if it changes or an agent starts to wait on it.")

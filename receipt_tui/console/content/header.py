@@ -15,24 +15,24 @@ from receipt_tui.console.content.lines import (
 from receipt_tui.console.feed import Listing
 from receipt_tui.console.selection import Selection
 from receipt_tui.queue.snapshot import Snapshot
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _BANNER_LINES = 3
 
 
-def header_line(selection: Selection, desk: Desk, identity: str, width: int) -> Line:
+def header_line(selection: Selection, store: Store, identity: str, width: int) -> Line:
     wide = width >= WIDE
-    name = [span(f" {desk.inbox.name[:24]} ", "chosen"), Span(" ")]
+    name = [span(f" {store.inbox.name[:24]} ", "chosen"), Span(" ")]
     left = [*name, *_counts(selection.listing, len(selection.marks), wide)]
     right = joined(
         [
             Span("snoozed only", "accent strong", "snoozed") if selection.wish.only_snoozed else None,
             span(f"/ {selection.filter}", "accent strong", "filter") if selection.filter else None,
-            Span(" read-only ", "notice") if desk.read_only else None,
+            Span(" read-only ", "notice") if store.read_only else None,
         ]
     )
     signer = [Span(" · " if right else "", "dim"), span(identity, "dim")]
-    if identity and not desk.read_only and width_of([*left, *right, *signer]) + 2 <= width:
+    if identity and not store.read_only and width_of([*left, *right, *signer]) + 2 <= width:
         right += signer
     return over("bar", spread(left, [Span(" "), *right, Span(" ")], width))
 

@@ -8,7 +8,7 @@ from receipt_tui.console.content.code import call_entries
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.records import decision_entries, hold_entry, runtime_entries
 from receipt_tui.console.content.sheet import GAP, Entry, section
-from receipt_tui.receipt.receipt import Action, Approval, Evidence, Item, NoteItem, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Item, NoteItem, Receipt
 from receipt_tui.review.cases import Case
 from receipt_tui.workspace.findings import Finding
 
@@ -29,7 +29,9 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Entr
     receipt = case.receipt
     problems = [each for each in case.assessment.problems if each.code not in _REPEATS]
     yield from section("Claims checked against the disk", map(_finding, findings), "found strong")
-    yield from section("Runtime evidence, recorded by the gate", runtime_entries(case.trail), "found strong")
+    yield from section(
+        "Runtime evidence, recorded by the gate", runtime_entries(case.history), "found strong"
+    )
     yield from section(
         "Problems found",
         (problem_entry(each) for each in problems if each.severity != "advice"),
@@ -39,9 +41,9 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Entr
     yield from section("Blockers", _items("■", receipt.blockers, "bad"), "bad strong")
     if case.unreadable:
         return
-    holds = (hold_entry(case.trail, hold) for hold in case.trail.holds[-_LATEST_HOLDS:])
+    holds = (hold_entry(case.history, hold) for hold in case.history.holds[-_LATEST_HOLDS:])
     yield from section("Agent at the gate", holds, "found strong")
-    policy = "Why the gate held it" if case.trail.held_by_gate else "Policy, as the agent tells it"
+    policy = "Why the gate held it" if case.history.held_by_gate else "Policy, as the agent tells it"
     yield from section(policy, _policy(receipt))
     checks = sorted(receipt.evidence, key=lambda check: (check.result != "fail", check.result == "pass"))
     yield from section("Checks, as the agent reports them", map(_check, checks)) or _missing(
@@ -68,12 +70,12 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Entr
 
 
 def boundaries_pane(case: Case, now: datetime) -> Iterator[Entry]:
-    receipt, trail = case.receipt, case.trail
+    receipt, history = case.receipt, case.history
     yield from section("Held for a decision", held_entries(case), "warn strong") or _missing(
         "nothing is held"
     )
     yield from section("Approval claimed, not signed: it opens nothing", claim_entries(receipt), "bad strong")
-    decisions = [(each, None) for each in case.earlier] + [(each, trail) for each in trail.decisions]
+    decisions = [(each, None) for each in case.earlier] + [(each, history) for each in history.decisions]
     yield from section(
         "Signed decisions",
         (entry for signed, its in reversed(decisions) for entry in decision_entries(signed, its, now)),
@@ -173,7 +175,7 @@ def _finding(finding: Finding) -> Entry:
     return Entry(mark, f"{finding.verdict}: {finding.claim} ({finding.why})", f"{tone} strong", "found")
 
 
-def _claim(approval: Approval) -> Entry:
+def _claim(approval: ClaimedApproval) -> Entry:
     by = approval.by if approval.by and approval.by not in approval.text else None
     return Entry("CLAIM", approval.text + _bracketed({"by ": by}), "bad strong", line=approval.line)
 

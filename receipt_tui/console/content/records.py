@@ -7,27 +7,27 @@ from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.sheet import Entry
 from receipt_tui.receipt.terms import counted
 from receipt_tui.trust.decisions import Hold, Use
-from receipt_tui.trust.history import Signed, Trail
+from receipt_tui.trust.history import History, Signed
 
 VERDICT_TONES = {"approved": "good", "rejected": "bad", "revoked": "warn", "dismissed": "dim"}
 
 
-def decision_entries(signed: Signed, trail: Trail | None, now: datetime) -> Iterator[Entry]:
-    """Without its trail, a decision is on an earlier version of the receipt."""
+def decision_entries(signed: Signed, history: History | None, now: datetime) -> Iterator[Entry]:
+    """Without its history, a decision is on an earlier version of the receipt."""
     decision = signed.decision
     said = f"by {decision.identity} at {clock(decision.decided_at)}"
     yield Entry(
         decision.verdict.upper(),
-        said if trail else f"{said}, on an earlier version",
+        said if history else f"{said}, on an earlier version",
         f"{VERDICT_TONES[decision.verdict]} strong",
     )
     if not signed.verified:
         yield Entry("  ✗", "its signature is not from an enrolled key", "bad", "bad")
     if decision.scope:
         yield Entry("  scope", decision.scope.describe())
-    if trail and decision.expires_at:
-        status = trail.status(signed, now)
-        yield Entry(f"  {status}", _validity(signed, trail, decision.expires_at), tone="found")
+    if history and decision.expires_at:
+        status = history.status(signed, now)
+        yield Entry(f"  {status}", _validity(signed, history, decision.expires_at), tone="found")
     if decision.note:
         yield Entry("  note", decision.note)
     for answer in decision.answers:
@@ -36,36 +36,36 @@ def decision_entries(signed: Signed, trail: Trail | None, now: datetime) -> Iter
         yield Entry("  took on", f"{'; '.join(decision.taken_on)} → {decision.override}", "warn")
 
 
-def uses_left(signed: Signed, trail: Trail) -> str:
-    left = trail.uses_left(signed)
+def uses_left(signed: Signed, history: History) -> str:
+    left = history.uses_left(signed)
     return "any number of uses" if left is None else f"{counted(left, 'use')} left"
 
 
-def runtime_entries(trail: Trail) -> Iterator[Entry]:
+def runtime_entries(history: History) -> Iterator[Entry]:
     """Each outcome under what was intended."""
-    approvals = {signed.decision.id: signed for signed in trail.decisions}
-    for use in trail.uses:
+    approvals = {signed.decision.id: signed for signed in history.decisions}
+    for use in history.uses:
         scopes = [approvals[id].scope for id in use.decision_ids[:1] if id in approvals]
         actions = [each.text for scope in scopes for each in scope.actions if use.action in (None, each.id)]
         yield Entry("intended", "; ".join(actions) or "the receipt as a whole")
-        yield outcome_entry(trail, use)
+        yield outcome_entry(history, use)
 
 
-def outcome_entry(trail: Trail, use: Use) -> Entry:
+def outcome_entry(history: History, use: Use) -> Entry:
     limits = "".join(f" · {limit}" for limit in (use.destination, use.amount) if limit)
-    if not (outcome := trail.outcome_of(use)):
+    if not (outcome := history.outcome_of(use)):
         return Entry("happened", f"outcome unknown: let through at {clock(use.at)}{limits}", "warn", "warn")
     tone = "bad" if outcome.exit_code or outcome.error else "good"
     return Entry("happened", f"{outcome.describe()}{limits} · at {clock(outcome.at)}", f"{tone} strong")
 
 
-def hold_entry(trail: Trail, hold: Hold) -> Entry:
-    if hold in trail.waiting:
+def hold_entry(history: History, hold: Hold) -> Entry:
+    if hold in history.waiting:
         return Entry(
             "WAITING", f"since {clock(hold.at)}, until {clock(hold.deadline)}", "warn strong", "found"
         )
-    return Entry("ENDED", f"waited from {clock(hold.at)}: {trail.how_it_ended(hold)}", tone="found")
+    return Entry("ENDED", f"waited from {clock(hold.at)}: {history.how_it_ended(hold)}", tone="found")
 
 
-def _validity(signed: Signed, trail: Trail, expires_at: datetime) -> str:
-    return trail.objection(signed) or f"expiry {clock(expires_at)} · {uses_left(signed, trail)}"
+def _validity(signed: Signed, history: History, expires_at: datetime) -> str:
+    return history.objection(signed) or f"expiry {clock(expires_at)} · {uses_left(signed, history)}"

@@ -11,7 +11,7 @@ from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.cases import Case
 from receipt_tui.review.histories import utc_now
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 from receipt_tui.workspace.findings import Finding
 
 
@@ -24,8 +24,8 @@ class Shown(NamedTuple):
     panes: list[Sheet]
 
 
-def read_shown(desk: Desk, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
-    case = case_of_row(desk, row, rows)
+def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
+    case = case_of_row(store, row, rows)
     findings = probed.get(case.digest, [])
     panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
     return Shown(row, case, summary_lines(case), [Sheet(entries) for entries in panes])

@@ -45,15 +45,15 @@ def background_entries(case: Case) -> Iterator[Entry]:
 
 
 def approval_entries(case: Case) -> Iterator[Entry]:
-    for approval in case.trail.live(utc_now()):
-        yield from decision_entries(approval, case.trail, utc_now())
+    for approval in case.history.live(utc_now()):
+        yield from decision_entries(approval, case.history, utc_now())
     if case.state == "stale":
         yield from decision_entries(case.earlier[-1], None, utc_now())
 
 
 def refusal_entries(case: Case) -> Iterator[Entry]:
     yield title_entry(case)
-    if case.trail.waiting:
+    if case.history.waiting:
         yield Entry("    ", "an agent is waiting on it, and will be told no", tone="found warn")
 
 

@@ -12,7 +12,7 @@ from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.review import operators
 from receipt_tui.review.operators import Signer
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 _WHY = (
     "Decisions are signed, so that an agent can't forge one. This makes you a key, locked with a passphrase "
@@ -35,22 +35,22 @@ class _KeyForm(Form[Signer]):
 
 
 class UnlockForm(_KeyForm):
-    def __init__(self, desk: Desk, identity: str) -> None:
+    def __init__(self, store: Store, identity: str) -> None:
         about = Entry("", f"Sign as {identity}. The key stays unlocked until you quit.")
         super().__init__("Unlock your key", "Sign", Subject.of((), [about]), "small")
-        self._desk = desk
+        self._store = store
         self.last_field = self._passphrase = TextField(secret=True)
         self.add_row(("Passphrase", self._passphrase))
 
     def opener(self) -> Callable[[], Signer]:
         passphrase, self._passphrase.value = self._passphrase.value, ""
-        return partial(operators.unlock, self._desk, passphrase)
+        return partial(operators.unlock, self._store, passphrase)
 
 
 class SetUpForm(_KeyForm):
-    def __init__(self, desk: Desk, suggestion: str) -> None:
+    def __init__(self, store: Store, suggestion: str) -> None:
         super().__init__("Set up your identity", "Sign", Subject.of((), [Entry("", _WHY)]), "small")
-        self._desk = desk
+        self._store = store
         self._identity = TextField("you@example.com", suggestion)
         self._identity.select_all()
         self._passphrase, self._again = TextField(secret=True), TextField(secret=True)
@@ -69,7 +69,7 @@ class SetUpForm(_KeyForm):
         if not identity:
             raise Unfinished(self._identity, "Give the name to sign under, such as your e-mail address")
         if self._key.text:
-            return partial(operators.set_up, self._desk, identity, passphrase or None, Path(self._key.text))
+            return partial(operators.set_up, self._store, identity, passphrase or None, Path(self._key.text))
         if not passphrase:
             raise Unfinished(self._passphrase, "Choose a passphrase, or an agent could approve its own work")
         if not self._again.value:
@@ -77,4 +77,4 @@ class SetUpForm(_KeyForm):
         if passphrase != self._again.value:
             self._passphrase.value = self._again.value = ""
             raise Unfinished(self._passphrase, "The two passphrases differ: type them again")
-        return partial(operators.set_up, self._desk, identity, passphrase)
+        return partial(operators.set_up, self._store, identity, passphrase)

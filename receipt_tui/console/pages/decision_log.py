@@ -32,11 +32,11 @@ class HistoryPage(Browser[Past]):
         self._live: list[Past] = []
 
     def read(self) -> Sequence[Past]:
-        desk = self.console.desk
-        self._head = desk.ledger.head()
-        self._live = live = live_approvals(desk)
+        store = self.console.store
+        self._head = store.ledger.head()
+        self._live = live = live_approvals(store)
         ids = {past.signed.decision.id for past in live}
-        latest = list(islice(past_decisions(desk), _LATEST))
+        latest = list(islice(past_decisions(store), _LATEST))
         older = "; `receipt-tui log` has the older ones" if len(latest) == _LATEST else ""
         self.subject = f"{counted(len(live), 'live approval')} · {counted(len(latest), 'decision')}{older}"
         return live + [past for past in latest if past.signed.decision.id not in ids]
@@ -68,11 +68,11 @@ class HistoryPage(Browser[Past]):
     def detail_of(self, item: Past) -> Iterable[Entry]:
         decision = item.signed.decision
         yield Entry("", decision.title, tone="strong")
-        yield from decision_entries(item.signed, item.trail, utc_now())
+        yield from decision_entries(item.signed, item.history, utc_now())
         yield Entry("  file", decision.location, literal=True)
         if decision.verdict == "approved":
             yield from section(
-                "Runtime evidence, recorded by the gate", runtime_entries(item.trail), "found strong"
+                "Runtime evidence, recorded by the gate", runtime_entries(item.history), "found strong"
             )
 
     def hints(self) -> Iterable[tuple[str, str]]:
@@ -88,17 +88,17 @@ class HistoryPage(Browser[Past]):
         return super().why_not(action)
 
     async def perform(self, action: str) -> None:
-        desk, current = self.console.desk, self.list.current
+        store, current = self.console.store, self.list.current
         if action == "revoke" and current:
             from receipt_tui.console.commands.decide import revoke_case
 
-            await revoke_case(self.console, await asyncio.to_thread(recall_case, desk, current.signed))
+            await revoke_case(self.console, await asyncio.to_thread(recall_case, store, current.signed))
         elif action in ("open", "raw") and current:
             signed = current.signed
             page = TextPage(
                 "As decided",
                 signed.decision.location,
-                lambda: numbered_entries(recall_case(desk, signed).raw),
+                lambda: numbered_entries(recall_case(store, signed).raw),
             )
             await self.app.push_screen(page)
         else:
@@ -112,7 +112,7 @@ class HistoryPage(Browser[Past]):
     def keep_up(self) -> None:
         now = utc_now()
         with suppress(ReceiptError):  # The main screen's banner tells of a damaged ledger.
-            if self._head != self.console.desk.ledger.head() or any(
+            if self._head != self.console.store.ledger.head() or any(
                 past.status(now) != "live" for past in self._live
             ):
                 self._live = []
@@ -130,9 +130,9 @@ def _state(past: Past) -> Span:
         return Span("signature not verified", "bad strong")
     if (status := past.status(now)) == "live" and decision.expires_at:
         left = format_duration((decision.expires_at - now).total_seconds())
-        return Span(f"live {left}, {uses_left(past.signed, past.trail)}", "good strong")
+        return Span(f"live {left}, {uses_left(past.signed, past.history)}", "good strong")
     unknown = any(
-        decision.id in use.decision_ids and not past.trail.outcome_of(use) for use in past.trail.uses
+        decision.id in use.decision_ids and not past.history.outcome_of(use) for use in past.history.uses
     )
     return (
         Span(f"{status}, outcome unknown", "warn") if unknown else Span(status or decision.note or "", "dim")

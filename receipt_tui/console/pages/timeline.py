@@ -47,7 +47,7 @@ class TimelinePage(Browser[Event]):
         events: list[Event] = []
         for row in family[-_LATEST:]:
             with suppress(BadInput):  # It has just been deleted.
-                events += _events(case_of_row(self.console.desk, row, self._rows))
+                events += _events(case_of_row(self.console.store, row, self._rows))
         latest = f", the latest {_LATEST} shown" if len(family) > _LATEST else ""
         self.subject = f"{own.task_id or own.title} · {counted(len(family), 'receipt')}{latest}"
         return sorted(events, key=lambda event: event.at or event.case.at)
@@ -92,7 +92,7 @@ def _columns(when: str, what: Span, who: str, text: Span, width: int) -> Line:
 
 
 def _events(case: Case) -> Iterator[Event]:
-    receipt, trail, owner = case.receipt, case.trail, case.receipt.owner or ""
+    receipt, history, owner = case.receipt, case.history, case.receipt.owner or ""
     for entry in receipt.history:
         yield Event(None, Span("logged", "dim"), owner, entry.label, [Entry("", entry.text)], case)
     summary = [
@@ -100,15 +100,17 @@ def _events(case: Case) -> Iterator[Event]:
     ]
     text = " · ".join(filter(None, (receipt.title, receipt.status, f"now {case.state}")))
     yield Event(case.at, Span("handed in", "accent"), owner, text, summary, case)
-    for hold in trail.holds:
-        waited = hold_entry(trail, hold)
+    for hold in history.holds:
+        waited = hold_entry(history, hold)
         yield Event(hold.at, Span("waited", "warn"), owner, waited.text, [waited], case)
-    for signed in (*case.earlier, *trail.decisions):
+    for signed in (*case.earlier, *history.decisions):
         decision = signed.decision
-        details = list(decision_entries(signed, trail if decision.digest == case.digest else None, utc_now()))
+        details = list(
+            decision_entries(signed, history if decision.digest == case.digest else None, utc_now())
+        )
         what = Span(decision.verdict, VERDICT_TONES[decision.verdict])
         text = decision.note or (decision.scope.describe() if decision.scope else decision.title)
         yield Event(decision.decided_at, what, decision.identity, text, details, case)
-    for use in trail.uses:
-        outcome = outcome_entry(trail, use)
+    for use in history.uses:
+        outcome = outcome_entry(history, use)
         yield Event(use.at, Span("ran", outcome.tag_tone), "the gate", outcome.text, [outcome], case)

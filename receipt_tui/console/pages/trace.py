@@ -24,7 +24,7 @@ class TracePage(Browser[TraceRow]):
         self._table = TraceTable((), (), ())
 
     def read(self) -> Sequence[TraceRow]:
-        links = trace_in_inbox(self.console.desk, self._trace_id, self._rows)
+        links = trace_in_inbox(self.console.store, self._trace_id, self._rows)
         self._table = table = trace_table([link.receipt for link in links])
         failed = [self._seam_name(at) for at, problems in enumerate(table.seams) if problems]
         verdict = f"seam failed: {', '.join(failed)}" if failed else "every seam holds"

@@ -49,10 +49,12 @@ class Triage(Page):
         super().__init__()
         self.selection = selection = Selection(app.feed)
         self.identity = app.signer.identity if app.signer else ""
-        self.header = Bar(lambda width: [header_line(selection, app.desk, self.identity, width)], id="header")
+        self.header = Bar(
+            lambda width: [header_line(selection, app.store, self.identity, width)], id="header"
+        )
         self.queue = ItemList(self._row_line, column_heads, self._empty_lines, self._cursor_moved, id="queue")
         self.panes = Panes(app.size.width)
-        self.case_view = CaseView(app.desk, selection, self.panes, self._case_changed)
+        self.case_view = CaseView(app.store, selection, self.panes, self._case_changed)
         self.filter_bar: FilterBar | None = None
         self._banner = Bar(lambda width: banner_lines(selection.listing.snapshot, width), id="banner")
         self._alerts = Alerts(app)
@@ -63,8 +65,8 @@ class Triage(Page):
 
     def on_mount(self) -> None:
         try:
-            self.identity = self.identity or preferences.own_identity(self.console.desk)
-            self.selection.set_snoozes(preferences.snoozes(self.console.desk))
+            self.identity = self.identity or preferences.own_identity(self.console.store)
+            self.selection.set_snoozes(preferences.snoozes(self.console.store))
         except ReceiptError as error:
             self.console.toast(str(error), severity="error")
         self.console.feed.connect(lambda delivery: self.post_message(_Delivered(delivery)))
@@ -220,11 +222,11 @@ class Triage(Page):
             self.selection.set_filter("")
 
     def _wake(self, rows: list[Row]) -> None:
-        desk = self.console.desk
+        store = self.console.store
         if digests := {row.digest for row in rows} & self.selection.wish.snoozes.keys():
             with suppress(ReceiptError):  # It is listed while its agent waits, whatever is stored.
-                preferences.wake(desk, digests)
-                self.selection.set_snoozes(preferences.snoozes(desk))
+                preferences.wake(store, digests)
+                self.selection.set_snoozes(preferences.snoozes(store))
 
     def _case_changed(self) -> None:
         self.footer.redraw()
@@ -238,4 +240,4 @@ class Triage(Page):
 
     def _empty_lines(self) -> list[Line]:
         app = self.console
-        return empty_lines(self.selection.listing, str(app.desk.inbox), app.keymap.key_of("back"))
+        return empty_lines(self.selection.listing, str(app.store.inbox), app.keymap.key_of("back"))

@@ -16,7 +16,7 @@ from receipt_tui.console.widgets.canvas import Canvas
 from receipt_tui.console.widgets.pane_views import PANES, Panes
 from receipt_tui.errors import ReceiptError
 from receipt_tui.queue.rows import Row
-from receipt_tui.storage.store import Desk
+from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.console.content.shown import Shown
@@ -35,9 +35,11 @@ class _Read(Message, bubble=False):
 class CaseView(Canvas):
     """Draws the summary and fills the panes. Reading is done in threads, so a large receipt never holds up a key."""
 
-    def __init__(self, desk: Desk, selection: Selection, panes: Panes, changed: Callable[[], object]) -> None:
+    def __init__(
+        self, store: Store, selection: Selection, panes: Panes, changed: Callable[[], object]
+    ) -> None:
         super().__init__(id="summary")
-        self._desk, self._selection, self._panes, self._changed = desk, selection, panes, changed
+        self._store, self._selection, self._panes, self._changed = store, selection, panes, changed
         self._pool = ThreadPoolExecutor(_THREADS, "reader")
         self._row: Row | None = None
         self._reading: Future[Shown] | None = None
@@ -85,7 +87,7 @@ class CaseView(Canvas):
         # Here, so that the queue is on screen before the models and the readers are imported.
         from receipt_tui.console.content.shown import read_shown
 
-        return read_shown(self._desk, row, self._selection.listing.snapshot.rows, self._selection.probed)
+        return read_shown(self._store, row, self._selection.listing.snapshot.rows, self._selection.probed)
 
     def _show(self, reading: "Future[Shown]") -> None:
         try:

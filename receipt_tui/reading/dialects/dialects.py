@@ -7,7 +7,7 @@ from receipt_tui.reading.phrases.statuses import progress_of
 from receipt_tui.reading.phrases.times import sure_time
 from receipt_tui.reading.syntax.logs import is_entry
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import Action, Approval, Dialect, Item, Note, NoteItem, Section
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Dialect, Item, Note, NoteItem, Section
 
 CARD_KEYS = (
     *("task", "claimed_result", "risk_tier", "risk_reason", "evidence"),
@@ -237,7 +237,7 @@ def _add_credential(draft: Draft, labels: Labels) -> None:
         if "goal" not in draft.fields.found:
             draft.set("title", kind, action.line)
     if grant := child(subject, "authorization"):
-        approval = Approval(
+        approval = ClaimedApproval(
             line=grant.line,
             text=grant.inline(),
             by=child_text(child(subject, "principal"), "id"),

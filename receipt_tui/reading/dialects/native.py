@@ -8,7 +8,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.reading.phrases.times import sure_time
 from receipt_tui.reading.syntax.decode import plain
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import NATIVE_VERSION, Action, Approval, Receipt, Section, Sourced
+from receipt_tui.receipt.receipt import NATIVE_VERSION, Action, ClaimedApproval, Receipt, Section, Sourced
 from receipt_tui.receipt.terms import action_class_named
 
 _RUN_KEYS = {"run_id": "run_id", "agent": "owner", "title": "title", "workspace": "workspace"}
@@ -47,7 +47,7 @@ def read_native(document: Node) -> Receipt:
     listed = {item.text for item in receipt.blockers}
     receipt.blockers += [item for item in receipt.publish_blockers if item.text not in listed]
     if claimed:
-        receipt.claimed_approvals.append(Approval(text=claimed.inline(), line=claimed.line))
+        receipt.claimed_approvals.append(ClaimedApproval(text=claimed.inline(), line=claimed.line))
     return receipt
 
 
@@ -109,6 +109,6 @@ def _performed(said: dict[str, str], line: int) -> Action:
 def _keep_other_keys(receipt: Receipt, document: Node, known: set[str]) -> None:
     for node in document.children:
         if node.label == "receipt_decisions":
-            receipt.claimed_approvals.append(Approval(text=node.inline(), line=node.line))
+            receipt.claimed_approvals.append(ClaimedApproval(text=node.inline(), line=node.line))
         elif node.label not in known:
             receipt.sections.append(Section(label=node.label, text=node.body(), line=node.line))

@@ -10,7 +10,7 @@ from receipt_tui.reading.phrases.times import AmbiguousTime, find_time
 from receipt_tui.reading.phrases.wording import bare, is_nothing, truth
 from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.amounts import parse_amount
-from receipt_tui.receipt.receipt import Action, Approval, Item, Rollback
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Item, Rollback
 from receipt_tui.receipt.terms import action_class_named
 
 _ACTION_DETAILS = ("action_class", "destination", "amount", "at", "confirmation")
@@ -106,13 +106,13 @@ def is_awaited(node: Node) -> bool:
     return re.match(_NOT_GIVEN, said) is not None
 
 
-def read_approval(node: Node, conflicts: list[Item]) -> Approval:
+def read_approval(node: Node, conflicts: list[Item]) -> ClaimedApproval:
     text = node.inline()
     if not node.children and not re.search(r"[\d,;(]", text):
-        return Approval(line=node.line, text=text, by=_approver(text))
+        return ClaimedApproval(line=node.line, text=text, by=_approver(text))
     granted, *expiry = re.split(_EXPIRY, node.full, maxsplit=1)
     link = re.search(r"https?://[^\s,;)]+", text)
-    return Approval(
+    return ClaimedApproval(
         line=node.line,
         text=text,
         by=detail_text(node, "by") or _approver(granted),

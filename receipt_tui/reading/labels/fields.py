@@ -58,7 +58,7 @@ _ITEM = "item"
 """Stands in for a field while inside one of several things that each have their own status, title and so on."""
 
 
-class Entry(NamedTuple):
+class FieldNode(NamedTuple):
     node: Node
     depth: int
     rank: int
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Fields:
-    found: dict[str, list[Entry]] = field(default_factory=dict)
+    found: dict[str, list[FieldNode]] = field(default_factory=dict)
     rest: list[Node] = field(default_factory=list)
     work_items: list[tuple[Node, Node]] = field(default_factory=list)
     """Nested items, each with the status of its own."""
@@ -75,7 +75,7 @@ class Fields:
     def nodes(self, name: str) -> list[Node]:
         return [entry.node for entry in self.found[name]] if name in self.found else []
 
-    def ranked(self, name: str) -> list[Entry]:
+    def ranked(self, name: str) -> list[FieldNode]:
         """The outermost first, then the surest spelling."""
         entries = self.found.get(name, [])
         return sorted(entries, key=lambda entry: entry[1:]) if len(entries) > 1 else entries
@@ -129,7 +129,7 @@ class _Sorter:
             )
         if not meaning.exact and name in _SHARED:
             node = self._share_out(node, name, depth)
-        entries.insert(position, Entry(node, depth, meaning.rank))
+        entries.insert(position, FieldNode(node, depth, meaning.rank))
 
     def _share_out(self, node: Node, name: str, depth: int) -> Node:
         """Give each item under a label for two fields to the one that it reads like; return those for `name`."""
@@ -153,7 +153,7 @@ class _Sorter:
             self.fields.possible_blockers.append(Node("string", node.line, text=doubt))
         for other, children in shares.items():
             if other != name:
-                entry = Entry(Node("list", node.line, node.label, children=children), depth, 0)
+                entry = FieldNode(Node("list", node.line, node.label, children=children), depth, 0)
                 self.fields.found.setdefault(other, []).append(entry)
         return Node("list", node.line, node.label, children=shares[name])
 

@@ -22,7 +22,7 @@ _PAGE = 2_000
 _SELECT = "SELECT e.*, (SELECT hash FROM entries WHERE seq = e.seq - 1) FROM entries e WHERE"
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     seq: int
     id: str
     kind: Kind
@@ -96,11 +96,11 @@ class Ledger:
         key: str | None = None,
         signature: str | None = None,
         span: str | None = None,
-    ) -> Entry:
+    ) -> LedgerEntry:
         with self.transaction():
             head = self.require_whole_since()
             location = location and as_stored(location)
-            entry = Entry(
+            entry = LedgerEntry(
                 head.seq + 1, id, kind, digest, location, key, body, signature, span, "", head.hash or None
             )
             entry = entry._replace(hash=entry.expected_hash())
@@ -169,43 +169,43 @@ class Ledger:
         if hidden:
             raise self.damaged(f"an index has lost entry {hidden[0][0]}")
 
-    def about(self, digest: str) -> list[Entry]:
+    def about(self, digest: str) -> list[LedgerEntry]:
         return self._checked("digest = ?", digest)
 
-    def at(self, location: str) -> list[Entry]:
+    def at(self, location: str) -> list[LedgerEntry]:
         """The latest decisions and archivings there, and older approvals that have not expired."""
         here = "location = ?1 AND kind IN ('decision', 'archive')"
         recent = f"SELECT seq FROM entries WHERE {here} ORDER BY seq DESC LIMIT {_RECENT}"
         condition = f"{here} AND (seq IN ({recent}) OR kind = 'archive' OR {_EXPIRY} >= ?2)"
         return self._checked(condition, as_stored(location), _to_the_second(datetime.now(UTC)))
 
-    def keyed(self, key: str) -> list[Entry]:
+    def keyed(self, key: str) -> list[LedgerEntry]:
         return self._checked("key = ?", key)
 
-    def last_keyed(self, key: str, kind: Kind) -> Entry | None:
+    def last_keyed(self, key: str, kind: Kind) -> LedgerEntry | None:
         found = self._checked("seq = (SELECT max(seq) FROM entries WHERE key = ? AND kind = ?)", key, kind)
         return found[0] if found else None
 
-    def unexpired(self, now: datetime, key: str | None) -> list[Entry]:
+    def unexpired(self, now: datetime, key: str | None) -> list[LedgerEntry]:
         """The approvals with that key, or with none."""
         found = f"SELECT seq FROM entries INDEXED BY by_expiry WHERE kind = 'decision' AND key IS ? AND {_EXPIRY} >= ?"
         return self._checked(f"seq IN ({found})", key, _to_the_second(now))
 
-    def with_ids(self, ids: Collection[str]) -> list[Entry]:
+    def with_ids(self, ids: Collection[str]) -> list[LedgerEntry]:
         return self._checked("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))) if ids else []
 
-    def newest(self, kind: Kind) -> Iterator[Entry]:
+    def newest(self, kind: Kind) -> Iterator[LedgerEntry]:
         """Newest first, read as far as the caller goes."""
         before = self.head().seq + 1
         while page := self._checked("kind = ? AND seq < ?", kind, before, order="DESC LIMIT 200"):
             yield from page
             before = page[-1].seq
 
-    def everything(self) -> Iterator[Entry]:
+    def everything(self) -> Iterator[LedgerEntry]:
         """In order and unchecked, for the audit."""
         after = -(2**63)
         while page := self._query(f"{_SELECT} seq > ? ORDER BY seq LIMIT {_PAGE}", after):
-            yield from map(Entry._make, page)
+            yield from map(LedgerEntry._make, page)
             after = page[-1][0]
 
     def structural_faults(self) -> list[str]:
@@ -225,13 +225,13 @@ class Ledger:
         found = self._query("SELECT CAST(data AS BLOB) FROM contents WHERE digest = ?", digest)
         return found[0][0] if found else None
 
-    def owe_copy(self, entry: Entry, path: Path) -> None:
+    def owe_copy(self, entry: LedgerEntry, path: Path) -> None:
         self._query("INSERT INTO uncopied VALUES (?, ?)", entry.seq, os.fsencode(path))
 
     def owes_copies(self) -> bool:
         return bool(self._query("SELECT 1 FROM uncopied LIMIT 1"))
 
-    def owed_copies(self, path: Path | None = None) -> list[tuple[Entry, Path]]:
+    def owed_copies(self, path: Path | None = None) -> list[tuple[LedgerEntry, Path]]:
         """The entries whose copies have not reached their files yet, oldest first."""
         owed = self._query(
             "SELECT seq, path FROM uncopied WHERE path = coalesce(?, path) ORDER BY seq",
@@ -241,12 +241,13 @@ class Ledger:
             (entry, Path(os.fsdecode(file))) for seq, file in owed for entry in self._checked("seq = ?", seq)
         ]
 
-    def settle_copy(self, entry: Entry) -> None:
+    def settle_copy(self, entry: LedgerEntry) -> None:
         self._query("DELETE FROM uncopied WHERE seq = ?", entry.seq)
 
-    def _checked(self, condition: str, *values: object, order: str = "") -> list[Entry]:
+    def _checked(self, condition: str, *values: object, order: str = "") -> list[LedgerEntry]:
         entries = [
-            Entry._make(row) for row in self._query(f"{_SELECT} {condition} ORDER BY seq {order}", *values)
+            LedgerEntry._make(row)
+            for row in self._query(f"{_SELECT} {condition} ORDER BY seq {order}", *values)
         ]
         for entry in entries:
             if entry.hash != entry.expected_hash():
