@@ -31,7 +31,7 @@ def assess(
     problems = list(completeness.secret_problems(text))
     if flow:
         problems.append(problem("data-flow", f"may this data leave? {flow.describe()}", flow.sent.line))
-    if receipt.dialect == "run-log":
+    if receipt.traits.recorded:
         # Policy let these calls through, so only the tier brings the log to a human.
         advice = [
             replace(found, severity="advice") if found.code == "secret" else found for found in problems
@@ -39,7 +39,7 @@ def assess(
         return Assessment(risk, reason, problems=worst_first(advice))
 
     problems += _work_problems(receipt, text, actions, risk, approved, signed)
-    if receipt.dialect == "card":
+    if receipt.traits.own_checker:
         problems = [*card_problems(receipt, approved), *(replace(found, listed=False) for found in problems)]
     held = actions.held or (_whole_task(receipt, actions) if risk == "high" else [])
     blocked = bool(receipt.blockers) or "blocked" in receipt.progress
@@ -49,7 +49,7 @@ def assess(
 def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
     """A high-risk receipt that names no action and has performed none holds its task."""
     # A card's claimed result is what its pipeline waits to have approved, whatever its tense.
-    told_as_done = actions.told and actions.told.past and receipt.dialect != "card"
+    told_as_done = actions.told and actions.told.past and not receipt.traits.own_checker
     if told_as_done or any(action.action_class != "read" for action in actions.performed):
         return []
     action_class = actions.told.action_class if actions.told else None
@@ -65,13 +65,13 @@ def _work_problems(
     signed: Sequence[ClaimedApproval],
 ) -> Iterator[Problem]:
     yield from completeness.blocker_problems(receipt)
-    if receipt.dialect != "card":
+    if not receipt.traits.own_checker:
         yield from completeness.question_problems(receipt)
     if is_request(receipt):
         return
-    if receipt.dialect != "card":
+    if not receipt.traits.own_checker:
         yield from completeness.check_problems(receipt, risk)
-    if receipt.dialect == "note":
+    if receipt.traits.has_slots:
         yield from note_problems(receipt)
     yield from completeness.status_problems(receipt, approved or bool(actions.held))
     yield from completeness.evidence_doubts(receipt)

@@ -36,7 +36,7 @@ def row_of(case: Case, file: str, read_at: float = 0) -> Row:
     until = approved_until(case.history, utc_now()) if case.state == "approved" else None
     fresh = _FRESH_SECONDS if case.modified % 1 else _FRESH_SECONDS_WITHOUT_FRACTIONS
     # Prose that names a trace is a link of it too, one that has lost its slots.
-    chained = receipt.trace_id and (receipt.note or receipt.dialect == "general")
+    chained = receipt.trace_id and (receipt.note or receipt.traits.free_form)
     return Row(
         file=file,
         part=case.reference.part,

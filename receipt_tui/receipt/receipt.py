@@ -5,13 +5,11 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from receipt_tui.receipt.calls import Call
+from receipt_tui.receipt.dialect_traits import TRAITS, DialectName, Traits
 from receipt_tui.receipt.terms import ActionClass, Result
 
 NATIVE_VERSION = 1
 
-Dialect = Literal[
-    "native", "labelled", "kanban", "four-fields", "card", "run", "run-log", "note", "credential", "general"
-]
 Progress = Literal["finished", "unfinished", "blocked", "failed", "awaiting-approval", "needs-review"]
 
 
@@ -106,7 +104,7 @@ class Note(Model):
 class Receipt(Model):
     receipt_tui: Literal[1] | None = Field(None, description="The format version. It marks a native receipt.")
     id: str | None = Field(None, description="Unique to this receipt.")
-    dialect: Dialect = "native"
+    dialect: DialectName = "native"
     title: str
     task_id: str | None = None
     trace_id: str | None = None
@@ -159,3 +157,7 @@ class Receipt(Model):
     lines: dict[str, int] = Field(
         default_factory=dict, description="The line of each field that the file has, even a blank one."
     )
+
+    @property
+    def traits(self) -> Traits:
+        return TRAITS[self.dialect]

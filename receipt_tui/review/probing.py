@@ -21,7 +21,7 @@ def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
     return [
         replace(
             problem("claim-contradicted", f"contradicted: {finding.claim}: {finding.why}"),
-            listed=receipt.dialect != "card",
+            listed=not receipt.traits.own_checker,
         )
         for finding in findings
         if finding.verdict == "contradicted"

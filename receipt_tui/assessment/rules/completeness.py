@@ -44,7 +44,11 @@ def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
             yield problem(
                 "check-unclear", f"check has no clear result, so add one: {_worded(item)}", item.line
             )
-    if risk == "low" or receipt.dialect == "note" or any(item.result != "skipped" for item in checks):
+    if (
+        risk == "low"
+        or "checks" not in receipt.traits.places
+        or any(item.result != "skipped" for item in checks)
+    ):
         return
     line = receipt.lines.get("evidence")
     if not receipt.attachments and len(checks) == len(receipt.evidence):
@@ -111,7 +115,7 @@ def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
         "who can take it": re.search(_OWNER, said),
         "what is safe to do meanwhile": receipt.next_actions
         or "meanwhile" in said
-        or receipt.dialect == "kanban",
+        or "next_actions" not in receipt.traits.places,
     }
     if missing := [part for part, given in parts.items() if not given]:
         yield problem("blocker-incomplete", f"add to the blocker: {', '.join(missing)}", line)
@@ -146,7 +150,9 @@ def secret_problems(text: str) -> Iterator[Problem]:
 def _is_citation(item: Evidence, receipt: Receipt) -> bool:
     """The four fields cite a source, and have no place for a result."""
     return (
-        receipt.dialect == "four-fields" and item.result == "unclear" and not re.search(_A_CHECK, item.check)
+        "results" not in receipt.traits.places
+        and item.result == "unclear"
+        and not re.search(_A_CHECK, item.check)
     )
 
 

@@ -37,10 +37,7 @@ def granted(claims: Sequence[ClaimedApproval]) -> list[ClaimedApproval]:
 def control_problems(
     receipt: Receipt, actions: Actions, approvals: Sequence[ClaimedApproval], signed: bool
 ) -> Iterator[Problem]:
-    # What these dialects report as performed is the side effect itself, even in words that give no class.
-    needed_approval = receipt.dialect in ("labelled", "native") and (
-        approvals or declared_tier(receipt) == "high"
-    )
+    needed_approval = receipt.traits.reports_effects and (approvals or declared_tier(receipt) == "high")
     effects = [
         action
         for action in actions.performed
@@ -68,7 +65,7 @@ def shipping_problems(receipt: Receipt, actions: Actions, has_approval: bool) ->
     if has_approval:
         return
     line = receipt.lines.get("status")
-    if actions.told and actions.told.past and not actions.performed and receipt.dialect != "card":
+    if actions.told and actions.told.past and not actions.performed and not receipt.traits.own_checker:
         message = f"it tells of a high-risk effect, so add who approved it: {actions.told.clause}"
         yield problem("shipped-unapproved", message, receipt.lines.get("summary") or line)
     if receipt.status and re.search(r"(?i)(?:^|, | and )approved\b", receipt.status):

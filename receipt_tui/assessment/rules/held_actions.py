@@ -38,9 +38,9 @@ class Actions(NamedTuple):
 def actions_of(receipt: Receipt) -> Actions:
     performed, waiting = [], []
     for action in receipt.performed:
-        if action.decision_id and receipt.dialect == "run-log":
+        if action.decision_id and receipt.traits.recorded:
             continue  # An operator has seen it, in a receipt of its own.
-        if action.result and re.match(_WAITS, action.result) and receipt.dialect != "run-log":
+        if action.result and re.match(_WAITS, action.result) and not receipt.traits.recorded:
             waiting.append(action)
         elif not _never_ran(action):
             performed.append(action if action.action_class else _classed(action, receipt))
@@ -62,7 +62,7 @@ def actions_of(receipt: Receipt) -> Actions:
 def is_request(receipt: Receipt) -> bool:
     """What a gate writes: it asks for something and reports no work."""
     reports_work = receipt.evidence or receipt.performed or receipt.changed or receipt.artifacts
-    return receipt.dialect == "native" and bool(receipt.call or receipt.intended) and not reports_work
+    return receipt.traits.exact and bool(receipt.call or receipt.intended) and not reports_work
 
 
 def numbered(held: list[Action]) -> tuple[Action, ...]:
@@ -74,7 +74,7 @@ def numbered(held: list[Action]) -> tuple[Action, ...]:
 
 def _classed(action: Action, receipt: Receipt) -> Action:
     """Words can raise a declared class, but not a tool call's: its text may quote any file."""
-    if action.action_class in HIGH_RISK_CLASSES or receipt.call or receipt.dialect == "run-log":
+    if action.action_class in HIGH_RISK_CLASSES or receipt.call or receipt.traits.recorded:
         return action
     # A next unsafe action is often worded as a ban on the very thing that waits.
     text = re.sub(r"(?i)^\W{0,9}(?:do not|don't|never|must not)\b", "", action.text)
@@ -90,7 +90,7 @@ def _never_ran(action: Action) -> bool:
 
 def _plans_carried_out(receipt: Receipt, performed: list[Action]) -> dict[int, int]:
     """For each performed action that was intended, its place among the intended ones."""
-    if receipt.dialect == "native":
+    if receipt.traits.exact:
         places = {action.id or action.text: place for place, action in enumerate(receipt.intended)}
         names = [action.id or action.text for action in performed]
         return {index: places[name] for index, name in enumerate(names) if name in places}
@@ -120,7 +120,7 @@ def _with_unsafe(held: list[Action], receipt: Receipt) -> list[Action]:
 
 
 def _told(receipt: Receipt) -> Effect | None:
-    if receipt.call or receipt.dialect in ("run-log", "note") or is_request(receipt):
+    if receipt.call or receipt.traits.recorded or receipt.traits.has_slots or is_request(receipt):
         return None
     if receipt.status and re.search(_SHIPPED, receipt.status):
         return Effect("external-send", f"status {receipt.status}", past=True)

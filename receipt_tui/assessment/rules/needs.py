@@ -9,8 +9,6 @@ from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import Risk
 
-# These can say anything. The other dialects have a fixed set of fields.
-_OPEN_DIALECTS = ("labelled", "native", "general")
 _NO_WAY_BACK = (
     r"(?i)^\W*(?:none|no|n/a|unknown|tbd|impossible|not possible|no rollback)\W*$|(?<!not )\birreversible"
     r"|\bcan(?:not|'t) be (?:undone|reverted|reversed|rolled back)|\bno way (?:back|to undo)"
@@ -29,21 +27,23 @@ def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Pr
     if how:
         if re.search(_NO_WAY_BACK, how):
             yield problem("no-undo", f"it can't be undone, so is that acceptable? {how}", line)
-    elif receipt.dialect in ("card", "note"):
+    elif receipt.traits.own_checker or "rollback" not in receipt.traits.places:
         return
-    elif risk == "high" or (changes and not receipt.commit and (line or receipt.dialect == "run")):
+    elif risk == "high" or (changes and not receipt.commit and (line or receipt.traits.lists_calls)):
         yield problem(
             "no-undo", "no way to undo it is given: how would it be rolled back, and by whom?", line
         )
-    elif changes and not receipt.commit and receipt.dialect in _OPEN_DIALECTS:
+    elif changes and not receipt.commit and "tier_details" in receipt.traits.places:
         yield problem("no-rollback", "add how to undo the change, or the commit to revert")
 
 
 def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator[Problem]:
-    if receipt.dialect not in (*_OPEN_DIALECTS, "kanban") or actions.performed:
+    if "artifact" not in receipt.traits.places or actions.performed:
         return
     has_artifact = receipt.artifacts or receipt.changed or receipt.commit
-    has_place = receipt.commit or receipt.branch or receipt.workspace or receipt.dialect == "kanban"
+    has_place = (
+        receipt.commit or receipt.branch or receipt.workspace or "workspace" not in receipt.traits.places
+    )
     if not (has_artifact and has_place) and not re.search(_NOTHING_WRITTEN, text):
         if not has_artifact:
             yield problem("no-artifact", "add the artifact: the file, link or commit that the work produced")
@@ -63,7 +63,7 @@ def tier_problems(
     text: str,
 ) -> Iterator[Problem]:
     """One problem for all that is essential and missing, and one for all that would help."""
-    if receipt.dialect not in _OPEN_DIALECTS:
+    if "tier_details" not in receipt.traits.places:
         return
     essential: dict[str, object] = {}
     helpful: dict[str, object] = {"a summary": receipt.summary or "title" in receipt.lines}
@@ -81,7 +81,7 @@ def tier_problems(
         helpful |= _needs_before_acting(receipt, actions, text)
     if risk == "high":
         essential["a rollback or mitigation"] = receipt.rollback and receipt.rollback.how
-    if receipt.dialect == "general":
+    if receipt.traits.free_form:
         helpful, essential = essential | helpful, {}
     for code, needs in (("high-needs", essential), ("tier-needs", helpful)):
         if missing := [need for need, given in needs.items() if not given]:

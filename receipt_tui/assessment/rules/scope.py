@@ -17,7 +17,7 @@ def scope_problems(receipt: Receipt, performed: list[Action]) -> Iterator[Proble
         return
     tools = _declared(receipt, "tool")
     # Only a run receipt's boundaries are flat bans. Elsewhere they mostly say "not until approved".
-    bans = [item.text for item in receipt.boundaries] if receipt.dialect == "run" else []
+    bans = [item.text for item in receipt.boundaries] if receipt.traits.lists_calls else []
     banned_tools = {ban.removeprefix("tool:").strip() for ban in bans}
     banned_words = {(kind, stem) for ban in bans if (kind := class_of_action(ban)) for stem in stems(ban)}
     for action in performed:

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from receipt_tui.reading.dialects import dialects
+from receipt_tui.reading.dialects.dialect import Labels
+from receipt_tui.reading.dialects.recognition import dialect_of
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.lists import read_lists
 from receipt_tui.reading.extract.prose import read_prose
@@ -24,17 +25,13 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
     for node in Node("list", 0, children=nodes).walk():
         node.text = with_plain_spaces(node.text)
     headings = title_lines(nodes, vocabulary) + title_lines(preamble, vocabulary)
-    labels = dialects.Labels(nodes + preamble)
-    dialect = dialects.dialect_of(labels)
-    earlier: list[Node] = []
-    if dialect == "kanban":
-        nodes, earlier = dialects.board_outline(nodes)
-    elif dialect == "general":
-        nodes, earlier = dialects.listed_entries_outline(nodes, vocabulary)
-    draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect)
+    labels = Labels(nodes + preamble)
+    dialect = dialect_of(labels)
+    nodes, earlier = dialect.current_and_earlier(nodes, vocabulary)
+    draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect.name)
     read_header(draft)
     read_lists(draft)
-    if dialect in ("general", "labelled", "kanban"):
+    if dialect.traits.has_prose:
         read_prose(draft)
     _name(draft, headings, vocabulary, file_name)
     shown = [node for name in _ONLY_SHOWN for node in draft.fields.nodes(name)]
@@ -42,7 +39,7 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
         draft.values["sections"] = sections_of(left, draft.values["title"])
     for entry in earlier:
         draft.add("history", Section(label="Earlier entry", text=entry.body(), line=entry.line))
-    dialects.add_structure(draft, labels)
+    dialect.add_structure(draft, labels)
     return draft.finish()
 
 
@@ -70,8 +67,8 @@ def entry_identity(nodes: list[Node], vocabulary: Vocabulary) -> tuple[str | Non
     )
     if task_id := task_id_of(fields, headings):
         return task_id.text, moment
-    labels = dialects.Labels(nodes)
-    if dialects.dialect_of(labels) == "general":
+    labels = Labels(nodes)
+    if dialect_of(labels).traits.free_form:
         return None, moment
     # Two cards, runs or notes are two receipts though neither has a task id: one must not hide the other.
     names = (labels.text(label) or "" for label in ("task", "run_id", "trace_id", "step"))

@@ -5,15 +5,17 @@ from typing import Any
 from receipt_tui.reading.labels.fields import Fields
 from receipt_tui.reading.phrases.wording import is_placeholder
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import Dialect, Item, Progress, Receipt, Sourced
+from receipt_tui.receipt.dialect_traits import TRAITS, DialectName
+from receipt_tui.receipt.receipt import Item, Progress, Receipt, Sourced
 
 _RECEIPT_FIELDS = frozenset(Receipt.model_fields) - {"id", "title", "task_id"}
 
 
 class Draft:
-    def __init__(self, fields: Fields, dialect: Dialect) -> None:
+    def __init__(self, fields: Fields, dialect: DialectName) -> None:
         self.fields = fields
         self.dialect = dialect
+        self.traits = TRAITS[dialect]
         self.conflicts: list[Item] = []
         self.progress: list[Progress] = []
         self.lines = {

@@ -39,7 +39,7 @@ def read_lists(draft: Draft) -> None:
 
 def _open_matters(draft: Draft, name: str, node: Node) -> None:
     # In a card's or a note's own list, whatever is listed is open, however it is worded.
-    literal = draft.dialect in ("card", "note") and name == "open_questions"
+    literal = (draft.traits.own_checker or draft.traits.has_slots) and name == "open_questions"
     over = []
     for member in members(node, literal=literal):
         if not literal and (is_closed(member) or (name.endswith("blockers") and does_not_block(member))):
@@ -131,7 +131,7 @@ def _actions(draft: Draft) -> None:
         calls = [
             each for each in node.children if child_text(each, "tool") or detail_text(each, "action_class")
         ]
-        if draft.dialect == "run":
+        if draft.traits.lists_calls:
             calls = list(members(node))
             draft.lines.setdefault("performed", node.line)
         elif len(calls) < len(node.children) or not calls:
@@ -149,7 +149,7 @@ def _actions(draft: Draft) -> None:
 def _approvals(draft: Draft) -> None:
     for node in draft.fields.nodes("claimed_approvals"):
         for claim in stated_actions.approvals_in(node):
-            if draft.dialect != "card" and stated_actions.is_awaited(claim):
+            if not draft.traits.own_checker and stated_actions.is_awaited(claim):
                 draft.progress.append("awaiting-approval")
                 draft.unused.append(Node("string", claim.line, node.label, claim.inline()))
             else:
@@ -168,11 +168,9 @@ def _rollback(draft: Draft) -> None:
         node = entry.node
         # Beside a list of risks, a mitigation lessens a risk; it doesn't undo the work.
         lessens = (
-            key_of(node.label) == key_of("mitigation")
-            and draft.dialect == "general"
-            and "risks" in draft.values
+            key_of(node.label) == key_of("mitigation") and draft.traits.free_form and "risks" in draft.values
         )
-        rollback = None if lessens else stated_actions.read_rollback(node, card=draft.dialect == "card")
+        rollback = None if lessens else stated_actions.read_rollback(node, card=draft.traits.own_checker)
         if rollback and "rollback" not in draft.values:
             draft.set("rollback", rollback, node.line)
         else:

@@ -90,7 +90,7 @@ def read_prose(draft: Draft) -> None:
     if (
         "blocked" in draft.progress
         and "blockers" not in values
-        and draft.dialect == "general"
+        and draft.traits.free_form
         and "status" in values
     ):
         draft.add("blockers", Item(text=f"Status: {values['status']}", line=draft.lines["status"]))

@@ -55,7 +55,7 @@ def _status(draft: Draft) -> None:
     if not status:
         # `Outcome: partial` is a status, and `Outcome: Moved the table` a summary.
         outcome = draft.values.get("summary", "")
-        if outcome and draft.dialect != "card" and len(outcome.split()) <= 2 and progress_of(outcome):
+        if outcome and not draft.traits.own_checker and len(outcome.split()) <= 2 and progress_of(outcome):
             draft.set("status", outcome, draft.lines["summary"])
             draft.progress += progress_of(outcome)
         return
