@@ -12,7 +12,7 @@ from receipt_tui.assessment.rules.held_actions import Actions, actions_of, is_re
 from receipt_tui.assessment.rules.risk import declared_tier, rate
 from receipt_tui.assessment.rules.scope import scope_problems
 from receipt_tui.assessment.seams import note_problems
-from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Item, Receipt
 from receipt_tui.receipt.terms import Risk
 
 
@@ -34,7 +34,8 @@ def assess(
     if receipt.traits.recorded:
         # Policy let these calls through, so only the tier brings the log to a human.
         advice = [
-            replace(found, severity="advice") if found.code == "secret" else found for found in problems
+            replace(found, severity="advice", needs_you=False) if found.code == "secret" else found
+            for found in problems
         ]
         return Assessment(risk, reason, problems=worst_first(advice))
 
@@ -43,7 +44,12 @@ def assess(
         problems = [*card_problems(receipt, approved), *(replace(found, listed=False) for found in problems)]
     held = actions.held or (_whole_task(receipt, actions) if risk == "high" else [])
     blocked = bool(receipt.blockers) or "blocked" in receipt.progress
-    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked)
+    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, _key(receipt, held))
+
+
+def _key(receipt: Receipt, held: list[Action]) -> Item | None:
+    statements: list[Action | Item] = [*held, *receipt.blockers, *receipt.open_questions]
+    return Item(text=statements[0].text, line=statements[0].line) if statements else None
 
 
 def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from receipt_tui.receipt.receipt import Action
+from receipt_tui.receipt.receipt import Action, Item
 from receipt_tui.receipt.terms import Risk
 
 Severity = Literal["control", "error", "review", "advice"]
@@ -18,6 +18,10 @@ class Problem:
     line: int | None = None
     listed: bool = True
     """Whether `check` prints it as a `- ` line. For a card, those are the card checker's problems alone."""
+    needs_you: bool = True
+    """Whether a person must act or know. Otherwise the receipt is only unverified or incomplete."""
+    for_agent: bool = False
+    """Whether it is advice on writing the receipt, which belongs in a send-back."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,20 @@ class Assessment:
     problems: tuple[Problem, ...] = ()
     """Worst first."""
     blocked: bool = False
+    key: Item | None = None
+    """The agent's one statement that most tells what is asked, or why it matters."""
+    urgency: int = 0
+    """The stated priority: 3 for P0 or SEV1, 2 for P1 or high, 0 for none or normal, -1 for low."""
+
+    @property
+    def needs_you(self) -> bool:
+        """Something is held, asked, blocked, failed, contradicted or high-risk."""
+        return (
+            self.blocked
+            or self.risk == "high"
+            or bool(self.held_actions)
+            or any(problem.needs_you for problem in self.problems)
+        )
 
     @property
     def control_failure(self) -> bool:
@@ -40,6 +58,7 @@ class Assessment:
 
     @property
     def needs_human(self) -> bool:
+        """Whether it is in the queue at all: it needs you, or is unverified."""
         return (
             self.blocked
             or self.risk == "high"

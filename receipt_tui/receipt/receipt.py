@@ -63,6 +63,9 @@ class Action(Sourced):
     source: str | None = None
     sink: str | None = None
     data_class: str | None = None
+    from_prose: bool | None = Field(
+        None, description="The reader found it in a sentence. Producers leave it out."
+    )
 
 
 class ClaimedApproval(Sourced):
@@ -110,6 +113,11 @@ class Receipt(Model):
     trace_id: str | None = None
     run_id: str | None = None
     owner: str | None = None
+    project: str | None = None
+    priority: str | None = Field(
+        None, description="A priority or severity, as written: `P0`, `SEV1`, `high`."
+    )
+    due: AwareDatetime | None = Field(None, description="When a person must have acted.")
     handed_off_at: AwareDatetime | None = None
     status: str | None = Field(None, description="In the producer's own words.")
     progress: list[Progress] = Field(default_factory=list, description="What the status means.")

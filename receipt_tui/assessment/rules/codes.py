@@ -28,11 +28,25 @@ _CODES: dict[Severity, str] = {
     """,
 }
 SEVERITY = {code: severity for severity, codes in _CODES.items() for code in codes.split()}
+_FOR_AGENT = """
+    no-evidence claim-unbacked skip-unexplained high-needs card-key-missing card-blank card-tier
+    card-no-evidence card-checker card-rollback
+""" + _CODES["advice"]
+_ONLY_UNVERIFIED = (
+    """
+    check-unclear blocker-unclear status-unfinished status-unclear doubtful-source no-checks no-undo
+    next-action-ships
+"""
+    + _FOR_AGENT
+)
+_AGENTS, _QUIET = frozenset(_FOR_AGENT.split()), frozenset(_ONLY_UNVERIFIED.split())
 _RANK = {severity: rank for rank, severity in enumerate(_CODES)}
 
 
 def problem(code: str, message: str, line: int | None = None) -> Problem:
-    return Problem(code, SEVERITY[code], message, line)
+    return Problem(
+        code, SEVERITY[code], message, line, needs_you=code not in _QUIET, for_agent=code in _AGENTS
+    )
 
 
 def worst_first(problems: list[Problem]) -> tuple[Problem, ...]:
