@@ -78,9 +78,9 @@ def _check_all(store: Store, names: tuple[str, ...], probe: bool) -> tuple[list[
         else:
             checked[place] = _check(store, *named, probe)
     if traced:
-        from receipt_tui.queue.traces import with_seams
+        from receipt_tui.queue.context import in_context
 
-        cases = with_seams(store, [named.case for named in traced.values()])
+        cases = in_context(store, [named.case for named in traced.values()])
         for (place, named), case in zip(traced.items(), cases, strict=True):
             checked[place] = _check(store, named.name, case, probe)
     return [checked[place] for place in range(len(checked))], missing

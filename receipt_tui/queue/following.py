@@ -21,8 +21,8 @@ _PROGRESS_SECONDS = 0.15
 _EVENT_DELAY_SECONDS = 0.12
 _SAVE_SECONDS = 30
 _LEAST_SCAN_GAP = 2.0
-# Scans are spaced by their own cost: a sixth of a percent of a core while events do the work, more once a scan
-# has found what no event told, and sooner still when folders have changed.
+# Scans are spaced by their own cost: they are rare while file events arrive, more frequent once a scan has
+# found a change that raised no event, and most frequent when folders have changed.
 _ROUTINE_GAP_PER_COST = 600
 _EVENTLESS_GAP_PER_COST = 30
 _PROMPTED_GAP_PER_COST = 4
@@ -149,7 +149,7 @@ class Follower:
         self._bell.poke()
 
     def _want_scan(self) -> None:
-        """For what happened between a scan and the start of its watch."""
+        """A change between a scan and the start of its watch raises no event, so another scan is due."""
         self._scan_wanted = True
         self._bell.poke()
 

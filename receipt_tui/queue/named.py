@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, StorageError
+from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.review.cases import Case, cases_from, open_case, read_cases
 from receipt_tui.review.documents import locate
 from receipt_tui.review.histories import Histories
@@ -18,6 +19,10 @@ class Named(NamedTuple):
     name: str
     """As the user would type it."""
     case: Case
+
+    @property
+    def receipt(self) -> Receipt:
+        return self.case.receipt
 
 
 def cases_named(
@@ -43,5 +48,5 @@ def cases_named(
 
 
 def case_in_hand(store: Store, data: bytes, label: str = "standard input") -> Named:
-    """Bytes that no file holds. Of a log, the newest receipt, as for a file."""
+    """Reads bytes that no file holds. A log gives its newest receipt, as a file does."""
     return Named(label, cases_from(store, Path(label), data, only=0)[0])

@@ -58,6 +58,6 @@ def _still_asleep(preferences: Preferences) -> dict[str, float]:
 
 
 def own_identity(store: Store) -> str:
-    """For show: it looks at no key. Empty when only the key could tell."""
+    """The operator's name for display, found without opening a key. It is empty when only the key could tell."""
     profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(store.home)
     return profile.identity if profile else ""

@@ -1,14 +1,12 @@
 """The queue: the inbox's rows, kept true to the files, the ledger and the clock. One thread at a time uses it."""
 
-import gc
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from receipt_tui.errors import StorageError
 from receipt_tui.queue.index import SHARDS, Basis, Index, shard_of
@@ -16,6 +14,7 @@ from receipt_tui.queue.row_table import RowTable
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.queue.workers import Workers
+from receipt_tui.storage.files import stamp_of
 from receipt_tui.storage.inbox.scan import Scan, scan_inbox, some_files
 from receipt_tui.storage.local.pipes import listeners
 from receipt_tui.storage.local.sqlite_ledger import Head
@@ -23,6 +22,7 @@ from receipt_tui.storage.store import Store
 
 Rows = dict[str, tuple[Row, ...]]
 
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _BATCH = 20
 _WORKERS_BATCH = 200
 _WORTH_WORKERS = 1_500
@@ -38,7 +38,7 @@ class Queue:
         self.last_scan = Scan()
         self._loose = loose
         self._index = Index(store.home, store.inbox)
-        self._reader = _reader_version(store)
+        self._reader = _short_hash((sorted(_source_stamps(_PACKAGE)), store.settings.labels))
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}
@@ -60,7 +60,7 @@ class Queue:
         )
 
     def summary(self) -> object:
-        """Differs whenever the snapshot would, and costs nothing."""
+        """A cheap value that changes whenever the snapshot would."""
         return (
             self._opened,
             self._scanned,
@@ -72,11 +72,11 @@ class Queue:
 
     @property
     def backlog(self) -> int:
-        """Files to read and seams to check."""
+        """The number of files left to read and seams left to check."""
         return len(self._unread) + len(self.table.seams_due)
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
-        """Everything at once, for a command. `progress` gets the files done and the files to do."""
+        """Bring every row up to date, for a command. `progress` gets the files done and the files to do."""
         try:
             self.open()
             self.repair()
@@ -102,16 +102,12 @@ class Queue:
         ledger = self.store.ledger
         self._head, self._trust = ledger.head(), _trust_version(self.store)
         runs: list[list[Row]] = []
-        gc.disable()  # Collections in the middle of making 100,000 rows would double the time.
-        try:
-            for shard in () if self._loose else range(SHARDS):
-                found = self._index.load(shard)
-                if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
-                    self._saved[shard] = found[0]
-                    runs.append(found[1])
-            self.table = RowTable(runs)
-        finally:
-            gc.enable()
+        for shard in () if self._loose else range(SHARDS):
+            found = self._index.load(shard)
+            if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
+                self._saved[shard] = found[0]
+                runs.append(found[1])
+        self.table = RowTable(runs)
         self.table.lapse(time.time())
         for basis in set(self._saved.values()):
             behind = {shard for shard, other in self._saved.items() if other == basis}
@@ -124,17 +120,17 @@ class Queue:
         return True
 
     def mark(self, files: Iterable[str]) -> None:
-        """To be read again."""
+        """Add files to the backlog."""
         self._unread.update(dict.fromkeys(files))
 
     def scan(self) -> set[str]:
-        """Returns the files that it was the first to find new or gone."""
+        """Compare the inbox with the rows. Returns the new and deleted files that no event had told of."""
         scanned, self._scanner = self._scanner and self._scanner.take(), None
         self.last_scan = scan = scanned or scan_inbox(self.store.inbox, subfolders=not self._loose)
         known, found = self.table.by_file, zip(scan.files, scan.stamps, strict=True)
         unseen = known.copy()
         changed = [file for file, stamp in found if not (row := unseen.pop(file, None)) or row.stamp != stamp]
-        del scan.files[:], scan.stamps[:]  # The rows have them.
+        del scan.files[:], scan.stamps[:]  # The rows hold the same values, so this frees memory.
         gone = set(unseen)
         news = gone.union(file for file in changed if file not in known and file not in self._unread)
         self.mark(changed)
@@ -150,11 +146,11 @@ class Queue:
         if ledger.reaches(self._head):
             self.read_now(self._files_touched_since(self._head.seq if trust == self._trust else 0))
         else:
-            self.mark(self.table.by_file)  # It has been restored from a backup.
+            self.mark(self.table.by_file)  # The ledger has been restored from a backup.
         self._head, self._trust = head, trust
 
     def look_in_on_agents(self) -> None:
-        """One that dies says nothing."""
+        """Re-read the rows of agents that have died or timed out, since neither writes to the ledger."""
         if self.table.awaited:
             alive, now = listeners(self.store.home), time.time()
             rows = self.table.awaited.values()
@@ -163,14 +159,14 @@ class Queue:
             )
 
     def read_now(self, files: Iterable[str]) -> None:
-        """Ahead of the backlog, as far as one batch goes."""
+        """Read one batch of these files at once. The rest join the backlog."""
         urgent = list(files)
         self.mark(urgent)
         if urgent:
             self._read(urgent[:_BATCH])
 
     def read_some(self) -> None:
-        """A part of the backlog, small enough for the caller to stay responsive."""
+        """Read a part of the backlog, small enough for the caller to stay responsive."""
         if self._workers and self._workers.finished:
             self._workers = None
             self._read(list(islice(self._unread, _BATCH)))
@@ -199,7 +195,7 @@ class Queue:
             if saved.trust != basis.trust or saved.head.seq < basis.head.seq - _MOST_ENTRIES_BEHIND
         }
         shards: dict[int, list[Row]] = {shard: [] for shard in due}
-        # In queue order, which the next start relies on.
+        # The next start relies on each shard being in queue order.
         for row in self.table.ordered if due else ():
             if (shard := shard_of(row.file)) in due and row.file not in self._unread:
                 shards[shard].append(row)
@@ -236,7 +232,7 @@ class Queue:
             self._unread.pop(file, None)
 
     def _accept(self, found: Rows) -> None:
-        """A worker's rows, unless something newer is known. What is left unread is read again at the end."""
+        """Take a worker's rows, unless the file or its history changed meanwhile. Those stay in the backlog."""
         current = {
             file: rows
             for file, rows in found.items()
@@ -260,22 +256,18 @@ class Queue:
         )
 
     def _seam_between(self, before: Row, after: Row) -> str:
-        from receipt_tui.queue.context import seam_problems
+        from receipt_tui.queue.chains import seam_failure
 
-        problems = seam_problems(self.store, before, after)
-        return f"seam failed: {problems[0].message}" if problems else ""
-
-
-def _reader_version(store: Store) -> str:
-    """Rows are stale once the code that made them has changed, which a checkout does without a new version."""
-    package = Path(__file__).parent.parent
-    sources = _source_stamps(package)
-    return _short_hash((sorted(sources), store.settings.labels))
+        return seam_failure(self.store, before, after)
 
 
-def _source_stamps(folder: Path) -> list[tuple[str, int, int]]:
-    files = [path for path in folder.rglob("*.*") if path.suffix != ".pyc"]
-    return [(path.name, (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+def _source_stamps(folder: str) -> Iterator[tuple[str, int]]:
+    """Covers every code and data file, since a checkout changes how rows are made without a new version."""
+    for entry in os.scandir(folder):
+        if not entry.is_dir():
+            yield entry.path, stamp_of(entry.stat())
+        elif entry.name != "__pycache__":
+            yield from _source_stamps(entry.path)
 
 
 def _trust_version(store: Store) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
+from typing import TypeVar
 
-from receipt_tui.queue.rows import Row
+from receipt_tui.queue.rows import Link, Row
 from receipt_tui.receipt.terms import State
 
+Member = TypeVar("Member", Row, Link)
 SeamCheck = Callable[[Row, Row], str | None]
 """What the seam before a row lost, or "". None puts the check off, and the row stays as it is."""
 
@@ -19,15 +21,15 @@ def task_family(row: Row) -> str:
     )
 
 
-def in_chain_order(rows: Iterable[Row]) -> list[Row]:
+def in_chain_order(rows: Iterable[Member]) -> list[Member]:
     notes = [row for row in rows if row.step is not None]
     numbered = all(row.step for row in notes)
     return sorted(notes, key=lambda row: (row.step if numbered else 0, row.at, row.file, row.part))
 
 
-def predecessors(chain: list[Row]) -> dict[Row, Row]:
+def predecessors(chain: list[Member]) -> dict[Member, Member]:
     """A step that ran twice follows the step before it both times."""
-    before: dict[Row, Row] = {}
+    before: dict[Member, Member] = {}
     for earlier, later in pairwise(chain):
         if not later.step or later.step != earlier.step:
             before[later] = earlier

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
 from receipt_tui.review.histories import Histories, utc_now
@@ -26,17 +27,15 @@ def read_rows(store: Store, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
         started, cases = time.time(), []
         with suppress(FileNotFoundError):
             cases = read_cases(store, store.inbox / file, histories)
-        found[file] = tuple(row_of(case, file, started) for case in cases)
+        found[file] = tuple(_row_of(case, file, started) for case in cases)
     return found
 
 
-def row_of(case: Case, file: str, read_at: float = 0) -> Row:
+def _row_of(case: Case, file: str, read_at: float) -> Row:
     receipt, assessment, waiting = case.receipt, case.assessment, case.history.waiting
     headline = _headline(case)
     until = approved_until(case.history, utc_now()) if case.state == "approved" else None
     fresh = _FRESH_SECONDS if case.modified % 1 else _FRESH_SECONDS_WITHOUT_FRACTIONS
-    # Prose that names a trace is a link of it too, one that has lost its slots.
-    chained = receipt.trace_id and (receipt.note or receipt.traits.free_form)
     return Row(
         file=file,
         part=case.reference.part,
@@ -57,11 +56,17 @@ def row_of(case: Case, file: str, read_at: float = 0) -> Row:
         at=case.at.timestamp(),
         control_failure=assessment.control_failure,
         trace_id=_cell(receipt.trace_id),
-        step=((receipt.note and receipt.note.step) or 0) if chained else None,
+        step=step_of(receipt),
         waiting=len(waiting),
         deadline=min((hold.deadline.timestamp() for hold in waiting), default=0),
         expires=until.timestamp() if until else 0,
     )
+
+
+def step_of(receipt: Receipt) -> int | None:
+    """Prose that names a trace is a link of it too, though it has lost its slots. See `Row.step`."""
+    chained = receipt.trace_id and (receipt.note or receipt.traits.free_form)
+    return ((receipt.note and receipt.note.step) or 0) if chained else None
 
 
 def _cell(text: str | None) -> str:

@@ -16,16 +16,16 @@ _SEAMS_AT_ONCE = 50
 
 class RowTable:
     def __init__(self, runs: Iterable[Iterable[Row]] = ()) -> None:
-        """Each run is in queue order. A sort would hold every row's key at once, and the process would stay larger."""
+        """Each run is in queue order already. They are merged, since a sort would hold every row's key in memory."""
         self.ordered = list(merge(*runs, key=queue_order))
         self.by_file = {row.file: row for row in self.ordered}
-        """Any one row of each file. Few files have more, and a tuple for each would take a tenth of the memory."""
+        """One row of each file. Only logs have more, and a tuple for every file would add a tenth to the memory."""
         in_logs = sorted(row for row in self.ordered if row.part)
         self._logs = {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
         self.awaited = {row.key: row for row in self.ordered if row.waiting}
         self.lapsed = sum(row.state == "expired" for row in self.ordered)
         self.changed_files: set[str] = set()
-        """Since the caller last cleared it."""
+        """The files whose rows changed since the caller last cleared this set."""
         self.version = 0
         self.seams_due: dict[tuple[str, int], Row] = {}
         self._next_expiry = 0.0

@@ -62,6 +62,15 @@ class Row(NamedTuple):
         return self.state in OPEN_STATES or self.waiting > 0
 
 
+class Link(NamedTuple):
+    """A handoff note's place in its chain, which its row and its case both give."""
+
+    step: int | None
+    at: float
+    file: str
+    part: int
+
+
 def queue_order(row: Row) -> tuple[int, float, str, int]:
     """Open before settled, then by risk, then by urgency, then oldest first."""
     if row.control_failure:

@@ -34,11 +34,11 @@ class Workers(Generic[Result]):
 
     @property
     def finished(self) -> bool:
-        """What a failed worker left undone is for the caller to do, which then meets the error itself."""
+        """The caller does whatever a failed worker left undone, and so meets the error itself."""
         return not self._running
 
     def take(self, seconds: float | None = None) -> Result | None:
-        """One result, in no set order. None when a worker has ended, or that time has."""
+        """One result, in no set order. None means that a worker has ended or that the time is up."""
         with suppress(Empty):
             result = self._results.get(timeout=seconds)
             self._running -= result is None
@@ -71,7 +71,7 @@ def _serve() -> None:
     with suppress(EOFError, ReceiptError):
         while True:
             work, job = pickle.load(sys.stdin.buffer)
-            # Wrapped, so that it is read in one piece: each small read would wait its turn at a busy console.
+            # Pickled twice, so that a busy console reads it in one piece and not in many small, slow reads.
             pickle.dump(pickle.dumps(work(job)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+import receipt_tui
 from receipt_tui.assessment.assess import assess
 from receipt_tui.queue import queue, row_building
 from receipt_tui.queue.queue import Queue
@@ -113,6 +114,25 @@ def test_new_labels_make_the_files_be_read_again(store, inbox):
     assert not Queue(store).refresh().rows[0].blocked
     (store.home / "config.toml").write_text('[labels]\nblockers = ["Snags"]\n')
     assert Queue(Store()).refresh().rows[0].blocked
+
+
+@pytest.mark.parametrize("name", ["rules.py", "new/folder/words.toml"])
+def test_a_change_to_any_file_of_the_program_makes_the_files_be_read_again(
+    store, inbox, tmp_path, monkeypatch, files_read, name
+):
+    assert os.path.samefile(queue._PACKAGE, receipt_tui.__path__[0])
+    source = tmp_path / "package" / name
+    source.parent.mkdir(parents=True)
+    source.write_text("one")
+    monkeypatch.setattr(queue, "_PACKAGE", str(tmp_path / "package"))
+    aged(write_card(inbox))
+    states(store)
+    write_card(source.parent / "__pycache__")
+    states(store)
+    assert files_read == ["card.json"]
+    source.write_text("other")
+    states(store)
+    assert files_read == ["card.json"] * 2
 
 
 def test_read_only_writes_no_home(inbox):
