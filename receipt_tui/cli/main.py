@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from receipt_tui.cli.options import Place, inbox_option, require_terminal
+from receipt_tui.console import garbage
 from receipt_tui.errors import ReceiptError, Refused, TimedOut
 
 # Each command is the function `NAME_command` in the module given.
@@ -98,6 +99,7 @@ def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> 
 
 
 def main() -> None:
+    garbage.collect_rarely()
     try:
         receipt_tui(prog_name="receipt-tui")
     except Exception as error:

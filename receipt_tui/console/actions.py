@@ -1,82 +1,89 @@
 """Every action of the console. Keys, the footer, the palette, the help and docs/keys.md all come from here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Literal, NamedTuple
 
 from receipt_tui.errors import BadInput
 
 
 class Action(NamedTuple):
     name: str
-    keys: tuple[str, ...]
+    keys: str
+    handler: str
+    """A function in `commands/`, which takes the page. It is imported on first use, to keep the start quick."""
+    needs: Literal["page", "queue", "row", "receipt", "marks"]
+    """Any page; the main screen; a row at its cursor; that row's receipt read; or else some marks."""
     help: str
-    group: str
+    argument: object = None
+
+    def function(self) -> Callable[..., object]:
+        function: Callable[..., object] = resolve_name(f"receipt_tui.console.commands.{self.handler}")
+        return function
 
 
-_GROUPS = {
+# fmt: off
+GROUPS = {
     "Decide": [
-        ("approve", "a", "Approve, with scope and expiry; or the marked ones below high risk"),
-        ("reject", "x", "Reject with a reason that the agent reads"),
-        ("send_back", "b", "Send back, with its problems as the reason"),
-        ("answer", "r", "Answer its open questions and send it back, allowing nothing"),
-        ("dismiss", "m", "Dismiss: seen, nothing to approve"),
-        ("revoke", "u", "Revoke a live approval"),
+        Action("approve", "a", "decide.approve", "marks", "Approve, with scope and expiry; or the marked ones"),
+        Action("reject", "x", "decide.reject", "marks", "Reject with a reason that the agent reads"),
+        Action("send_back", "b", "decide.send_back", "marks", "Send back, with its problems as the reason"),
+        Action("answer", "r", "decide.answer", "receipt", "Answer its open questions, allowing nothing"),
+        Action("dismiss", "m", "decide.dismiss", "marks", "Dismiss: seen, nothing to approve"),
+        Action("revoke", "u", "decide.revoke", "receipt", "Revoke a live approval"),
     ],
     "Inspect": [
-        ("open", "enter", "Go into the panes; there, open the source line or log of a reading"),
-        ("raw", "v", "The raw file, at the selected reading"),
-        ("log", "o", "Open an evidence log"),
-        ("probe", "p", "Check the receipt's claims against the disk"),
-        ("changes", "d", "What changed since the decision"),
-        ("trace", "c", "The trace: facts, constraints and questions across its agents"),
-        ("timeline", "T", "All receipts and decisions of this task in time order"),
-        ("history", "H", "Live approvals and past decisions"),
-        ("copy_path", "y", "Copy the path"),
-        ("copy_summary", "Y", "Copy the summary"),
+        Action("open", "enter", "inspect.open_selected", "receipt", "Go into the panes; there, open a line or log"),
+        Action("raw", "v", "inspect.raw", "receipt", "The raw file, at the selected line"),
+        Action("log", "o", "inspect.log", "receipt", "Open an evidence log"),
+        Action("probe", "p", "inspect.probe", "receipt", "Check the receipt's claims against the disk"),
+        Action("changes", "d", "inspect.changes", "receipt", "What changed since the decision"),
+        Action("trace", "c", "inspect.trace", "receipt", "The trace: facts, limits and questions across agents"),
+        Action("timeline", "T", "inspect.timeline", "receipt", "This task's receipts and decisions in time order"),
+        Action("history", "H", "inspect.history", "queue", "Live approvals and past decisions"),
+        Action("copy_path", "y", "inspect.copy_path", "receipt", "Copy the path"),
+        Action("copy_summary", "Y", "inspect.copy_summary", "receipt", "Copy the summary"),
     ],
     "Organise": [
-        ("filter", "/", "Filter, as in status:held risk:high -owner:bot refund"),
-        ("status", "s", "Cycle the status filter"),
-        ("waiting", "w", "Only those with a waiting agent, or all again"),
-        ("task", "t", "Only this task, or all again"),
-        ("filters", "f", "Use or delete a saved filter"),
-        ("save_filter", "F", "Save the filter under a name"),
-        ("mark", "space", "Mark or unmark, to decide or snooze several at once"),
-        ("mark_all", "*", "Mark everything listed"),
-        ("snooze", "n", "Snooze, or wake a snoozed one"),
-        ("snoozed", "N", "List the snoozed ones, or the queue again"),
+        Action("filter", "/", "organise.edit_filter", "queue", "Filter, as in risk:high -owner:bot refund"),
+        Action("status", "s", "organise.status", "queue", "Cycle the status filter"),
+        Action("waiting", "w", "organise.waiting", "queue", "Only those with a waiting agent, or all again"),
+        Action("task", "t", "organise.task", "row", "Only this task, or all again"),
+        Action("filters", "f", "organise.filters", "queue", "Use or delete a saved filter"),
+        Action("save_filter", "F", "organise.save_filter", "queue", "Save the filter under a name"),
+        Action("mark", "space", "organise.mark", "row", "Mark or unmark, to decide or snooze several at once"),
+        Action("mark_all", "*", "organise.mark_all", "queue", "Mark everything listed"),
+        Action("snooze", "n", "organise.snooze", "marks", "Snooze, or wake a snoozed one"),
+        Action("snoozed", "N", "organise.snoozed", "queue", "List the snoozed ones, or the queue again"),
     ],
     "Move": [
-        ("down", "j down", "Down"),
-        ("up", "k up", "Up"),
-        ("page_down", "pagedown ctrl+d", "A page down"),
-        ("page_up", "pageup ctrl+u", "A page up"),
-        ("top", "g home", "To the top"),
-        ("bottom", "G end", "To the bottom"),
-        ("next_receipt", "J", "The next receipt, without leaving the pane"),
-        ("previous_receipt", "K", "The previous receipt, without leaving the pane"),
-        ("next_pane", "tab", "The next pane"),
-        ("previous_pane", "shift+tab", "The previous pane"),
-        ("right", "l right", "The pane or tab to the right"),
-        ("left", "h left", "The pane or tab to the left"),
-        ("evidence", "1", "The Evidence pane"),
-        ("boundaries", "2", "The Boundaries pane"),
-        ("rollback", "3", "The Rollback pane"),
-        ("zoom", "z", "Zoom the pane"),
+        Action("down", "j down", "move.scroll", "page", "Down", "down"),
+        Action("up", "k up", "move.scroll", "page", "Up", "up"),
+        Action("page_down", "pagedown ctrl+d", "move.scroll", "page", "A page down", "page_down"),
+        Action("page_up", "pageup ctrl+u", "move.scroll", "page", "A page up", "page_up"),
+        Action("top", "g home", "move.scroll", "page", "To the top", "top"),
+        Action("bottom", "G end", "move.scroll", "page", "To the bottom", "bottom"),
+        Action("next_receipt", "J", "move.step_receipt", "queue", "The next receipt, from a pane too", 1),
+        Action("previous_receipt", "K", "move.step_receipt", "queue", "The previous receipt", -1),
+        Action("next_pane", "tab", "move.cycle_panes", "queue", "The next pane", 1),
+        Action("previous_pane", "shift+tab", "move.cycle_panes", "queue", "The previous pane", -1),
+        Action("right", "l right", "move.sideways", "queue", "The pane or tab to the right", 1),
+        Action("left", "h left", "move.sideways", "queue", "The pane or tab to the left", -1),
+        Action("evidence", "1", "move.to_pane", "queue", "The Evidence pane", 0),
+        Action("boundaries", "2", "move.to_pane", "queue", "The Boundaries pane", 1),
+        Action("rollback", "3", "move.to_pane", "queue", "The Rollback pane", 2),
+        Action("zoom", "z", "move.zoom", "queue", "Zoom the pane"),
     ],
     "General": [
-        ("help", "?", "Keys and symbols"),
-        ("palette", ": ctrl+p", "Find an action by name"),
-        ("theme", "L", "Switch between light and dark"),
-        ("back", "escape", "Back: leave the page, zoom or pane, then clear marks, then the filter"),
-        ("quit", "q", "Quit; on another page, go back"),
+        Action("help", "?", "general.show_help", "page", "Keys and symbols"),
+        Action("palette", ": ctrl+p", "general.palette", "page", "Find an action by name"),
+        Action("theme", "L", "general.theme", "page", "Switch between light and dark"),
+        Action("back", "escape", "move.back", "page", "Leave the page or pane, then clear marks, then the filter"),
+        Action("quit", "q", "move.leave", "page", "Quit; on another page, go back"),
     ],
 }
-GROUPS = {
-    group: [Action(name, tuple(keys.split()), help, group) for name, keys, help in rows]
-    for group, rows in _GROUPS.items()
-}
+# fmt: on
 ACTIONS = {action.name: action for actions in GROUPS.values() for action in actions}
 _SHORT_NAMES = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup"}
 _NAMED_KEYS = {
@@ -99,17 +106,16 @@ class Keymap:
                     raise BadInput(f"{file}: '{key}' is not a key; write it as in A, ctrl+a, f5 or space")
                 if chosen.setdefault(key, name) != name:
                     raise BadInput(f"{file}: [keys] gives '{key}' to both {chosen[key]} and {name}")
-        defaults = {key: name for name in ACTIONS.keys() - remapped.keys() for key in ACTIONS[name].keys}
-        self._actions = defaults | chosen
-
-    def action_for(self, key: str) -> str | None:
-        return self._actions.get(key)
+        defaults = {
+            key: name for name in ACTIONS.keys() - remapped.keys() for key in ACTIONS[name].keys.split()
+        }
+        self.actions = defaults | chosen
 
     def keys_of(self, action: str) -> list[str]:
-        return [_SHORT_NAMES.get(key, key) for key, name in self._actions.items() if name == action]
+        return [_SHORT_NAMES.get(key, key) for key, name in self.actions.items() if name == action]
 
     def key_of(self, action: str) -> str:
-        """An action that has lost its key is still in the palette."""
+        """An action whose key was given to another is named as the palette finds it."""
         return next(iter(self.keys_of(action)), f":{action}")
 
 

@@ -1,14 +1,10 @@
-"""The bell, the toast and the terminal's title. None of them takes the focus."""
+"""The beep, the toast and the terminal's title. None of them takes the focus."""
 
-from typing import TYPE_CHECKING
-
+from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.receipt.terms import counted
-
-if TYPE_CHECKING:
-    from receipt_tui.console.app import ConsoleApp
 
 QUIET_SECONDS = 3.0
 # The first alert follows its row after a moment, so that a burst of files makes one.
@@ -16,7 +12,7 @@ _GATHER_SECONDS = 0.15
 
 
 class Alerts:
-    def __init__(self, app: "ConsoleApp") -> None:
+    def __init__(self, app: KeyedApp) -> None:
         self._app = app
         self._pending = News()
         self._scheduled = False

@@ -5,37 +5,35 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from receipt_tui.console.actions import ACTIONS
+from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.selection import Selection
 
 if TYPE_CHECKING:
-    from receipt_tui.console.app import ConsoleApp
     from receipt_tui.console.content.shown import Shown
 
 _READ_ONLY = "Read-only: start without --read-only to change anything"
-_ON_MARKS = {"approve", "reject", "dismiss", "send_back", "snooze"}
-_ON_THE_LIST = {"filter", "status", "waiting", "filters", "save_filter", "snoozed", "mark_all", "history"}
 
 
-def why_not(app: "ConsoleApp", selection: Selection, action: str) -> str | None:
-    group = ACTIONS[action].group
-    if group == "Decide" and (reason := why_not_sign(app)):
+def why_not(app: KeyedApp, selection: Selection, action: str) -> str | None:
+    needs = ACTIONS[action].needs
+    if ACTIONS[action].handler.startswith("decide.") and (reason := why_not_sign(app)):
         return reason
     if app.store.read_only and action in ("snooze", "save_filter"):
         return _READ_ONLY
     if action == "save_filter" and not selection.filter:
         return f"There is no filter to save: {app.keymap.key_of('filter')} sets one"
-    if action == "snoozed" and not (selection.listing.snoozed or selection.wish.only_snoozed):
+    if action == "snoozed" and not (selection.listing.snoozed or selection.request.only_snoozed):
         return "Nothing is snoozed"
-    if group in ("Move", "General") or action in _ON_THE_LIST or (selection.marks and action in _ON_MARKS):
+    if needs in ("page", "queue") or (selection.marks and needs == "marks"):
         return None
     if not selection.listing.rows:
         return None if action == "task" and selection.filter else "No receipt is selected"
     if selection.shown:
         return _why_not_on(selection.shown, action)
-    return None if action == "mark" else "This receipt has not been read yet"
+    return None if needs == "row" else "This receipt has not been read yet"
 
 
-def why_not_sign(app: "ConsoleApp") -> str | None:
+def why_not_sign(app: KeyedApp) -> str | None:
     if app.store.read_only:
         return _READ_ONLY
     return "The last decision is still being signed" if app.signing else None
@@ -89,7 +87,7 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
 
 
 def _may_have_live_approval(shown: "Shown") -> bool:
-    """Signing checks it properly."""
+    """A quick guess for the footer. Signing makes the full check."""
     case, now = shown.case, datetime.now(UTC)
     standing = any(case.history.status(each, now) in ("live", "void") for each in case.history.approvals)
     latest = case.earlier[-1].decision if case.earlier and not case.history.decisions else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from receipt_tui.console.news import News, NewsDesk
+from receipt_tui.console.news import News, NewsTracker
 from receipt_tui.queue.following import Follower
 from receipt_tui.queue.query import Haystack, Query
 from receipt_tui.queue.rows import Row
@@ -21,7 +21,7 @@ _FIRST_SCREEN_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Wish:
+class ListingRequest:
     """What the operator wants listed."""
 
     query: Query = field(default_factory=Query)
@@ -31,7 +31,7 @@ class Wish:
 
 class Listing(NamedTuple):
     snapshot: Snapshot = Snapshot()
-    wish: Wish = Wish()
+    request: ListingRequest = ListingRequest()
     rows: Sequence[Row] = ()
     hidden_high: int = 0
     snoozed: Sequence[Row] = ()
@@ -57,14 +57,14 @@ Delivery = Listing | News | Exception
 
 
 class Feed:
-    """Follows the inbox while it is open. A newer snapshot or wish replaces one that is still waiting."""
+    """Follows the inbox while it is open. A newer snapshot or request replaces one that still waits."""
 
     def __init__(self, store: Store) -> None:
         self.cursor: Row | None = None
         self.drawn = threading.Event()
         """The console sets it once its first panes are on the screen."""
-        self._snapshot, self._wish, self._last = Snapshot(), Wish(), Listing()
-        self._searched, self._candidates = (self._snapshot, self._wish), _Candidates()
+        self._snapshot, self._request, self._last = Snapshot(), ListingRequest(), Listing()
+        self._searched, self._candidates = (self._snapshot, self._request), _Candidates()
         self._crash: Exception | None = None
         self._due, self._stopping = threading.Event(), False
         self._follower = Follower(store, self._take_snapshot, self._take_crash)
@@ -84,15 +84,15 @@ class Feed:
         self._due.set()
         threading.Thread(target=self._run, args=(deliver,), name="feed", daemon=True).start()
 
-    def ask(self, wish: Wish) -> None:
-        self._wish = wish
+    def ask(self, request: ListingRequest) -> None:
+        self._request = request
         self._due.set()
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._due.set()
         if snapshot.rows and (snapshot.loaded or snapshot.unread):
-            # More reading and the start of the watch would only take the interpreter from the first screen.
+            # The first screen is drawn sooner if this thread waits before it reads on and starts the watch.
             self.drawn.wait(_FIRST_SCREEN_SECONDS)
             self.drawn.set()
 
@@ -101,51 +101,53 @@ class Feed:
         self._due.set()
 
     def _run(self, deliver: Callable[[Delivery], object]) -> None:
-        news_store = NewsDesk()
+        tracker = NewsTracker()
         try:
             while self._due.wait() and not self._stopping:
                 self._due.clear()
                 if self._crash:
                     raise self._crash
                 snapshot = self._snapshot
-                if listing := self._list(snapshot, self._wish, deliver):
+                if listing := self._list(snapshot, self._request, deliver):
                     self._last = listing
                     deliver(listing)
                     self._due.wait(_PAINT_SECONDS)
-                if news := news_store.since_last(snapshot):
+                if news := tracker.since_last(snapshot):
                     deliver(news)
         except Exception as error:
             deliver(error)
 
-    def _list(self, snapshot: Snapshot, wish: Wish, deliver: Callable[[Listing], object]) -> Listing | None:
-        """None when the operator has typed on meanwhile."""
-        if snapshot is not self._searched[0] or not _same_candidates(wish, self._searched[1]):
-            self._searched, self._candidates = (snapshot, wish), _candidates(snapshot, wish)
+    def _list(
+        self, snapshot: Snapshot, request: ListingRequest, deliver: Callable[[Listing], object]
+    ) -> Listing | None:
+        """Returns None when the operator has changed the request in the meantime."""
+        if snapshot is not self._searched[0] or not _same_candidates(request, self._searched[1]):
+            self._searched, self._candidates = (snapshot, request), _candidates(snapshot, request)
         snoozed = self._candidates.snoozed
-        rows = self._search(snapshot, wish, deliver) if wish.query.terms else self._candidates.rows
+        rows = self._search(snapshot, request, deliver) if request.query.terms else self._candidates.rows
         if rows is None:
             return None
-        accounted_for = _high(rows) + (0 if wish.only_snoozed else _high(snoozed))
+        accounted_for = _high(rows) + (0 if request.only_snoozed else _high(snoozed))
         hidden_high = _high(snapshot.rows) - accounted_for
         cursor = self.cursor
         return Listing(
-            snapshot, wish, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
+            snapshot, request, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
         )
 
     def _search(
-        self, snapshot: Snapshot, wish: Wish, deliver: Callable[[Listing], object]
+        self, snapshot: Snapshot, request: ListingRequest, deliver: Callable[[Listing], object]
     ) -> list[Row] | None:
         last, snoozed = self._last, self._candidates.snoozed
         rows: list[Row] = []
-        preview_due = wish.query != last.wish.query
+        preview_due = request.query != last.request.query
         for chunk in self._candidates.chunks:
-            if wish is not self._wish:
+            if request is not self._request:
                 return None
             if preview_due and len(rows) >= _SCREENFUL:
                 preview_due = False
-                deliver(Listing(snapshot, wish, rows.copy(), last.hidden_high, snoozed, complete=False))
+                deliver(Listing(snapshot, request, rows.copy(), last.hidden_high, snoozed, complete=False))
                 self._due.wait(_PAINT_SECONDS)
-            rows += wish.query.select(chunk)
+            rows += request.query.select(chunk)
         return rows
 
 
@@ -155,19 +157,19 @@ def index_of(rows: Sequence[Row], row: Row) -> int | None:
     return index if index < len(rows) and rows[index].key == row.key else None
 
 
-def is_snoozed(row: Row, wish: Wish) -> bool:
-    return row.digest in wish.snoozes and row.is_open and not row.waiting
+def is_snoozed(row: Row, request: ListingRequest) -> bool:
+    return row.digest in request.snoozes and row.is_open and not row.waiting
 
 
 def _high(rows: Sequence[Row]) -> int:
     return Snapshot(rows).open_count("high")
 
 
-def _candidates(snapshot: Snapshot, wish: Wish) -> _Candidates:
-    rows = snapshot.rows if wish.query.reaches_settled else snapshot.rows[: snapshot.open_count()]
-    snoozes = wish.snoozes
-    asleep = [row for row in rows if row.digest in snoozes and is_snoozed(row, wish)] if snoozes else []
-    if wish.only_snoozed:
+def _candidates(snapshot: Snapshot, request: ListingRequest) -> _Candidates:
+    rows = snapshot.rows if request.query.reaches_settled else snapshot.rows[: snapshot.open_count()]
+    snoozes = request.snoozes
+    asleep = [row for row in rows if row.digest in snoozes and is_snoozed(row, request)] if snoozes else []
+    if request.only_snoozed:
         rows = asleep
     elif asleep:
         rows = list(rows)
@@ -176,12 +178,12 @@ def _candidates(snapshot: Snapshot, wish: Wish) -> _Candidates:
     return _Candidates(rows, asleep)
 
 
-def _same_candidates(new: Wish, old: Wish) -> bool:
+def _same_candidates(new: ListingRequest, old: ListingRequest) -> bool:
     return new.query.reaches_settled == old.query.reaches_settled and replace(new, query=old.query) == old
 
 
 def _follow(cursor: Row | None, rows: Sequence[Row]) -> Row | None:
-    """By name, or else by content, which is how a renamed file is known."""
+    """Finds the cursor's row by its name or, if the file was renamed, by its content."""
     if not cursor:
         return None
     if (index := index_of(rows, cursor)) is not None:

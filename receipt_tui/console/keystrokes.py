@@ -12,7 +12,7 @@ class Keystrokes:
 
     def __init__(self) -> None:
         self.burst = 0
-        """How many keys came hard on each other's heels before the one being handled."""
+        """How many keys in a row arrived within `BURST_SECONDS` of each other, before the present one."""
         self._handled = float("-inf")
         self._queued: deque[float] = deque()
 

@@ -1,10 +1,10 @@
 """Opening the console. The inbox is already being read while Textual loads."""
 
-import gc
 import os
 import sys
 from typing import TYPE_CHECKING
 
+from receipt_tui.console import garbage
 from receipt_tui.console.actions import Keymap
 from receipt_tui.console.feed import Feed
 from receipt_tui.storage.store import Store
@@ -21,7 +21,7 @@ def open_console(store: Store, signer: "Signer | None" = None) -> None:
         from receipt_tui.console.app import ConsoleApp
 
         app = ConsoleApp(store, feed, keymap, signer)
-        _start_collecting_garbage()
+        garbage.collect_rarely()
         app.run()
     if app.crash:
         raise app.crash
@@ -32,15 +32,8 @@ def _tune_for_latency() -> None:
     os.environ.setdefault("TEXTUAL_FPS", "500")
     os.environ.setdefault("TEXTUAL_ANIMATIONS", "none")
     os.environ.setdefault("ESCDELAY", "40")
-    # Or pydantic would look through every installed package before the first receipt is read.
+    # Otherwise pydantic would look through every installed package before the first receipt is read.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # A thread that indexes or filters must hand the interpreter back promptly.
     sys.setswitchinterval(0.0005)
-    # Imports make next to no garbage, and looking for it would take a twelfth of the start.
-    # Not `gc.disable`, which the queue's thread undoes once it has loaded the index.
-    gc.set_threshold(0)
-
-
-def _start_collecting_garbage() -> None:
-    gc.freeze()
-    gc.set_threshold(50_000)
+    garbage.pause()

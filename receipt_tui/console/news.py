@@ -26,8 +26,8 @@ class News:
         self.lapsed += more.lapsed
 
 
-class NewsDesk:
-    """What the inbox held when it was first read is not news."""
+class NewsTracker:
+    """Compares each snapshot with the one before. What the inbox held at the start is not news."""
 
     def __init__(self) -> None:
         self._last: Snapshot | None = None

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from receipt_tui.console.feed import Feed, Listing, Wish
+from receipt_tui.console.feed import Feed, Listing, ListingRequest
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 
@@ -17,15 +17,13 @@ if TYPE_CHECKING:
 class Selection:
     def __init__(self, feed: Feed) -> None:
         self.listing = Listing()
-        self.wish = Wish()
+        self.request = ListingRequest()
         self.filter = ""
         self.marks: dict[tuple[str, int], Row] = {}
         """Each as it was when it was marked, so that a later edit is not decided on unseen."""
         self.shown: Shown | None = None
         self.probed: dict[str, list[Finding]] = {}
-        """By digest."""
-        self.decided_here: set[str] = set()
-        """The digests of the latest decision, whose rows leave without a word."""
+        """What the probes found, by the receipt's digest."""
         self._feed = feed
 
     @property
@@ -38,19 +36,21 @@ class Selection:
         """Raises `BadInput`, and then leaves the filter as it was."""
         query = parse_query(text)
         self.filter = text.strip()
-        self._ask(replace(self.wish, query=query))
+        self._ask(replace(self.request, query=query))
 
     def set_snoozes(self, snoozes: dict[str, float]) -> None:
-        self._ask(replace(self.wish, snoozes=snoozes, only_snoozed=self.wish.only_snoozed and bool(snoozes)))
+        self._ask(
+            replace(self.request, snoozes=snoozes, only_snoozed=self.request.only_snoozed and bool(snoozes))
+        )
 
     def list_snoozed(self, only: bool) -> None:
-        self._ask(replace(self.wish, only_snoozed=only))
+        self._ask(replace(self.request, only_snoozed=only))
 
     def end_due_snoozes(self) -> None:
         now = time.time()
-        self.set_snoozes({digest: until for digest, until in self.wish.snoozes.items() if until > now})
+        self.set_snoozes({digest: until for digest, until in self.request.snoozes.items() if until > now})
 
-    def _ask(self, wish: Wish) -> None:
-        if wish != self.wish:
-            self.wish = wish
-            self._feed.ask(wish)
+    def _ask(self, request: ListingRequest) -> None:
+        if request != self.request:
+            self.request = request
+            self._feed.ask(request)

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
+from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review import operators
@@ -13,46 +13,42 @@ from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.operators import Signer
 
-if TYPE_CHECKING:
-    from receipt_tui.console.app import ConsoleApp
-
 Decide = Callable[[Signer, Case], Recorded]
 
 _MOST_TOLD = 4
 
 
-def require_able_to_sign(app: "ConsoleApp") -> None:
-    """Before a form is filled in for nothing. An account with no identity yet is offered one afterwards."""
+def require_able_to_sign(app: KeyedApp) -> None:
+    """Refuses before a form is filled in for nothing. An account with no identity is offered one later."""
     if not app.signer and operators.current_operator(app.store):
         operators.require_operator(app.store)
 
 
-def sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> None:
+def sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
     """Each case gets a decision of its own, and one that fails doesn't stop the others."""
     app.signing = True
     app.run_worker(_sign(app, cases, decide))
 
 
-async def _sign(app: "ConsoleApp", cases: Sequence[Case], decide: Decide) -> None:
-    triage = app.triage
+async def _sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
     try:
         app.signer = signer = app.signer or await _unlock(app)
         if not signer:
-            app.screen_in_front.tell("Nothing was signed")
+            app.tell("Nothing was signed")
             return
-        triage.identity, triage.selection.decided_here = signer.identity, {case.digest for case in cases}
-        app.screen_in_front.tell("Signing…", "dim")
+        app.decided_here = {case.digest for case in cases}
+        app.tell("Signing…", "dim")
         outcomes = await asyncio.to_thread(lambda: [_attempt(decide, signer, case) for case in cases])
         _report(app, outcomes)
-        triage.after_deciding()
+        for screen in app.screens:
+            screen.after_signing()
     except ReceiptError as error:
         _report(app, [error])
     finally:
         app.signing = False
-        triage.footer.redraw()
 
 
-async def _unlock(app: "ConsoleApp") -> Signer | None:
+async def _unlock(app: KeyedApp) -> Signer | None:
     operator = operators.current_operator(app.store)
     if operator and operator.needs_passphrase:
         return await app.push_screen_wait(UnlockForm(app.store, operator.identity))
@@ -71,7 +67,7 @@ def _attempt(decide: Decide, signer: Signer, case: Case) -> Recorded | ReceiptEr
         return error
 
 
-def _report(app: "ConsoleApp", outcomes: Sequence[Recorded | ReceiptError]) -> None:
+def _report(app: KeyedApp, outcomes: Sequence[Recorded | ReceiptError]) -> None:
     signed = [outcome for outcome in outcomes if isinstance(outcome, Recorded)]
     failures = [str(outcome) for outcome in outcomes if not isinstance(outcome, Recorded)]
     notices = [f"{each.decision.title}: {notice}" for each in signed for notice in each.notices]
@@ -85,9 +81,9 @@ def _report(app: "ConsoleApp", outcomes: Sequence[Recorded | ReceiptError]) -> N
     if notices:
         app.toast(*_first(notices, app), severity="warning")
     if signed:
-        app.screen_in_front.tell(_confirmation(signed, len(failures)), "good strong")
+        app.tell(_confirmation(signed, len(failures)), "good strong")
     else:
-        app.screen_in_front.tell("Nothing was signed", "bad strong")
+        app.tell("Nothing was signed", "bad strong")
 
 
 def _confirmation(signed: list[Recorded], failed: int) -> str:
@@ -97,6 +93,6 @@ def _confirmation(signed: list[Recorded], failed: int) -> str:
     return f"✓ {decision.verdict.capitalize()}{until}{what}" + (f"; {failed:,} not signed" if failed else "")
 
 
-def _first(lines: list[str], app: "ConsoleApp") -> list[str]:
+def _first(lines: list[str], app: KeyedApp) -> list[str]:
     told = [line.replace(f"{app.store.inbox}/", "") for line in lines[:_MOST_TOLD]]
     return told + [f"and {len(lines) - _MOST_TOLD:,} more"] * (len(lines) > _MOST_TOLD)

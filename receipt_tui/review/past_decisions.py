@@ -51,6 +51,11 @@ def live_approvals(store: Store, standing_only: bool = False) -> list[Past]:
     return [past for past in unexpired if past.status(now) == "live"][::-1]
 
 
+def latest_change(store: Store) -> object:
+    """A value that differs once anything more has been recorded."""
+    return store.ledger.head()
+
+
 def decision_with_id(store: Store, id: str) -> Past | None:
     entries = [entry for entry in store.ledger.with_ids([id]) if entry.kind == "decision"]
     return _past(Histories(store), entries[0]) if entries else None

@@ -41,7 +41,7 @@ class Operator:
 
     def pane(self, name):
         """All of its text, however far it would have to be scrolled."""
-        pieces = self.app.triage.query_one(f"#{name}").sheet.pieces
+        pieces = self.app.triage.query_one(f"#{name}").block.pieces
         return "\n".join(f"{piece.tag.strip()} {piece.text}".strip() for piece in pieces)
 
     async def until(self, condition, seconds=8):

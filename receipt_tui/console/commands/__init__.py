@@ -1,1 +1,1 @@
-"""What the keys of the main screen do: a function for each action, imported when first used."""
+"""What the keys do. `actions.py` names the function for each action."""

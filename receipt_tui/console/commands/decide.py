@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TypeVar
 
-from receipt_tui.console.app import ConsoleApp
 from receipt_tui.console.content import subjects
-from receipt_tui.console.content.panes import question_entries
-from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.content.panes import question_text
+from receipt_tui.console.content.paragraphs import Paragraph
 from receipt_tui.console.forms.approve_forms import ApprovalForm, BulkApprovalForm
 from receipt_tui.console.forms.form import Form, Subject
 from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, Rejection, RejectionForm, SendBackForm
+from receipt_tui.console.keyed import KeyedApp
+from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.signing import require_able_to_sign, sign
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.queue.context import case_of_row
@@ -26,58 +27,64 @@ from receipt_tui.storage.store import Store
 
 T = TypeVar("T")
 Objection = Callable[[Case], str | None]
-Describe = Callable[[Case], Iterable[Entry]]
+Describe = Callable[[Case], Iterable[Paragraph]]
 
 
-async def approve(app: ConsoleApp) -> None:
-    if app.triage.selection.marks:
-        cases, subject = await _chosen(app, subjects.allowed_entries, _needs_its_own_form, essential=True)
-        await _ask(app, BulkApprovalForm(cases, subject), cases, deciding.approve)
+async def approve(triage: Triage) -> None:
+    if triage.selection.marks:
+        cases, subject = await _chosen(triage, subjects.allowed_text, _needs_its_own_form, essential=True)
+        await _ask(triage.console, BulkApprovalForm(cases, subject), cases, deciding.approve)
     else:
-        case = app.triage.selection.case
-        entries = subjects.allowed_entries(case), subjects.background_entries(case)
-        subject = await asyncio.to_thread(Subject.of, *entries)
-        await _ask(app, ApprovalForm(case, subject), [case], deciding.approve)
+        case = triage.selection.case
+        paragraphs = subjects.allowed_text(case), subjects.background_text(case)
+        subject = await asyncio.to_thread(Subject.of, *paragraphs)
+        await _ask(triage.console, ApprovalForm(case, subject), [case], deciding.approve)
 
 
-async def reject(app: ConsoleApp) -> None:
-    cases, subject = await _chosen(app, subjects.refusal_entries)
-    await _ask(app, RejectionForm(_heading("Reject", cases), subject), cases, _reject)
+async def reject(triage: Triage) -> None:
+    cases, subject = await _chosen(triage, subjects.refusal_text)
+    await _ask(triage.console, RejectionForm(_heading("Reject", cases), subject), cases, _reject)
 
 
-async def send_back(app: ConsoleApp) -> None:
-    cases, subject = await _chosen(app, subjects.problem_entries, _has_no_problems)
+async def send_back(triage: Triage) -> None:
+    cases, subject = await _chosen(triage, subjects.problem_text, _has_no_problems)
     form = SendBackForm(_heading("Send back", cases), subject)
-    await _ask(app, form, cases, lambda store, signer, case, _: deciding.send_back(store, signer, case))
+    await _ask(
+        triage.console, form, cases, lambda store, signer, case, _: deciding.send_back(store, signer, case)
+    )
 
 
-async def answer(app: ConsoleApp) -> None:
-    case = app.triage.selection.case
-    entries = chain(subjects.refusal_entries(case), question_entries(case.receipt))
-    await _ask(app, AnswerForm(case, await asyncio.to_thread(Subject.of, (), entries)), [case], _reject)
+async def answer(triage: Triage) -> None:
+    case = triage.selection.case
+    paragraphs = chain(subjects.refusal_text(case), question_text(case.receipt))
+    await _ask(
+        triage.console, AnswerForm(case, await asyncio.to_thread(Subject.of, (), paragraphs)), [case], _reject
+    )
 
 
-async def dismiss(app: ConsoleApp) -> None:
-    cases, subject = await _chosen(app, subjects.refusal_entries)
+async def dismiss(triage: Triage) -> None:
+    cases, subject = await _chosen(triage, subjects.refusal_text)
     effect = "Seen, nothing to approve: it leaves the queue, and no action is allowed"
-    await _ask(app, NoteForm(_heading("Dismiss", cases), "Dismiss", subject, effect), cases, deciding.dismiss)
+    await _ask(
+        triage.console,
+        NoteForm(_heading("Dismiss", cases), "Dismiss", subject, effect),
+        cases,
+        deciding.dismiss,
+    )
 
 
-async def revoke(app: ConsoleApp) -> None:
-    await revoke_case(app, app.triage.selection.case)
+async def revoke(triage: Triage) -> None:
+    await revoke_case(triage.console, triage.selection.case)
 
 
-async def revoke_case(app: ConsoleApp, case: Case) -> None:
-    subject = Subject.of((), chain([subjects.title_entry(case)], subjects.approval_entries(case)))
+async def revoke_case(app: KeyedApp, case: Case) -> None:
+    subject = Subject.of((), chain([subjects.title_paragraph(case)], subjects.approval_text(case)))
     effect = "The gate lets nothing more through on it. What has already run is not undone"
     await _ask(app, NoteForm("Revoke", "Revoke", subject, effect), [case], deciding.revoke)
 
 
 async def _ask(
-    app: ConsoleApp,
-    form: Form[T],
-    cases: Sequence[Case],
-    decide: Callable[[Store, Signer, Case, T], Recorded],
+    app: KeyedApp, form: Form[T], cases: Sequence[Case], decide: Callable[[Store, Signer, Case, T], Recorded]
 ) -> None:
     def filled_in(result: T) -> None:
         sign(app, cases, lambda signer, case: decide(app.store, signer, case, result))
@@ -87,27 +94,27 @@ async def _ask(
 
 
 async def _chosen(
-    app: ConsoleApp, describe: Describe, objection: Objection = lambda _: None, essential: bool = False
+    triage: Triage, describe: Describe, objection: Objection = lambda _: None, essential: bool = False
 ) -> tuple[list[Case], Subject]:
     """The marked receipts that are still as they were marked, or else the one on show."""
-    selection = app.triage.selection
+    selection = triage.selection
     marked, rows = list(selection.marks.values()), selection.listing.snapshot.rows
     on_show = [] if marked else [selection.case]
 
     def read() -> tuple[list[Case], Subject]:
-        found = [(row, _as_marked(app.store, row, rows, objection)) for row in marked]
+        found = [(row, _as_marked(triage.console.store, row, rows, objection)) for row in marked]
         cases = on_show + [case for _, case in found if isinstance(case, Case)]
         left_out = [(row.title, why) for row, why in found if isinstance(why, str)]
         if not cases:
             raise Refused("None of the marked receipts is left. " + "; ".join(map(": ".join, left_out[:3])))
-        entries = chain(subjects.left_out_entries(left_out), *map(describe, cases))
-        return cases, Subject.of(entries) if essential else Subject.of((), entries)
+        paragraphs = chain(subjects.left_out_text(left_out), *map(describe, cases))
+        return cases, Subject.of(paragraphs) if essential else Subject.of((), paragraphs)
 
     return await asyncio.to_thread(read)
 
 
 def _as_marked(store: Store, row: Row, rows: Sequence[Row], objection: Objection) -> Case | str:
-    """Or why it is left out."""
+    """Returns the case, or the reason why it is left out."""
     try:
         case = case_of_row(store, row, rows)
     except BadInput:

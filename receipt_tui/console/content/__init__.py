@@ -1,1 +1,1 @@
-"""What the screens say about a receipt, as plain lines and sheets. Any thread may build it."""
+"""What the screens say about a receipt, as plain lines and blocks. Any thread may build it."""

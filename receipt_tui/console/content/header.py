@@ -26,7 +26,7 @@ def header_line(selection: Selection, store: Store, identity: str, width: int) -
     left = [*name, *_counts(selection.listing, len(selection.marks), wide)]
     right = joined(
         [
-            Span("snoozed only", "accent strong", "snoozed") if selection.wish.only_snoozed else None,
+            Span("snoozed only", "accent strong", "snoozed") if selection.request.only_snoozed else None,
             span(f"/ {selection.filter}", "accent strong", "filter") if selection.filter else None,
             Span(" read-only ", "notice") if store.read_only else None,
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from receipt_tui.console.actions import GROUPS, Keymap
-from receipt_tui.console.content.sheet import Entry, section
+from receipt_tui.console.content.paragraphs import Paragraph, section
 
 FORM_KEYS = {
     "tab, ↑ ↓": "Another field",
@@ -13,21 +13,21 @@ FORM_KEYS = {
     "esc": "Cancel",
 }
 _SYMBOLS = [
-    Entry("✓ ✗ ? –".ljust(12), "A check passed, failed, is unclear or was skipped"),
-    Entry("‼ ✗ ! ·".ljust(12), "A problem: a control failure, NOT DONE, worth a review, advice"),
-    Entry("↳".ljust(12), "A real line break in a command; a line without it is only folded"),
-    Entry("plain".ljust(12), "What the agent claims"),
-    Entry("italic".ljust(12), "What receipt-tui worked out or recorded", "found", "found"),
+    Paragraph("✓ ✗ ? –".ljust(12), "A check passed, failed, is unclear or was skipped"),
+    Paragraph("‼ ✗ ! ·".ljust(12), "A problem: a control failure, NOT DONE, worth a review, advice"),
+    Paragraph("↳".ljust(12), "A real line break in a command; a line without it is only folded"),
+    Paragraph("plain".ljust(12), "What the agent claims"),
+    Paragraph("italic".ljust(12), "What receipt-tui worked out or recorded", "found", "found"),
 ]
 
 
-def help_entries(keymap: Keymap) -> Iterator[Entry]:
+def help_text(keymap: Keymap) -> Iterator[Paragraph]:
     for group, actions in GROUPS.items():
         keys = ((" ".join(keymap.keys_of(action.name)), action.help) for action in actions)
-        yield from section(group, (_key_entry(*each) for each in keys), "strong")
-    yield from section("In a form", (_key_entry(*each) for each in FORM_KEYS.items()), "strong")
+        yield from section(group, (_key_paragraph(*each) for each in keys), "strong")
+    yield from section("In a form", (_key_paragraph(*each) for each in FORM_KEYS.items()), "strong")
     yield from section("Symbols", _SYMBOLS, "strong")
 
 
-def _key_entry(keys: str, does: str) -> Entry:
-    return Entry(keys.ljust(12), does, "accent strong")
+def _key_paragraph(keys: str, does: str) -> Paragraph:
+    return Paragraph(keys.ljust(12), does, "accent strong")

@@ -33,7 +33,7 @@ def span(text: str, tone: str = "", action: str | None = None) -> Span:
 
 
 def cell(text: str, width: int, tone: str = "") -> Span:
-    """Exactly that wide, the last column being a gap."""
+    """A span of exactly that width, whose last column is a gap."""
     return Span(_clip(span(text).text, width - 1) + " ", tone) if width > 0 else Span("")
 
 
@@ -42,7 +42,7 @@ def width_of(line: Line) -> int:
 
 
 def fit(line: Line, width: int, filler: str = " ", tone: str = "") -> list[Span]:
-    """Cut with an ellipsis, or filled."""
+    """Brings the line to that width, by cutting it with an ellipsis or by filling it."""
     fitted: list[Span] = []
     for piece in line:
         needed = cell_len(piece.text)
@@ -60,7 +60,7 @@ def spread(left: Line, right: Line, width: int, filler: str = " ", tone: str = "
 
 
 def over(tone: str, line: Line) -> list[Span]:
-    """On that tone's background. Badges keep their own."""
+    """Puts the line on that tone's background. Badges keep their own background."""
     return [Span(text, f"{tone} {own}", action) for text, own, action in line]
 
 
@@ -73,7 +73,7 @@ def joined(pieces: Iterable[Span | None]) -> list[Span]:
 
 
 def wrap(text: str, width: int, at_spaces: bool = True) -> list[str]:
-    """Drops nothing but the space at which a line is broken."""
+    """Breaks text into lines. It drops nothing but the space at which a line is broken."""
     lines, width = [], max(width, 2)
     while cell_len(text) > width:
         end = width if text.isascii() else _characters_in(text, width)

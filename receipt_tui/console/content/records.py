@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from receipt_tui.console.content.lines import clock
-from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.content.paragraphs import Paragraph
 from receipt_tui.receipt.terms import counted
 from receipt_tui.trust.decisions import Hold, Use
 from receipt_tui.trust.history import History, Signed
@@ -12,28 +12,28 @@ from receipt_tui.trust.history import History, Signed
 VERDICT_TONES = {"approved": "good", "rejected": "bad", "revoked": "warn", "dismissed": "dim"}
 
 
-def decision_entries(signed: Signed, history: History | None, now: datetime) -> Iterator[Entry]:
+def decision_text(signed: Signed, history: History | None, now: datetime) -> Iterator[Paragraph]:
     """Without its history, a decision is on an earlier version of the receipt."""
     decision = signed.decision
     said = f"by {decision.identity} at {clock(decision.decided_at)}"
-    yield Entry(
+    yield Paragraph(
         decision.verdict.upper(),
         said if history else f"{said}, on an earlier version",
         f"{VERDICT_TONES[decision.verdict]} strong",
     )
     if not signed.verified:
-        yield Entry("  ✗", "its signature is not from an enrolled key", "bad", "bad")
+        yield Paragraph("  ✗", "its signature is not from an enrolled key", "bad", "bad")
     if decision.scope:
-        yield Entry("  scope", decision.scope.describe())
+        yield Paragraph("  scope", decision.scope.describe())
     if history and decision.expires_at:
         status = history.status(signed, now)
-        yield Entry(f"  {status}", _validity(signed, history, decision.expires_at), tone="found")
+        yield Paragraph(f"  {status}", _validity(signed, history, decision.expires_at), tone="found")
     if decision.note:
-        yield Entry("  note", decision.note)
+        yield Paragraph("  note", decision.note)
     for answer in decision.answers:
-        yield Entry("  answer", f"{answer.question} → {answer.answer}")
+        yield Paragraph("  answer", f"{answer.question} → {answer.answer}")
     if decision.override:
-        yield Entry("  took on", f"{'; '.join(decision.taken_on)} → {decision.override}", "warn")
+        yield Paragraph("  took on", f"{'; '.join(decision.taken_on)} → {decision.override}", "warn")
 
 
 def uses_left(signed: Signed, history: History) -> str:
@@ -41,30 +41,32 @@ def uses_left(signed: Signed, history: History) -> str:
     return "any number of uses" if left is None else f"{counted(left, 'use')} left"
 
 
-def runtime_entries(history: History) -> Iterator[Entry]:
-    """Each outcome under what was intended."""
+def runtime_text(history: History) -> Iterator[Paragraph]:
+    """Each use of an approval: what was intended, and under it what happened."""
     approvals = {signed.decision.id: signed for signed in history.decisions}
     for use in history.uses:
         scopes = [approvals[id].scope for id in use.decision_ids[:1] if id in approvals]
         actions = [each.text for scope in scopes for each in scope.actions if use.action in (None, each.id)]
-        yield Entry("intended", "; ".join(actions) or "the receipt as a whole")
-        yield outcome_entry(history, use)
+        yield Paragraph("intended", "; ".join(actions) or "the receipt as a whole")
+        yield outcome_paragraph(history, use)
 
 
-def outcome_entry(history: History, use: Use) -> Entry:
+def outcome_paragraph(history: History, use: Use) -> Paragraph:
     limits = "".join(f" · {limit}" for limit in (use.destination, use.amount) if limit)
     if not (outcome := history.outcome_of(use)):
-        return Entry("happened", f"outcome unknown: let through at {clock(use.at)}{limits}", "warn", "warn")
+        return Paragraph(
+            "happened", f"outcome unknown: let through at {clock(use.at)}{limits}", "warn", "warn"
+        )
     tone = "bad" if outcome.exit_code or outcome.error else "good"
-    return Entry("happened", f"{outcome.describe()}{limits} · at {clock(outcome.at)}", f"{tone} strong")
+    return Paragraph("happened", f"{outcome.describe()}{limits} · at {clock(outcome.at)}", f"{tone} strong")
 
 
-def hold_entry(history: History, hold: Hold) -> Entry:
+def hold_paragraph(history: History, hold: Hold) -> Paragraph:
     if hold in history.waiting:
-        return Entry(
+        return Paragraph(
             "WAITING", f"since {clock(hold.at)}, until {clock(hold.deadline)}", "warn strong", "found"
         )
-    return Entry("ENDED", f"waited from {clock(hold.at)}: {history.how_it_ended(hold)}", tone="found")
+    return Paragraph("ENDED", f"waited from {clock(hold.at)}: {history.how_it_ended(hold)}", tone="found")
 
 
 def _validity(signed: Signed, history: History, expires_at: datetime) -> str:

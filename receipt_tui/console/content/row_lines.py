@@ -66,12 +66,12 @@ def countdown(row: Row, now: float, short: bool = False) -> Span | None:
 
 def empty_lines(listing: Listing, inbox: str, back_key: str) -> list[Line]:
     """What stands in the place of a queue with no rows."""
-    snapshot, wish = listing.snapshot, listing.wish
+    snapshot, request = listing.snapshot, listing.request
     if snapshot.error and not snapshot.rows:
         return [[Span("The queue can't be shown until that is put right.", "dim")]]
     if not snapshot.loaded:
         return [[Span("Reading the inbox…", "dim")]]
-    if wish.query.terms or wish.only_snoozed:
+    if request.query.terms or request.only_snoozed:
         return [[Span("Nothing matches. ", "strong"), span(f"{back_key} shows the whole queue.", "dim")]]
     if snapshot.rows:
         settled = counted(len(snapshot.rows) - snapshot.open_count(), "receipt")
@@ -88,7 +88,7 @@ def empty_lines(listing: Listing, inbox: str, back_key: str) -> list[Line]:
 
 
 def _age(seconds: float) -> str:
-    """Never seconds, so that an idle screen stays still."""
+    """Seconds are not shown, so that an idle screen needs no redrawing."""
     if seconds < 60:
         return "now"
     return format_duration(seconds) if seconds < 1_000 * 86_400 else "old"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from receipt_tui.console.content.lines import Line
 from receipt_tui.console.content.panes import boundaries_pane, evidence_pane, rollback_pane
-from receipt_tui.console.content.sheet import Sheet
+from receipt_tui.console.content.paragraphs import TextBlock
 from receipt_tui.console.content.summary import summary_lines
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
@@ -21,11 +21,11 @@ class Shown(NamedTuple):
     row: Row
     case: Case
     summary: list[Line]
-    panes: list[Sheet]
+    panes: list[TextBlock]
 
 
 def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
     case = case_of_row(store, row, rows)
     findings = probed.get(case.digest, [])
     panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
-    return Shown(row, case, summary_lines(case), [Sheet(entries) for entries in panes])
+    return Shown(row, case, summary_lines(case), [TextBlock(paragraphs) for paragraphs in panes])

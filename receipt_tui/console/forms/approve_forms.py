@@ -201,7 +201,7 @@ class BulkApprovalForm(Form[Terms]):
 
 
 def _possible_grants(case: Case) -> list[StandingGrant]:
-    """The widest one for each place where a standing approval could apply."""
+    """The widest standing approval for each place where one could apply."""
     call, grants = case.receipt.call, []
     first_word = call.simple_words[0] if call and call.simple_words else None
     for whole_project in (False, True):

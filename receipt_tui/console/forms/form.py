@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from math import inf
 from typing import Generic, TypeVar
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
+from textual.widgets import SelectionList
 
 from receipt_tui.console.content.lines import Line, Span, span, spread, wrap
-from receipt_tui.console.content.sheet import Entry, Sheet
-from receipt_tui.console.pages.base import PASTE_IGNORED, KeyedScreen
+from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
+from receipt_tui.console.keyed import PASTE_IGNORED, KeyedScreen
 from receipt_tui.console.widgets.canvas import Bar, Invoked
 from receipt_tui.console.widgets.form_fields import Field, TextField
-from receipt_tui.console.widgets.sheet_view import SheetView
+from receipt_tui.console.widgets.text_view import TextView
 from receipt_tui.errors import BadInput, ReceiptError
 
 T = TypeVar("T")
@@ -39,26 +41,33 @@ class Unfinished(BadInput):
 class Subject:
     """What a form is about. It can't be sent before the first `essential` pieces have been on the screen."""
 
-    sheet: Sheet
+    block: TextBlock
     essential: int = 0
 
     @classmethod
-    def of(cls, essential: Iterable[Entry], more: Iterable[Entry] = ()) -> "Subject":
-        sheet = Sheet(essential)
-        count = len(sheet.pieces)
-        sheet.pieces += Sheet(more).pieces
-        return cls(sheet, count)
+    def of(cls, essential: Iterable[Paragraph], more: Iterable[Paragraph] = ()) -> "Subject":
+        block = TextBlock(essential)
+        count = len(block.pieces)
+        block.pieces += TextBlock(more).pieces
+        return cls(block, count)
 
 
 class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bindings=False):
     """It starts in a field. Enter sends it from `last_field`; from any other it moves on, last to the button."""
+
+    BINDINGS = [
+        Binding("tab,down", "app.focus_next"),
+        Binding("shift+tab,up", "app.focus_previous"),
+        Binding("pagedown", "scroll_subject('page_down')", priority=True),
+        Binding("pageup", "scroll_subject('page_up')", priority=True),
+    ]
 
     guarded = True
     """Whether an Enter that came with a paste is ignored."""
 
     def __init__(self, heading: str, verb: str, subject: Subject, classes: str = "") -> None:
         super().__init__()
-        self.subject_view = SheetView(subject.sheet, id="subject")
+        self.subject_view = TextView(subject.block, id="subject")
         self.last_field: Field | None = None
         self._heading, self._verb, self._essential = heading, verb, subject.essential
         self._dialog_classes = classes
@@ -82,7 +91,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         return ""
 
     def edited(self) -> None:
-        """After any key or click."""
+        """Called after any key or click."""
         for bar in (*self._labels, self._status, self._buttons):
             bar.redraw()
 
@@ -99,7 +108,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
             self.subject_view, self._fields, *self.below_fields(), id="dialog", classes=self._dialog_classes
         )
         dialog.border_title = Content(span(self._heading).text)
-        self.subject_view.display = bool(self.subject_view.sheet.pieces)
+        self.subject_view.display = bool(self.subject_view.block.pieces)
         self._fields.display = bool(self._rows)
         yield dialog
 
@@ -125,30 +134,37 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
     def on_resize(self) -> None:
         self.share_height()
 
-    def on_descendant_focus(self) -> None:
+    @on(events.DescendantFocus)
+    @on(SelectionList.SelectedChanged)
+    def _field_changed(self) -> None:
         self.edited()
 
-    def on_sheet_view_seen(self) -> None:
+    def on_text_view_seen(self) -> None:
         self._status.redraw()
 
-    async def press(self, event: events.Key) -> None:
+    async def press(self, event: events.Key) -> bool:
         early, keystrokes = event.time < self._drawn_at, self.console.keystrokes
         if not self.is_mounted:
-            return
+            return False
         if event.key in ("escape", "ctrl+c"):
             self.dismiss(None)
         elif event.key not in ("enter", "ctrl+j"):
             # A quick typist's first letters are kept. They are only text, in plain view.
             if not early or (event.is_printable and isinstance(self.focused, TextField)):
                 self._message = None
-                await self._edit(event)
+                await super().press(event)
+                self.edited()
         elif self.guarded and early and keystrokes.burst:
             self.dismiss(None)
-            self.console.screen_in_front.tell(PASTE_IGNORED)
+            self.console.tell(PASTE_IGNORED)
         elif self.guarded and (early or keystrokes.burst or await keystrokes.more_follow()):
             self.tell("That Enter came too soon, or with pasted text, so it was ignored: press it again")
         else:
             await self._advance(send=self.focused in (self.last_field, self._buttons))
+        return True
+
+    def action_scroll_subject(self, movement: str) -> None:
+        self.subject_view.navigate(movement)
 
     def paste(self, text: str) -> None:
         if isinstance(self.focused, TextField):
@@ -181,18 +197,6 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
             self.dismiss(None)
         else:
             await self._advance(send=True)
-
-    async def _edit(self, event: events.Key) -> None:
-        field = self.focused
-        if isinstance(field, Field) and await field.press(event):
-            pass
-        elif event.key in ("tab", "down"):
-            self.focus_next()
-        elif event.key in ("shift+tab", "up"):
-            self.focus_previous()
-        elif event.key in ("pagedown", "pageup"):
-            self.subject_view.navigate(event.key.replace("page", "page_"))
-        self.edited()
 
     async def _advance(self, send: bool) -> None:
         if self.subject_view.pieces_seen < self._essential:

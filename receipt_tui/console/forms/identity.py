@@ -7,7 +7,7 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.content.paragraphs import Paragraph
 from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.review import operators
@@ -21,7 +21,7 @@ _WHY = (
 
 
 class _KeyForm(Form[Signer]):
-    """Stays open until the key opens. No paste can know the passphrase, so one may end in Enter."""
+    """Stays open until the key is unlocked. A pasted Enter counts here, since a stray paste has no passphrase."""
 
     guarded = False
 
@@ -36,7 +36,7 @@ class _KeyForm(Form[Signer]):
 
 class UnlockForm(_KeyForm):
     def __init__(self, store: Store, identity: str) -> None:
-        about = Entry("", f"Sign as {identity}. The key stays unlocked until you quit.")
+        about = Paragraph("", f"Sign as {identity}. The key stays unlocked until you quit.")
         super().__init__("Unlock your key", "Sign", Subject.of((), [about]), "small")
         self._store = store
         self.last_field = self._passphrase = TextField(secret=True)
@@ -49,7 +49,7 @@ class UnlockForm(_KeyForm):
 
 class SetUpForm(_KeyForm):
     def __init__(self, store: Store, suggestion: str) -> None:
-        super().__init__("Set up your identity", "Sign", Subject.of((), [Entry("", _WHY)]), "small")
+        super().__init__("Set up your identity", "Sign", Subject.of((), [Paragraph("", _WHY)]), "small")
         self._store = store
         self._identity = TextField("you@example.com", suggestion)
         self._identity.select_all()

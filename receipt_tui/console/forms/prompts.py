@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from textual import events
+from textual.binding import Binding
 from textual.widget import Widget
 
 from receipt_tui.console.content.lines import Line, Span, span, spread
-from receipt_tui.console.content.sheet import Entry, Sheet
+from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
 from receipt_tui.console.forms.form import Form, Subject
 from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.console.widgets.item_list import ItemList
@@ -17,7 +17,9 @@ T = TypeVar("T")
 
 
 class Prompt(Form[T]):
-    def __init__(self, verb: str, about: Entry, label: str, default: str, parse: Callable[[str], T]) -> None:
+    def __init__(
+        self, verb: str, about: Paragraph, label: str, default: str, parse: Callable[[str], T]
+    ) -> None:
         super().__init__(verb, verb, Subject.of((), [about]), "small")
         self._default, self._parse = default, parse
         self.last_field = self._field = TextField(default)
@@ -36,12 +38,18 @@ class Option(NamedTuple, Generic[T]):
 
 
 class Picker(Form[T]):
+    BINDINGS = [
+        Binding("down", "move('down')"),
+        Binding("up", "move('up')"),
+        Binding("ctrl+d", "delete", priority=True),
+    ]
+
     guarded = False
 
     def __init__(
         self, heading: str, options: Sequence[Option[T]], delete: Callable[[T], None] | None = None
     ) -> None:
-        super().__init__(heading, "Choose", Subject(Sheet()))
+        super().__init__(heading, "Choose", Subject(TextBlock()))
         self._options, self._delete, self._searched = list(options), delete, ""
         self._list: ItemList[Option[T]] = ItemList(
             _option_line, empty=lambda: [[Span("Nothing matches", "dim")]], id="choices"
@@ -54,21 +62,20 @@ class Picker(Form[T]):
     def below_fields(self) -> Sequence[Widget]:
         return self._list, *super().below_fields()
 
-    async def press(self, event: events.Key) -> None:
-        current = self._list.current
-        if event.key in ("up", "down", "pageup", "pagedown"):
-            self._list.navigate(event.key.replace("page", "page_"))
-            self.tell("")
-        elif event.key == "ctrl+d" and self._delete and current:
+    def action_move(self, movement: str) -> None:
+        self._list.navigate(movement)
+
+    action_scroll_subject = action_move
+
+    def action_delete(self) -> None:
+        if self._delete and (current := self._list.current):
             try:
                 self._delete(current.value)
             except ReceiptError as error:
-                self.tell(str(error))
-                return
+                return self.tell(str(error))
             self._options.remove(current)
             self._narrow()
-        else:
-            await super().press(event)
+        return None
 
     def edited(self) -> None:
         if self._search.text != self._searched:

@@ -1,52 +1,36 @@
-"""What all screens share, and how a page turns keys into the registry's actions."""
+"""What all pages share: the bindings of the registry's actions, and the footer that lists them."""
 
 import time
-from collections.abc import Iterable
-from importlib import import_module
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from inspect import isawaitable
 
 from textual import events
-from textual.screen import Screen
+from textual.binding import Binding, BindingsMap
 
-from receipt_tui.console.actions import ACTIONS
+from receipt_tui.console.actions import ACTIONS, GROUPS
 from receipt_tui.console.content.lines import WIDE, Line, Span, fit, over, span, spread, width_of
+from receipt_tui.console.keyed import PASTE_IGNORED, KeyedScreen
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
 from receipt_tui.errors import ReceiptError
 
-if TYPE_CHECKING:
-    from receipt_tui.console.app import ConsoleApp
-
-T = TypeVar("T")
-
-PASTE_IGNORED = "Pasted text was ignored: it is not a key press"
 _NOTICE_SECONDS = 6
 _LONGEST_TYPED_BURST = 3
 
 
-class KeyedScreen(Screen[T], Generic[T], inherit_bindings=False):
-    @property
-    def console(self) -> "ConsoleApp":
-        return cast("ConsoleApp", self.app)
-
-    async def press(self, event: events.Key) -> None:
-        raise NotImplementedError
-
-    def paste(self, text: str) -> None:
-        raise NotImplementedError
-
-    def tell(self, text: str, tone: str = "warn") -> None:
-        """A passing word in answer to a key."""
-        raise NotImplementedError
-
-
-class Page(KeyedScreen[None]):
-    """A subclass supplies `scroller` and `hints`, and handles its own actions in `perform`."""
+class Page(KeyedScreen[None], inherit_bindings=False):
+    """A subclass supplies `scroller` and `hints`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.footer = Bar(self._footer_lines, id="footer")
+        self.bars = [self.footer]
+        """Redrawn after every action."""
         self._notice: Span | None = None
         self._notice_ends = 0.0
+        keys = self.console.keymap.actions.items()
+        chosen = (Binding("comma" if key == "," else key, f"key({action!r})") for key, action in keys)
+        self._bindings = BindingsMap([("ctrl+c", "invoke('quit')"), *chosen])
 
     @property
     def scroller(self) -> Scroller:
@@ -56,40 +40,52 @@ class Page(KeyedScreen[None]):
         """Actions for the footer, each with its label, the most useful first."""
         raise NotImplementedError
 
+    def own_actions(self) -> Mapping[str, Callable[[], object]]:
+        """The actions that this page handles itself, in place of the registry's handlers."""
+        return {}
+
     def why_not(self, action: str) -> str | None:
-        if action in ("next_receipt", "previous_receipt") or ACTIONS[action].group not in ("Move", "General"):
-            return f"That works in the queue: {self.console.keymap.key_of('back')} goes back"
-        return None
+        if ACTIONS[action].needs == "page" or action in self.own_actions():
+            return None
+        return f"That works in the queue: {self.console.keymap.key_of('back')} goes back"
 
-    async def perform(self, action: str) -> None:
-        if action in ("back", "quit"):
-            self.dismiss()
-        elif ACTIONS[action].group != "Move":
-            module = import_module(f"receipt_tui.console.commands.{ACTIONS[action].group.lower()}")
-            await getattr(module, action)(self.console)
+    def go_back(self) -> None:
+        self.dismiss()
 
-    async def invoke(self, action: str) -> None:
-        if self.app.screen is not self:  # The second click of a double one.
-            return
-        try:
-            if reason := self.why_not(action):
-                self.tell(reason)
-            elif not self.scroller.navigate(action):
-                await self.perform(action)
-        except ReceiptError as error:
-            self.console.toast(str(error), severity="error")
-        self.footer.redraw()
-
-    async def press(self, event: events.Key) -> None:
-        key = event.character if event.is_printable and event.key != "space" else event.key
-        action = "quit" if key == "ctrl+c" else self.console.keymap.action_for(key or "")
-        keystrokes = self.console.keystrokes
-        if keystrokes.burst >= _LONGEST_TYPED_BURST and not (action and ACTIONS[action].group == "Move"):
+    async def press(self, event: events.Key) -> bool:
+        if (
+            not (bound := await super().press(event))
+            and self.console.keystrokes.burst >= _LONGEST_TYPED_BURST
+        ):
             self.tell(PASTE_IGNORED)
-        elif action and not (action == "quit" and key != "ctrl+c" and await keystrokes.more_follow()):
+        return bound
+
+    async def action_key(self, action: str) -> None:
+        """A key that is held down repeats as fast as a paste, so a burst may still move the cursor."""
+        keystrokes = self.console.keystrokes
+        if keystrokes.burst >= _LONGEST_TYPED_BURST and ACTIONS[action] not in GROUPS["Move"]:
+            self.tell(PASTE_IGNORED)
+        elif not (action == "quit" and await keystrokes.more_follow()):
             if not keystrokes.burst:
                 self._notice = None
-            await self.invoke(action)
+            await self.action_invoke(action)
+
+    async def action_invoke(self, name: str) -> None:
+        if self.app.screen is not self:  # The first click of a double click has opened another screen.
+            return
+        action = ACTIONS[name]
+        arguments = () if action.argument is None else (action.argument,)
+        try:
+            if reason := self.why_not(name):
+                self.tell(reason)
+            else:
+                handler = self.own_actions().get(name) or partial(action.function(), self, *arguments)
+                if isawaitable(result := handler()):
+                    await result
+        except ReceiptError as error:
+            self.console.toast(str(error), severity="error")
+        for bar in self.bars:
+            bar.redraw()
 
     def paste(self, text: str) -> None:
         self.tell(PASTE_IGNORED)
@@ -113,7 +109,7 @@ class Page(KeyedScreen[None]):
     def on_invoked(self, message: Invoked) -> None:
         message.stop()
         if message.action in ACTIONS:
-            self.app.call_later(self.invoke, message.action)
+            self.app.call_later(self.action_invoke, message.action)
 
     def _footer_lines(self, width: int) -> list[Line]:
         if self._notice:

@@ -1,17 +1,17 @@
 """A page with a list above, and the details of the item at its cursor below."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from textual.app import ComposeResult
 
 from receipt_tui.console.content.lines import Line, Span, span
-from receipt_tui.console.content.sheet import Entry, Sheet
+from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
 from receipt_tui.console.pages.base import Page, title_line
 from receipt_tui.console.widgets.canvas import Bar, Scroller
 from receipt_tui.console.widgets.item_list import ItemList
-from receipt_tui.console.widgets.sheet_view import SheetView
+from receipt_tui.console.widgets.text_view import TextView
 from receipt_tui.errors import ReceiptError
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ class Browser(Page, Generic[T]):
         self.subject = subject
         self.list = ItemList(self.line_of, self.heads, lambda: [[self._empty]], self.show_detail, id="items")
         self._title = Bar(lambda width: title_line(self.heading, self.subject, width))
-        self._detail = SheetView(id="detail", classes="pane")
+        self._detail = TextView(id="detail", classes="pane")
         self._empty = Span("reading…", "dim")
 
     def read(self) -> Sequence[T]:
@@ -39,7 +39,7 @@ class Browser(Page, Generic[T]):
     def line_of(self, item: T, width: int) -> Line:
         raise NotImplementedError
 
-    def detail_of(self, item: T) -> Iterable[Entry]:
+    def detail_of(self, item: T) -> Iterable[Paragraph]:
         raise NotImplementedError
 
     def cursor_in(self, items: Sequence[T]) -> int:
@@ -58,20 +58,20 @@ class Browser(Page, Generic[T]):
     def hints(self) -> Iterable[tuple[str, str]]:
         return ("back", "back"), ("next_pane", "list or details")
 
-    async def perform(self, action: str) -> None:
-        if action in ("next_pane", "previous_pane"):
-            self.list.active = not self.list.active
-            self._detail.set_class(not self.list.active, "active")
-            self.list.redraw()
-        else:
-            await super().perform(action)
+    def own_actions(self) -> Mapping[str, Callable[[], object]]:
+        return {"next_pane": self._switch_half, "previous_pane": self._switch_half}
+
+    def _switch_half(self) -> None:
+        self.list.active = not self.list.active
+        self._detail.set_class(not self.list.active, "active")
+        self.list.redraw()
 
     def load(self) -> None:
         self.run_worker(self._load(), exclusive=True)
 
     def show_detail(self) -> None:
         item = self.list.current
-        self._detail.show(Sheet(() if item is None else self.detail_of(item)))
+        self._detail.show(TextBlock(() if item is None else self.detail_of(item)))
         self.footer.redraw()
 
     async def _load(self) -> None:

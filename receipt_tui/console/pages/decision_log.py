@@ -1,22 +1,24 @@
 """Live approvals, standing ones included, and then the latest decisions."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from receipt_tui.console.availability import why_not_sign
-from receipt_tui.console.content.code import numbered_entries
+from receipt_tui.console.commands.decide import revoke_case
+from receipt_tui.console.content.code import numbered_text
 from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, clock
-from receipt_tui.console.content.records import VERDICT_TONES, decision_entries, runtime_entries, uses_left
-from receipt_tui.console.content.sheet import Entry, section
+from receipt_tui.console.content.paragraphs import Paragraph, section
+from receipt_tui.console.content.records import VERDICT_TONES, decision_text, runtime_text, uses_left
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import recall_case
 from receipt_tui.review.histories import utc_now
-from receipt_tui.review.past_decisions import Past, live_approvals, past_decisions
+from receipt_tui.review.past_decisions import Past, latest_change, live_approvals, past_decisions
 from receipt_tui.text.durations import format_duration
 
 _LATEST = 500
@@ -28,12 +30,12 @@ class HistoryPage(Browser[Past]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._head: object = None
+        self._read_at: object = None
         self._live: list[Past] = []
 
     def read(self) -> Sequence[Past]:
         store = self.console.store
-        self._head = store.ledger.head()
+        self._read_at = latest_change(store)
         self._live = live = live_approvals(store)
         ids = {past.signed.decision.id for past in live}
         latest = list(islice(past_decisions(store), _LATEST))
@@ -65,14 +67,14 @@ class HistoryPage(Browser[Past]):
             cell(state.text, now, state.tone),
         ]
 
-    def detail_of(self, item: Past) -> Iterable[Entry]:
+    def detail_of(self, item: Past) -> Iterable[Paragraph]:
         decision = item.signed.decision
-        yield Entry("", decision.title, tone="strong")
-        yield from decision_entries(item.signed, item.history, utc_now())
-        yield Entry("  file", decision.location, literal=True)
+        yield Paragraph("", decision.title, tone="strong")
+        yield from decision_text(item.signed, item.history, utc_now())
+        yield Paragraph("  file", decision.location, literal=True)
         if decision.verdict == "approved":
             yield from section(
-                "Runtime evidence, recorded by the gate", runtime_entries(item.history), "found strong"
+                "Runtime evidence, recorded by the gate", runtime_text(item.history), "found strong"
             )
 
     def hints(self) -> Iterable[tuple[str, str]]:
@@ -87,34 +89,34 @@ class HistoryPage(Browser[Past]):
             return None if current else "No decision is selected"
         return super().why_not(action)
 
-    async def perform(self, action: str) -> None:
-        store, current = self.console.store, self.list.current
-        if action == "revoke" and current:
-            from receipt_tui.console.commands.decide import revoke_case
+    def own_actions(self) -> Mapping[str, Callable[[], object]]:
+        return {**super().own_actions(), "revoke": self._revoke, "open": self._open, "raw": self._open}
 
-            await revoke_case(self.console, await asyncio.to_thread(recall_case, store, current.signed))
-        elif action in ("open", "raw") and current:
-            signed = current.signed
-            page = TextPage(
-                "As decided",
-                signed.decision.location,
-                lambda: numbered_entries(recall_case(store, signed).raw),
+    async def _revoke(self) -> None:
+        if past := self.list.current:
+            await revoke_case(
+                self.console, await asyncio.to_thread(recall_case, self.console.store, past.signed)
             )
-            await self.app.push_screen(page)
-        else:
-            await super().perform(action)
+
+    async def _open(self) -> None:
+        if past := self.list.current:
+            case = partial(recall_case, self.console.store, past.signed)
+            where = past.signed.decision.location
+            await self.app.push_screen(TextPage("As decided", where, lambda: numbered_text(case().raw)))
 
     def tick(self) -> None:
         super().tick()
-        self.keep_up()
+        self._reload_if_changed()
         self.list.redraw()
 
-    def keep_up(self) -> None:
+    def after_signing(self) -> None:
+        self._reload_if_changed()
+
+    def _reload_if_changed(self) -> None:
         now = utc_now()
         with suppress(ReceiptError):  # The main screen's banner tells of a damaged ledger.
-            if self._head != self.console.store.ledger.head() or any(
-                past.status(now) != "live" for past in self._live
-            ):
+            lapsed = any(past.status(now) != "live" for past in self._live)
+            if lapsed or self._read_at != latest_change(self.console.store):
                 self._live = []
                 self.load()
 

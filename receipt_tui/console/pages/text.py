@@ -5,22 +5,26 @@ from collections.abc import Callable, Iterable
 
 from textual.app import ComposeResult
 
-from receipt_tui.console.content.sheet import Entry, Sheet
+from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
 from receipt_tui.console.pages.base import Page, title_line
 from receipt_tui.console.widgets.canvas import Bar, Scroller
-from receipt_tui.console.widgets.sheet_view import SheetView
+from receipt_tui.console.widgets.text_view import TextView
 from receipt_tui.errors import ReceiptError
 
 
 class TextPage(Page):
     def __init__(
-        self, heading: str, subject: str, entries: Callable[[], Iterable[Entry]], line: int | None = None
+        self,
+        heading: str,
+        subject: str,
+        paragraphs: Callable[[], Iterable[Paragraph]],
+        line: int | None = None,
     ) -> None:
-        """`entries` is called in a thread. With a `line`, the page opens with a cursor on it."""
+        """`paragraphs` is called in a thread. With a `line`, the page opens with a cursor on it."""
         super().__init__()
         self._title = Bar(lambda width: title_line(heading, subject, width))
-        self._view = SheetView(Sheet([Entry("", "reading…", tone="dim")]), classes="pane")
-        self._entries, self._line = entries, line
+        self._view = TextView(TextBlock([Paragraph("", "reading…", tone="dim")]), classes="pane")
+        self._text, self._line = paragraphs, line
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self._view, self.footer)
@@ -36,16 +40,16 @@ class TextPage(Page):
         return ("back", "back"), ("down", "down"), ("page_down", "page"), ("top", "top"), ("bottom", "bottom")
 
     async def _load(self) -> None:
-        sheet = await asyncio.to_thread(self._read)
-        self._view.show(sheet)
+        block = await asyncio.to_thread(self._read)
+        self._view.show(block)
         if self._line:
             self._view.has_cursor = True
             self._view.go_to(
-                next((at for at, piece in enumerate(sheet.pieces) if piece.line == self._line), 0)
+                next((at for at, piece in enumerate(block.pieces) if piece.line == self._line), 0)
             )
 
-    def _read(self) -> Sheet:
+    def _read(self) -> TextBlock:
         try:
-            return Sheet(self._entries())
+            return TextBlock(self._text())
         except ReceiptError as error:
-            return Sheet([Entry("✗", str(error), "bad strong")])
+            return TextBlock([Paragraph("✗", str(error), "bad strong")])

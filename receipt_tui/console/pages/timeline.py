@@ -1,14 +1,19 @@
 """All that happened in one task, oldest first: its receipts, and the waits, decisions and outcomes on them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from receipt_tui.console.content.code import numbered_entries
+from receipt_tui.console.content.code import numbered_text
 from receipt_tui.console.content.lines import WIDE, Line, Span, cell, clock, span
-from receipt_tui.console.content.records import VERDICT_TONES, decision_entries, hold_entry, outcome_entry
-from receipt_tui.console.content.sheet import Entry
+from receipt_tui.console.content.paragraphs import Paragraph
+from receipt_tui.console.content.records import (
+    VERDICT_TONES,
+    decision_text,
+    hold_paragraph,
+    outcome_paragraph,
+)
 from receipt_tui.console.content.summary import summary_lines
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
@@ -29,7 +34,7 @@ class Event(NamedTuple):
     what: Span
     who: str
     text: str
-    details: list[Entry]
+    details: list[Paragraph]
     case: Case
 
 
@@ -61,23 +66,19 @@ class TimelinePage(Browser[Event]):
     def line_of(self, item: Event, width: int) -> Line:
         return _columns(clock(item.at) if item.at else "earlier", item.what, item.who, span(item.text), width)
 
-    def detail_of(self, item: Event) -> Iterable[Entry]:
-        return *item.details, Entry(" File  ", item.case.path.name, literal=True)
+    def detail_of(self, item: Event) -> Iterable[Paragraph]:
+        return *item.details, Paragraph(" File  ", item.case.path.name, literal=True)
 
     def hints(self) -> Iterable[tuple[str, str]]:
         return ("open", "raw file"), *super().hints()
 
-    def why_not(self, action: str) -> str | None:
-        return None if action in ("open", "raw") else super().why_not(action)
+    def own_actions(self) -> Mapping[str, Callable[[], object]]:
+        return {**super().own_actions(), "open": self._open_file, "raw": self._open_file}
 
-    async def perform(self, action: str) -> None:
-        if action not in ("open", "raw"):
-            await super().perform(action)
-        elif event := self.list.current:
+    async def _open_file(self) -> None:
+        if event := self.list.current:
             case = event.case
-            await self.app.push_screen(
-                TextPage("Raw file", str(case.path), lambda: numbered_entries(case.raw))
-            )
+            await self.app.push_screen(TextPage("Raw file", str(case.path), lambda: numbered_text(case.raw)))
 
 
 def _same_task(row: Row, own: Row) -> bool:
@@ -94,23 +95,22 @@ def _columns(when: str, what: Span, who: str, text: Span, width: int) -> Line:
 def _events(case: Case) -> Iterator[Event]:
     receipt, history, owner = case.receipt, case.history, case.receipt.owner or ""
     for entry in receipt.history:
-        yield Event(None, Span("logged", "dim"), owner, entry.label, [Entry("", entry.text)], case)
+        yield Event(None, Span("logged", "dim"), owner, entry.label, [Paragraph("", entry.text)], case)
     summary = [
-        Entry(label.text[:-1], "".join(each.text for each in rest)) for label, *rest in summary_lines(case)
+        Paragraph(label.text[:-1], "".join(each.text for each in rest))
+        for label, *rest in summary_lines(case)
     ]
     text = " · ".join(filter(None, (receipt.title, receipt.status, f"now {case.state}")))
     yield Event(case.at, Span("handed in", "accent"), owner, text, summary, case)
     for hold in history.holds:
-        waited = hold_entry(history, hold)
+        waited = hold_paragraph(history, hold)
         yield Event(hold.at, Span("waited", "warn"), owner, waited.text, [waited], case)
     for signed in (*case.earlier, *history.decisions):
         decision = signed.decision
-        details = list(
-            decision_entries(signed, history if decision.digest == case.digest else None, utc_now())
-        )
+        details = list(decision_text(signed, history if decision.digest == case.digest else None, utc_now()))
         what = Span(decision.verdict, VERDICT_TONES[decision.verdict])
         text = decision.note or (decision.scope.describe() if decision.scope else decision.title)
         yield Event(decision.decided_at, what, decision.identity, text, details, case)
     for use in history.uses:
-        outcome = outcome_entry(history, use)
+        outcome = outcome_paragraph(history, use)
         yield Event(use.at, Span("ran", outcome.tag_tone), "the gate", outcome.text, [outcome], case)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from receipt_tui.assessment.trace_table import Cell, TraceRow, TraceTable, trace_table
 from receipt_tui.console.content.lines import Line, Span, cell
-from receipt_tui.console.content.panes import problem_entry
-from receipt_tui.console.content.sheet import GAP, Entry, section
+from receipt_tui.console.content.panes import problem_paragraph
+from receipt_tui.console.content.paragraphs import GAP, Paragraph, section
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.traces import trace_in_inbox
@@ -42,15 +42,17 @@ class TracePage(Browser[TraceRow]):
         text = Span(item.text, "bad strong" if any(each.failed for each in item.cells) else "")
         return self._columns(item.kind, text, [Span(each.label, _tone(each)) for each in item.cells], width)
 
-    def detail_of(self, item: TraceRow) -> Iterable[Entry]:
+    def detail_of(self, item: TraceRow) -> Iterable[Paragraph]:
         table = self._table
-        yield Entry(item.kind, item.text, tone="strong")
+        yield Paragraph(item.kind, item.text, tone="strong")
         for agent, each in zip(table.agents, item.cells, strict=True):
-            yield Entry(" ", f"{agent}: {each.label}", tone=_tone(each))
+            yield Paragraph(" ", f"{agent}: {each.label}", tone=_tone(each))
         yield GAP
-        yield from section("The first note", map(problem_entry, table.opening), "found strong")
+        yield from section("The first note", map(problem_paragraph, table.opening), "found strong")
         for at, problems in enumerate(table.seams):
-            yield from section(f"Seam {self._seam_name(at)}", map(problem_entry, problems), "found strong")
+            yield from section(
+                f"Seam {self._seam_name(at)}", map(problem_paragraph, problems), "found strong"
+            )
 
     def _seam_name(self, at: int) -> str:
         return " → ".join(self._table.agents[at : at + 2])

@@ -1,6 +1,5 @@
 """The main screen: the queue above, and the receipt at its cursor below."""
 
-import gc
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,26 +9,26 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.message import Message
 
-from receipt_tui.console import availability
+from receipt_tui.console import availability, garbage
 from receipt_tui.console.alerts import Alerts, window_title
 from receipt_tui.console.content.header import banner_lines, header_line
 from receipt_tui.console.content.lines import Line
 from receipt_tui.console.content.row_lines import column_heads, empty_lines, row_line
 from receipt_tui.console.feed import Delivery, Listing, index_of
+from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.console.pages.base import Page
 from receipt_tui.console.selection import Selection
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
 from receipt_tui.console.widgets.case_view import CaseView
 from receipt_tui.console.widgets.item_list import ItemList
-from receipt_tui.console.widgets.pane_views import PANES, Panes
+from receipt_tui.console.widgets.pane_views import Panes
 from receipt_tui.errors import ReceiptError
 from receipt_tui.queue import preferences
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import position_of
 
 if TYPE_CHECKING:
-    from receipt_tui.console.app import ConsoleApp
     from receipt_tui.console.pages.filter_bar import FilterBar
 
 
@@ -45,13 +44,12 @@ class _Delivered(Message, bubble=False):
 
 
 class Triage(Page):
-    def __init__(self, app: "ConsoleApp") -> None:
+    def __init__(self, app: KeyedApp) -> None:
         super().__init__()
         self.selection = selection = Selection(app.feed)
-        self.identity = app.signer.identity if app.signer else ""
-        self.header = Bar(
-            lambda width: [header_line(selection, app.store, self.identity, width)], id="header"
-        )
+        self._identity = ""
+        self.header = Bar(self._header_lines, id="header")
+        self.bars.append(self.header)
         self.queue = ItemList(self._row_line, column_heads, self._empty_lines, self._cursor_moved, id="queue")
         self.panes = Panes(app.size.width)
         self.case_view = CaseView(app.store, selection, self.panes, self._case_changed)
@@ -65,7 +63,7 @@ class Triage(Page):
 
     def on_mount(self) -> None:
         try:
-            self.identity = self.identity or preferences.own_identity(self.console.store)
+            self._identity = preferences.own_identity(self.console.store)
             self.selection.set_snoozes(preferences.snoozes(self.console.store))
         except ReceiptError as error:
             self.console.toast(str(error), severity="error")
@@ -81,36 +79,20 @@ class Triage(Page):
     def why_not(self, action: str) -> str | None:
         return availability.why_not(self.console, self.selection, action)
 
-    async def press(self, event: events.Key) -> None:
-        await (self.filter_bar.press(event) if self.filter_bar else super().press(event))
+    async def press(self, event: events.Key) -> bool:
+        if self.filter_bar:
+            self.set_focus(self.filter_bar.field)
+        bound = await super().press(event)
+        if self.filter_bar and not event.is_printable:
+            self.filter_bar.apply()
+        return bound
 
     def paste(self, text: str) -> None:
         if self.filter_bar:
-            self.filter_bar.paste(text)
+            self.filter_bar.field.paste(text)
+            self.filter_bar.apply()
         else:
             super().paste(text)
-
-    async def perform(self, action: str) -> None:
-        panes = self.panes
-        match action:
-            case "next_receipt" | "previous_receipt":
-                self.queue.move(1 if action == "next_receipt" else -1)
-            case "next_pane" | "previous_pane":
-                self._cycle_panes(1 if action == "next_pane" else -1)
-            case "left" | "right":
-                step = (1 if action == "right" else -1) if panes.tabbed or panes.entered else 0
-                self.enter_pane(panes.index + step, panes.entered or not panes.tabbed, panes.zoomed)
-            case "evidence" | "boundaries" | "rollback":
-                self.enter_pane(PANES.index(action), zoomed=panes.zoomed)
-            case "zoom":
-                self.enter_pane(panes.index, zoomed=not panes.zoomed)
-            case "back":
-                self._back()
-            case "quit":
-                self.console.leave()
-            case _:
-                await super().perform(action)
-        self.header.redraw()
 
     def enter_pane(self, index: int, entered: bool = True, zoomed: bool = False) -> None:
         self.panes.select(index, entered, zoomed)
@@ -127,7 +109,7 @@ class Triage(Page):
         self.queue.redraw()
         self.header.redraw()
 
-    def after_deciding(self) -> None:
+    def after_signing(self) -> None:
         self.clear_marks()
         self.leave_panes()
         self._follow_cursor(again=True)
@@ -157,13 +139,13 @@ class Triage(Page):
         before = self.selection.listing
         index = self._cursor_in(listing)
         if index is None:
-            self.console.feed.ask(self.selection.wish)
+            self.console.feed.ask(self.selection.request)
             return
         self.selection.listing, snapshot, was = listing, listing.snapshot, self.queue.current
         self.queue.show(listing.rows, index)
         now = self.queue.current
         if was and now and was.key == now.key and was.digest != now.digest and self.app.screen is not self:
-            self.console.screen_in_front.tell(f"{was.title}: it has just changed, so look at it again")
+            self.console.tell(f"{was.title}: it has just changed, so look at it again")
         self._follow_cursor(again=snapshot.error != before.snapshot.error)
         self._case_changed()
         self._banner.display = bool(snapshot.error)
@@ -172,16 +154,16 @@ class Triage(Page):
         self.console.set_window_title(window_title(snapshot))
         if snapshot.loaded and not before.snapshot.loaded:
             self._cursor_at_rest = False
-            gc.freeze()  # Or every full collection would walk all the rows, in the middle of a key.
+            garbage.exempt_survivors()
 
     def _cursor_in(self, listing: Listing) -> int | None:
-        """None when the feed must look for the row, which has moved in the order since the cursor came to it."""
+        """The index for the cursor. None means that its row has moved in the order, and the feed must find it."""
         row = self.queue.current
         if not row or self._cursor_at_rest:
             return 0
         if (index := index_of(listing.rows, row)) is not None:
             return index
-        if listing.wish.query != self.selection.listing.wish.query or not listing.complete:
+        if listing.request.query != self.selection.listing.request.query or not listing.complete:
             return 0
         if listing.cursor != row:
             return None
@@ -191,12 +173,10 @@ class Triage(Page):
         return position_of(listing.rows, row) if index is None else index
 
     def _say_why_gone(self, row: Row, now: Row | None) -> None:
-        if row.digest in self.selection.decided_here or (now and now.digest in self.selection.wish.snoozes):
+        if row.digest in self.console.decided_here or (now and now.digest in self.selection.request.snoozes):
             return
         if not now or now.state != row.state:
-            self.console.screen_in_front.tell(
-                f"{row.title}: {now.reason or now.state if now else 'its file has gone'}"
-            )
+            self.console.tell(f"{row.title}: {now.reason or now.state if now else 'its file has gone'}")
 
     def _cursor_moved(self) -> None:
         self._cursor_at_rest = False
@@ -206,24 +186,19 @@ class Triage(Page):
         self.console.feed.cursor = self.queue.current
         self.case_view.follow(self.queue.current, again)
 
-    def _cycle_panes(self, step: int) -> None:
-        panes = self.panes
-        index = panes.index + step if panes.entered else 0 if step > 0 else len(PANES) - 1
-        self.enter_pane(index, panes.zoomed or 0 <= index < len(PANES), panes.zoomed)
-
-    def _back(self) -> None:
+    def go_back(self) -> None:
         if self.panes.entered:
             self.leave_panes()
         elif self.selection.marks:
             self.clear_marks()
-        elif self.selection.wish.only_snoozed:
+        elif self.selection.request.only_snoozed:
             self.selection.list_snoozed(False)
         else:
             self.selection.set_filter("")
 
     def _wake(self, rows: list[Row]) -> None:
         store = self.console.store
-        if digests := {row.digest for row in rows} & self.selection.wish.snoozes.keys():
+        if digests := {row.digest for row in rows} & self.selection.request.snoozes.keys():
             with suppress(ReceiptError):  # It is listed while its agent waits, whatever is stored.
                 preferences.wake(store, digests)
                 self.selection.set_snoozes(preferences.snoozes(store))
@@ -234,6 +209,14 @@ class Triage(Page):
         filled = self.selection.shown or not self.selection.listing.rows
         if filled and (snapshot.loaded or snapshot.unread) and not self.console.feed.drawn.is_set():
             self.call_after_refresh(self.console.feed.drawn.set)
+
+    def _header_lines(self, width: int) -> list[Line]:
+        app = self.console
+        return [
+            header_line(
+                self.selection, app.store, app.signer.identity if app.signer else self._identity, width
+            )
+        ]
 
     def _row_line(self, row: Row, width: int) -> Line:
         return row_line(row, width, time.time(), row is self.queue.current, row.key in self.selection.marks)

@@ -9,8 +9,8 @@ from textual import on
 from textual.message import Message
 
 from receipt_tui.console.content.lines import WIDE, Line, Span, joined, span, spread
+from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
 from receipt_tui.console.content.row_lines import countdown
-from receipt_tui.console.content.sheet import Entry, Sheet
 from receipt_tui.console.selection import Selection
 from receipt_tui.console.widgets.canvas import Canvas
 from receipt_tui.console.widgets.pane_views import PANES, Panes
@@ -84,7 +84,7 @@ class CaseView(Canvas):
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _read(self, row: Row) -> "Shown":
-        # Here, so that the queue is on screen before the models and the readers are imported.
+        # Imported here, so that the queue is on screen before the models and the readers are imported.
         from receipt_tui.console.content.shown import read_shown
 
         return read_shown(self._store, row, self._selection.listing.snapshot.rows, self._selection.probed)
@@ -102,6 +102,8 @@ class CaseView(Canvas):
 
     def _clear(self, message: str) -> None:
         self._selection.shown = None
-        self._panes.show([Sheet([Entry("", message, tone="found")]), *[Sheet()] * (len(PANES) - 1)])
+        self._panes.show(
+            [TextBlock([Paragraph("", message, tone="found")]), *[TextBlock()] * (len(PANES) - 1)]
+        )
         self.redraw()
         self._changed()

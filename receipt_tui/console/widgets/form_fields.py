@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from textual import events
-from textual.widgets import Input
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Input, SelectionList
 
 from receipt_tui.console.content.lines import Line, Span, span
 from receipt_tui.console.widgets.canvas import Canvas
-from receipt_tui.console.widgets.item_list import ItemList
 
 _LONGEST_TEXT = 4_000
 _MOST_TICKS_IN_VIEW = 4
@@ -30,13 +30,6 @@ class TextField(Input):
     def text(self) -> str:
         return self.value.strip()
 
-    async def press(self, event: events.Key) -> bool:
-        if event.is_printable and event.character:
-            self.paste(event.character)
-        elif bound := self.screen.active_bindings.get(event.key):
-            return bound.node is self and await self.app.run_action(bound.binding.action, self)
-        return event.is_printable
-
     def paste(self, text: str) -> None:
         room = max(0, _LONGEST_TEXT - len(self.value))
         printable = "".join(each if each.isprintable() else " " for each in text.strip("\r\n")[:room])
@@ -46,15 +39,15 @@ class TextField(Input):
 class Choice(Canvas, can_focus=True):
     """One of a few options, chosen with space or the left and right arrows."""
 
+    BINDINGS = [Binding("space,right", "step(1)"), Binding("left", "step(-1)")]
+
     def __init__(self, *options: str) -> None:
         super().__init__(classes="field")
         self.index = 0
         self._options = options
 
-    async def press(self, event: events.Key) -> bool:
-        if step := {"space": 1, "right": 1, "left": -1}.get(event.key, 0):
-            self.choose((self.index + step) % len(self._options))
-        return bool(step)
+    def action_step(self, step: int) -> None:
+        self.choose((self.index + step) % len(self._options))
 
     def choose(self, index: int) -> None:
         self.index = index
@@ -72,40 +65,26 @@ class Choice(Canvas, can_focus=True):
         return Span(f"{mark} {self._options[index]}  ", tone, str(index))
 
 
-class Ticks(ItemList[int], can_focus=True):
-    """Any of several options, all ticked at first. Space or a click changes one."""
+class Ticks(SelectionList[int]):
+    """Any of several options, all ticked at first. The arrows leave the field at its first and last option."""
+
+    BINDINGS = [Binding("space", "tick")]
 
     def __init__(self, options: Sequence[str]) -> None:
-        super().__init__(self._option)
-        self.add_class("field")
+        ticked = ((Content(span(text).text), index, True) for index, text in enumerate(options))
+        super().__init__(*ticked, classes="field", compact=True)
         self.styles.height = min(len(options), _MOST_TICKS_IN_VIEW)
-        self.items, self.active = range(len(options)), False
-        self.unticked: set[int] = set()
-        self._options = options
 
-    async def press(self, event: events.Key) -> bool:
-        if event.key == "space":
-            self._toggle()
-            return True
-        at_edge = (event.key, self.index) in (("up", 0), ("down", len(self.items) - 1))
-        return event.key in ("up", "down") and not at_edge and self.navigate(event.key)
+    @property
+    def unticked(self) -> set[int]:
+        return set(range(self.option_count)) - set(self.selected)
 
-    def clicked(self, action: str) -> None:
-        self._toggle()
-        super().clicked("edited")
+    def action_tick(self) -> None:
+        # The stock action goes through a message, which the next key could overtake.
+        self.toggle(self.highlighted or 0)
 
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        self.active = _has_focus
-        self.redraw()
-
-    def _toggle(self) -> None:
-        self.unticked ^= {self.index}
-        self.redraw()
-
-    def _option(self, index: int, width: int) -> Line:
-        if index in self.unticked:
-            return [Span("[ ] ", "dim"), span(self._options[index], "dim")]
-        return [Span("[x] ", "accent strong"), span(self._options[index])]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return (action, self.highlighted) not in (("cursor_up", 0), ("cursor_down", self.option_count - 1))
 
 
 Field = TextField | Choice | Ticks

@@ -7,9 +7,9 @@ from textual.content import Content
 from textual.widget import Widget
 
 from receipt_tui.console.content.lines import WIDE
-from receipt_tui.console.content.sheet import Sheet
+from receipt_tui.console.content.paragraphs import TextBlock
 from receipt_tui.console.widgets.canvas import Invoked
-from receipt_tui.console.widgets.sheet_view import SheetView
+from receipt_tui.console.widgets.text_view import TextView
 
 PANES = ("evidence", "boundaries", "rollback")
 _TABS = [f" {number} {name.capitalize()} " for number, name in enumerate(PANES, 1)]
@@ -18,7 +18,7 @@ _TITLE_INDENT = 3
 
 class Panes(Widget):
     def __init__(self, width: int) -> None:
-        self.views = [SheetView(id=name, classes="pane") for name in PANES]
+        self.views = [TextView(id=name, classes="pane") for name in PANES]
         super().__init__(*self.views, id="panes")
         self.index = 0
         """The pane that has the keys, or would get them."""
@@ -27,16 +27,16 @@ class Panes(Widget):
         self._arrange_views()
 
     @property
-    def current(self) -> SheetView:
+    def current(self) -> TextView:
         return self.views[self.index]
 
     @property
     def tabbed(self) -> bool:
         return self.zoomed or not self._wide
 
-    def show(self, sheets: Sequence[Sheet], keep_place: bool = False) -> None:
-        for view, sheet in zip(self.views, sheets, strict=True):
-            view.show(sheet, keep_place)
+    def show(self, blocks: Sequence[TextBlock], keep_place: bool = False) -> None:
+        for view, block in zip(self.views, blocks, strict=True):
+            view.show(block, keep_place)
 
     def select(self, index: int, entered: bool, zoomed: bool = False) -> None:
         self.index, self.entered, self.zoomed = index % len(PANES), entered, zoomed

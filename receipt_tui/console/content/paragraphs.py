@@ -11,7 +11,7 @@ from receipt_tui.text.visible import one_line, visible
 _LONGEST_PIECE = 4_000
 
 
-class Entry(NamedTuple):
+class Paragraph(NamedTuple):
     """A paragraph that hangs from a short tag."""
 
     tag: str
@@ -19,21 +19,21 @@ class Entry(NamedTuple):
     tag_tone: str = "dim"
     tone: str = ""
     line: int | None = None
-    """Where the receipt says it."""
+    """The line of the receipt that says it."""
     literal: bool = False
     """Code is folded at the edge, since a break at a space would hide that space."""
     attachment: int | None = None
     """Which of the receipt's attachments it names."""
 
 
-GAP = Entry("", "")
+GAP = Paragraph("", "")
 
 
-class Sheet:
-    """Entries made visible, and cut into pieces that are quick to wrap. Build a long one in a thread."""
+class TextBlock:
+    """Paragraphs made visible, and cut into pieces that are quick to wrap. Build a long one in a thread."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.pieces = [piece for entry in entries for piece in _pieces(entry)]
+    def __init__(self, paragraphs: Iterable[Paragraph] = ()) -> None:
+        self.pieces = [piece for paragraph in paragraphs for piece in _pieces(paragraph)]
         if self.pieces[-1:] == [GAP]:
             self.pieces.pop()
 
@@ -47,19 +47,19 @@ class Sheet:
         ]
 
 
-def section(heading: str, entries: Iterable[Entry], tone: str = "dim strong") -> list[Entry]:
-    """Nothing when there are no entries."""
-    body = list(entries)
-    return [Entry("", heading, tone=tone), *body, GAP] if body else []
+def section(heading: str, paragraphs: Iterable[Paragraph], tone: str = "dim strong") -> list[Paragraph]:
+    """A heading with its paragraphs, or nothing when there are none."""
+    body = list(paragraphs)
+    return [Paragraph("", heading, tone=tone), *body, GAP] if body else []
 
 
-def _pieces(entry: Entry) -> Iterator[Entry]:
-    tag = one_line(entry.tag)
-    for number, text in enumerate(visible(entry.text).split("\n")):
+def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
+    tag = one_line(paragraph.tag)
+    for number, text in enumerate(visible(paragraph.text).split("\n")):
         if number and tag:
             # In code, a real line break must not look like a fold.
-            tag = ("↳" if entry.literal else "").rjust(cell_len(tag))
+            tag = ("↳" if paragraph.literal else "").rjust(cell_len(tag))
         for start in range(0, len(text) or 1, _LONGEST_PIECE):
-            yield entry._replace(
+            yield paragraph._replace(
                 tag=" " * cell_len(tag) if start else tag, text=text[start : start + _LONGEST_PIECE]
             )

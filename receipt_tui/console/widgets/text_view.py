@@ -1,4 +1,4 @@
-"""Shows a sheet. Only what is in view is wrapped, so its length doesn't matter."""
+"""Shows a block. Only what is in view is wrapped, so its length doesn't matter."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -9,22 +9,24 @@ from textual.message import Message
 from textual.strip import Strip
 
 from receipt_tui.console.content.lines import Line, Span, fit, over
-from receipt_tui.console.content.sheet import GAP, Entry, Sheet
+from receipt_tui.console.content.paragraphs import GAP, Paragraph, TextBlock
 from receipt_tui.console.widgets.canvas import Scroller
 
 Place = tuple[int, int]
-"""A piece of the sheet, and a line of it as it is wrapped."""
+"""A piece of the block, and a line of it as it is wrapped."""
 
 _MOST_WRAPPED = 500
 
 
-class SheetView(Scroller):
+class TextView(Scroller):
     class Seen(Message):
-        """More of the sheet has been on the screen."""
+        """More of the block has been on the screen."""
 
-    def __init__(self, sheet: Sheet | None = None, id: str | None = None, classes: str | None = None) -> None:
+    def __init__(
+        self, block: TextBlock | None = None, id: str | None = None, classes: str | None = None
+    ) -> None:
         super().__init__(id=id, classes=classes)
-        self.sheet = sheet or Sheet()
+        self.block = block or TextBlock()
         self.has_cursor = False
         self._top = self._cursor = self._below = self._unseen = (0, 0)
         self._width, self._height = 80, 1
@@ -32,17 +34,17 @@ class SheetView(Scroller):
         self._more = ""
 
     @property
-    def current(self) -> Entry | None:
-        return self.sheet.pieces[self._cursor[0]] if self.has_cursor and self.sheet.pieces else None
+    def current(self) -> Paragraph | None:
+        return self.block.pieces[self._cursor[0]] if self.has_cursor and self.block.pieces else None
 
     @property
     def pieces_seen(self) -> int:
         """How many have been on the screen in full, with no gap from the top."""
         return self._unseen[0]
 
-    def show(self, sheet: Sheet, keep_place: bool = False) -> None:
-        self.sheet, self._wrapped, self._unseen = sheet, {}, (0, 0)
-        last = max(0, len(sheet.pieces) - 1) if keep_place else 0
+    def show(self, block: TextBlock, keep_place: bool = False) -> None:
+        self.block, self._wrapped, self._unseen = block, {}, (0, 0)
+        last = max(0, len(block.pieces) - 1) if keep_place else 0
         self._top, self._cursor = (min(self._top[0], last), 0), (min(self._cursor[0], last), 0)
         self.redraw()
 
@@ -58,7 +60,7 @@ class SheetView(Scroller):
     def move(self, lines: int) -> None:
         if not self.has_cursor or abs(lines) > 1:
             self._top = self._step(self._top, lines)
-        if self.has_cursor and self.sheet.pieces:
+        if self.has_cursor and self.block.pieces:
             self._cursor = self._step(self._cursor, lines)
             if self.current == GAP:
                 self._cursor = self._step(self._cursor, 1 if lines > 0 else -1)
@@ -81,7 +83,7 @@ class SheetView(Scroller):
         if len(places) < height and self._top > (0, 0):
             self._top = self._step(self._last_place(), 1 - height)
             places = list(self._places(self._top))
-        self._below = places.pop() if len(places) > height else (len(self.sheet.pieces), 0)
+        self._below = places.pop() if len(places) > height else (len(self.block.pieces), 0)
         if not self.has_cursor:
             self._cursor = self._top
         self._say_if_more()
@@ -103,7 +105,7 @@ class SheetView(Scroller):
         return over("cursor", fit(line, width)) if self.has_cursor and place == self._cursor else line
 
     def _say_if_more(self) -> None:
-        more = "↑" * (self._top > (0, 0)) + "↓" * (self._below[0] < len(self.sheet.pieces))
+        more = "↑" * (self._top > (0, 0)) + "↓" * (self._below[0] < len(self.block.pieces))
         if more != self._more:
             self._more = more
             self.border_subtitle = Content(f"{more} more") if more else None
@@ -118,16 +120,16 @@ class SheetView(Scroller):
         if piece not in self._wrapped:
             if len(self._wrapped) > _MOST_WRAPPED:
                 self._wrapped.clear()
-            self._wrapped[piece] = self.sheet.lines(piece, self._width)
+            self._wrapped[piece] = self.block.lines(piece, self._width)
         return self._wrapped[piece]
 
     def _places(self, start: Place) -> Iterator[Place]:
-        for piece in range(start[0], len(self.sheet.pieces)):
+        for piece in range(start[0], len(self.block.pieces)):
             for line in range(start[1] if piece == start[0] else 0, len(self._lines_of(piece))):
                 yield piece, line
 
     def _last_place(self) -> Place:
-        piece = len(self.sheet.pieces) - 1
+        piece = len(self.block.pieces) - 1
         return (piece, len(self._lines_of(piece)) - 1) if piece >= 0 else (0, 0)
 
     def _step(self, place: Place, lines: int) -> Place:
