@@ -122,7 +122,7 @@ def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
     def old_check(box: Sandbox) -> Callable[[], float]:
         return lambda: timed(lambda: verify(box.store, pin(box.store, box.first_approved), Attempt()))
 
-    entries = full.store.ledger.head().seq
+    entries = full.store.feed.head().seq
     empty.approve_one()
     times = side_by_side(11, old_check(full), old_check(empty))
     yield Figure(f"Checking an approval that is {entries:,} entries old", *times, "empty ledger")

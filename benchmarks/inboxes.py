@@ -12,6 +12,7 @@ import yaml
 from receipt_tui.review import deciding, operators
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
+from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.store import Store
 
 TIERS = ["human-approval", "auto-then-verify", "auto"]
@@ -76,8 +77,9 @@ class Sandbox:
                 deciding.approve(self.store, self.signer, case, Terms(override="benchmark"))
             else:
                 deciding.dismiss(self.store, self.signer, case)
-        for _ in range(len(files) - self.store.ledger.head().seq):
-            self.store.ledger.log_call("run", {"tool": "Bash", "text": "git status"})
+        for _ in range(len(files) - self.store.feed.head().seq):
+            facts = {"run_id": "run", "tool": "Bash", "text": "git status"}
+            self.store.ledger.note(plain_entry("call", self.store.clock.now(), facts))
         return self
 
     def approve_one(self) -> None:

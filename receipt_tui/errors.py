@@ -24,6 +24,10 @@ class LedgerDamaged(StorageError):
     """The ledger can't be trusted, so nothing is allowed."""
 
 
+class Busy(StorageError):
+    """Another process keeps a lock that is needed."""
+
+
 class Refused(ReceiptError):
     """A well-formed request whose answer is no."""
 

@@ -38,11 +38,11 @@ class Interrupts:
             waits = [group.create_task(self._answer(call)) for call in calls]
         return [wait.result() for wait in waits]
 
-    def claim(self, call: Call) -> Approval:
+    def spend(self, call: Call) -> Approval:
         """Spends the use. A call that comes here unanswered, or with other arguments, is held now."""
         return spend(self.store, self._prepare(call), self.timeout)
 
-    async def claim_async(self, call: Call) -> Approval:
+    async def spend_async(self, call: Call) -> Approval:
         await watch(self.store, self._prepare(call), self.timeout)
         return spend(self.store, self._prepare(call), 0)
 

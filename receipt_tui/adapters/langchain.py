@@ -66,7 +66,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
             if not (call := self._gated_call(request)):
                 return handler(request)
             try:
-                approval = self._interrupts.claim(call)
+                approval = self._interrupts.spend(call)
             except (ReceiptError, OSError) as error:
                 return _refusal(call, error)
             with approval:
@@ -81,7 +81,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
             if not (call := self._gated_call(request)):
                 return await handler(request)
             try:
-                approval = await self._interrupts.claim_async(call)
+                approval = await self._interrupts.spend_async(call)
             except (ReceiptError, OSError) as error:
                 return _refusal(call, error)
             with approval:

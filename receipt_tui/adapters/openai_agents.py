@@ -70,7 +70,7 @@ class ReceiptApprovals:
         if any(_is_guarded(tool, call.tool) for tool in item.agent.tools):
             return None
         try:
-            await self._interrupts.claim_async(call)
+            await self._interrupts.spend_async(call)
         except (ReceiptError, OSError) as error:
             return refusal_for(error)
         return None
@@ -86,7 +86,7 @@ class _GatedInvoker:
         takes_text = self.tool.output_json_schema is None
         call = _function_call(context.qualified_tool_name, arguments, context.tool_call_id)
         try:
-            approval = await self.interrupts.claim_async(call)
+            approval = await self.interrupts.spend_async(call)
         except (ReceiptError, OSError) as error:
             if takes_text:
                 return refusal_for(error)

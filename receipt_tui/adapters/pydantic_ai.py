@@ -67,7 +67,7 @@ class ReceiptApprovals(AbstractCapability[Any]):
         if not ctx.tool_call_approved:
             return await handler(args)
         try:
-            approval = await self._interrupts.claim_async(_call(call, args, ctx.conversation_id))
+            approval = await self._interrupts.spend_async(_call(call, args, ctx.conversation_id))
         except (ReceiptError, OSError) as error:
             raise ToolFailed(refusal_for(error)) from error
         with approval:

@@ -81,9 +81,9 @@ def hook_command(
     except (ReceiptError, OSError) as error:
         _block(f"receipt-tui: {error}")
     except BaseException as error:  # Any other exit code lets some host run the tool.
-        from receipt_tui.text.crashes import crash_report
+        from receipt_tui.storage.debug_log import log_bug
 
-        _block(*crash_report(error).splitlines())
+        _block(*f"receipt-tui stopped on {log_bug(error)}".splitlines())
     finally:
         signal.alarm(0)
     if reply:

@@ -14,9 +14,8 @@ from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, progress, say, short_path
 from receipt_tui.cli.summaries import decision_json
 from receipt_tui.review import past_decisions
-from receipt_tui.review.histories import utc_now
 from receipt_tui.storage.store import Store
-from receipt_tui.text.durations import format_duration
+from receipt_tui.text.durations import format_duration, utc_now
 from receipt_tui.trust.decisions import clock
 
 

@@ -103,7 +103,7 @@ def main() -> None:
     try:
         receipt_tui(prog_name="receipt-tui")
     except Exception as error:
-        from receipt_tui.text.crashes import crash_report
+        from receipt_tui.storage.debug_log import log_bug
 
-        print(crash_report(error), file=sys.stderr)
+        print(f"receipt-tui stopped on {log_bug(error)}", file=sys.stderr)
         sys.exit(os.EX_SOFTWARE)

@@ -27,8 +27,8 @@ _LOOK_SECONDS = 15
 def report_command(store: Store, since: float, as_json: bool) -> None:
     """Print a Markdown handover: what is open, what was decided, what is still live, and waiting times."""
     from receipt_tui.review import past_decisions
-    from receipt_tui.review.histories import utc_now
     from receipt_tui.shift.handover import Handover
+    from receipt_tui.text.durations import utc_now
 
     now = utc_now()
     start = now - timedelta(seconds=since)

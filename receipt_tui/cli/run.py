@@ -15,8 +15,8 @@ from receipt_tui.gate import gate
 from receipt_tui.gate.held_commands import describe_command, run_held
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.store import Store
-from receipt_tui.text.crashes import crash_report
 
 NOT_RUN = 125
 _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
@@ -60,7 +60,7 @@ def run_command(
         say(f"receipt-tui: not run: {str(error) or 'interrupted'}")
         sys.exit(NOT_RUN)
     except Exception as error:
-        print(crash_report(error), file=sys.stderr)
+        print(f"receipt-tui stopped on {log_bug(error)}", file=sys.stderr)
         sys.exit(NOT_RUN)
     say(*(f"receipt-tui: {remark}" for remark in permit.remarks()))
     ran = run_held(store, permit, held, relay.see_through)

@@ -7,7 +7,7 @@ from receipt_tui.assessment.brief import brief
 from receipt_tui.cli.output import short_path
 from receipt_tui.receipt.receipt import Action, Evidence, Item
 from receipt_tui.review.cases import Case
-from receipt_tui.review.histories import utc_now
+from receipt_tui.text.durations import utc_now
 from receipt_tui.trust.decisions import clock
 from receipt_tui.trust.history import History, Signed
 

@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from receipt_tui.errors import Changed, Denied, ReceiptError, Rejected, TimedOut
 from receipt_tui.gate.holding import Ticket, hold, require_as_held, retry_key
 from receipt_tui.gate.permits import (
-    Cover,
+    Coverage,
     Permit,
     covering_now,
     permit_of,
@@ -19,15 +19,15 @@ from receipt_tui.gate.permits import (
     pinned_history,
     record_outcome,
     spend,
-    standing_cover,
+    standing_coverage,
     verify,
 )
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.review.documents import Reference, document_holding
-from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.review.histories import Histories
+from receipt_tui.storage.entries import STANDING_KEY, TEAM_CHAINS, Chain, NewEntry, Versions, new_id
 from receipt_tui.storage.files import stamp_of
-from receipt_tui.storage.local.pipes import Bell
-from receipt_tui.storage.local.sqlite_ledger import new_id
+from receipt_tui.storage.interfaces import Listener
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.coverage import Undecided
 from receipt_tui.trust.decisions import Hold, Release
@@ -46,7 +46,7 @@ __all__ = [
     "wait",
 ]
 
-# Decisions ring a bell. This is only for edits to the receipt, and for standing approvals given elsewhere.
+# A decision wakes the gate. Polling finds edits to the receipt, standing approvals and lost wake-ups.
 _LOOK_SECONDS = 1.0
 _RELEASES: dict[type[Denied], str] = {Rejected: "rejected", Changed: "changed", TimedOut: "timed out"}
 
@@ -69,8 +69,8 @@ class Waiter:
         self._key = retry_key(store, self._request) if self._request else None
         self._ends = time.monotonic() + timeout
         self._hold_id: str | None = None
-        self._bell: Bell | None = None
-        self._seen: object = None
+        self._listener: Listener | None = None
+        self._last_look: object = None
         self.ticket = None if isinstance(subject, Request) else subject
         """For a request, set by the first `poll` that has to wait."""
 
@@ -82,12 +82,14 @@ class Waiter:
 
     def poll(self) -> Permit | None:
         """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
-        permit = self._look(
-            lambda cover: spend(self._store, cover, None if cover.standing else self._hold_id, self._key)
-        )
+        permit = self._look(self._spend)
         if permit:
             self.close("covered" if permit.standing else None)
         return permit
+
+    def _spend(self, coverage: Coverage) -> Permit | None:
+        hold_id = None if coverage.standing else self._hold_id
+        return spend(self._store.ledger, self._store.clock.now(), coverage, hold_id, self._key)
 
     def wait(self) -> Permit:
         """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
@@ -97,7 +99,7 @@ class Waiter:
         return await self._block_async(self.poll)
 
     def peek(self) -> bool:
-        """Like `poll`, but spends nothing: for a caller that isn't about to act. It must still claim before it does."""
+        """Like `poll`, but spends nothing. The caller must still spend a use before it acts."""
         covered = bool(self._look(bool))
         if covered:
             self.close("approved")
@@ -112,56 +114,64 @@ class Waiter:
 
     def _block(self, look: Callable[[], T | None]) -> T:
         while not (found := look()):
-            assert self._bell
-            self._bell.wait(self._pause())
+            assert self._listener
+            self._listener.wait(self._pause())
         return found
 
     async def _block_async(self, look: Callable[[], T | None]) -> T:
         """Looks on the event loop itself, so that no use is spent after the task has been cancelled."""
         import asyncio
 
-        loop, rung = asyncio.get_running_loop(), asyncio.Event()
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
         while not (found := look()):
-            bell = self._bell
-            assert bell
-            loop.add_reader(bell.fileno(), rung.set)
-            timer = loop.call_later(self._pause(), rung.set)
+            listener = self._listener
+            assert listener
+            loop.add_reader(listener.fileno(), woken.set)
+            timer = loop.call_later(self._pause(), woken.set)
             try:
-                await rung.wait()
+                await woken.wait()
             finally:
                 timer.cancel()
-                loop.remove_reader(bell.fileno())
-            rung.clear()
-            bell.clear()
+                loop.remove_reader(listener.fileno())
+            woken.clear()
+            listener.clear()
         return found
 
-    def _look(self, take: Callable[[Cover], T]) -> T | None:
+    def _look(self, take: Callable[[Coverage], T | None]) -> T | None:
+        """Reads and judges with no lock held. `take` returns None when it lost a race for the ledger."""
         try:
-            if self._bell and time.monotonic() >= self._ends:
-                raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
-            if self._nothing_new():
-                return None
-            with self._store.ledger.transaction():
-                if cover := self._cover():
-                    return take(cover)
-                if not self._hold_id:
-                    self._announce()
+            while True:
+                if self._listener and time.monotonic() >= self._ends:
+                    raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
+                seen = self._store.ledger.versions(*self._chains())
+                if self._nothing_new(seen):
+                    return None
+                if self._take_up_earlier_try():
+                    continue
+                if coverage := self._coverage(seen):
+                    if taken := take(coverage):
+                        return taken
+                    self._last_look = None
+                elif self._hold_id or self._announce(seen):
+                    return None
         except Denied as denial:
             self.close(_RELEASES.get(type(denial), "gave up"))
             raise
-        return None
 
     def close(self, why: str | None = "gave up") -> None:
-        hold_id, bell, self._hold_id, self._bell = self._hold_id, self._bell, None, None
+        hold_id, listener, self._hold_id, self._listener = self._hold_id, self._listener, None, None
         # A retry notes that it read the rejection, so that the next one is a new request.
         if why and self.ticket and (hold_id or (why == "rejected" and self._key)):
-            release = Release.model_validate(
-                {"id": new_id(), "at": utc_now(), "hold_id": hold_id, "why": why}
-            )
-            with suppress(ReceiptError):  # Without its bell it shows as dead, which is as good.
-                self._store.ledger.append(release.id, "release", release.as_json(), digest=self.ticket.digest)
-        if bell:
-            bell.close()
+            # If this fails, the agent shows as dead once its listener is closed, which is close enough.
+            with suppress(ReceiptError):
+                release = Release.model_validate(
+                    {"id": new_id(), "at": self._store.clock.now(), "hold_id": hold_id, "why": why}
+                )
+                self._store.ledger.note(
+                    NewEntry(release.id, "release", release.as_json(), self.ticket.digest)
+                )
+        if listener:
+            listener.close()
 
     @property
     def _pinned(self) -> Ticket:
@@ -171,31 +181,40 @@ class Waiter:
     def _pause(self) -> float:
         return max(0, min(_LOOK_SECONDS, self._ends - time.monotonic()))
 
-    def _nothing_new(self) -> bool:
-        """Spares an idle gate the write lock and the signatures."""
-        if not self._bell:
-            return False
-        seen, self._seen = self._seen, None
-        with suppress(OSError):
-            self._seen = self._store.ledger.head(), stamp_of(self._pinned.reference.path.lstat())
-        return seen is not None and seen == self._seen
+    def _chains(self) -> list[Chain]:
+        """Everything in the ledger that the verdict depends on."""
+        chains = list(TEAM_CHAINS)
+        if self._key:
+            chains += Chain("key", self._key), Chain("key", STANDING_KEY)
+        if self.ticket:
+            chains.append(Chain("digest", self.ticket.digest))
+        return chains
 
-    def _cover(self) -> Cover | None:
+    def _nothing_new(self, seen: Versions) -> bool:
+        """Spares an idle gate from reading the receipt and checking the signatures again."""
+        if not self._listener:
+            return False
+        files = self._pinned.reference.path, self._store.policy_file, self._store.signers_file
+        before, self._last_look = self._last_look, (seen, [_stamp_or_none(file) for file in files])
+        return before == self._last_look
+
+    def _take_up_earlier_try(self) -> bool:
+        if self.ticket or not self._key:
+            return False
+        self.ticket = self._earlier_try(self._key)
+        return self.ticket is not None
+
+    def _coverage(self, seen: Versions) -> Coverage | None:
         request, key = self._request, self._key
-        if request and key:
-            if (
-                request.call
-                and request.call.call_id
-                and any(e.kind == "use" for e in self._store.ledger.keyed(key))
-            ):
-                raise Denied("this very call has already been let through once")
-            self.ticket = self.ticket or self._earlier_try(key)
+        replayable = request and request.call and request.call.call_id
+        if key and replayable and self._store.ledger.last_keyed(key, "use"):
+            raise Denied("this very call has already been let through once")
         if self.ticket:
             require_as_held(self.ticket)
             with suppress(Undecided):
                 approvals = covering_now(self._store, pinned_history(self._store, self.ticket), self._attempt)
-                return Cover(self.ticket, self._attempt, approvals)
-        return standing_cover(self._store, request) if request else None
+                return Coverage(self.ticket, self._attempt, approvals, seen)
+        return standing_coverage(self._store, request, seen) if request else None
 
     def _earlier_try(self, key: str) -> Ticket | None:
         """Found in the ledger, not by its name, so an agent can't offer a receipt of its own making."""
@@ -208,24 +227,37 @@ class Waiter:
         )
         told = any(release.why == "rejected" for release in history.releases)
         replayable = self._request and self._request.call and self._request.call.call_id
-        over = (told and not replayable) or settled_state(history, utc_now()) in ("used", "expired")
+        over = (told and not replayable) or settled_state(history, self._store.clock.now()) in (
+            "used",
+            "expired",
+        )
         return (
             ticket
             if not over and document_holding(self._store, ticket.reference.path, ticket.digest)
             else None
         )
 
-    def _announce(self) -> None:
-        if not self.ticket and self._request:
-            self.ticket = hold(self._store, self._request)
-        (reference, digest), now = self._pinned, utc_now()
+    def _announce(self, seen: Versions) -> bool:
+        """Records that an agent waits. False when another try of the same call wrote its receipt first."""
+        written = hold(self._store, self._request) if self._request and not self.ticket else None
+        (reference, digest), now = written or self._pinned, self._store.clock.now()
         deadline = now + timedelta(seconds=self._ends - time.monotonic())
         record = Hold(id=new_id(), at=now, deadline=deadline, live_call=self._request is not None)
-        self._bell = Bell(self._store.home, digest, record.id)
-        self._store.ledger.append(
-            record.id, "hold", record.as_json(), digest=digest, location=reference.location, key=self._key
-        )
-        self._hold_id = record.id
+        new = NewEntry(record.id, "hold", record.as_json(), digest, reference.location, self._key)
+        # The hold wakes its own listener, so a decision that came just before it is not missed.
+        self._listener = self._store.wake_ups.listen(digest, record.id)
+        if not self._store.ledger.add_if_unchanged(new, seen if written else {}):
+            self.close(None)
+            reference.path.unlink(missing_ok=True)
+            return False
+        self.ticket, self._hold_id = Ticket(reference, digest), record.id
+        return True
+
+
+def _stamp_or_none(file: Path) -> int | None:
+    with suppress(OSError):
+        return stamp_of(file.lstat())
+    return None
 
 
 def wait(store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from dataclasses import asdict
+from datetime import datetime
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, Changed, StorageError, Unreadable
@@ -13,7 +14,6 @@ from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import Action, Receipt, Rollback
 from receipt_tui.review.documents import Reference, sha256
-from receipt_tui.review.histories import utc_now
 from receipt_tui.storage.files import create_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
@@ -30,7 +30,7 @@ class Ticket(NamedTuple):
 
 def hold(store: Store, request: Request) -> Ticket:
     store.require_writable()
-    receipt = _receipt_for(request)
+    receipt = _receipt_for(request, store.clock.now())
     data = _readable_bytes(receipt)
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
     digest = sha256(data)
@@ -81,7 +81,7 @@ def retry_key(store: Store, request: Request) -> str:
     ).hexdigest()
 
 
-def _receipt_for(request: Request) -> Receipt:
+def _receipt_for(request: Request, now: datetime) -> Receipt:
     if not request.task.strip() or not request.action.strip():
         raise BadInput("a held receipt needs a task and an action")
     if request.amount:
@@ -103,7 +103,7 @@ def _receipt_for(request: Request) -> Receipt:
         task_id=task_id[0] if task_id else None,
         run_id=call.run_id if call else None,
         owner=request.owner,
-        handed_off_at=utc_now(),
+        handed_off_at=now,
         risk_reason=request.reason,
         policy_version=call.policy_version if call else None,
         workspace=call.cwd if call else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +11,9 @@ from receipt_tui.gate.holding import Ticket
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.review.documents import Reference, document_holding, locate, read_document, reference_at
-from receipt_tui.review.histories import Histories, utc_now
-from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, LedgerEntry, new_id
+from receipt_tui.review.histories import Histories
+from receipt_tui.storage.entries import STANDING_KEY, Chain, NewEntry, Versions, new_id
+from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import ApprovalRule, requirement
@@ -68,7 +70,7 @@ def verify(store: Store, ticket: Ticket, attempt: Attempt) -> list[Signed]:
 def pinned_history(store: Store, ticket: Ticket) -> History:
     """Raises `Changed` unless the file still holds what was pinned."""
     # First, since the copy of a lost entry reads as an edit, and the receipt would get the blame.
-    store.ledger.require_whole_since()
+    store.upkeep.require_whole_since()
     document = document_holding(store, ticket.reference.path, ticket.digest)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
@@ -77,45 +79,52 @@ def pinned_history(store: Store, ticket: Ticket) -> History:
 
 def covering_now(store: Store, history: History, attempt: Attempt) -> list[Signed]:
     """Before it says yes, it makes sure that no later rejection, use or change of signers went unseen."""
-    approvals = covering(history, attempt, utc_now())
+    approvals = covering(history, attempt, store.clock.now())
     first = min(approvals, key=lambda approval: approval.seq)
-    store.ledger.require_nothing_hidden(first.decision.digest, since=first.seq)
+    store.upkeep.require_nothing_hidden(first.decision.digest, since=first.seq)
     return approvals
 
 
-class Cover(NamedTuple):
-    """Approvals that would let an attempt through now."""
+class Coverage(NamedTuple):
+    """Approvals that would let an attempt through, as long as the ledger stays as it was `seen`."""
 
     ticket: Ticket
     attempt: Attempt
     approvals: list[Signed]
+    seen: Versions
     standing: bool = False
 
 
-def spend(store: Store, cover: Cover, hold_id: str | None, key: str | None) -> Permit:
-    """In the same transaction as the check that found the cover."""
-    decisions = tuple(approval.decision for approval in cover.approvals)
+def spend(
+    ledger: Ledger, now: datetime, coverage: Coverage, hold_id: str | None, key: str | None
+) -> Permit | None:
+    """None when the ledger has moved on or an approval has expired. The caller must then judge again."""
+    decisions = tuple(approval.decision for approval in coverage.approvals)
     use = Use(
         id=new_id(),
-        at=utc_now(),
+        at=now,
         decision_ids=[decision.id for decision in decisions],
         hold_id=hold_id,
-        standing=cover.standing,
-        **asdict(cover.attempt),
+        standing=coverage.standing,
+        **asdict(coverage.attempt),
     ).as_stored()
-    store.ledger.append(use.id, "use", use.as_json(), digest=cover.ticket.digest, key=key)
-    return Permit(cover.ticket, use.id, decisions, cover.standing)
+    new = NewEntry(use.id, "use", use.as_json(), coverage.ticket.digest, key=key)
+    until = min(decision.expires_at or now for decision in decisions)
+    if not ledger.add_if_unchanged(new, coverage.seen, until):
+        return None
+    return Permit(coverage.ticket, use.id, decisions, coverage.standing)
 
 
-def standing_cover(store: Store, request: Request) -> Cover | None:
+def standing_coverage(store: Store, request: Request, seen: Versions) -> Coverage | None:
     if not request.call or not request.call.simple_words:
         return None
-    store.ledger.require_whole_since()
+    store.upkeep.require_whole_since()
     histories, attempt = Histories(store), Attempt(destination=request.destination, amount=request.amount)
-    granted = [histories.record(Decision, entry) for entry in store.ledger.unexpired(utc_now(), STANDING_KEY)]
-    for decision in granted:
+    standing = store.ledger.unexpired(store.clock.now(), STANDING_KEY)
+    for decision in (histories.record(Decision, entry) for entry in standing):
         if not _grants(decision, request, histories.rules):
             continue
+        versions = {**seen, **store.ledger.versions(Chain("digest", decision.digest))}
         history = histories.of(decision.digest)
         granting = [
             each
@@ -126,7 +135,7 @@ def standing_cover(store: Store, request: Request) -> Cover | None:
             approvals = covering_now(store, replace(history, decisions=tuple(granting)), attempt)
         except Denied:
             continue
-        return Cover(_ticket_of(decision), attempt, approvals, standing=True)
+        return Coverage(_ticket_of(decision), attempt, approvals, versions, standing=True)
     return None
 
 
@@ -160,24 +169,17 @@ def _ticket_of(decision: Decision) -> Ticket:
 
 def record_outcome(store: Store, permit: Permit, **facts: Any) -> str | None:
     """`facts` are the fields of `Outcome`. Says why the receipt has no copy of it, when it has none."""
-    from receipt_tui.review.write_back import append_with_copy, finish_copy
+    from receipt_tui.review.write_back import add_with_copy
     from receipt_tui.storage.inbox.copy_text import copy_of_outcome
 
     store.require_writable()
     texts = {
         name: mask_secrets(text)[:_LONGEST_FACT] for name, text in facts.items() if isinstance(text, str)
     }
-    outcome = Outcome(id=new_id(), at=utc_now(), use_id=permit.use_id, **facts | texts).as_stored()
+    outcome = Outcome(id=new_id(), at=store.clock.now(), use_id=permit.use_id, **facts | texts).as_stored()
     reference, digest = permit.ticket
-
-    def append(span: str | None) -> LedgerEntry:
-        return store.ledger.append(
-            outcome.id, "outcome", outcome.as_json(), digest=digest, location=reference.location, span=span
-        )
-
+    new = NewEntry(outcome.id, "outcome", outcome.as_json(), digest, reference.location)
     if permit.standing:
-        append(None)
+        store.ledger.note(new)
         return None
-    with store.ledger.transaction():
-        entry = append_with_copy(store, reference.path, digest, copy_of_outcome(outcome), append)
-    return finish_copy(store, reference.path, entry)
+    return add_with_copy(store, reference.path, new, copy_of_outcome(outcome), store.ledger.note)

@@ -4,12 +4,16 @@ import hashlib
 import json
 from datetime import UTC, datetime
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from receipt_tui.policy.judge import Ruling
 from receipt_tui.receipt.calls import Call
+from receipt_tui.storage.entries import Chain, plain_entry
 from receipt_tui.storage.inbox import run_logs
-from receipt_tui.storage.local.sqlite_ledger import new_id
 from receipt_tui.storage.store import Store
+
+if TYPE_CHECKING:
+    from receipt_tui.storage.interfaces import Ledger
 
 _RECENT_CALLS = 10_000
 
@@ -32,14 +36,16 @@ def record(
     }
     where = {"host": call.host, "project": call.project, "effect": ruling.effect}
     went_through = ruling.effect != "deny"
-    with store.ledger.transaction():
-        store.ledger.log_call(run_id, run_logs.loggable(facts | where))
-        if (
-            went_through
-            and ruling.sensitive_read
-            and ruling.sensitive_read not in sensitive_reads(store, call)
-        ):
-            _note(store, _key("sensitive", run_id), read=ruling.sensitive_read)
+    now = store.clock.now()
+    if (
+        went_through
+        and ruling.sensitive_read
+        and ruling.sensitive_read not in sensitive_reads(store.ledger, call)
+    ):
+        store.ledger.note(
+            plain_entry("call", now, {"read": ruling.sensitive_read}, _key("sensitive", run_id))
+        )
+    store.ledger.note(plain_entry("call", now, {"run_id": run_id, **run_logs.loggable(facts | where)}))
     if went_through:
         name = agent or call.host or "agent"
         title = f"Tool calls of {name}" + (f" in {call.project}" if call.project else "")
@@ -48,13 +54,13 @@ def record(
         )
 
 
-def sensitive_reads(store: Store, call: Call) -> list[str]:
-    return [json.loads(entry.body)["read"] for entry in store.ledger.keyed(_key("sensitive", _run_id(call)))]
+def sensitive_reads(ledger: "Ledger", call: Call) -> list[str]:
+    return [json.loads(entry.body)["read"] for entry in ledger.keyed(_key("sensitive", _run_id(call)))]
 
 
-def last_call_at(store: Store, host: str, project: str) -> datetime | None:
+def last_call_at(ledger: "Ledger", host: str, project: str) -> datetime | None:
     """Looks among the latest calls only."""
-    for entry in islice(store.ledger.newest("call"), _RECENT_CALLS):
+    for entry in islice(ledger.newest("call"), _RECENT_CALLS):
         facts = json.loads(entry.body)
         if (facts.get("host"), facts.get("project")) == (host, project):
             return datetime.fromisoformat(facts["at"])
@@ -62,21 +68,24 @@ def last_call_at(store: Store, host: str, project: str) -> datetime | None:
 
 
 def note_running(store: Store, call: Call, token: object, use_id: str) -> None:
-    _note(store, _key("running", call.run_id, call.tool, token), started=use_id)
+    key = _key("running", call.run_id, call.tool, token)
+    store.ledger.note(plain_entry("call", store.clock.now(), {"started": use_id}, key))
 
 
 def take_running(store: Store, call: Call, token: object) -> str | None:
     """The use that the newest such call spent, if its result is still to come. It is handed out once."""
     key = _key("running", call.run_id, call.tool, token)
-    if store.ledger.last_keyed(key, "call") is None:
-        return None
-    with store.ledger.transaction():
+    while True:
+        seen = store.ledger.versions(Chain("key", key))
         notes = [json.loads(entry.body) for entry in store.ledger.keyed(key)]
         ended = {note.get("ended") for note in notes}
-        started: list[str] = [note["started"] for note in notes if "started" in note]
-        if use_id := next((each for each in reversed(started) if each not in ended), None):
-            _note(store, key, ended=use_id)
-    return use_id
+        running: list[str] = [note["started"] for note in notes if note.get("started") not in (None, *ended)]
+        if not running:
+            return None
+        if store.ledger.add_if_unchanged(
+            plain_entry("call", store.clock.now(), {"ended": running[-1]}, key), seen
+        ):
+            return running[-1]
 
 
 def _run_id(call: Call) -> str:
@@ -85,8 +94,3 @@ def _run_id(call: Call) -> str:
 
 def _key(topic: str, *parts: object) -> str:
     return f"{topic}:{hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()}"
-
-
-def _note(store: Store, key: str, **facts: object) -> None:
-    note = {"version": 1, "id": new_id(), "at": datetime.now(UTC).isoformat(), **facts}
-    store.ledger.append(str(note["id"]), "call", json.dumps(note), key=key)

@@ -60,7 +60,7 @@ def current_policy(store: Store) -> Policy:
 def judge_call(store: Store, call: Call) -> Ruling:
     """Writes nothing."""
     ruling = judge(call, current_policy(store), surroundings_of(store, call))
-    return after_reading(ruling, runs.sensitive_reads(store, call)) if ruling.sends_out else ruling
+    return after_reading(ruling, runs.sensitive_reads(store.ledger, call)) if ruling.sends_out else ruling
 
 
 def require_not_denied(ruling: Ruling) -> None:

@@ -10,10 +10,11 @@ from queue import Empty, SimpleQueue
 from receipt_tui.errors import ReceiptError, StorageError
 from receipt_tui.queue.queue import Queue
 from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.storage.entries import new_id
 from receipt_tui.storage.inbox.scan import counts_as_receipt
 from receipt_tui.storage.inbox.watch import Watch
-from receipt_tui.storage.local.pipes import EVERYTHING, Bell
-from receipt_tui.storage.local.sqlite_ledger import new_id
+from receipt_tui.storage.interfaces import Listener
+from receipt_tui.storage.local.pipes import PipeListener
 from receipt_tui.storage.store import Store
 
 _TICK_SECONDS = 1.0
@@ -41,7 +42,7 @@ class Follower:
         self._store, self._publish, self._crashed = store, publish, crashed
         self._queue = Queue(store)
         self._hints: SimpleQueue[str] = SimpleQueue()
-        self._bell = _bell_for(store)
+        self._listener = _listener_for(store)
         self._watch: Watch | None = None
         self._watched: dict[str, int] = {}
         self._stopping = self._events_missed = self._scan_wanted = False
@@ -58,10 +59,10 @@ class Follower:
         if self._stopping:
             return
         self._stopping = True
-        self._bell.poke()
+        self._listener.wake()
         if self._thread.is_alive():
             self._thread.join()
-        self._bell.close()
+        self._listener.close()
 
     def _run(self) -> None:
         try:
@@ -74,7 +75,7 @@ class Follower:
                 except ReceiptError as error:
                     self._announce(str(error))
                     pause = _TICK_SECONDS
-                self._bell.wait(pause)
+                self._listener.wait(pause)
             self._queue.save()
         except Exception as error:
             if not self._crashed:
@@ -146,12 +147,12 @@ class Follower:
     def _hint(self, paths: list[str]) -> None:
         for path in paths:
             self._hints.put(path)
-        self._bell.poke()
+        self._listener.wake()
 
     def _want_scan(self) -> None:
         """A change between a scan and the start of its watch raises no event, so another scan is due."""
         self._scan_wanted = True
-        self._bell.poke()
+        self._listener.wake()
 
     def _hinted_files(self) -> list[str]:
         files: dict[str, None] = {}
@@ -170,8 +171,8 @@ class Follower:
         return list(files)
 
 
-def _bell_for(store: Store) -> Bell:
+def _listener_for(store: Store) -> Listener:
     if not store.read_only or store.home.is_dir():
         with suppress(StorageError):
-            return Bell(store.home, EVERYTHING, new_id())
-    return Bell(None, EVERYTHING, "")
+            return store.wake_ups.listen(None, new_id())
+    return PipeListener()

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 from receipt_tui.errors import StorageError
 from receipt_tui.queue.rows import Row
+from receipt_tui.storage.entries import Head
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.local.sqlite_ledger import Head
-from receipt_tui.storage.tiny import AtomicStorage, Tables, locked, open_table
+from receipt_tui.storage.locks import locked
+from receipt_tui.storage.tiny import AtomicStorage, Tables, open_table
 
 FORMAT_VERSION = 1
 SHARDS = 16
@@ -85,7 +86,7 @@ class Index:
         columns = dict(
             zip(Row._fields, zip(*rows, strict=True) if rows else [()] * len(Row._fields), strict=True)
         )
-        with locked(home_folder(self._home, "index", self._name)):
+        with locked(home_folder(self._home, "index", self._name) / ".lock"):
             table = open_table(self._file(shard), "rows", partial(_ShardStorage, start_empty=True))
             table.insert({"version": FORMAT_VERSION, **basis._asdict(), "columns": columns})
 

@@ -14,10 +14,9 @@ from receipt_tui.queue.row_table import RowTable
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.queue.workers import Workers
+from receipt_tui.storage.entries import Head
 from receipt_tui.storage.files import stamp_of
 from receipt_tui.storage.inbox.scan import Scan, scan_inbox, some_files
-from receipt_tui.storage.local.pipes import listeners
-from receipt_tui.storage.local.sqlite_ledger import Head
 from receipt_tui.storage.store import Store
 
 Rows = dict[str, tuple[Row, ...]]
@@ -99,12 +98,12 @@ class Queue:
         """Load the index, and note which of its rows the ledger has overtaken. False when that is done already."""
         if self._opened:
             return False
-        ledger = self.store.ledger
-        self._head, self._trust = ledger.head(), _trust_version(self.store)
+        feed = self.store.feed
+        self._head, self._trust = feed.head(), _trust_version(self.store)
         runs: list[list[Row]] = []
         for shard in () if self._loose else range(SHARDS):
             found = self._index.load(shard)
-            if found and found[0].reader == self._reader and ledger.reaches(found[0].head):
+            if found and found[0].reader == self._reader and feed.reaches(found[0].head):
                 self._saved[shard] = found[0]
                 runs.append(found[1])
         self.table = RowTable(runs)
@@ -139,11 +138,11 @@ class Queue:
         return news
 
     def follow_ledger(self) -> None:
-        ledger = self.store.ledger
-        head, trust = ledger.head(), _trust_version(self.store)
+        feed = self.store.feed
+        head, trust = feed.head(), _trust_version(self.store)
         if (head, trust) == (self._head, self._trust):
             return
-        if ledger.reaches(self._head):
+        if feed.reaches(self._head):
             self.read_now(self._files_touched_since(self._head.seq if trust == self._trust else 0))
         else:
             self.mark(self.table.by_file)  # The ledger has been restored from a backup.
@@ -152,7 +151,7 @@ class Queue:
     def look_in_on_agents(self) -> None:
         """Re-read the rows of agents that have died or timed out, since neither writes to the ledger."""
         if self.table.awaited:
-            alive, now = listeners(self.store.home), time.time()
+            alive, now = self.store.wake_ups.listeners(), time.time()
             rows = self.table.awaited.values()
             self.read_now(
                 {row.file for row in rows if alive[row.digest] < row.waiting or row.deadline <= now}
@@ -206,7 +205,7 @@ class Queue:
             self.table.changed_files.clear()
 
     def repair(self) -> None:
-        if self.store.ledger.owes_copies():
+        if self.store.owed.owing():
             from receipt_tui.review.write_back import repair
 
             repair(self.store)
@@ -243,7 +242,7 @@ class Queue:
             del self._unread[file]
 
     def _files_touched_since(self, seq: int) -> set[str]:
-        touched = self.store.ledger.touched_since(seq)
+        touched = self.store.feed.touched_since(seq)
         if not touched:
             return set()
         digests, inbox = {digest for digest, _ in touched}, f"{self.store.inbox}{os.sep}"

@@ -8,8 +8,9 @@ from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
-from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.review.histories import Histories
 from receipt_tui.storage.store import Store
+from receipt_tui.text.durations import utc_now
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.states import approved_until
 

@@ -13,9 +13,10 @@ from receipt_tui.errors import BadInput, ReceiptError, Unreadable
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
-from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.review.histories import Histories
+from receipt_tui.storage.debug_log import log_bug
+from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
-from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
@@ -135,7 +136,7 @@ def cases_from(
     except ReceiptError:
         raise
     except Exception as error:  # One file that trips a bug must not take the whole queue down.
-        cause = Unreadable(f"an internal error ({type(error).__name__}) while reading it: please report this")
+        cause = Unreadable(f"reading it ended in {log_bug(error)}")
     raw = data.decode(errors="replace")
     return [_unreadable(histories, store, Reference(path, only or 0), data, raw, cause, modified, stamp)]
 
@@ -148,7 +149,7 @@ def recall_case(store: Store, signed: Signed) -> Case:
     histories = Histories(store)
     case = cases_from(store, Path(file), content, histories, 0, decision.decided_at.timestamp())[0]
     history = histories.of(decision.digest)
-    state = settled_state(history, utc_now()) or case.state
+    state = settled_state(history, store.clock.now()) or case.state
     reference = Reference(Path(file), part if part > 1 else 0)
     return replace(
         case, reference=reference, digest=decision.digest, history=history, state=state, earlier=()
@@ -187,7 +188,9 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     assessment = assess(
         as_judged(part.receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
     )
-    state = settled_state(history, utc_now()) or _undecided_state(assessment, history, bool(earlier))
+    state = settled_state(history, document.store.clock.now()) or _undecided_state(
+        assessment, history, bool(earlier)
+    )
     return Case(
         reference,
         digest,
@@ -275,7 +278,7 @@ def _unreadable(
         raw,
         Receipt(title=os.fsencode(path.name).decode(errors="backslashreplace"), dialect="general"),
         Assessment("medium", "it can't be read, so it is unrated", problems=(problem,)),
-        settled_state(history, utc_now()) or "unreadable",
+        settled_state(history, store.clock.now()) or "unreadable",
         history,
         _earlier(histories, store, reference, digest),
         unreadable=str(error),

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any
 
 from receipt_tui.errors import BadInput, Conflict, Refused
@@ -17,11 +18,20 @@ from receipt_tui.review.approval_terms import (
 )
 from receipt_tui.review.cases import Case, open_case, recall_case, require_readable
 from receipt_tui.review.documents import document_holding
-from receipt_tui.review.histories import Histories, utc_now
+from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import Signer
-from receipt_tui.review.write_back import append_with_copy, finish_copy
+from receipt_tui.review.write_back import add_with_copy
+from receipt_tui.storage.entries import (
+    STANDING_KEY,
+    TEAM_CHAINS,
+    Chain,
+    LedgerEntry,
+    NewEntry,
+    as_stored,
+    new_id,
+)
 from receipt_tui.storage.inbox.copy_text import copy_of_decision
-from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, LedgerEntry, as_stored, new_id
+from receipt_tui.storage.interfaces import Clock
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import requirement
@@ -29,6 +39,9 @@ from receipt_tui.trust.decisions import Decision
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.signatures import signing_key
 from receipt_tui.trust.states import settled_state
+
+_NO = ("rejected", "revoked")
+_UNREADABLE = "the file can't be read"
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,7 @@ def approve(store: Store, signer: Signer, case: Case, terms: Terms) -> Recorded:
     check_approval(case, terms)
     taken_on = [mask_secrets(str(obstacle)) for obstacle in unmet(case, terms)]
     draft = _draft(
+        store.clock,
         signer,
         case,
         "approved",
@@ -78,7 +92,9 @@ def reject(
     if not reason.strip():
         raise BadInput("a rejection needs a reason: it is what the agent will read")
     answered = answers_for(case, Terms(answers=answers or {}))
-    return _record(store, signer, case, _draft(signer, case, "rejected", reason, answers=answered))
+    return _record(
+        store, signer, case, _draft(store.clock, signer, case, "rejected", reason, answers=answered)
+    )
 
 
 def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
@@ -91,24 +107,26 @@ def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
 
 def revoke(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
     """Withdraws the live approvals, those of the file's earlier versions too."""
-    if _outstanding(Histories(store).of(case.digest)):
-        return _record(store, signer, case, _draft(signer, case, "revoked", note))
+    if _outstanding(Histories(store).of(case.digest), store.clock.now()):
+        return _record(store, signer, case, _draft(store.clock, signer, case, "revoked", note))
     if earlier := _revoke_earlier(store, signer, case, note):
         return earlier[-1]
     raise Refused(f"{case.reference} has no live approval to revoke; `receipt-tui log` lists them all")
 
 
 def dismiss(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
-    return _record(store, signer, case, _draft(signer, case, "dismissed", note))
+    return _record(store, signer, case, _draft(store.clock, signer, case, "dismissed", note))
 
 
-def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **more: Any) -> Decision:
+def _draft(
+    clock: Clock, signer: Signer, case: Case, verdict: Verdict, note: str | None, **more: Any
+) -> Decision:
     receipt = case.receipt
     return Decision(
         id=new_id(),
         verdict=verdict,
         identity=signer.identity,
-        decided_at=utc_now(),
+        decided_at=clock.now(),
         note=(note or "").strip() or None,
         digest=case.digest,
         read_as=case.document.read_as if case.document else None,
@@ -124,69 +142,92 @@ def _draft(signer: Signer, case: Case, verdict: Verdict, note: str | None, **mor
 
 def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
     store.require_writable()
-    statement, approves = decision.as_json(), decision.verdict == "approved"
-    # Before the lock is taken: a hardware key waits for a touch.
+    statement = decision.as_json()
     signature = signer.key.sign(statement)
+    key = STANDING_KEY if decision.scope and decision.scope.standing else None
+    new = NewEntry(
+        decision.id,
+        "decision",
+        statement,
+        case.digest,
+        decision.location,
+        key,
+        signature,
+        content=case.content,
+    )
 
-    def append(span: str | None) -> LedgerEntry:
-        key = STANDING_KEY if decision.scope and decision.scope.standing else None
-        return store.ledger.append(
-            decision.id,
-            "decision",
-            statement,
-            digest=case.digest,
-            location=decision.location,
-            key=key,
-            signature=signature,
-            span=span,
-        )
+    def add(new: NewEntry) -> LedgerEntry:
+        return _judge_and_add(store, case, decision, new)
 
-    with store.ledger.transaction():
-        histories = Histories(store)
-        member = histories.roster.holder_of(signing_key(statement, signature))
-        if not member or not member.active or member.identity != signer.identity:
-            raise Refused(f"{signer.identity} is not an enrolled signer with this key")
-        needed = requirement(histories.rules, decision.risk, decision.classes) if approves else None
-        if needed and (objection := needed.objection(decision, member.roles)):
-            raise Refused(objection)
-        notices = _check_still_as_shown(store, histories.of(case.digest), case, decision)
-        store.ledger.keep_content(case.digest, case.content)
-        if case.unreadable:
-            entry = append(None)
-        else:
-            entry = append_with_copy(
-                store, case.path, case.digest, copy_of_decision(decision, statement, signature), append
-            )
-    ledger_only = finish_copy(store, case.path, entry)
-    if approves and histories.rules and not settled_state(history := histories.of(case.digest), utc_now()):
-        notices.append(
-            f"policy wants {history.people_needed(history.approvals)} different people to approve this"
-        )
+    if case.unreadable:
+        add(new)
+        ledger_only: str | None = _UNREADABLE
+    else:
+        copy = copy_of_decision(decision, statement, signature)
+        ledger_only = add_with_copy(store, case.path, new, copy, add)
+    notices = _notices(Histories(store).of(case.digest), case, decision, store.clock.now())
     notices += [
         "the approval of an earlier version is revoked" for _ in _revoke_earlier(store, signer, case, None)
     ]
     return Recorded(decision, ledger_only, tuple(notices))
 
 
-def _check_still_as_shown(store: Store, history: History, case: Case, decision: Decision) -> list[str]:
-    """Saying no is always safe, so it goes through and the operator is told. Anything else is refused."""
-    seen = max((each.seq for each in case.history.decisions), default=0)
-    meanwhile = [each.decision for each in history.decisions if each.seq > seen]
-    notices = [f"{other.identity} {other.verdict} it meanwhile" for other in meanwhile]
-    if decision.verdict in ("rejected", "revoked"):
-        return notices + (
-            ["an approval was already used"] if len(history.uses) > len(case.history.uses) else []
-        )
-
-    if not _is_unchanged(store, case):
+def _judge_and_add(store: Store, case: Case, decision: Decision, new: NewEntry) -> LedgerEntry:
+    """Saying no is always safe, so it goes in whatever has happened to the receipt since it was shown."""
+    says_no = decision.verdict in _NO
+    if not says_no and not _is_unchanged(store, case):
         raise Conflict(f"{case.reference} changed after it was shown: look at it again")
-    seconding = decision.verdict == "approved" and not settled_state(history, utc_now())
+    chains = TEAM_CHAINS if says_no else (*TEAM_CHAINS, Chain("digest", case.digest))
+    while True:
+        seen, histories = store.ledger.versions(*chains), Histories(store)
+        _require_authority(histories, decision, signing_key(new.body, new.signature or ""))
+        if not says_no:
+            _require_no_rival(histories.of(case.digest), case, decision, store.clock.now())
+        if entry := store.ledger.add_if_unchanged(new, seen):
+            return entry
+
+
+def _require_authority(histories: Histories, decision: Decision, signed_with: str | None) -> None:
+    member = histories.roster.holder_of(signed_with)
+    if not member or not member.active or member.identity != decision.identity:
+        raise Refused(f"{decision.identity} is not an enrolled signer with this key")
+    if decision.verdict == "approved":
+        needed = requirement(histories.rules, decision.risk, decision.classes)
+        if objection := needed.objection(decision, member.roles):
+            raise Refused(objection)
+
+
+def _require_no_rival(history: History, case: Case, decision: Decision, now: datetime) -> None:
+    """Only a second approval that policy asks for may follow a decision that its operator has not seen."""
+    meanwhile = _decided_meanwhile(history, case, decision)
+    seconding = decision.verdict == "approved" and not settled_state(history, now)
     others_approved = all(
         other.verdict == "approved" and other.identity != decision.identity for other in meanwhile
     )
     if meanwhile and not (seconding and others_approved):
-        raise Conflict(f"{notices[-1]}, so yours was not recorded: look at {case.reference} again")
+        raise Conflict(f"{_news(meanwhile[-1])}, so yours was not recorded: look at {case.reference} again")
+
+
+def _notices(history: History, case: Case, decision: Decision, now: datetime) -> list[str]:
+    notices = [_news(other) for other in _decided_meanwhile(history, case, decision)]
+    if decision.verdict in _NO and len(history.uses) > len(case.history.uses):
+        notices.append("an approval was already used")
+    if decision.verdict == "approved" and history.rules and not settled_state(history, now):
+        notices.append(
+            f"policy wants {history.people_needed(history.approvals)} different people to approve this"
+        )
     return notices
+
+
+def _decided_meanwhile(history: History, case: Case, decision: Decision) -> list[Decision]:
+    """The decisions that came after the case was shown, and before this one."""
+    shown = {each.decision.id for each in case.history.decisions}
+    earlier = takewhile(lambda each: each.decision.id != decision.id, history.decisions)
+    return [each.decision for each in earlier if each.decision.id not in shown]
+
+
+def _news(other: Decision) -> str:
+    return f"{other.identity} {other.verdict} it meanwhile"
 
 
 def _is_unchanged(store: Store, case: Case) -> bool:
@@ -198,19 +239,18 @@ def _is_unchanged(store: Store, case: Case) -> bool:
         return False
 
 
-def _outstanding(history: History) -> list[Signed]:
-    """Void ones count: a change of policy could bring them back."""
-    now = utc_now()
+def _outstanding(history: History, now: datetime) -> list[Signed]:
+    """Void approvals count too, since a change of policy could bring them back."""
     return [approval for approval in history.approvals if history.status(approval, now) in ("live", "void")]
 
 
 def _revoke_earlier(store: Store, signer: Signer, case: Case, note: str | None) -> list[Recorded]:
-    """Or an agent could get past a decision on this version by putting an approved one back."""
-    recorded, now = [], utc_now()
+    """Without this, an agent could get past a decision by putting an approved version of the file back."""
+    recorded, now = [], store.clock.now()
     unexpired = (each.decision for each in case.earlier if (each.decision.expires_at or now) > now)
     for digest in dict.fromkeys(decision.digest for decision in unexpired):
-        if outstanding := _outstanding(Histories(store).of(digest)):
+        if outstanding := _outstanding(Histories(store).of(digest), now):
             then = recall_case(store, outstanding[-1])
-            revocation = _draft(signer, then, "revoked", note or "the receipt has changed since")
+            revocation = _draft(store.clock, signer, then, "revoked", note or "the receipt has changed since")
             recorded.append(_record(store, signer, then, revocation))
     return recorded

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.reading.syntax.decode import decode_text, syntax_of
 from receipt_tui.receipt.terms import Syntax
+from receipt_tui.storage.entries import LedgerEntry, as_stored
 from receipt_tui.storage.files import read_file, stamp_of
 from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
-from receipt_tui.storage.local.sqlite_ledger import LedgerEntry, as_stored
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:

@@ -1,14 +1,12 @@
 """Ledger entries as checked records."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeVar
 
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.terms import Syntax
-from receipt_tui.storage.local import pipes
-from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
+from receipt_tui.storage.entries import RESTORE_KEY, LedgerEntry
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.authority import ApprovalRule, parse_approval_rules
 from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Use
@@ -16,10 +14,6 @@ from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.roster import Roster
 
 R = TypeVar("R", bound=Record)
-
-
-def utc_now() -> datetime:
-    return datetime.now(UTC)
 
 
 class Histories:
@@ -32,11 +26,12 @@ class Histories:
     def roster(self) -> Roster:
         from receipt_tui.storage.allowed_signers import read_roster
 
-        return read_roster(self._store.ledger)
+        return read_roster(self._store.ledger, self._store.signers_file)
 
     @cached_property
     def _restored_seq(self) -> int:
-        return self._store.ledger.restored_seq()
+        mark = self._store.ledger.last_keyed(RESTORE_KEY, "restore")
+        return mark.seq if mark else 0
 
     @cached_property
     def rules(self) -> tuple[ApprovalRule, ...]:
@@ -55,13 +50,13 @@ class Histories:
             return History(self.rules)
         holds = self._records(Hold, "hold", entries)
         uses, releases = self._records(Use, "use", entries), self._records(Release, "release", entries)
-        ended, now = {use.hold_id for use in uses} | {release.hold_id for release in releases}, utc_now()
+        ended = {use.hold_id for use in uses} | {release.hold_id for release in releases}
         waiting = (
             hold
             for hold in holds
             if hold.id not in ended
-            and now < hold.deadline
-            and pipes.is_listening(self._store.home, digest, hold.id)
+            and self._store.clock.now() < hold.deadline
+            and self._store.wake_ups.is_listening(digest, hold.id)
         )
         decisions = tuple(self.signed(entry) for entry in entries if entry.kind == "decision")
         outcomes = self._records(Outcome, "outcome", entries)

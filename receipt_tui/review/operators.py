@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from receipt_tui.errors import BadInput, Refused
-from receipt_tui.review.histories import utc_now
+from receipt_tui.errors import BadInput, Conflict, Refused
 from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
 from receipt_tui.storage.allowed_signers import read_roster, write_allowed_signers
-from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, new_id
+from receipt_tui.storage.entries import SIGNERS_KEY, TEAM_CHAINS, NewEntry, new_id
+from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
 from receipt_tui.trust import keys
 from receipt_tui.trust.decisions import SignerChange
-from receipt_tui.trust.roster import ADMIN, Member, require_plain_name
+from receipt_tui.trust.roster import ADMIN, Member, Roster, require_plain_name
 from receipt_tui.trust.signatures import signing_key
 
 fingerprint = keys.fingerprint
@@ -53,7 +53,7 @@ def current_operator(store: Store) -> Operator | None:
     if not profile:
         return None
     file = keys.inspect_key(profile.key)
-    member = read_roster(store.ledger).holder_of(file.public_key)
+    member = _roster(store).holder_of(file.public_key)
     if member and member.active:
         return Operator(member.identity, file, True, member.roles)
     return Operator(profile.identity, file, False)
@@ -89,7 +89,7 @@ def set_up(store: Store, identity: str, passphrase: str | None = None, key: Path
         key = store_key(store.home, keys.new_key(passphrase))
     key = key.expanduser().absolute()
     signer = Signer(identity, keys.open_key(keys.inspect_key(key), passphrase))
-    roster = read_roster(store.ledger)
+    roster = _roster(store)
     if (holder := roster.holder_of(signer.key.public_key)) and holder.identity != identity:
         raise Refused(f"the key {key} is enrolled as {holder.identity}, not {identity}")
     write_profile(store.home, Profile(identity, key))
@@ -119,7 +119,7 @@ def unlock(store: Store, passphrase: str | None = None) -> Signer:
 
 
 def list_signers(store: Store) -> tuple[Member, ...]:
-    return read_roster(store.ledger).members
+    return _roster(store).members
 
 
 def add_signer(
@@ -162,19 +162,23 @@ def _change(
         public_key=key,
         roles=roles,
         identity=admin.identity,
-        at=utc_now(),
-        follows=read_roster(store.ledger).last_change,
+        at=store.clock.now(),
+        follows=_roster(store).last_change,
     )
     statement = record.as_json()
     signature = admin.key.sign(statement)
-    with store.ledger.transaction():
-        before = read_roster(store.ledger)
+    entry = NewEntry(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
+    store.upkeep.create_if_missing()
+    with locked(lock_for(store.home, store.signers_file)):
+        seen, before = store.ledger.versions(*TEAM_CHAINS), _roster(store)
         if (author := before.holder_of(admin.key.public_key)) and not author.active:
-            raise Refused(
-                f"{admin.identity} is missing from {store.home / 'allowed_signers'}: restore that file"
-            )
-        entry = store.ledger.append(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
-        # Before the commit: a key that is only in the file counts for nothing.
-        write_allowed_signers(
-            store.ledger, before.after(record, signing_key(statement, signature), entry.seq)
-        )
+            raise Refused(f"{admin.identity} is missing from {store.signers_file}: restore that file")
+        after = before.after(record, signing_key(statement, signature), max(seen.values()) + 1)
+        # The file comes first, since a key that is only in the file counts for nothing.
+        write_allowed_signers(store.signers_file, after)
+        if not store.ledger.add_if_unchanged(entry, seen):
+            raise Conflict("the signers changed meanwhile: look at them and try again")
+
+
+def _roster(store: Store) -> Roster:
+    return read_roster(store.ledger, store.signers_file)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.decode import decode_text
-from receipt_tui.review.histories import Histories, utc_now
-from receipt_tui.storage.local.sqlite_ledger import STANDING_KEY, LedgerEntry
+from receipt_tui.review.histories import Histories
+from receipt_tui.storage.entries import STANDING_KEY, LedgerEntry
 from receipt_tui.storage.store import Store
 from receipt_tui.text.diffs import diff_texts
 from receipt_tui.trust.history import ApprovalStatus, History, Signed
@@ -44,7 +44,7 @@ def past_decisions(store: Store, since: datetime | None = None) -> Iterator[Past
 
 
 def live_approvals(store: Store, standing_only: bool = False) -> list[Past]:
-    histories, now = Histories(store), utc_now()
+    histories, now = Histories(store), store.clock.now()
     keys = [STANDING_KEY] if standing_only else [STANDING_KEY, None]
     entries = sorted(entry for key in keys for entry in store.ledger.unexpired(now, key))
     unexpired = (_past(histories, entry) for entry in entries)
@@ -53,7 +53,7 @@ def live_approvals(store: Store, standing_only: bool = False) -> list[Past]:
 
 def latest_change(store: Store) -> object:
     """A value that differs once anything more has been recorded."""
-    return store.ledger.head()
+    return store.feed.head()
 
 
 def decision_with_id(store: Store, id: str) -> Past | None:

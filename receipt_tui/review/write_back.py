@@ -3,71 +3,74 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from receipt_tui.errors import ReceiptError, StorageError, Unreadable
+from receipt_tui.errors import Busy, ReceiptError, StorageError, Unreadable
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.review.documents import Document, document_from, document_holding
+from receipt_tui.storage.entries import LedgerEntry, NewEntry
 from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox.copies import Encoding, draft_span, place_for
 from receipt_tui.storage.inbox.copy_text import Copy
 from receipt_tui.storage.inbox.insertion import append_after, clear_draft, replace_if_untouched
-from receipt_tui.storage.local.sqlite_ledger import LedgerEntry
+from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
 
 _TRIES = 5
+_TURN_SECONDS = 5
 # A file that has just changed may be halfway through a rewrite.
 _SETTLING_SECONDS = 2
 _NO_ROOM = "a copy would take the file over the size limit"
 _NO_PLACE = "the file's format has no safe place for a copy"
+_NOT_AS_DECIDED = "the file can't be read as it was decided on"
 _CHANGED = "the file has changed or gone"
 
 
-def append_with_copy(
-    store: Store, path: Path, digest: str, copy: Copy, append: Callable[[str | None], LedgerEntry]
-) -> LedgerEntry:
-    """Inside a transaction: `append` an entry with the span for its copy, and note that the copy is owed."""
-    make_owed_copies(store, path)
-    document = document_holding(store, path, digest)
+def add_with_copy(
+    store: Store, path: Path, new: NewEntry, copy: Copy, add: Callable[[NewEntry], LedgerEntry]
+) -> str | None:
+    """Has `add` put the entry in the ledger, then copies it into the file. Says why not, when it can't."""
+    with ExitStack() as turn:
+        try:
+            turn.enter_context(locked(lock_for(store.home, path), _TURN_SECONDS))
+        except Busy as busy:
+            # The entry must not wait on a suspended process. Its copy stays owed.
+            add(_with_span(store, path, new, copy))
+            return str(busy)
+        _make_owed_copies(store, path)
+        entry = add(_with_span(store, path, new, copy))
+        if not entry.span:
+            return _NO_PLACE if document_holding(store, path, new.digest) else _NOT_AS_DECIDED
+        try:
+            return _make_owed_copies(store, path).get(entry.id)
+        except StorageError as error:
+            return str(error)
+
+
+def _with_span(store: Store, path: Path, new: NewEntry, copy: Copy) -> NewEntry:
+    document = document_holding(store, path, new.digest)
     span = draft_span(document.raw, document.syntax, copy) if document else None
-    entry = append(span)
-    if span:
-        store.ledger.owe_copy(entry, path)
-    return entry
-
-
-def finish_copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
-    """After that transaction. Says why the entry is in the ledger only, when it is."""
-    if not entry.span:
-        readable = document_holding(store, path, entry.digest)
-        return _NO_PLACE if readable else "the file can't be read as it was decided on"
-    try:
-        return make_owed_copies(store, path).get(entry.id)
-    except StorageError as error:
-        return str(error)
+    return new._replace(span=span, copy_to=path)
 
 
 def repair(store: Store) -> None:
     """Make the copies that a crash, a full disk or a read-only file left owed."""
-    if not store.read_only:
-        with suppress(ReceiptError):
-            make_owed_copies(store)
+    for path in () if store.read_only else store.owed.owing():
+        with suppress(ReceiptError), locked(lock_for(store.home, path), 0):
+            _make_owed_copies(store, path)
 
 
-def make_owed_copies(store: Store, path: Path | None = None) -> dict[str, str]:
-    """What went wrong, by entry id."""
+def _make_owed_copies(store: Store, path: Path) -> dict[str, str]:
+    """Call it under the file's lock. Returns what went wrong, by entry id."""
     failures: dict[str, str] = {}
-    if not store.ledger.owes_copies():
-        return failures
-    with store.ledger.transaction(durable=False):
-        for entry, file in store.ledger.owed_copies(path):
-            try:
-                if failure := _copy(store, file, entry):
-                    failures[entry.id] = failure
-                store.ledger.settle_copy(entry)
-            except StorageError as error:
-                failures[entry.id] = str(error)
+    for entry, _ in store.owed.owed_copies(path):
+        try:
+            if failure := _copy(store, path, entry):
+                failures[entry.id] = failure
+            store.owed.settle_copy(entry)
+        except StorageError as error:
+            failures[entry.id] = str(error)
     return failures
 
 

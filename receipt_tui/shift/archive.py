@@ -1,6 +1,5 @@
 """Moving settled receipts out of the inbox. Decisions go by digest, so they still verify afterwards."""
 
-import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,11 +8,11 @@ from pathlib import Path
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.documents import Reference
-from receipt_tui.review.histories import utc_now
+from receipt_tui.storage.entries import as_stored, plain_entry
 from receipt_tui.storage.files import create_file, read_file, stamp_of
 from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.inbox.insertion import remove_if_untouched
-from receipt_tui.storage.local.sqlite_ledger import as_stored, new_id
+from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
 
 
@@ -34,7 +33,7 @@ def archive(store: Store, files: dict[str, list[Row]]) -> Iterator[tuple[Path, P
     store.require_writable()
     if store.archive.is_relative_to(store.inbox):
         raise BadInput(f"the archive {store.archive} lies inside the inbox: set `archive` in config.toml")
-    batch = f"{utc_now():%Y-%m-%d}"
+    batch = f"{store.clock.now():%Y-%m-%d}"
     for file, rows in files.items():
         with suppress(FileNotFoundError, Unreadable):
             if target := _move(store, file, rows, batch):
@@ -50,8 +49,8 @@ def _move(store: Store, file: str, rows: list[Row], batch: str) -> Path | None:
     os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
     removed = False
     try:
-        # Under the lock, so that no decision is being copied into it.
-        with store.ledger.transaction():
+        # Under the file's lock, so that no decision is being copied into it.
+        with locked(lock_for(store.home, source)):
             removed = remove_if_untouched(source, store.inbox, data)
             for row in rows if removed else ():
                 _note(store, Reference(source, row.part).location, target)
@@ -73,7 +72,7 @@ def _store(store: Store, name: Path, data: bytes) -> Path:
 
 
 def _note(store: Store, location: str, target: Path) -> None:
-    """So that the next file of that name is not taken for a changed version of this one."""
+    """Keeps the next file of that name from being taken for a changed version of this one."""
     if store.ledger.at(location):
-        record = {"version": 1, "id": new_id(), "at": utc_now().isoformat(), "to": as_stored(target)}
-        store.ledger.append(str(record["id"]), "archive", json.dumps(record), location=location)
+        moved = plain_entry("archive", store.clock.now(), {"to": as_stored(target)}, location=location)
+        store.ledger.note(moved)

@@ -13,11 +13,11 @@ from receipt_tui.errors import BadInput, LedgerDamaged, Unreadable
 from receipt_tui.review.documents import file_of, read_document, sha256
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.allowed_signers import allowed_signers_differs
+from receipt_tui.storage.entries import Head, LedgerEntry, as_stored
 from receipt_tui.storage.files import create_file, writing
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.inbox.copies import imitates_copy
 from receipt_tui.storage.inbox.scan import scan_inbox
-from receipt_tui.storage.local.sqlite_ledger import Head, LedgerEntry, as_stored
 from receipt_tui.storage.store import Store
 
 
@@ -46,13 +46,13 @@ def audit(
     result, head = Audit(), known_head and _parse_head(known_head)
     expected: dict[str, list[_Expected]] = {}
     try:
-        result.findings += (f"the database is damaged: {fault}" for fault in store.ledger.structural_faults())
+        result.findings += (f"the database is damaged: {fault}" for fault in store.upkeep.structural_faults())
         _audit_ledger(store, result, expected, progress)
-        if head and not store.ledger.reaches(head):
+        if head and not store.feed.reaches(head):
             result.findings.append(
                 f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
             )
-        store.ledger.require_whole_since()
+        store.upkeep.require_whole_since()
         _audit_signers(store, result)
         _audit_receipts(store, result, expected, progress)
     except LedgerDamaged as damage:
@@ -62,7 +62,7 @@ def audit(
 
 def exported(store: Store) -> Iterator[dict[str, Any]]:
     """Unmasked, since the hashes and signatures are over these very characters."""
-    return ({"version": 1, **entry._asdict()} for entry in store.ledger.everything())
+    return ({"version": 1, **entry._asdict()} for entry in store.upkeep.everything())
 
 
 def back_up(store: Store, folder: Path) -> None:
@@ -72,9 +72,9 @@ def back_up(store: Store, folder: Path) -> None:
         raise BadInput(f"{folder} exists: name a new folder for each backup")
     with writing(folder), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = home_folder(Path(scratch, "backup"))
-        store.ledger.back_up(draft)
+        store.upkeep.back_up(draft)
         with suppress(FileNotFoundError):
-            create_file(draft / "allowed_signers", (store.home / "allowed_signers").read_bytes(), mode=0o600)
+            create_file(draft / "allowed_signers", store.signers_file.read_bytes(), mode=0o600)
         draft.rename(folder)
 
 
@@ -88,9 +88,9 @@ def _parse_head(text: str) -> Head:
 def _audit_ledger(
     store: Store, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
 ) -> None:
-    histories, total, last = Histories(store), store.ledger.head().seq, 0
-    owed = {entry.id for entry, _ in store.ledger.owed_copies()}
-    for entry in store.ledger.everything():
+    histories, total, last = Histories(store), store.feed.head().seq, 0
+    owed = {entry.id for entry, _ in store.owed.owed_copies()}
+    for entry in store.upkeep.everything():
         if entry.seq != last + 1:
             result.findings.append(f"entries {last + 1} to {entry.seq - 1} have been removed")
         elif entry.hash != entry.expected_hash():
@@ -117,7 +117,7 @@ def _decision_faults(store: Store, histories: Histories, entry: LedgerEntry) -> 
 
 
 def _audit_signers(store: Store, result: Audit) -> None:
-    if allowed_signers_differs(store.ledger, Histories(store).roster):
+    if allowed_signers_differs(store.signers_file, Histories(store).roster):
         result.findings.append("allowed_signers differs from the signers that the ledger has enrolled")
 
 

@@ -45,9 +45,9 @@ def _home(store: Store) -> Diagnosis:
 
 
 def _ledger(store: Store) -> Diagnosis:
-    if faults := store.ledger.structural_faults():
+    if faults := store.upkeep.structural_faults():
         raise store.ledger.damaged(faults[0])
-    head = store.ledger.require_whole_since(0 if store.ledger.head().seq else None)
+    head = store.upkeep.require_whole_since(0 if store.feed.head().seq else None)
     return "ok", f"{head.seq:,} entries, none missing; `receipt-tui audit` verifies each one"
 
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from receipt_tui.queue.rows import Row
 from receipt_tui.storage.home import home_folder
+from receipt_tui.storage.locks import locked
 from receipt_tui.storage.store import Store
-from receipt_tui.storage.tiny import locked, open_table
+from receipt_tui.storage.tiny import open_table
 
 FORMAT_VERSION = 1
 
@@ -28,7 +29,7 @@ def announce(
     folder = home_folder(
         store.home, "notified", hashlib.sha256(os.fsencode(f"{store.inbox}\0{channel}")).hexdigest()[:16]
     )
-    with locked(folder):
+    with locked(folder / ".lock"):
         table, now = open_table(folder / "sent.json", "sent"), time.time()
         before: dict[str, Any] = next((document["receipts"] for document in table.all()), {})
         renamed = {sent["digest"]: sent for sent in before.values()}

@@ -6,37 +6,38 @@ from functools import lru_cache
 from pathlib import Path
 
 from receipt_tui.errors import Refused
+from receipt_tui.storage.entries import SIGNERS_KEY, LedgerEntry
 from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import shared_mode
-from receipt_tui.storage.local.sqlite_ledger import SIGNERS_KEY, Ledger, LedgerEntry
+from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.trust.decisions import SignerChange
 from receipt_tui.trust.roster import Member, Roster
 from receipt_tui.trust.signatures import NAMESPACE, signing_key
 
 
-def read_roster(ledger: Ledger) -> Roster:
+def read_roster(ledger: Ledger, file: Path) -> Roster:
     """A key counts only while it is in both places, so editing the file can shut someone out but not let them in."""
     try:
         roster = _replay(tuple(ledger.keyed(SIGNERS_KEY)))
     except (Refused, ValueError):
         raise ledger.damaged("a change of signers is not signed by an administrator") from None
-    in_force = [line for line in _without_comments(_lines_in_file(ledger)) if "valid-before=" not in line]
+    in_force = [line for line in _without_comments(_lines_in(file)) if "valid-before=" not in line]
     return roster.limited_to({word for line in in_force for word in line.split()})
 
 
-def write_allowed_signers(ledger: Ledger, roster: Roster) -> None:
+def write_allowed_signers(file: Path, roster: Roster) -> None:
     """A key that was taken out of the file by hand stays out until it is enrolled again."""
-    file, kept = _file(ledger), [member for member in roster.members if member.listed or member.removed_at]
+    kept = [member for member in roster.members if member.listed or member.removed_at]
     replace_file(file, "\n".join([*_lines_for(kept), ""]).encode(), mode=shared_mode(file.parent))
 
 
-def allowed_signers_differs(ledger: Ledger, roster: Roster) -> bool:
-    return _without_comments(_lines_in_file(ledger)) != _without_comments(_lines_for(roster.members))
+def allowed_signers_differs(file: Path, roster: Roster) -> bool:
+    return _without_comments(_lines_in(file)) != _without_comments(_lines_for(roster.members))
 
 
-def _lines_in_file(ledger: Ledger) -> list[str]:
+def _lines_in(file: Path) -> list[str]:
     try:
-        return _file(ledger).read_bytes().decode("utf-8-sig", errors="replace").splitlines()
+        return file.read_bytes().decode("utf-8-sig", errors="replace").splitlines()
     except FileNotFoundError:
         return []
 
@@ -55,10 +56,6 @@ def _lines_for(members: Sequence[Member]) -> list[str]:
             options += f',valid-before="{until:%Y%m%d%H%M%S}Z"'
         lines.append(f"{member.identity} {options} {member.public_key}")
     return lines
-
-
-def _file(ledger: Ledger) -> Path:
-    return ledger.path.with_name("allowed_signers")
 
 
 @lru_cache(maxsize=4)

@@ -9,7 +9,8 @@ from pathlib import Path
 from receipt_tui.errors import BadInput, StorageError
 from receipt_tui.storage.accounts import account_folder, make_account_folder
 from receipt_tui.storage.files import writing
-from receipt_tui.storage.tiny import locked, open_table
+from receipt_tui.storage.locks import locked
+from receipt_tui.storage.tiny import open_table
 
 FORMAT_VERSION = 1
 _FILES = ("preferences.json", "preferences.spare.json")
@@ -43,7 +44,7 @@ def changing_preferences(home: Path) -> Iterator[Preferences]:
     """What is on disk now, which is written back at the end."""
     with writing(account_folder(home)):
         folder = make_account_folder(home)
-    with locked(folder):
+    with locked(folder / ".lock"):
         for name in _FILES:
             _set_aside_if_damaged(folder / name)
         preferences = read_preferences(home)

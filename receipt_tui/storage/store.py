@@ -1,13 +1,18 @@
-"""Where the operations work: one inbox and one home. Cheap to import and to make, for the hooks' sake."""
+"""One inbox, one home, and the storage behind them. Hooks make one for each call, so it must stay cheap."""
 
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from receipt_tui.errors import Refused
-from receipt_tui.storage.local.sqlite_ledger import Ledger
+from receipt_tui.storage.clock import MachineClock
+from receipt_tui.storage.local.pipes import PipeWakeUps
+from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 from receipt_tui.storage.settings import default_home, read_settings, read_toml
+
+if TYPE_CHECKING:
+    from receipt_tui.storage.interfaces import Clock, Feed, Ledger, OwedCopies, Upkeep, WakeUps
 
 
 class Store:
@@ -18,6 +23,7 @@ class Store:
         self.inbox = Path(chosen).expanduser().resolve()
         self.archive = (self.settings.archive or self.home / "archive").resolve()
         self.policy_file = self.home / "policy.toml"
+        self.signers_file = self.home / "allowed_signers"
         self.read_only = read_only
 
     def __reduce__(self) -> tuple[type["Store"], tuple[Path, Path, bool]]:
@@ -25,8 +31,32 @@ class Store:
         return Store, (self.inbox, self.home, self.read_only)
 
     @cached_property
-    def ledger(self) -> Ledger:
-        return Ledger(self.home)
+    def _backend(self) -> SqliteLedger:
+        return SqliteLedger(self.home, self.clock)
+
+    @property
+    def ledger(self) -> "Ledger":
+        return self._backend
+
+    @property
+    def feed(self) -> "Feed":
+        return self._backend
+
+    @property
+    def upkeep(self) -> "Upkeep":
+        return self._backend
+
+    @property
+    def owed(self) -> "OwedCopies":
+        return self._backend
+
+    @cached_property
+    def wake_ups(self) -> "WakeUps":
+        return PipeWakeUps(self.home)
+
+    @cached_property
+    def clock(self) -> "Clock":
+        return MachineClock()
 
     def policy_table(self) -> dict[str, Any]:
         """Read anew each time, so that a tightened policy binds gates that are already running."""

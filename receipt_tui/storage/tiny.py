@@ -1,8 +1,7 @@
 """TinyDB, made safe for several processes: whole-file replacement, and a lock around each change."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,10 @@ from tinydb.storages import Storage
 from tinydb.table import Table
 
 from receipt_tui.errors import StorageError
-from receipt_tui.storage.files import replace_file, writing
+from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import shared_mode
 
 Tables = dict[str, dict[str, Any]]
-
-_LOCK_SECONDS = 30
 
 
 class AtomicStorage(Storage):
@@ -45,14 +42,5 @@ class AtomicStorage(Storage):
 
 
 def open_table(path: Path, name: str, storage: Callable[[Path], Storage] = AtomicStorage) -> Table:
-    """With no query cache, since other processes write the file too. Change it only under `locked`."""
+    """With no query cache, since other processes write the file too. Change it only under a lock."""
     return TinyDB(path, storage=storage).table(name, cache_size=0)
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time for the TinyDB files in the folder."""
-    from filelock import FileLock
-
-    with writing(folder), FileLock(folder / ".lock", timeout=_LOCK_SECONDS, mode=shared_mode(folder)):
-        yield

@@ -1,12 +1,18 @@
-"""Durations as people type and read them."""
+"""The time, and durations as people type and read them."""
 
 import re
+from datetime import UTC, datetime
 
 from receipt_tui.errors import BadInput
 
 _UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d{1,9})?)([dhms])"
 _LONGEST = 3_650 * _UNITS["d"]
+
+
+def utc_now() -> datetime:
+    """This machine's time, for display. Whatever decides or spends asks the store's clock."""
+    return datetime.now(UTC)
 
 
 def parse_duration(text: str) -> float:

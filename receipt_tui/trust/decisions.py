@@ -151,7 +151,7 @@ class Release(Record):
     at: AwareDatetime
     hold_id: str | None = None
     why: Literal["rejected", "changed", "timed out", "gave up", "covered", "approved"]
-    """`covered`: a standing approval of another receipt let it through. `approved`: it will claim later."""
+    """`covered`: a standing approval of another receipt let it through. `approved`: it will spend a use later."""
 
 
 class Use(Record):

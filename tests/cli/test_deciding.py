@@ -91,9 +91,9 @@ def test_every_option_of_approve_is_signed_and_enforced(store, inbox, signer):
 )
 def test_approve_refuses_and_writes_nothing(store, inbox, signer, changes, options, code, says):
     path = write_card(inbox, **changes)
-    before = path.read_bytes(), store.ledger.head()
+    before = path.read_bytes(), store.feed.head()
     assert says in ran(code, "approve", path, *options).stderr
-    assert (path.read_bytes(), store.ledger.head()) == before
+    assert (path.read_bytes(), store.feed.head()) == before
 
 
 def test_deciding_needs_an_operator_a_file_and_write_access(store, inbox, request):

@@ -73,10 +73,10 @@ def test_settings_that_cannot_be_merged_are_left_alone(project, text, cause):
 def test_doctor_proves_an_installed_hook_and_leaves_nothing_behind(host, project, store, signer):
     assert doctor(project, "--host", host)[0] == 1
     install(host, project)
-    head = store.ledger.head()
+    head = store.feed.head()
     code, found = doctor(project)
     assert (code, found[f"{host} fires"][0], found[f"{host} in use"][0]) == (0, "ok", "warning")
-    assert (store.ledger.head(), list(store.inbox.iterdir())) == (head, [])
+    assert (store.feed.head(), list(store.inbox.iterdir())) == (head, [])
     ended(start_hook(host, project, shell_event(host, project, "ls")))
     assert doctor(project)[1][f"{host} in use"][0] == "ok"
     install(host, project, "--timeout", "5m")

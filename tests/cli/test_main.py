@@ -49,4 +49,4 @@ def test_commands_load_no_user_interface(inbox, signer, command):
     imported = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "receipt_tui", *arguments], capture_output=True
     )
-    assert b"receipt_tui.queue" in imported.stderr and b"textual" not in imported.stderr
+    assert b"receipt_tui.review" in imported.stderr and b"textual" not in imported.stderr

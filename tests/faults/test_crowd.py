@@ -17,7 +17,7 @@ from receipt_tui.review.write_back import repair
 from receipt_tui.shift.audit import audit
 from tests.faults.sizes import size
 from tests.support.forks import Child, forking, import_everything
-from tests.support.gating import SUFFIXES, claim, held_receipt, task_entry, write
+from tests.support.gating import SUFFIXES, held_receipt, spend, task_entry, write
 from tests.support.people import enrol
 
 CROWD, TASKS_IN_A_LOG, USES = 8, size(2, 3), 2
@@ -50,7 +50,7 @@ def pass_gates(store, names):
         ticket = gate.pin(store, name)
         while not any(entry.kind == "decision" for entry in store.ledger.about(ticket.digest)):
             time.sleep(0.02)
-        while permit := claim(store, name):
+        while permit := spend(store, name):
             spent.append(permit.decisions[0].id)
             gate.record_outcome(store, permit, exit_code=0)
     return spent

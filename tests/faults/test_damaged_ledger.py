@@ -14,7 +14,7 @@ from receipt_tui.review import operators
 from receipt_tui.shift.audit import audit, back_up
 from receipt_tui.storage.store import Store
 from tests.faults.sizes import size
-from tests.support.gating import approve, claim, denial, edit_ledger, hold, reject, revoke, write
+from tests.support.gating import approve, denial, edit_ledger, hold, reject, revoke, spend, write
 from tests.support.people import enrol
 from tests.support.processes import run
 
@@ -46,7 +46,7 @@ def test_the_gate_closes_until_the_backup_is_restored(store, signer, tmp_path, k
     store.ledger.close()
     DAMAGE[kind](store)
     for attempt in (
-        lambda: claim(store, path),
+        lambda: spend(store, path),
         lambda: denial(store, path),
         lambda: approve(store, signer, path),
     ):
@@ -56,7 +56,7 @@ def test_the_gate_closes_until_the_backup_is_restored(store, signer, tmp_path, k
     restore(store, tmp_path / "backup")
     assert not audit(store).findings
     approve(store, signer, path)
-    assert claim(store, path)
+    assert spend(store, path)
 
 
 def test_the_commands_say_so_and_run_nothing(store, signer, tmp_path):
@@ -79,7 +79,7 @@ def test_a_restore_brings_back_no_spent_or_revoked_approval_and_no_removed_signe
         approve(store, signer, path)
     while_approved = revoked.read_bytes()
     back_up(store, tmp_path / "backup")
-    assert claim(store, spent)
+    assert spend(store, spent)
     revoke(store, signer, revoked)
     operators.remove_signer(store, signer, leaver.identity)
     restore(store, tmp_path / "backup")
@@ -98,7 +98,7 @@ def test_without_a_backup_one_starts_again(store, inbox, signer, tmp_path):
     assert run("init", "--identity", signer.identity, "--key", tmp_path / "oncall.key").returncode == 0
     assert denial(store, path)
     approve(store, signer, path)
-    assert claim(store, path)
+    assert spend(store, path)
 
 
 def test_no_flipped_bit_brings_back_a_rejected_or_spent_approval(store, signer):
@@ -108,7 +108,7 @@ def test_no_flipped_bit_brings_back_a_rejected_or_spent_approval(store, signer):
     while_approved = rejected.read_bytes()
     reject(store, signer, rejected)
     write(rejected, while_approved)
-    claim(store, spent)
+    spend(store, spent)
     approve(store, signer, hold(store))
     store.ledger.close()
     whole, chance = store.ledger.path.read_bytes(), random.Random(1)

@@ -51,7 +51,7 @@ class Wreckage:
             case = open_case(self._store, path)
             assert (case.content, [copy.id for copy in case.document.copies]) == (original, ids)
         assert set(self._store.inbox.iterdir()) == set(self._left)
-        assert not self._store.ledger.owed_copies()
+        assert not self._store.owed.owed_copies()
         assert not audit(self._store).findings
 
 
@@ -119,7 +119,7 @@ def test_a_copy_that_was_cut_off_is_completed(store, inbox, signer, suffix):
         path.chmod(0o444)
         approve(store, signer, path)
         path.chmod(0o644)
-        span = store.ledger.owed_copies(path)[0][0].span.encode()
+        span = store.owed.owed_copies(path)[0][0].span.encode()
         expected[write(path, original + span[:kept])] = original + span
     run("list")
     assert {path: path.read_bytes() for path in inbox.iterdir()} == expected

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from receipt_tui.errors import BadInput, Denied, LedgerDamaged, Refused, Rejected
-from receipt_tui.gate import gate, permits, tool_calls
+from receipt_tui.gate import gate, tool_calls
 from receipt_tui.receipt.calls import Call
 from receipt_tui.review import deciding, past_decisions
 from receipt_tui.review.approval_terms import Terms, standing_grant
@@ -76,9 +76,9 @@ def test_its_uses_and_its_time_run_out(store, grant, attempt, monkeypatch):
     assert not past_decisions.live_approvals(store)
     expiry = grant("tox -e a", prefix="tox").expires_at
     assert len(past_decisions.live_approvals(store, standing_only=True)) == 1
-    monkeypatch.setattr(permits, "utc_now", lambda: expiry - timedelta(microseconds=1))
+    monkeypatch.setattr(store.clock, "now", lambda: expiry - timedelta(microseconds=1))
     assert attempt("tox -e b")[0]
-    monkeypatch.setattr(permits, "utc_now", lambda: expiry)
+    monkeypatch.setattr(store.clock, "now", lambda: expiry)
     assert not attempt("tox -e b")[0]
 
 
@@ -112,7 +112,7 @@ def test_where_two_must_approve_both_must_grant_it(store, signer, grant, attempt
 
 def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(store, signer, grant, tmp_path):
     revoke(store, signer, grant("make a", prefix="make").location)
-    edit_ledger(store, f"DELETE FROM entries WHERE seq = {store.ledger.head().seq}")
+    edit_ledger(store, f"DELETE FROM entries WHERE seq = {store.feed.head().seq}")
     call = Call("Bash", command="make b", cwd=str(tmp_path), project=str(tmp_path), run_id="run-1")
     # A peek writes nothing, so the check on each append doesn't stand in for this one.
     with (

@@ -87,7 +87,7 @@ def test_a_run_receipt_is_one_settled_row_without_secrets(place):
         "git status",
         "grep ghp_[masked] README.md",
     ]
-    assert not any(token in entry.body for entry in place.store.ledger.everything())
+    assert not any(token in entry.body for entry in place.store.upkeep.everything())
 
 
 def test_a_run_with_edits_stays_out_of_the_queue(place):

@@ -14,7 +14,7 @@ from receipt_tui.review import deciding, operators, write_back
 from receipt_tui.review.approval_terms import Terms, standing_grant
 from receipt_tui.review.cases import open_case, open_even_if_gone
 from receipt_tui.storage.store import Store
-from tests.support.gating import approve, claim, denial, hold, reject, revoke, state, task_entry, write
+from tests.support.gating import approve, denial, hold, reject, revoke, spend, state, task_entry, write
 from tests.support.people import make_key, signer_with
 from tests.support.receipts import HELD_TEXT, card, write_card
 
@@ -81,7 +81,7 @@ def test_an_edit_after_approval_makes_it_stale(store, signer, receipt):
     edit(receipt)
     assert "stale" in denial(store, receipt)
     assert state(store, receipt) == "stale"
-    assert claim(store, receipt) is None
+    assert spend(store, receipt) is None
 
 
 def test_an_edit_while_the_form_is_open_is_not_approved(store, signer, receipt):
@@ -101,18 +101,18 @@ def test_deleting_a_rejection_or_revocation_gains_nothing(store, signer, receipt
     write(receipt, while_approved)
     assert state(store, receipt) == verdict
     with pytest.raises(Rejected, match=f"{verdict} by {signer.identity}"):
-        claim(store, receipt)
+        spend(store, receipt)
 
 
 def test_deleting_a_use_or_copying_the_file_gives_no_second_use(store, signer, receipt):
     untouched = receipt.read_bytes()
     approve(store, signer, receipt)
     copy = shutil.copy(receipt, receipt.with_stem("copy"))
-    gate.record_outcome(store, claim(store, receipt), exit_code=0)
+    gate.record_outcome(store, spend(store, receipt), exit_code=0)
     write(receipt, untouched)
     for path in (receipt, copy):
         assert "used up" in denial(store, path)
-        assert claim(store, path) is None
+        assert spend(store, path) is None
 
 
 def test_putting_an_approved_version_back_does_not_outdo_a_later_rejection(store, signer, receipt):
@@ -238,7 +238,7 @@ def test_a_harmless_text_swapped_in_between_hold_and_wait_opens_nothing(store, s
     os.replace(hold(store, "read the log", "read"), path)
     approve(store, signer, path)
     with pytest.raises(Changed, match="since it was held"):
-        claim(store, path)
+        spend(store, path)
 
 
 def test_a_new_extension_does_not_carry_an_approval_to_another_reading(store, inbox, signer):
@@ -255,7 +255,7 @@ def test_a_new_extension_does_not_carry_an_approval_to_another_reading(store, in
 def test_a_reused_name_inherits_no_approval(store, inbox, signer):
     approve(store, signer, path := write_card(inbox), uses=5)
     write_card(inbox, task="Drop the orders table")
-    assert claim(store, path) is None
+    assert spend(store, path) is None
 
 
 def test_a_retry_does_not_attach_to_a_receipt_of_the_agents_making(store, signer):
@@ -347,7 +347,7 @@ def test_half_a_surrogate_pair_cannot_block_a_decision_or_damage_the_ledger(stor
     half = "\udce9"
     path = hold(store, f"send {half}", owner=half, destination=half)
     approve(store, signer, path, note=half, conditions=half)
-    gate.record_outcome(store, claim(store, path), command=half)
+    gate.record_outcome(store, spend(store, path), command=half)
     approve(store, signer, other := write(inbox / "held.txt"))
     assert gate.wait(store, gate.pin(store, other), 1, Attempt(destination=half))
     reject(store, signer, write_card(inbox, task=f"Drop {half}", open_items=[half]), half)

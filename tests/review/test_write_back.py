@@ -17,7 +17,7 @@ from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.review import deciding, write_back
 from receipt_tui.review.cases import open_case
 from receipt_tui.review.documents import read_document
-from tests.support.gating import approve, claim, denial, reject, state, task_entry, write
+from tests.support.gating import approve, denial, reject, spend, state, task_entry, write
 from tests.support.receipts import HELD_TEXT, card, write_card
 
 KEY = "receipt_decisions"
@@ -62,7 +62,7 @@ def decide_three_times(store, signer, path, note="checked"):
     """Returns the file's text, once each copy is known to be in it and to come out again."""
     original, before = path.read_bytes(), open_case(store, path)
     assert approve(store, signer, path, note=note, override="known").ledger_only is None
-    assert gate.record_outcome(store, claim(store, path), command=note, exit_code=0) is None
+    assert gate.record_outcome(store, spend(store, path), command=note, exit_code=0) is None
     assert reject(store, signer, path, f"no: {note}").ledger_only is None
     after = open_case(store, path)
     assert (after.digest, after.receipt, after.state) == (before.digest, before.receipt, "rejected")
@@ -120,7 +120,7 @@ def test_json_with_no_safe_place_is_decided_in_the_ledger_only(store, inbox, sig
 def test_an_approval_outlives_the_producers_load_and_dump(store, inbox, signer, style):
     path = write(inbox / "card.json", json.dumps(card(), **style))
     approve(store, signer, path, uses=2, note="très bien")
-    gate.record_outcome(store, claim(store, path), seconds=0.5)
+    gate.record_outcome(store, spend(store, path), seconds=0.5)
     write(path, json.dumps(json.loads(path.read_text()), **style))
     assert denial(store, path) is None
 

@@ -9,11 +9,21 @@ from receipt_tui.errors import LedgerDamaged
 from receipt_tui.gate import gate
 from receipt_tui.review import operators
 from receipt_tui.review.cases import open_case
-from receipt_tui.review.histories import utc_now
 from receipt_tui.shift.audit import audit
-from receipt_tui.storage.local.sqlite_ledger import new_id
+from receipt_tui.storage.entries import new_id
+from receipt_tui.text.durations import utc_now
 from receipt_tui.trust.decisions import SignerChange
-from tests.support.gating import approve, claim, denial, edit_ledger, hold, reject, write
+from tests.support.gating import (
+    approve,
+    denial,
+    edit_ledger,
+    force_entry,
+    hold,
+    log_call,
+    reject,
+    spend,
+    write,
+)
 from tests.support.people import enrol, make_key, signer_with
 from tests.support.processes import run
 from tests.support.receipts import HELD_TEXT, write_card
@@ -27,7 +37,7 @@ def path(store, inbox, signer):
     approve(store, signer, path := write(inbox / "held.txt"))
     reject(store, signer, path)
     approve(store, signer, other := write_card(inbox))
-    gate.record_outcome(store, claim(store, other), exit_code=0)
+    gate.record_outcome(store, spend(store, other), exit_code=0)
     return path
 
 
@@ -69,7 +79,7 @@ def test_any_change_to_an_entry_closes_the_gate(store, path, kind):
     with pytest.raises(LedgerDamaged):
         denial(store, path)
     with pytest.raises(LedgerDamaged):
-        claim(store, path)
+        spend(store, path)
 
 
 @pytest.mark.parametrize("kind", TAMPERING)
@@ -88,10 +98,10 @@ def test_the_gate_checks_the_entries_that_it_reads_and_the_tail(store, path, kin
 
 def test_a_tail_that_was_removed_without_a_trace_shows_against_a_kept_head(store, signer):
     enrol(store, signer, "second@example.com")
-    store.ledger.log_call("run-1", {})
+    log_call(store, "run-1")
     head = audit(store).head
     edit_ledger(store, UNSEEN + "DELETE FROM entries WHERE seq = 3; UPDATE sqlite_sequence SET seq = 2")
-    store.ledger.log_call("run-2", {})
+    log_call(store, "run-2")
     assert not findings(store)
     result = run("audit", "--head", head)
     assert (result.returncode, "no longer reaches" in result.stdout) == (1, True)
@@ -112,15 +122,15 @@ def test_a_forged_approval_with_a_good_hash_opens_nothing(store, signer, tmp_pat
         "a colleague's key": colleague.key.sign(forged.as_json()),
         "another receipt": signer.key.sign(forged.as_json()),
     }[forgery]
-    store.ledger.append(forged.id, "decision", forged.as_json(), digest=target.digest, signature=signature)
+    force_entry(store, forged.id, "decision", forged.as_json(), digest=target.digest, signature=signature)
     assert "not from an enrolled key" in denial(store, target.path)
     assert "is not signed by somebody who was enrolled" in findings(store)
 
 
 def test_a_true_approval_cannot_be_entered_again_after_its_rejection(store, path):
     approval = store.ledger.about(open_case(store, path).digest)[0]
-    store.ledger.append(
-        new_id(), "decision", approval.body, digest=approval.digest, signature=approval.signature
+    force_entry(
+        store, new_id(), "decision", approval.body, digest=approval.digest, signature=approval.signature
     )
     with pytest.raises(LedgerDamaged, match="repeats another record"):
         denial(store, path)
@@ -136,7 +146,7 @@ def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(store, signer, for
         changes = {"identity": removed.identity, "follows": removal.id, "at": utc_now(), "roles": ["admin"]}
         body = SignerChange.model_validate_json(body).model_copy(update=changes).as_json()
         signature = removed.key.sign(body)
-    store.ledger.append(new_id(), "signer", body, key="signers", signature=signature)
+    force_entry(store, new_id(), "signer", body, key="signers", signature=signature)
     with pytest.raises(LedgerDamaged, match="not signed by an administrator"):
         operators.list_signers(store)
 

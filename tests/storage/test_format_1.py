@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.errors import StorageError
-from receipt_tui.gate import permits
 from receipt_tui.review import operators
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
 from receipt_tui.storage.store import Store
-from tests.support.gating import claim, denial, edit_ledger
+from tests.support.gating import denial, edit_ledger, spend
 
 FROZEN = Path(__file__).parents[1] / "fixtures/format-1"
 HEAD = "13:efa0cae9c37353912fc753dc8a9d80ef0715ffa92a3d6ecef4d7a1bbe7b5780f"
@@ -46,9 +45,9 @@ def test_it_opens_whole_and_audits_clean(store):
 def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(store, monkeypatch):
     path = store.inbox / "approved.yaml"
     then = open_case(store, path).history.decisions[0].decision.decided_at
-    monkeypatch.setattr(permits, "utc_now", lambda: then)
+    monkeypatch.setattr(store.clock, "now", lambda: then)
     assert "only for the destination" in denial(store, path, destination="elsewhere")
-    assert [bool(claim(store, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
+    assert [bool(spend(store, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
     assert not audit(store, HEAD).findings
 
 

@@ -10,6 +10,7 @@ from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
+from receipt_tui.storage.entries import NewEntry, plain_entry
 from tests.support.receipts import HELD_TEXT, card
 
 SUFFIXES = (".json", ".yaml", ".md", ".txt")
@@ -49,7 +50,7 @@ def denial(store, name, **attempt):
     return None
 
 
-def claim(store, name, **attempt):
+def spend(store, name, **attempt):
     """The permit for a use that is now spent; None where the gate would wait."""
     with gate.Waiter(store, gate.pin(store, name), 60, Attempt(**attempt)) as waiter:
         return waiter.poll()
@@ -57,6 +58,15 @@ def claim(store, name, **attempt):
 
 def set_policy(store, text):
     store.policy_file.write_text(text)
+
+
+def log_call(store, run_id):
+    store.ledger.note(plain_entry("call", store.clock.now(), {"run_id": run_id}))
+
+
+def force_entry(store, id, kind, body, **columns):
+    """Adds an entry that nothing has judged, as someone who can write the home could."""
+    store.ledger.add_if_unchanged(NewEntry(id, kind, body, **columns), {})
 
 
 def edit_ledger(store, script):

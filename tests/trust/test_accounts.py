@@ -145,7 +145,7 @@ def test_two_operators_share_a_home_whatever_their_umask(site, team_home):
     assert second.states() == first.states() == ["held"]
     # It keeps the ledger's -wal and -shm files open, as a console does.
     with second.starts(command, "wait", path, "--timeout", "1m") as gate:
-        until(lambda: any(team_home.glob("bells/[!.]*")))
+        until(lambda: any(team_home.glob("wake-ups/[!.]*")))
         assert "2 different people" in first.runs("approve", path)[1]
         assert second.runs("approve", path)[0] == 0
         assert gate.result()[0] == 0

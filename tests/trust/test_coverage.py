@@ -80,16 +80,16 @@ def counts(event, later, action, destination, amount):
 
 @settings(max_examples=400)
 @given(
-    history=st.lists(events, max_size=5),
+    happened=st.lists(events, max_size=5),
     people=st.integers(1, 2),
     action=st.sampled_from([None, "1", "2", "3"]),
     destination=st.sampled_from([None, "here"]),
     amount=st.sampled_from([None, 5, 6, 11]),
 )
 def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
-    history, people, action, destination, amount
+    happened, people, action, destination, amount
 ):
-    numbered = list(enumerate(history, 1))
+    numbered = list(enumerate(happened, 1))
     history = History(
         rules=(ApprovalRule(roles=("on-call",), people=people),),
         decisions=tuple(signed_from(event, seq) for seq, event in numbered),
@@ -102,7 +102,7 @@ def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
     valid = {
         seq: event["who"]
         for seq, event in numbered
-        if counts(event, history[seq:], action, destination, amount)
+        if counts(event, happened[seq:], action, destination, amount)
     }
     try:
         chosen = covering(history, Attempt(action, destination, amount and f"€{amount}"), NOW)

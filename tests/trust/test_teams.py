@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from receipt_tui.errors import BadInput, Conflict, Refused
-from receipt_tui.gate import gate, permits
+from receipt_tui.gate import gate
 from receipt_tui.gate.held_commands import describe_command
 from receipt_tui.queue.queue import Queue
 from receipt_tui.receipt.calls import Request
@@ -14,9 +14,8 @@ from receipt_tui.review import deciding, operators, write_back
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.archive import archive
-from receipt_tui.storage.local.pipes import EVERYTHING, Bell
 from receipt_tui.storage.store import Store
-from tests.support.gating import approve, claim, denial, hold, reject, revoke, set_policy, state, write
+from tests.support.gating import approve, denial, hold, reject, revoke, set_policy, spend, state, write
 from tests.support.people import enrol, make_key, signer_with
 from tests.support.receipts import write_card
 
@@ -92,9 +91,9 @@ def test_the_longest_time_caps_the_default_and_refuses_more(store, signer):
 
 def test_an_approval_ends_at_its_expiry(store, signer, monkeypatch):
     expiry = approve(store, signer, path := hold(store)).decision.expires_at
-    monkeypatch.setattr(permits, "utc_now", lambda: expiry - timedelta(microseconds=1))
+    monkeypatch.setattr(store.clock, "now", lambda: expiry - timedelta(microseconds=1))
     assert denial(store, path) is None
-    monkeypatch.setattr(permits, "utc_now", lambda: expiry)
+    monkeypatch.setattr(store.clock, "now", lambda: expiry)
     assert "expired" in denial(store, path)
 
 
@@ -103,14 +102,14 @@ def test_two_people_must_approve_and_one_use_spends_both(store, signer, second):
     path = hold(store)
     opened_together = open_case(store, path)
     assert "2 different people" in approve(store, signer, path).notices[0]
-    assert (state(store, path), claim(store, path)) == ("held", None)
+    assert (state(store, path), spend(store, path)) == ("held", None)
     deciding.approve(store, second, opened_together, Terms())
-    assert {decision.identity for decision in claim(store, path).decisions} == {
+    assert {decision.identity for decision in spend(store, path).decisions} == {
         signer.identity,
         second.identity,
     }
     approve(store, signer, path)
-    assert claim(store, path) is None
+    assert spend(store, path) is None
 
 
 def test_one_person_is_not_two(store, signer, tmp_path):
@@ -162,7 +161,7 @@ def test_a_mistake_in_the_rules_closes_the_gate(store, signer, policy):
     approve(store, signer, path := hold(store))
     set_policy(store, policy)
     with pytest.raises(BadInput, match=r"policy\.toml"):
-        claim(store, path)
+        spend(store, path)
 
 
 def test_a_removed_signer_opens_nothing_and_stays_verifiable(store, signer, second):
@@ -212,12 +211,12 @@ def test_editing_allowed_signers_shuts_out_but_does_not_let_in(store, signer, se
 
 def test_another_console_is_woken_by_a_decision_and_sees_it(store, signer):
     path, other = hold(store), Store()
-    queue, bell = Queue(other), Bell(other.home, EVERYTHING, "other")
+    queue, listener = Queue(other), other.wake_ups.listen(None, "other")
     assert [row.state for row in queue.refresh().rows] == ["held"]
     approve(store, signer, path)
-    with open(bell.fileno(), "rb", buffering=0, closefd=False) as rings:
+    with open(listener.fileno(), "rb", buffering=0, closefd=False) as rings:
         assert rings.read(1)
-    bell.close()
+    listener.close()
     assert [row.state for row in queue.refresh().rows] == ["approved"]
 
 
@@ -226,7 +225,7 @@ def test_of_two_who_approve_together_the_second_is_told(store, signer, second):
     approve(store, signer, path)
     with pytest.raises(Conflict, match=f"{signer.identity} approved it meanwhile"):
         deciding.approve(store, second, shown, Terms())
-    assert claim(store, path) and not claim(store, path)
+    assert spend(store, path) and not spend(store, path)
 
 
 @pytest.mark.parametrize("policy", ["", TWO_PEOPLE])
@@ -252,31 +251,31 @@ def test_a_revocation_after_the_form_opened_refuses_the_approval(store, signer, 
 def test_a_late_rejection_is_told_that_the_action_ran(store, signer):
     approve(store, signer, path := hold(store))
     shown = open_case(store, path)
-    claim(store, path)
+    spend(store, path)
     assert "already used" in deciding.reject(store, signer, shown, "stop").notices[0]
 
 
 def test_a_fresh_look_may_approve_what_was_rejected(store, signer):
     reject(store, signer, path := hold(store))
     approve(store, signer, path)
-    assert claim(store, path)
+    assert spend(store, path)
 
 
 def test_read_only_mode_refuses_every_write(store, signer, second):
     approve(store, signer, path := hold(store), uses=2)
-    permit = claim(store, path)
+    permit = spend(store, path)
     (owed := write(store.inbox / "owed.txt")).chmod(0o444)
     assert reject(store, signer, owed).ledger_only
     owed.chmod(0o644)
     viewer = Store(read_only=True)
-    before = store.ledger.head(), {file: file.read_bytes() for file in store.inbox.iterdir()}
+    before = store.feed.head(), {file: file.read_bytes() for file in store.inbox.iterdir()}
     for change in (
         lambda: approve(viewer, signer, path),
         lambda: reject(viewer, signer, path),
         lambda: revoke(viewer, signer, path),
         lambda: deciding.dismiss(viewer, signer, open_case(viewer, path)),
         lambda: hold(viewer),
-        lambda: claim(viewer, path),
+        lambda: spend(viewer, path),
         lambda: gate.ask(viewer, Request("Task", "act"), 1),
         lambda: gate.record_outcome(viewer, permit),
         lambda: operators.set_up(viewer, "other@example.com", "secret"),
@@ -288,4 +287,4 @@ def test_read_only_mode_refuses_every_write(store, signer, second):
             change()
     write_back.repair(viewer)
     assert denial(viewer, path) is None
-    assert before == (store.ledger.head(), {file: file.read_bytes() for file in store.inbox.iterdir()})
+    assert before == (store.feed.head(), {file: file.read_bytes() for file in store.inbox.iterdir()})

@@ -73,7 +73,7 @@ def _fires(store: Store, host: Host, project: Path) -> Diagnosis:
 
 
 def _in_use(store: Store, host: Host, project: Path) -> Diagnosis:
-    at = runs.last_call_at(store, host.name, str(project))
+    at = runs.last_call_at(store.ledger, host.name, str(project))
     # An earlier call proves nothing: Codex stops trusting a hook when it changes.
     if at and at.timestamp() >= (project / host.settings_file).stat().st_mtime:
         return "ok", f"its last call came {format_duration((datetime.now(UTC) - at).total_seconds())} ago"

@@ -10,7 +10,7 @@ from receipt_tui.adapters.mcp.messages import Message, RequestId, encode
 from receipt_tui.adapters.mcp.proxied_calls import Calls, StillPending, is_same_call
 from receipt_tui.adapters.refusals import STILL_PENDING, refusal_for
 from receipt_tui.errors import BadInput, ReceiptError
-from receipt_tui.text.crashes import crash_report
+from receipt_tui.storage.debug_log import log_bug
 
 if TYPE_CHECKING:
     from receipt_tui.adapters.approval import Approval
@@ -128,7 +128,7 @@ class Relay:
     def _deny(self, id: RequestId, error: Exception) -> None:
         expected = isinstance(error, ReceiptError | OSError)
         if not expected:
-            self._warn(crash_report(error))
+            self._warn(f"the gate met {log_bug(error)}")
         cause = error if expected else "the gate met an internal error"
         self._respond(id, messages.tool_error(id, refusal_for(cause)))
 

@@ -10,8 +10,8 @@ from receipt_tui.console.content.summary import summary_lines
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.cases import Case
-from receipt_tui.review.histories import utc_now
 from receipt_tui.storage.store import Store
+from receipt_tui.text.durations import utc_now
 from receipt_tui.workspace.findings import Finding
 
 

@@ -8,7 +8,7 @@ from receipt_tui.console.content.paragraphs import Paragraph, section
 from receipt_tui.console.content.records import decision_text
 from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
-from receipt_tui.review.histories import utc_now
+from receipt_tui.text.durations import utc_now
 
 
 def title_paragraph(case: Case) -> Paragraph:

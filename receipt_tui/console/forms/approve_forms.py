@@ -25,8 +25,7 @@ from receipt_tui.review.approval_terms import (
 )
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import check_approval
-from receipt_tui.review.histories import utc_now
-from receipt_tui.text.durations import format_duration, parse_duration
+from receipt_tui.text.durations import format_duration, parse_duration, utc_now
 from receipt_tui.trust.decisions import StandingGrant
 
 T = TypeVar("T")

@@ -23,7 +23,7 @@ from receipt_tui.queue.relations import task_family
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
-from receipt_tui.review.histories import utc_now
+from receipt_tui.text.durations import utc_now
 
 _LATEST = 300
 

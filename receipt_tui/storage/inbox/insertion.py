@@ -31,7 +31,7 @@ _LIBC = ctypes.CDLL(None, use_errno=True)
 def append_after(path: Path, inbox: Path, expected: bytes, addition: bytes, may_grow: bool) -> bool:
     """Append to a file that holds `expected`, or more lines after it if it `may_grow`.
 
-    False when the producer got there first. Callers take turns under the ledger's lock.
+    False when the producer got there first. Callers take turns under the file's lock.
     """
     with writing(path), open_folder(path, inbox) as folder:
         with open_regular(folder, path.name, os.O_RDONLY) as descriptor:

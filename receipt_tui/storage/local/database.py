@@ -4,16 +4,17 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from receipt_tui.errors import LedgerDamaged, ReceiptError, StorageError
 from receipt_tui.storage.files import create_file
 from receipt_tui.storage.home import home_folder, shared_mode
+from receipt_tui.storage.locks import LOCK_SECONDS, held_lock
 
 FORMAT_VERSION = 1
-_LOCK_SECONDS = 30
+_LOG_BYTES = 4_000_000
 _SCHEMA = f"""
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -86,26 +87,43 @@ class Database:
             raise self.damaged("its schema can't be read") from None
 
     @property
-    def in_transaction(self) -> bool:
+    def _in_transaction(self) -> bool:
         connection = getattr(self._local, "connection", None)
         return connection is not None and connection.in_transaction and self._local.process == os.getpid()
 
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
-        """Holds the one write lock. Only bookkeeping that may be repeated after a power cut is not `durable`."""
-        if self.in_transaction:
-            yield
-            return
-        if not self._identity():
-            self._create()
+        """Holds the one write lock, so only SQL belongs in it.
+
+        Bookkeeping that may be repeated after a power cut need not be `durable`.
+        """
+        self.create_if_missing()
+        self._checkpoint_if_due()
         self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        with self._write_lock():
+            yield
+            self.query("COMMIT")
+
+    @contextmanager
+    def _write_lock(self) -> Iterator[None]:
         self.query("BEGIN IMMEDIATE")
         try:
             yield
-            self.query("COMMIT")
         finally:
-            if self.in_transaction:
+            if self._in_transaction:
                 self.query("ROLLBACK")
+
+    def _checkpoint_if_due(self) -> None:
+        """Checkpoints only while nobody can commit.
+
+        Up to SQLite 3.51.2, a commit that resets the log just as a checkpoint starts can lose later writes
+        (the WAL-reset bug). Automatic checkpoints run without the write lock, so they are turned off.
+        """
+        with suppress(FileNotFoundError, sqlite3.OperationalError):  # The next writer tries again.
+            if os.stat(f"{self.path}-wal").st_size > _LOG_BYTES:
+                # A connection can't checkpoint inside its own transaction.
+                with closing(self._open()) as other, self._write_lock():
+                    other.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _identity(self) -> Sequence[int] | None:
         try:
@@ -121,7 +139,7 @@ class Database:
     def _connection(self) -> sqlite3.Connection | None:
         """One per thread, opened anew after a fork or when the file has been restored."""
         local = self._local
-        if not self.in_transaction and (identity := self._identity()) != getattr(local, "identity", ()):
+        if not self._in_transaction and (identity := self._identity()) != getattr(local, "identity", ()):
             local.connection = None
             local.connection = self._open() if identity else None
             local.identity, local.process = identity, os.getpid()
@@ -130,17 +148,21 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         uri = f"{self.path.as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise StorageError(f"the ledger {self.path} has format {version}: upgrade receipt-tui to open it")
         if version != FORMAT_VERSION:
             raise self.damaged("it is empty or not a ledger")
-        connection.execute("PRAGMA fullfsync = ON")
+        connection.executescript(
+            f"PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES}"
+        )
         return connection
 
-    def _create(self) -> None:
+    def create_if_missing(self) -> None:
         """The file appears with its schema in it, so a ledger without one is always a damaged ledger."""
+        if self._identity():
+            return
         blank = sqlite3.connect(":memory:")
         blank.executescript(_SCHEMA)
         image = bytearray(blank.serialize())
@@ -153,6 +175,8 @@ class Database:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
         if code in _SIGNS_OF_DAMAGE:
             return self.damaged(str(error))
+        if code == sqlite3.SQLITE_BUSY:
+            return held_lock(Path(f"{self.path}-shm"), LOCK_SECONDS)
         # SQLite says no more than this when there is no room for its -shm file.
         advice = "; see whether the disk is full" if code == sqlite3.SQLITE_IOERR else ""
         return StorageError(f"can't use the ledger {self.path}: {error}{advice}")

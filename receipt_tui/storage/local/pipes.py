@@ -1,4 +1,4 @@
-"""Named pipes in the home directory, by which a decision wakes those who wait for it.
+"""Wake-ups on one machine: each process that waits has a named pipe in the home.
 
 A pipe without a reader can't be opened for writing, which also tells that a waiting agent has died.
 """
@@ -13,28 +13,27 @@ from pathlib import Path
 from receipt_tui.storage.files import writing
 from receipt_tui.storage.home import home_folder, shared_mode
 
-EVERYTHING = "all"
+_FOLDER = "wake-ups"
+_EVERY_RECEIPT = "all"
 
 
-class Bell:
-    def __init__(self, home: Path | None, topic: str, name: str) -> None:
-        """Rung for the digest `topic`, or for `EVERYTHING`. Without a home, only `poke` rings it."""
-        self._path = None
-        if home is None:
+class PipeListener:
+    def __init__(self, path: Path | None = None) -> None:
+        """Without a path, only its own `wake` wakes it."""
+        self._path = path
+        if path is None:
             self._reader, self._writer = os.pipe()
             os.set_blocking(self._reader, False)
             os.set_blocking(self._writer, False)
             return
-        folder = home_folder(home, "bells")
-        self._path = folder / f"{topic}.{name}"
-        # Under another name until it has a reader, or it would be cleared away as dead.
-        draft = folder / f".{name}"
-        with writing(self._path):
+        # It has another name until it has a reader, or it would be cleared away as dead.
+        draft = path.with_name(f".{path.name}")
+        with writing(path):
             os.mkfifo(draft)
-            draft.chmod(shared_mode(folder))
+            draft.chmod(shared_mode(path.parent))
             self._reader = os.open(draft, os.O_RDONLY | os.O_NONBLOCK)
             self._writer = os.open(draft, os.O_WRONLY | os.O_NONBLOCK)
-            draft.rename(self._path)
+            draft.rename(path)
 
     def fileno(self) -> int:
         return self._reader
@@ -49,7 +48,7 @@ class Bell:
         with suppress(BlockingIOError):
             os.read(self._reader, 65_536)
 
-    def poke(self) -> None:
+    def wake(self) -> None:
         with suppress(BlockingIOError):
             os.write(self._writer, b".")
 
@@ -60,27 +59,32 @@ class Bell:
         os.close(self._writer)
 
 
-def ring(home: Path, topics: set[str]) -> None:
-    """Best effort: whoever waits also looks at the ledger every second."""
-    with suppress(OSError):
-        for name in os.listdir(home / "bells"):
-            if name.partition(".")[0] in (EVERYTHING, *topics):
-                _reach(home / "bells" / name, b".")
+class PipeWakeUps:
+    def __init__(self, home: Path) -> None:
+        self._home, self._folder = home, home / _FOLDER
 
+    def listen(self, digest: str | None, name: str) -> PipeListener:
+        return PipeListener(home_folder(self._home, _FOLDER) / f"{digest or _EVERY_RECEIPT}.{name}")
 
-def is_listening(home: Path, topic: str, name: str) -> bool:
-    return _reach(home / "bells" / f"{topic}.{name}", b"")
+    def wake(self, digest: str) -> None:
+        for name in self._names():
+            if name.partition(".")[0] in (_EVERY_RECEIPT, digest):
+                _reach(self._folder / name, b".")
 
+    def is_listening(self, digest: str, name: str) -> bool:
+        return _reach(self._folder / f"{digest}.{name}", b"")
 
-def listeners(home: Path) -> Counter[str]:
-    """How many live processes wait for each topic."""
-    with suppress(OSError):
-        names = [name for name in os.listdir(home / "bells") if not name.startswith(".")]
-        return Counter(name.partition(".")[0] for name in names if _reach(home / "bells" / name, b""))
-    return Counter()
+    def listeners(self) -> Counter[str]:
+        return Counter(name.partition(".")[0] for name in self._names() if _reach(self._folder / name, b""))
+
+    def _names(self) -> list[str]:
+        with suppress(OSError):
+            return [name for name in os.listdir(self._folder) if not name.startswith(".")]
+        return []
 
 
 def _reach(path: Path, message: bytes) -> bool:
+    """Whether the pipe has a reader. One that has none is removed."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
     except OSError as error:

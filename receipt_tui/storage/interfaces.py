@@ -1,0 +1,128 @@
+"""What the rest of the program asks of storage. tests/storage/test_contract.py holds each backend to it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from receipt_tui.errors import LedgerDamaged
+from receipt_tui.storage.entries import Chain, Head, Kind, LedgerEntry, NewEntry, Versions
+
+
+class Clock(Protocol):
+    def now(self) -> datetime:
+        """The time by which decisions are dated and approvals expire."""
+
+
+class Ledger(Protocol):
+    """Entries come oldest first, each checked against its hash.
+
+    To grant or spend: take `versions`, read and judge, then `add_if_unchanged`, and start again if that
+    returns None. No lock is held while the caller judges.
+    """
+
+    def versions(self, *chains: Chain) -> Versions: ...
+
+    def add_if_unchanged(
+        self, new: NewEntry, seen: Versions, until: datetime | None = None
+    ) -> LedgerEntry | None:
+        """Adds nothing if one of the chains has grown, or if the clock has reached `until`."""
+
+    def note(self, new: NewEntry) -> LedgerEntry:
+        """Adds a fact that grants and spends nothing. It refuses `JUDGED_KINDS`."""
+
+    def about(self, digest: str) -> list[LedgerEntry]: ...
+
+    def keyed(self, key: str) -> list[LedgerEntry]: ...
+
+    def last_keyed(self, key: str, kind: Kind) -> LedgerEntry | None: ...
+
+    def at(self, location: str) -> list[LedgerEntry]:
+        """The latest decisions there, every archiving, and older approvals that have not expired."""
+
+    def unexpired(self, now: datetime, key: str | None) -> list[LedgerEntry]:
+        """The approvals with that key, or with none."""
+
+    def with_ids(self, ids: Collection[str]) -> list[LedgerEntry]: ...
+
+    def newest(self, kind: Kind) -> Iterator[LedgerEntry]:
+        """Newest first, read as far as the caller goes."""
+
+    def content(self, digest: str) -> bytes | None: ...
+
+    def damaged(self, cause: str) -> LedgerDamaged:
+        """The error to raise, which says how to restore this ledger."""
+
+
+class Feed(Protocol):
+    """Following the ledger as it grows."""
+
+    def head(self) -> Head: ...
+
+    def reaches(self, head: Head) -> bool:
+        """Whether the ledger still passes through a head that was noted earlier."""
+
+    def touched_since(self, seq: int) -> list[tuple[str, str | None]]:
+        """The digest and location of each later entry about a receipt."""
+
+
+class Upkeep(Protocol):
+    """Making the ledger, proving it whole and backing it up."""
+
+    def create_if_missing(self) -> None: ...
+
+    def require_whole_since(self, seq: int | None = None) -> Head:
+        """Refuses a ledger in which an entry was edited or removed, at a cost that doesn't grow with it.
+
+        With `seq`, it also counts the later entries.
+        """
+
+    def require_nothing_hidden(self, digest: str, since: int) -> None:
+        """Refuses a ledger whose index leaves out an entry that could void an approval. No hash shows that."""
+
+    def everything(self) -> Iterator[LedgerEntry]:
+        """In order and unchecked, for the audit."""
+
+    def structural_faults(self) -> list[str]:
+        """What the database itself finds wrong."""
+
+    def back_up(self, folder: Path) -> None:
+        """The copy ends in a mark that voids its approvals, since it can't know what became of them."""
+
+
+class OwedCopies(Protocol):
+    """The entries whose copies have not reached their receipts yet."""
+
+    def owing(self) -> list[Path]: ...
+
+    def owed_copies(self, path: Path | None = None) -> list[tuple[LedgerEntry, Path]]: ...
+
+    def settle_copy(self, entry: LedgerEntry) -> None: ...
+
+
+class Listener(Protocol):
+    """One process's wait. A wake-up is a hint that can be lost, so whoever waits also polls."""
+
+    def fileno(self) -> int:
+        """Readable after a wake-up, until `clear`."""
+
+    def wait(self, seconds: float) -> None: ...
+
+    def clear(self) -> None: ...
+
+    def wake(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class WakeUps(Protocol):
+    """Waking those who wait, and telling whether they are still there."""
+
+    def listen(self, digest: str | None, name: str) -> Listener:
+        """It wakes at each new entry about that receipt or, for None, about any receipt."""
+
+    def is_listening(self, digest: str, name: str) -> bool: ...
+
+    def listeners(self) -> Counter[str]:
+        """How many live processes wait on each digest."""
