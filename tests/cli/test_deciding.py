@@ -161,7 +161,7 @@ def test_escapes_and_invisible_characters_are_visible_in_every_output(store, inb
 CRASH = """
 import sys
 from receipt_tui.cli.main import main
-from receipt_tui.store import deciding, operators
+from receipt_tui.review import deciding, operators
 
 def fail(store, signer, case, *_):
     raise ValueError(case.raw, operators.require_operator(store).key_file.path.read_text())
