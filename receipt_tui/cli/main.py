@@ -36,6 +36,7 @@ COMMANDS = {
     "report": "report_archive",
     "archive": "report_archive",
     "notify": "report_archive",
+    "sync": "sync",
     "init": "signers",
     "signers": "signers",
     "demo": "demo",

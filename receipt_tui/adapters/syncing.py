@@ -1,0 +1,54 @@
+"""What keeps the inbox in step with the world outside it."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Protocol
+
+from receipt_tui.storage.store import Store
+
+_STOP_SECONDS = 15
+
+
+class SyncNews(NamedTuple):
+    source: str
+    text: str
+    fault: bool = False
+
+
+Tell = Callable[[SyncNews], object]
+
+
+class Syncer(Protocol):
+    """It tells of a fault that a later try may get past, and doesn't raise it."""
+
+    def once(self, tell: Tell) -> None: ...
+
+    def follow(self, stop: threading.Event, tell: Tell) -> None:
+        """Runs in a thread of its own until `stop` is set."""
+
+
+def syncers(store: Store) -> Sequence[Syncer]:
+    return []
+
+
+@contextmanager
+def following(each: Sequence[Syncer], tell: Tell, crashed: Callable[[Exception], object]) -> Iterator[None]:
+    """Runs them all until the block ends, and then gives each a moment to finish."""
+    stop = threading.Event()
+
+    def follow(syncer: Syncer) -> None:
+        try:
+            syncer.follow(stop, tell)
+        except Exception as error:
+            crashed(error)
+
+    threads = [threading.Thread(target=follow, args=[syncer], name="sync", daemon=True) for syncer in each]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join(_STOP_SECONDS)
