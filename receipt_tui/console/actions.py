@@ -79,6 +79,7 @@ GROUPS = {
         Action("help", "?", "general.show_help", "page", "Keys and symbols"),
         Action("palette", ": ctrl+p", "general.palette", "page", "Find an action by name"),
         Action("theme", "L", "general.theme", "page", "Switch between light and dark"),
+        Action("suspend", "ctrl+z", "general.suspend", "page", "Suspend to the shell; fg brings it back"),
         Action("back", "escape", "move.back", "page", "Leave the page or pane, then clear marks, then the filter"),
         Action("quit", "q", "move.leave", "page", "Quit; on another page, go back"),
     ],
@@ -110,6 +111,9 @@ class Keymap:
             key: name for name in ACTIONS.keys() - remapped.keys() for key in ACTIONS[name].keys.split()
         }
         self.actions = defaults | chosen
+
+    def action_of(self, character: str) -> str | None:
+        return self.actions.get("space" if character == " " else character)
 
     def keys_of(self, action: str) -> list[str]:
         return [_SHORT_NAMES.get(key, key) for key, name in self.actions.items() if name == action]

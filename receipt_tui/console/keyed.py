@@ -1,12 +1,15 @@
 """The application and its screens, as far as every page needs them: the one path that each key takes."""
 
+import asyncio
 import os
+import signal
 from collections.abc import Callable
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
 from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -15,7 +18,8 @@ from textual.worker import WorkerFailed
 from receipt_tui.console.actions import Keymap
 from receipt_tui.console.content.lines import span
 from receipt_tui.console.feed import Feed
-from receipt_tui.console.keystrokes import Keystrokes
+from receipt_tui.console.terminal.driver import TerminalDriver, stop_job
+from receipt_tui.console.terminal.keystrokes import Keystrokes
 from receipt_tui.console.themes import COLOURLESS, THEME_NAMES, textual_theme
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.storage.store import Store
@@ -106,9 +110,27 @@ class KeyedApp(App[None], inherit_bindings=False):
             self._write(f"{'' if self._window_title else _SAVE_TITLE}\x1b]2;{title}\x1b\\")
             self._window_title = title
 
-    def leave(self) -> None:
+    def leave(self, status: int = 0) -> None:
         self._write(_RESTORE_TITLE)
-        self.exit()
+        self.exit(return_code=status)
+
+    def get_driver_class(self) -> type[Driver]:
+        return TerminalDriver
+
+    def on_load(self) -> None:
+        if not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+                asyncio.get_running_loop().add_signal_handler(number, self.leave, 128 + number)
+
+    def suspend_job(self) -> None:
+        if self.signing:  # Stopped in the middle of a write, it would hold up every agent.
+            self.tell("A decision is being signed: finish or cancel that first")
+        elif not self.is_headless:
+            title, self._window_title = self._window_title, ""
+            self._write(_RESTORE_TITLE)
+            with self.suspend():
+                stop_job()
+            self.set_window_title(title)
 
     def post_message(self, message: Message) -> bool:
         if isinstance(message, events.Key):
@@ -121,11 +143,17 @@ class KeyedApp(App[None], inherit_bindings=False):
             await super().on_event(event)
             return
         screen = self.screens[-1]
-        if isinstance(event, events.Paste):
-            screen.paste(event.text)
-        else:
+        try:
+            if isinstance(event, events.Paste):
+                screen.paste(event.text)
+                return
             self.keystrokes.take()
-            await screen.press(event)
+            if self.keymap.actions.get(event.key) == "suspend" and not event.is_printable:
+                self.suspend_job()  # It works in a form too.
+            else:
+                await screen.press(event)
+        except BadInput as error:
+            screen.tell(str(error))
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's own report prints local variables, which hold receipts and keys."""

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 def open_console(store: Store, signer: "Signer | None" = None) -> None:
     """Runs until the operator quits. With a `signer`, no passphrase is asked for."""
     _tune_for_latency()
+    # Input methods and keyboard layouts work in every terminal as long as it is asked for plain text.
+    os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
+    # The console scrolls by lines, so the mouse is wanted in cells and not in pixels.
+    os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
     keymap = Keymap(store.settings.keys, store.home / "config.toml")
     with Feed(store) as feed:
         from receipt_tui.console.app import ConsoleApp
@@ -25,6 +29,8 @@ def open_console(store: Store, signer: "Signer | None" = None) -> None:
         app.run()
     if app.crash:
         raise app.crash
+    if app.return_code:
+        sys.exit(app.return_code)
 
 
 def _tune_for_latency() -> None:

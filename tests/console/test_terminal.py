@@ -1,10 +1,14 @@
 """The installed command in a real pseudo-terminal."""
 
 import re
+import signal
 import sys
+import termios
+import time
 
 import pytest
 
+from tests.support.processes import PROGRAM
 from tests.support.terminal import Terminal
 
 
@@ -79,3 +83,93 @@ def test_a_crash_prints_no_receipt_and_no_key(store, signer, high, tmp_path, bro
     report = terminal.output.rpartition(b"\x1b[?1049l")[2]
     assert b"internal error (KeyError)" in report
     assert b"classified wording" not in report
+
+
+def as_kitty(text):
+    return f"\x1b[0;;{':'.join(str(ord(each)) for each in text)}u"
+
+
+def test_typed_text_is_signed_as_meant_and_stray_sequences_are_not(store, signer, medium, decisions):
+    medium("reindex")
+    words = ["本番では\u3000実行しないで", "می\u200cخواهم", "नहीं", "👩\u200d💻", "żółć@"]
+    strays = [
+        b"\x1b[?62;4c",
+        b"\x1b]11;rgb:00/00/00\x1b\\",
+        b"\x1b[99999999u",
+        b"\x1b[1:2;;u",
+        b"\x1b[12;34;56;7y",
+    ]
+    with Terminal() as terminal:
+        terminal.wait_for("Asks")
+        terminal.press(b"\xff\xfe", *strays, "ч")  # The key that is x in a Latin layout.
+        terminal.wait_for("Reason")
+        terminal.press(*words, *strays, as_kitty("".join(words)), "\x1b[49;2;33u", "end")
+        terminal.wait_for(lambda: b"!end" in terminal.output)  # pyte stops drawing at a joiner.
+        terminal.press("enter")
+        terminal.wait_for("✓ Rejected")
+    assert [each.note for each in decisions()] == ["".join(words * 2) + "!end"]
+    assert not re.search(rb"\x1b\[>\d+u", terminal.output)
+
+
+def test_full_width_keys_and_digits_approve(store, signer, high, decisions):
+    high("purge")
+    with Terminal() as terminal:
+        terminal.wait_for("Asks")
+        terminal.press("あ")
+        terminal.wait_for("switch to Latin letters")
+        terminal.press("ａ")
+        code = terminal.wait_for(re.compile(r"Code (\d{3})"))[1]
+        wide = "".join(chr(ord("０") + int(digit)) for digit in code)
+        terminal.press(wide)
+        terminal.wait_for(wide)
+        terminal.press("enter")
+        terminal.wait_for("✓ Approved")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_restores_the_screen(store, high, number):
+    high("purge")
+    with Terminal() as terminal:
+        terminal.wait_for("Asks")
+        terminal.press("a")
+        terminal.wait_for("Code")
+        terminal.process.kill(number)
+        while terminal.read():
+            pass
+        assert termios.tcgetattr(terminal.process.child_fd)[3] & termios.ECHO
+        assert terminal.exit_status() == 128 + number
+    ending = terminal.output.rpartition(b"Code")[2]
+    assert all(each in ending for each in (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?1003l", b"\x1b[?2004l"))
+
+
+@pytest.mark.parametrize("resume", [["fg\r"], ["bg\r", "sleep 0.3; fg\r"]])
+def test_ctrl_z_suspends_and_fg_resumes(store, signer, medium, decisions, resume):
+    medium("reindex")
+    with Terminal("--norc", "-i", command="bash", env={"HISTFILE": ""}) as terminal:
+        terminal.press(f"sh -c '{PROGRAM}; echo ended with $?'\r")
+        terminal.wait_for("Asks")
+        terminal.press("x")
+        terminal.wait_for("Reason")
+        terminal.press("before", "\x1a")
+        terminal.wait_for("Stopped")
+        assert terminal.output.rfind(b"\x1b[?1049l") > terminal.output.rfind(b"\x1b[?1049h")
+        terminal.press(*resume)
+        terminal.wait_for(lambda: terminal.output.rfind(b"\x1b[?1049l") < terminal.output.rfind(b"Reason"))
+        terminal.press(" and after")
+        terminal.wait_for("before and after")
+        terminal.press("enter")
+        terminal.wait_for("✓ Rejected")
+        terminal.press("q")
+        terminal.wait_for("ended with 0")
+    assert [each.note for each in decisions()] == ["before and after"]
+
+
+def test_it_exits_when_its_terminal_closes_without_a_signal(store, high):
+    high("purge")
+    with Terminal("-c", f"trap '' HUP; exec {PROGRAM}", command="sh") as terminal:
+        terminal.wait_for("Asks")
+        terminal.process.ptyproc.fileobj.close()
+        deadline = time.monotonic() + 30
+        while terminal.process.isalive():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

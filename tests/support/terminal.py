@@ -7,7 +7,7 @@ import time
 import pexpect
 import pyte
 
-from receipt_tui.console.keystrokes import BURST_SECONDS
+from receipt_tui.console.terminal.keystrokes import BURST_SECONDS
 from tests.support.processes import PROGRAM
 
 KEYS = {

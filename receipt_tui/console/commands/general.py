@@ -32,3 +32,7 @@ async def theme(page: Page) -> None:
         page.tell("NO_COLOR is set, so the terminal's own colours are used")
     else:
         page.console.theme = "light" if page.console.theme == "dark" else "dark"
+
+
+def suspend(page: Page) -> None:
+    page.console.suspend_job()

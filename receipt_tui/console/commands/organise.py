@@ -10,6 +10,7 @@ from receipt_tui.console.feed import is_snoozed
 from receipt_tui.console.forms.prompts import Option, Picker, Prompt
 from receipt_tui.console.pages.filter_bar import FilterBar
 from receipt_tui.console.pages.triage import Triage
+from receipt_tui.console.terminal.layouts import plain_width
 from receipt_tui.queue import preferences
 from receipt_tui.receipt.terms import counted
 from receipt_tui.text.durations import parse_duration
@@ -128,12 +129,16 @@ async def snooze(triage: Triage) -> None:
         done(f"✓ Back in the queue: {what}")
     else:
         about = Paragraph("", f"{what}\nComes back sooner if it changes or an agent starts to wait on it.")
-        await triage.console.ask(Prompt("Snooze", about, "For", "1h", parse_duration), put_to_sleep)
+        await triage.console.ask(Prompt("Snooze", about, "For", "1h", _duration), put_to_sleep)
 
 
 async def snoozed(triage: Triage) -> None:
     selection = triage.selection
     selection.list_snoozed(not selection.request.only_snoozed)
+
+
+def _duration(typed: str) -> float:
+    return parse_duration(plain_width(typed))
 
 
 def _split_off(field: str, text: str) -> tuple[str, str]:

@@ -111,7 +111,7 @@ class ApprovalForm(Form[Terms]):
                 self._override, f"Say why you take on {counted(len(open_points), 'open point')}: {first}"
             )
         check_approval(self._case, terms)
-        if self.last_field and self._typed_code.text != self._code:
+        if self.last_field and self._typed_code.figures != self._code:
             raise Unfinished(self._typed_code, f"This is high risk: type {self._code} to confirm")
         return terms
 
@@ -140,7 +140,7 @@ class ApprovalForm(Form[Terms]):
         if unticked and len(unticked) == len(held):
             raise Unfinished(self._actions, "Tick at least one held action")
         if self._amount.text:
-            _read(self._amount, lambda: parse_amount(self._amount.text))
+            _read(self._amount, lambda: parse_amount(self._amount.figures))
         terms = Terms(
             actions=tuple(each.id for index, each in enumerate(held) if index not in unticked)
             if unticked
@@ -148,7 +148,7 @@ class ApprovalForm(Form[Terms]):
             seconds=_seconds(self._time),
             uses=self._number_of_uses(default=None if standing else 1),
             destination=self._destination.text or None,
-            amount=self._amount.text or None,
+            amount=self._amount.figures or None,
             conditions=self._conditions.text or None,
             note=self._note.text or None,
             answers=self._answers.given(),
@@ -165,7 +165,7 @@ class ApprovalForm(Form[Terms]):
         return standing_grant(self._case, prefix, self._in_project[self._place.index])
 
     def _number_of_uses(self, default: int | None) -> int | None:
-        text = self._uses.text
+        text = self._uses.figures
         if text and not (text.isdecimal() and len(text) < 10 and int(text) > 0):
             raise Unfinished(self._uses, "The number of uses is a whole number, 1 or more")
         return int(text) if text else default
@@ -217,7 +217,7 @@ def _read(field: Field, value: Callable[[], T]) -> T:
 
 
 def _seconds(field: TextField) -> float | None:
-    return _read(field, lambda: parse_duration(field.text)) if field.text else None
+    return _read(field, lambda: parse_duration(field.figures)) if field.text else None
 
 
 def _require_within_policy(field: TextField, case: Case, terms: Terms) -> None:

@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingsMap
 from receipt_tui.console.actions import ACTIONS, GROUPS
 from receipt_tui.console.content.lines import WIDE, Line, Span, fit, over, span, spread, width_of
 from receipt_tui.console.keyed import PASTE_IGNORED, KeyedScreen
+from receipt_tui.console.terminal.layouts import latin_key
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
 from receipt_tui.errors import ReceiptError
 
@@ -53,12 +54,16 @@ class Page(KeyedScreen[None], inherit_bindings=False):
         self.dismiss()
 
     async def press(self, event: events.Key) -> bool:
-        if (
-            not (bound := await super().press(event))
-            and self.console.keystrokes.burst >= _LONGEST_TYPED_BURST
-        ):
+        if await super().press(event):
+            return True
+        foreign = event.character if event.character and not event.character.isascii() else ""
+        if action := foreign and self.console.keymap.action_of(latin_key(foreign)):
+            await self.action_key(action)
+        elif self.console.keystrokes.burst >= _LONGEST_TYPED_BURST:
             self.tell(PASTE_IGNORED)
-        return bound
+        elif foreign:
+            self.tell(f"{foreign} is not a key here: switch to Latin letters, except in a form")
+        return bool(action)
 
     async def action_key(self, action: str) -> None:
         """A key that is held down repeats as fast as a paste, so a burst may still move the cursor."""

@@ -1,5 +1,6 @@
 """What a form is filled in with. Each field takes its keys at once, in the order that they were typed."""
 
+import re
 from collections.abc import Sequence
 
 from textual.binding import Binding
@@ -7,10 +8,14 @@ from textual.content import Content
 from textual.widgets import Input, SelectionList
 
 from receipt_tui.console.content.lines import Line, Span, span
+from receipt_tui.console.terminal.layouts import plain_width
 from receipt_tui.console.widgets.canvas import Canvas
+from receipt_tui.errors import BadInput
 
 _LONGEST_TEXT = 4_000
 _MOST_TICKS_IN_VIEW = 4
+# Controls, line breaks and what reorders text. Joiners and wide spaces belong to the scripts that use them.
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class TextField(Input):
@@ -30,10 +35,20 @@ class TextField(Input):
     def text(self) -> str:
         return self.value.strip()
 
+    @property
+    def figures(self) -> str:
+        """The text of a field that takes a number, a duration or an amount."""
+        return plain_width(self.text)
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return character is not None and not _NOT_TEXT.match(character)
+
     def paste(self, text: str) -> None:
-        room = max(0, _LONGEST_TEXT - len(self.value))
-        printable = "".join(each if each.isprintable() else " " for each in text.strip("\r\n")[:room])
-        self.replace(printable, *self.selection)
+        """Raises `BadInput` rather than keep a part of the text."""
+        text = text.strip("\r\n")
+        if len(self.value) + len(text) > _LONGEST_TEXT:
+            raise BadInput(f"That is too long: a field holds {_LONGEST_TEXT:,} characters")
+        self.replace(_NOT_TEXT.sub(" ", text), *self.selection)
 
 
 class Choice(Canvas, can_focus=True):

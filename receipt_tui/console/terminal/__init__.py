@@ -1,0 +1,1 @@
+"""Between the terminal and the screens: bytes, keys, pastes and signals."""
