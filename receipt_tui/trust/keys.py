@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 
 from receipt_tui.errors import BadInput, Refused, WrongPassphrase
+from receipt_tui.trust.key_containers import loadable, read_container
 from receipt_tui.trust.signatures import armor, bytes_to_sign, pack, ssh_keygen, unpack
 
-_PRIVATE_MAGIC = b"openssh-key-v1\0"
 _KEY_TYPES = ("ssh-ed25519", "ssh-rsa", "ecdsa-sha2-", "sk-ssh-ed25519", "sk-ecdsa-sha2-")
 _CURVE_HASHES = {256: hashes.SHA256(), 384: hashes.SHA384(), 521: hashes.SHA512()}
 
@@ -65,19 +65,14 @@ def inspect_key(path: Path) -> KeyFile:
         text = path.read_text("utf-8-sig").strip()
         if not text.startswith("-----BEGIN"):
             return KeyFile(path, parse_public_key(text), encrypted=False, in_agent=True)
-        rest = base64.b64decode("".join(text.splitlines()[1:-1])).removeprefix(_PRIVATE_MAGIC)
-        # After three fields comes the bare number of keys, 1, which reads as an empty field once zeroed.
-        count_at = 0
-        for _ in range(3):
-            count_at += 4 + int.from_bytes(rest[count_at : count_at + 4])
-        cipher, _, _, _, public, *_ = unpack(rest[:count_at] + bytes(4) + rest[count_at + 4 :])
-        public_key = _public_key(public)
+        container = read_container(text)
+        public_key = _public_key(container.public)
     except OSError as error:
         raise BadInput(f"can't read the key {path}: {error.strerror}") from None
     except (ValueError, IndexError):
         raise BadInput(f"{path} is not an OpenSSH key; `ssh-keygen -p -f` converts an older one") from None
     hardware = public_key.startswith("sk-")
-    return KeyFile(path, public_key, encrypted=cipher != b"none" and not hardware, in_agent=hardware)
+    return KeyFile(path, public_key, encrypted=container.cipher != "none" and not hardware, in_agent=hardware)
 
 
 def open_key(file: KeyFile, passphrase: str | None) -> Key:
@@ -87,7 +82,7 @@ def open_key(file: KeyFile, passphrase: str | None) -> Key:
         raise WrongPassphrase(f"the key {file.path} needs its passphrase")
     try:
         secret = passphrase.encode() if file.encrypted and passphrase else None
-        private = serialization.load_ssh_private_key(file.path.read_bytes(), secret)
+        private = serialization.load_ssh_private_key(*loadable(file.path.read_text("utf-8-sig"), secret))
     except UnsupportedAlgorithm as error:
         raise BadInput(f"{file.path}: {error}; load it into ssh-agent and name its .pub file") from None
     except ValueError:

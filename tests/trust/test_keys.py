@@ -8,8 +8,9 @@ from datetime import datetime
 import pexpect
 import pytest
 
-from receipt_tui.errors import BadInput
+from receipt_tui.errors import BadInput, WrongPassphrase
 from receipt_tui.review import operators
+from receipt_tui.trust.keys import inspect_key, open_key
 from receipt_tui.trust.signatures import signing_key
 from tests.support.gating import approve, denial, hold, state, write
 from tests.support.needs import need_program
@@ -153,3 +154,22 @@ def test_an_administrator_replaces_their_own_key(store, signer, tmp_path):
     approve(store, new, with_new_key := hold(store))
     assert denial(store, with_old_key)
     assert denial(store, with_new_key) is None
+
+
+@pytest.mark.parametrize(
+    "cipher",
+    [
+        "aes256-gcm@openssh.com",
+        "chacha20-poly1305@openssh.com",
+        "aes128-gcm@openssh.com",
+        "aes128-ctr",
+        "aes192-cbc",
+    ],
+)
+@pytest.mark.parametrize("kind", ["ed25519", "ecdsa"])
+def test_a_key_opens_whichever_cipher_protects_it(tmp_path, cipher, kind):
+    file = inspect_key(keygen(tmp_path / "key", "-t", kind, "-Z", cipher, "-a", "1", "-N", "open sesame"))
+    assert file.encrypted
+    assert signing_key("yes", open_key(file, "open sesame").sign("yes")) == file.public_key
+    with pytest.raises(WrongPassphrase):
+        open_key(file, "open barley")
