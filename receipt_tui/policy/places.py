@@ -74,6 +74,12 @@ def holds_credentials(path: str, surroundings: Surroundings) -> bool:
     )
 
 
+def is_credentials_file(path: str) -> bool:
+    """For an absolute path that is known to be a file's."""
+    folded = path.casefold()
+    return bool(_CREDENTIALS.search(folded)) or folded.endswith(_CREDENTIAL_ENDINGS)
+
+
 def contains_credentials(folder: str, surroundings: Surroundings) -> bool:
     """Whether a search through the folder would reach the usual places for keys."""
     usual = (

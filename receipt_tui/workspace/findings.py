@@ -1,7 +1,10 @@
 """A receipt's claim, compared with the disk."""
 
 import re
+from collections.abc import Callable
 from typing import Literal, NamedTuple
+
+from receipt_tui.errors import Unreadable
 
 _LONGEST_MENTION = 1_000
 
@@ -10,6 +13,15 @@ class Finding(NamedTuple):
     claim: str
     verdict: Literal["confirmed", "contradicted", "not checkable"]
     why: str
+
+
+def finding(claim: str, test: Callable[[], tuple[bool, str]]) -> Finding:
+    """`test` says whether the claim holds, and why. It raises `Unreadable` when that can't be told."""
+    try:
+        holds, why = test()
+    except Unreadable as cause:
+        return Finding(claim, "not checkable", str(cause))
+    return Finding(claim, "confirmed" if holds else "contradicted", why)
 
 
 def path_in(text: str) -> str | None:

@@ -2,21 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
-from receipt_tui.workspace.findings import Finding, path_in
+from receipt_tui.workspace.findings import Finding, finding, path_in
+from receipt_tui.workspace.git_probes import repository_findings
 from receipt_tui.workspace.repository import Repository, open_repository
 from receipt_tui.workspace.roots import Roots
 
 MAX_ATTACHMENT_BYTES = 512 * 1024
 _NO_ROOTS = "no roots are set: list the folders that may be looked at as roots = [...] in config.toml"
-
-# Whether the claim holds, and why. Raises `Unreadable` when that can't be told.
-Test = Callable[[], tuple[bool, str]]
 
 
 class Prober:
@@ -30,14 +29,13 @@ class Prober:
     def findings(self) -> Iterator[Finding]:
         receipt = self.receipt
         if receipt.workspace:
-            yield _finding(f"workspace {receipt.workspace} exists", self._workspace_exists)
+            yield finding(f"workspace {receipt.workspace} exists", self._workspace_exists)
         for kind, items in (("artifact", receipt.artifacts), ("evidence", receipt.attachments)):
             for item in items:
-                yield _finding(
+                yield finding(
                     f"{kind} {item.text} exists", partial(self._exists, item.text, kind == "evidence")
                 )
-        if receipt.commit or receipt.branch:
-            yield from self._git_findings()
+        yield from self.git_findings()
 
     def read_attachment(self, mention: str) -> str:
         """Of a long file, the end: that is where a log has its result."""
@@ -97,79 +95,26 @@ class Prober:
             raise Unreadable(f"{real} is not a regular file")
         return True, f"found {real}"
 
-    def _git_findings(self) -> list[Finding]:
+    @contextmanager
+    def repository(self) -> Iterator[Repository]:
+        """The workspace's. Raises `Unreadable`, also for a commit that is no hash and so could be an option."""
+        if self.receipt.commit and not re.fullmatch("[0-9a-fA-F]{4,64}", self.receipt.commit):
+            raise Unreadable("it is not a commit hash")
+        if not (workspace := self._workspace()):
+            raise Unreadable("the workspace is not there")
+        with open_repository(workspace, self.roots) as repository:
+            yield repository
+
+    def git_findings(self) -> list[Finding]:
         commit, branch = self.receipt.commit, self.receipt.branch
+        if not (commit or branch):
+            return []
         claim = f"commit {commit} exists" if commit else f"branch {branch} exists"
         try:
-            if commit and not re.fullmatch("[0-9a-fA-F]{4,64}", commit):
-                raise Unreadable("it is not a commit hash")
-            if not (workspace := self._workspace()):
-                raise Unreadable("the workspace is not there")
-            with open_repository(workspace, self.roots) as repository:
-                return list(_repository_findings(self.receipt, repository, claim))
+            with self.repository() as repository:
+                return list(repository_findings(self.receipt, repository, claim))
         except Unreadable as why:
             return [Finding(claim, "not checkable", str(why))]
-
-
-def _repository_findings(receipt: Receipt, repository: Repository, claim: str) -> Iterator[Finding]:
-    if not receipt.commit:
-        yield _finding(claim, partial(_branch_exists, repository, receipt.branch or ""))
-    elif commit := repository.commit_named(receipt.commit):
-        yield Finding(claim, "confirmed", f"{commit} is in {repository.work_tree}")
-        holders = repository.branches(holding=commit)
-        if receipt.branch:
-            yield _finding(f"the commit is on {receipt.branch}", partial(_is_on, holders, receipt.branch))
-        pushed = "the commit is not pushed" if receipt.pushed is False else "the commit is pushed"
-        yield _finding(pushed, partial(_is_pushed_as_told, holders, receipt.pushed))
-    else:
-        yield Finding(claim, "contradicted", f"{repository.work_tree} has no such commit")
-    yield _finding("the workspace is clean", partial(_is_clean, repository, receipt))
-
-
-def _branch_exists(repository: Repository, branch: str) -> tuple[bool, str]:
-    found = _named(repository.branches(), branch)
-    return bool(found), f"found {found}" if found else "there is no such branch"
-
-
-def _is_on(holders: list[str], branch: str) -> tuple[bool, str]:
-    found = _named(holders, branch)
-    return bool(found), f"{found} holds it" if found else f"it is on {', '.join(holders[:3]) or 'no branch'}"
-
-
-def _named(refs: list[str], branch: str) -> str | None:
-    """The local branch, or a remote's copy of it."""
-    return next((ref for ref in refs if branch in _names_of(ref)), None)
-
-
-def _names_of(ref: str) -> tuple[str, ...]:
-    kind, _, name = ref.partition("/")
-    return (name, f"refs/{ref}", name.partition("/")[2] if kind == "remotes" else name)
-
-
-def _is_pushed_as_told(holders: list[str], pushed: bool | None) -> tuple[bool, str]:
-    if remote := next((ref for ref in holders if ref.startswith("remotes/")), None):
-        return pushed is not False, f"{remote} holds it, as of the last fetch or push"
-    why = "no remote-tracking branch holds it"
-    if pushed is None:
-        raise Unreadable(f"{why}, and the receipt doesn't say that it was pushed")
-    return not pushed, why
-
-
-def _is_clean(repository: Repository, receipt: Receipt) -> tuple[bool, str]:
-    if not (paths := repository.uncommitted()):
-        return True, "nothing is uncommitted (submodules are not looked into)"
-    why = f"{len(paths)} uncommitted: {', '.join(paths[:5])}"
-    if not receipt.commit:
-        raise Unreadable(f"{why}; the receipt doesn't say that its work is committed")
-    return False, why
-
-
-def _finding(claim: str, test: Test) -> Finding:
-    try:
-        holds, why = test()
-    except Unreadable as cause:
-        return Finding(claim, "not checkable", str(cause))
-    return Finding(claim, "confirmed" if holds else "contradicted", why)
 
 
 def _holds(roots: Roots, path: Path) -> bool:

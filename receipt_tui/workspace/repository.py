@@ -1,43 +1,77 @@
-"""Asks git about a repository that an agent controls.
+"""Asks git about a repository that an agent controls. Nothing of it is run, and nothing in it is written."""
 
-Such a repository's configuration and hooks can make git run anything, so git never sees them. It is given a
-scratch git directory with a configuration of ours, a copy of the index, and links to the refs and objects.
-"""
-
-import os
 import re
-import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import cause_of
-from receipt_tui.workspace.roots import Roots
+from receipt_tui.workspace.git_program import run_git
+from receipt_tui.workspace.patches import MAX_PATCH_BYTES, mark_if_cut
+from receipt_tui.workspace.roots import ANYWHERE, Roots
+from receipt_tui.workspace.scratch import Settings, furnish, git_folders, text_of
 
-PATIENCE_SECONDS = 10.0
-_LARGEST_COPY = 256 * 2**20
-_MOST_OBJECT_STORES = 6
-# These change how files compare, and name no program.
-_HARMLESS_SETTINGS = (
-    r"core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf)"
-    r"|extensions\.(objectformat|refstorage)"
-)
-_OUR_SETTINGS = f"""[core]
-repositoryformatversion = 1
-commitGraph = false
-excludesFile = {os.devnull}
-attributesFile = {os.devnull}
-"""
+MOST_COMMITS = 1_000
+_ONLY_MOVES = r"checkout|reset|clone|[^:]*\((?:start|finish|abort|reset)\)|[^:]*: [Ff]ast-forward"
+
+
+class Commit(NamedTuple):
+    hash: str
+    subject: str
+    pushed: bool | None = None
+    """None when it is not known: some pushes leave no trace in a clone."""
+
+    def __str__(self) -> str:
+        return f"{self.hash[:8]} {self.subject}"
 
 
 class Repository:
     """Each method raises `Unreadable` when git can't tell."""
 
-    def __init__(self, work_tree: Path, scratch: Path) -> None:
+    def __init__(self, work_tree: Path, scratch: Path, settings: Settings) -> None:
         self.work_tree = work_tree
         self.scratch = scratch
+        self.settings = settings
+        # An environment for commands that need no index, which is slow to load in a large repository.
+        self.no_index = {"GIT_INDEX_FILE": str(scratch / "no-index")}
+
+    def setting(self, name: str) -> str | None:
+        return self.settings[name][-1] if name in self.settings else None
+
+    @property
+    def branch(self) -> str | None:
+        return _branch_in((self.scratch / "HEAD").read_text(errors="replace"))
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.scratch / "shallow").exists()
+
+    def settings_like(self, pattern: str) -> Settings:
+        return {name: values for name, values in self.settings.items() if fnmatchcase(name, pattern)}
+
+    def follows(self, branch: str | None) -> bool:
+        """Whether this clone would know of the branch on its remotes. A single-branch clone knows of one."""
+        specs = [spec for specs in self.settings_like("remote.*.fetch").values() for spec in specs]
+        sources = (spec.removeprefix("+").partition(":")[0] for spec in specs)
+        return not self.settings_like("remote.*.url") or any(
+            fnmatchcase(f"refs/heads/{branch or '*'}", source) for source in sources
+        )
+
+    def upstream_of(self, branch: str | None) -> str | None:
+        """The full name of the remote-tracking branch that it was set to follow, which may be gone."""
+        remote, merge = self.setting(f"branch.{branch}.remote"), self.setting(f"branch.{branch}.merge")
+        if not (remote and merge):
+            return None
+        return merge if remote == "." else f"refs/remotes/{remote}/{merge.removeprefix('refs/heads/')}"
+
+    def resolve(self, revision: str) -> str | None:
+        """The object that git would take the name for."""
+        found = self.git("cat-file", "--batch-check=%(objectname)", feed=f"{revision}\n").split()
+        return found[0] if len(found) == 1 else None
 
     def commit_named(self, prefix: str) -> str | None:
         """By hash alone: a branch or tag that is named like a hash proves nothing."""
@@ -47,6 +81,11 @@ class Repository:
             raise Unreadable(f"{len(commits)} commits start with {prefix}")
         return commits[0] if commits else None
 
+    def refs(self, *patterns: str) -> dict[str, str]:
+        """Each full name with its object."""
+        listing = self.git("for-each-ref", "--format=%(refname) %(objectname)", "--", *patterns)
+        return {name: tip for name, _, tip in (line.partition(" ") for line in listing.split("\n")[:-1])}
+
     def branches(self, holding: str | None = None) -> list[str]:
         """As `heads/NAME` and `remotes/REMOTE/NAME`."""
         only = [f"--contains={holding}"] if holding else []
@@ -54,17 +93,20 @@ class Repository:
             "for-each-ref", "--format=%(refname:lstrip=1)", *only, "refs/heads", "refs/remotes"
         ).split()
 
+    def commits(self, tips: list[str], without: list[str]) -> list[Commit]:
+        """Those that lead to `tips` and to none of `without`, newest first, up to `MOST_COMMITS`."""
+        if not set(tips) - set(without):
+            return []
+        feed = "".join(f"{name}\n" for name in [*tips, *(f"^{name}" for name in without)])
+        options = (f"--max-count={MOST_COMMITS}", "--format=%H %s", "-z", "--ignore-missing", "--stdin")
+        entries = (entry.partition(" ") for entry in self.git("log", *options, feed=feed).split("\0")[:-1])
+        return [Commit(name, subject[:200]) for name, _, subject in entries]
+
     def uncommitted(self) -> list[str]:
         """Submodules are left out: git would enter them with their own configuration."""
         status = self.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
         entries = status.split("\0")[:-1]
-        modified = "".join(f"{entry[3:]}\0" for entry in entries if entry.startswith(" M"))
-        attributes = self.git("check-attr", "-z", "--stdin", "filter", feed=modified).split("\0")
-        filtered = {
-            path
-            for path, value in zip(attributes[::3], attributes[2::3], strict=False)
-            if value != "unspecified"
-        }
+        filtered = self.filtered([entry[3:] for entry in entries if entry.startswith(" M")])
         if certain := [entry[3:] for entry in entries if entry[3:] not in filtered]:
             return certain
         if filtered:
@@ -73,143 +115,79 @@ class Repository:
             raise Unreadable("the index tells git to assume that some files are unchanged")
         return []
 
-    def git(self, *arguments: str, feed: str = "") -> str:
-        return _git(
-            self.scratch, f"--git-dir={self.scratch}", "-C", str(self.work_tree), *arguments, feed=feed
+    def filtered(self, paths: list[str]) -> set[str]:
+        """Those that git would pass through a program, as Git LFS and git-crypt have it do."""
+        if not paths:
+            return set()
+        feed = "".join(f"{path}\0" for path in paths)
+        fields = self.git(
+            "check-attr", "-z", "--stdin", "filter", feed=feed, environment=self.no_index
+        ).split("\0")
+        return {
+            path for path, value in zip(fields[::3], fields[2::3], strict=False) if value != "unspecified"
+        }
+
+    def patch(self, command: str, *arguments: str, environment: Mapping[str, str] | None = None) -> str:
+        """The output of `diff-tree` or `diff-index`, cut at the limit on a patch."""
+        options = ("--patch", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+        environment = self.no_index if command == "diff-tree" else environment
+        return mark_if_cut(
+            self.git(command, *options, *arguments, environment=environment, cut_at=MAX_PATCH_BYTES + 1)
         )
+
+    def empty_tree(self) -> str:
+        return self.git("hash-object", "-t", "tree", "--stdin").strip()
+
+    def git(
+        self,
+        *arguments: str,
+        feed: str = "",
+        environment: Mapping[str, str] | None = None,
+        cut_at: int | None = None,
+    ) -> str:
+        whole = (f"--git-dir={self.scratch}", "-C", str(self.work_tree), *arguments)
+        return run_git(self.scratch, whole, feed=feed, environment=environment, cut_at=cut_at)
 
 
 @contextmanager
-def open_repository(workspace: Path, roots: Roots) -> Iterator[Repository]:
+def open_repository(workspace: Path, roots: Roots = ANYWHERE) -> Iterator[Repository]:
     """Raises `Unreadable` when there is none, or when any part of it lies outside the roots."""
-    work_tree = _work_tree(workspace, roots)
+    if not (work_tree := work_tree_of(workspace, roots)):
+        raise Unreadable("the workspace is not a git repository")
     with tempfile.TemporaryDirectory(prefix="receipt-tui-") as scratch:
         try:
-            _furnish(Path(scratch), work_tree, roots)
+            settings = furnish(Path(scratch), work_tree, roots)
         except OSError as error:
             raise Unreadable(f"its repository can't be read: {cause_of(error)}") from None
-        yield Repository(work_tree, Path(scratch))
+        yield Repository(work_tree, Path(scratch), settings)
 
 
-def _work_tree(workspace: Path, roots: Roots) -> Path:
+def work_tree_of(workspace: Path, roots: Roots = ANYWHERE) -> Path | None:
+    workspace = roots.confine(workspace)
     root = roots.root_of(workspace)
-    for folder in (workspace, *workspace.parents):
-        if folder.is_relative_to(root) and roots.exists(folder / ".git"):
-            return folder
-    raise Unreadable("the workspace is not a git repository")
+    above = (folder for folder in (workspace, *workspace.parents) if folder.is_relative_to(root))
+    return next((folder for folder in above if roots.exists(folder / ".git")), None)
 
 
-def _furnish(scratch: Path, work_tree: Path, roots: Roots) -> None:
-    own = roots.confine(work_tree / ".git")
-    if not own.is_dir():
-        own = roots.confine(work_tree / _text(own, roots).removeprefix("gitdir: "))
-    # A linked work tree has its own HEAD and index, and shares the rest.
-    shared = roots.confine(own / _text(own / "commondir", roots)) if roots.exists(own / "commondir") else own
-    (scratch / "info").mkdir()
-    copies = dict.fromkeys(("HEAD", "index", *(path.name for path in own.glob("sharedindex.*"))), own)
-    copies |= dict.fromkeys(("packed-refs", "shallow", "info/exclude"), shared)
-    for name, folder in copies.items():
-        if roots.exists(folder / name):
-            _copy(folder / name, scratch / name, roots)
-    (scratch / "refs").symlink_to(_plain_folder(shared / "refs", roots))
-    (scratch / "objects/info").mkdir(parents=True)
-    _check_object_stores(shared / "objects", roots)
-    (scratch / "objects/info/alternates").write_bytes(os.fsencode(roots.confine(shared / "objects")))
-    settings = _harmless_settings(shared / "config", scratch, roots)
-    if "refstorage" in settings:
-        raise Unreadable("its refs are kept in a reftable, which is not read")
-    (scratch / "config").write_text(_OUR_SETTINGS + settings)
+def branch_of(project: str) -> str | None:
+    """Read from `HEAD`, with no process started."""
+    with suppress(Unreadable):
+        if work_tree := work_tree_of(Path(project)):
+            return _branch_in(text_of(git_folders(work_tree, ANYWHERE)[0] / "HEAD", ANYWHERE))
+    return None
 
 
-def _harmless_settings(config: Path, scratch: Path, roots: Roots) -> str:
-    listing = _git(scratch, "config", "--file=-", "--no-includes", "--list", "-z", feed=_text(config, roots))
-    settings = ""
-    for entry in listing.split("\0"):
-        name, _, value = entry.partition("\n")
-        if (
-            re.fullmatch(_HARMLESS_SETTINGS, name)
-            and re.fullmatch("[A-Za-z0-9]+", value)
-            and value != "files"
-        ):
-            section, key = name.split(".")
-            settings += f"[{section}]\n{key} = {value}\n"
-    return settings
-
-
-def _check_object_stores(first: Path, roots: Roots) -> None:
-    """Git follows a store's alternates, and theirs in turn."""
-    stores = [first]
-    for store in stores:
-        if len(stores) > _MOST_OBJECT_STORES:
-            raise Unreadable(f"it borrows objects from more than {_MOST_OBJECT_STORES - 1} other places")
-        real = _plain_folder(store, roots)
-        if roots.exists(alternates := real / "info/alternates"):
-            for line in _text(alternates, roots).split("\n"):
-                if line.startswith('"') or ".." in line.lstrip("./").split("/"):
-                    raise Unreadable("it borrows objects from a path that can't be followed with certainty")
-                stores += [real / line] if line and not line.startswith("#") else []
-
-
-def _plain_folder(folder: Path, roots: Roots) -> Path:
-    """Git would follow a link in it and wait on a pipe."""
-    real = roots.confine(folder)
-    unseen = [real]
-    while unseen:
-        with os.scandir(unseen.pop()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    unseen.append(Path(entry.path))
-                elif not entry.is_file(follow_symlinks=False):
-                    raise Unreadable(f"{entry.path} is a link or a special file")
-    return real
-
-
-def _text(path: Path, roots: Roots) -> str:
-    with roots.open(path) as descriptor:
-        return os.fsdecode(_whole(descriptor)).rstrip("\n")
-
-
-def _copy(source: Path, target: Path, roots: Roots) -> None:
-    with roots.open(source) as descriptor:
-        target.write_bytes(_whole(descriptor))
-        status = os.fstat(descriptor)
-    # Git trusts an entry's file times only when they are older than the index itself.
-    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-
-
-def _whole(descriptor: int) -> bytes:
-    size = os.fstat(descriptor).st_size
-    if size > _LARGEST_COPY:
-        raise Unreadable(f"a file of the repository has {size:,} bytes; the limit is {_LARGEST_COPY:,}")
-    return os.pread(descriptor, size, 0)
-
-
-def _git(scratch: Path, *arguments: str, feed: str) -> str:
-    # A relative entry in PATH could find a program in the workspace.
-    search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
-    environment = {
-        "PATH": search_path,
-        "LC_ALL": "C",
-        "GIT_CEILING_DIRECTORIES": str(scratch.parent),
-        "GIT_CONFIG_NOSYSTEM": "1",
-        "GIT_ATTR_NOSYSTEM": "1",
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_OPTIONAL_LOCKS": "0",
-        "GIT_NO_REPLACE_OBJECTS": "1",
-    }
+def commits_made_in(work_tree: Path) -> set[str] | None:
+    """Those that its log says were made here, and not fetched or made in another work tree. None without a log."""
     try:
-        ended = subprocess.run(
-            ["git", *arguments],
-            cwd=scratch,
-            env=environment,
-            input=os.fsencode(feed),
-            capture_output=True,
-            timeout=PATIENCE_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise Unreadable(f"git gave no answer within {PATIENCE_SECONDS:g} seconds") from None
-    except OSError as error:
-        raise Unreadable(f"git can't be run: {cause_of(error)}") from None
-    if ended.returncode:
-        raise Unreadable(f"git says: {ended.stderr.decode(errors='replace').strip()[:200]}")
-    return os.fsdecode(ended.stdout)
+        log = text_of(git_folders(work_tree, ANYWHERE)[0] / "logs/HEAD", ANYWHERE)
+    except Unreadable:
+        return None
+    entries = (line.partition("\t") for line in log.split("\n"))
+    return {who.split(" ")[1] for who, _, what in entries if " " in who and not re.match(_ONLY_MOVES, what)}
+
+
+def _branch_in(head: str) -> str | None:
+    # A repository with a reftable keeps this impossible name in `HEAD`.
+    name = head.strip().partition("ref: refs/heads/")[2]
+    return name[:250] if name not in ("", ".invalid") else None

@@ -50,3 +50,7 @@ class Roots:
                 yield descriptor
         except OSError as error:
             raise Unreadable(f"{real.name}: {cause_of(error)}") from None
+
+
+ANYWHERE = Roots([Path("/")])
+"""For the gate, which looks at the project that it works in, on the agent's own machine."""

@@ -2,37 +2,15 @@
 
 import os
 import shutil
-import subprocess
 
 import pytest
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
-from receipt_tui.workspace import repository
+from receipt_tui.workspace import git_program
 from receipt_tui.workspace.findings import path_in
 from receipt_tui.workspace.probes import MAX_ATTACHMENT_BYTES, Prober
-
-GIT_ENVIRONMENT = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-
-
-def git(folder, *arguments, check=True):
-    command = ["git", "-c", "user.name=Agent", "-c", "user.email=agent@example.com", *map(str, arguments)]
-    return subprocess.run(
-        command, cwd=folder, env=GIT_ENVIRONMENT, check=check, capture_output=True, text=True
-    ).stdout.strip()
-
-
-def new_repository(folder):
-    folder.mkdir(parents=True)
-    git(folder, "init", "-b", "main")
-    (folder / "app.txt").write_text("one\n")
-    commit_all(folder)
-    return folder
-
-
-def commit_all(folder):
-    git(folder, "add", ".")
-    git(folder, "commit", "--allow-empty", "-m", "Work")
+from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
 
 
 class Site:
@@ -46,7 +24,8 @@ class Site:
         self.program.chmod(0o755)
 
     def prober(self, **fields):
-        receipt = Receipt.model_validate({"title": "Work", "workspace": str(self.work)} | fields)
+        usual = {"title": "Work", "workspace": str(self.work), "summary": "The working tree is clean."}
+        receipt = Receipt.model_validate(usual | fields)
         return Prober(receipt, [self.root], self.inbox, self.inbox)
 
     def verdict(self, claim, **fields):
@@ -57,9 +36,6 @@ class Site:
 
     def file_verdict(self, mention, **fields):
         return self.verdict("artifact", artifacts=[{"text": str(mention)}], commit=None, **fields)
-
-    def snapshot(self):
-        return {path: (path.lstat().st_mtime_ns, path.lstat().st_ctime_ns) for path in self.root.rglob("*")}
 
 
 @pytest.fixture
@@ -180,9 +156,9 @@ def test_a_linked_work_tree_and_a_shared_clone_inside_the_roots(site):
 def test_nothing_is_written(site):
     git(site.work, "update-index", "--split-index")
     os.utime(site.work / "app.txt", (1, 1))
-    before = site.snapshot()
+    before = times_under(site.root)
     assert site.verdict("is clean") == "confirmed"
-    assert site.snapshot() == before
+    assert times_under(site.root) == before
 
 
 def fsmonitor(site):
@@ -236,7 +212,7 @@ def test_no_program_that_the_workspace_configures_is_run(site, set_up, plain_git
     set_up(site)
     os.utime(site.work / "app.txt", (1, 1))
     assert site.verdict("is clean") == "confirmed"
-    assert site.verdict("commit 1", commit="1" * 40) == "contradicted"
+    assert site.verdict("commit 1", commit="1" * 40, branch="main") == "contradicted"
     assert not site.ran.exists()
     git(site.work, *plain_git, check=False)
     assert site.ran.exists(), "plain git would have run it"
@@ -268,8 +244,89 @@ def test_no_part_of_a_repository_may_lie_outside_the_roots(site, way):
 
 @pytest.mark.parametrize("name", [".git/config", ".git/packed-refs", ".git/refs/heads/x", ".gitignore"])
 def test_a_pipe_hangs_nothing(site, name, monkeypatch):
-    monkeypatch.setattr(repository, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(git_program, "PATIENCE_SECONDS", 2)
     commit = git(site.work, "rev-parse", "HEAD")
     (site.work / name).unlink(missing_ok=True)
     os.mkfifo(site.work / name)
     assert list(site.prober(commit=commit).findings())[-1].verdict == "not checkable"
+
+
+def test_a_clone_that_follows_one_branch_contradicts_nothing_about_the_others(site):
+    remote, narrow = with_remote(site.work), site.root / "narrow"
+    git(site.root, "clone", "--single-branch", remote, narrow)
+    git(site.work, "switch", "-c", "other")
+    elsewhere = commit_all(site.work, "Elsewhere")
+    git(site.work, "push", "origin", "other")
+    unpushed = {"workspace": str(narrow), "commit": commit_all(narrow), "pushed": True}
+    assert site.verdict("is pushed", branch="main", **unpushed) == "contradicted"
+    git(narrow, "switch", "-c", "feature")
+    git(narrow, "push", "origin", "feature")
+    assert site.verdict("is pushed", branch="feature", **unpushed) == "not checkable"
+    assert site.verdict("is pushed", **unpushed) == "not checkable"
+    there = {"workspace": str(narrow), "branch": "other"}
+    assert site.verdict("commit", commit=elsewhere, **there) == "not checkable"
+    assert site.verdict("branch other", commit=None, **there) == "not checkable"
+    assert (
+        site.verdict("commit 1", commit="1" * 40, workspace=str(narrow), branch="feature") == "contradicted"
+    )
+
+
+def test_a_commit_beyond_a_shallow_clone_is_not_called_invented(site):
+    first, shallow = git(site.work, "rev-parse", "HEAD"), site.root / "shallow"
+    commit_all(site.work)
+    git(site.root, "clone", "--depth=1", "--no-single-branch", f"file://{site.work}", shallow)
+    assert site.verdict(f"commit {first}", commit=first, workspace=str(shallow)) == "not checkable"
+    git(shallow, "fetch", "--depth=1", "origin", first)
+    assert site.verdict("is on", commit=first, branch="main", workspace=str(shallow)) == "not checkable"
+
+
+def test_a_branch_that_was_pushed_and_then_deleted_contradicts_nothing(site):
+    with_remote(site.work)
+    git(site.work, "switch", "-c", "feature")
+    commit = commit_all(site.work)
+    git(site.work, "push", "-u", "origin", "feature")
+    git(site.work, "push", "origin", ":feature")
+    assert site.verdict("is pushed", commit=commit, branch="feature", pushed=True) == "not checkable"
+    git(site.work, "switch", "main")
+    git(site.work, "branch", "-D", "feature")
+    assert site.verdict("is on", commit=commit, branch="feature") == "not checkable"
+
+
+@pytest.mark.parametrize("way", ["usual place", "user's setting", "repository's setting"])
+def test_a_file_that_is_ignored_everywhere_is_not_uncommitted(site, way, monkeypatch):
+    monkeypatch.setenv("HOME", str(site.top))
+    for name in ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
+        monkeypatch.delenv(name, raising=False)
+    (site.work / ".DS_Store").write_text("")
+    assert site.verdict("is clean") == "contradicted"
+    patterns = site.top / ".config/git/ignore" if way == "usual place" else site.root / "ignored"
+    patterns.parent.mkdir(parents=True, exist_ok=True)
+    patterns.write_text(".DS_Store\n")
+    if way == "user's setting":
+        (site.top / ".gitconfig").write_text(
+            f"[core]\nexcludesFile = ~/root/ignored\nfsmonitor = {site.program}\n"
+        )
+    elif way == "repository's setting":
+        git(site.work, "config", "core.excludesFile", patterns)
+    assert site.verdict("is clean") == "confirmed"
+    assert not site.ran.exists()
+
+
+@pytest.mark.parametrize(
+    ("said", "judged"),
+    [
+        ("Fixed the rounding.", False),
+        ("Ran a clean build in the workspace.", False),
+        ("The working tree is not clean.", False),
+        ("The working tree was clean before I started.", False),
+        ("Next, make sure that the working tree is clean.", False),
+        ("Nothing to commit, working tree clean", True),
+        ("git status: clean", True),
+        ("No uncommitted changes.", True),
+        ("All changes are committed.", True),
+    ],
+)
+def test_the_workspace_is_judged_only_if_it_was_called_clean(site, said, judged):
+    (site.work / "notes.txt").write_text("mine\n")
+    findings = site.prober(commit=git(site.work, "rev-parse", "HEAD"), summary=said).findings()
+    assert ("contradicted" in [finding.verdict for finding in findings]) == judged

@@ -1,0 +1,45 @@
+"""A diff that travels with its receipt, as a file beside it. The receipt holds the file's SHA-256."""
+
+import hashlib
+from pathlib import Path
+
+from receipt_tui.errors import Unreadable
+from receipt_tui.storage.files import read_file, replace_file
+from receipt_tui.workspace.patches import masked_patch
+
+DIFF_SUFFIX = ".diff"
+
+
+def diff_path(receipt_path: Path) -> Path:
+    return receipt_path.with_name(receipt_path.name + DIFF_SUFFIX)
+
+
+def stored_form(patch: str) -> tuple[bytes, str]:
+    """The file's bytes, masked and within the limit, and their SHA-256."""
+    data = masked_patch(patch).encode(errors="surrogateescape")
+    return data, hashlib.sha256(data).hexdigest()
+
+
+def write_diff(receipt_path: Path, patch: str, inbox: Path) -> str:
+    """Call it before the receipt is written. Returns the receipt's `diff_sha256`."""
+    data, digest = stored_form(patch)
+    replace_file(diff_path(receipt_path), data, inbox)
+    return digest
+
+
+def read_diff(receipt_path: Path, digest: str | None, inbox: Path | None) -> str | None:
+    """None when the receipt has no diff file and names none."""
+    path = diff_path(receipt_path)
+    try:
+        data = read_file(path, inbox).data
+    except FileNotFoundError:
+        if digest:
+            raise Unreadable(f"its diff, {path.name}, is not beside it") from None
+        return None
+    except Unreadable as error:
+        raise Unreadable(f"can't read {path.name}: {error}") from None
+    if digest and hashlib.sha256(data).hexdigest() != digest.lower():
+        raise Unreadable(f"{path.name} has changed since the receipt was written, so it is not shown")
+    # PowerShell's `>` writes UTF-16.
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return data.decode(encoding, "backslashreplace")

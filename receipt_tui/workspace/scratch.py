@@ -1,0 +1,168 @@
+"""A stand-in for the `.git` folder of a repository that an agent controls.
+
+Such a repository's configuration and hooks can make git run anything, so git never sees them. It is given a
+scratch git directory with a configuration of ours, a copy of the index, and links to the refs and objects.
+"""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from receipt_tui.errors import Unreadable
+from receipt_tui.workspace.git_program import run_git
+from receipt_tui.workspace.roots import ANYWHERE, Roots
+
+Settings = dict[str, list[str]]
+"""Git's settings as data. Each name has its values in order, and the last one counts."""
+
+_LARGEST_COPY = 256 * 2**20
+_MOST_OBJECT_STORES = 6
+# These change how files compare, and name no program.
+_HARMLESS_SETTINGS = (
+    r"core\.(filemode|symlinks|ignorecase|precomposeunicode|autocrlf|untrackedcache)"
+    r"|extensions\.objectformat"
+)
+_OUR_SETTINGS = f"""[core]
+repositoryformatversion = 1
+commitGraph = false
+quotePath = false
+bigFileThreshold = 16m
+excludesFile = {os.devnull}
+attributesFile = {os.devnull}
+"""
+
+
+def git_folders(work_tree: Path, roots: Roots) -> tuple[Path, Path]:
+    """The folder with the work tree's own HEAD and index, and the one that it shares with linked work trees."""
+    own = roots.confine(work_tree / ".git")
+    if not own.is_dir():
+        own = roots.confine(work_tree / text_of(own, roots).removeprefix("gitdir: "))
+    if roots.exists(own / "commondir"):
+        return own, roots.confine(own / text_of(own / "commondir", roots))
+    return own, own
+
+
+def furnish(scratch: Path, work_tree: Path, roots: Roots) -> Settings:
+    """Returns the user's and the repository's settings, of which git is shown only the harmless ones."""
+    own, shared = git_folders(work_tree, roots)
+    users, repositorys = _users_settings(scratch), _repository_settings(shared / "config", scratch, roots)
+    settings = {name: users.get(name, []) + repositorys.get(name, []) for name in users | repositorys}
+    if settings.get("extensions.refstorage", ["files"]) != ["files"]:
+        raise Unreadable("its refs are kept in a reftable, which is not read")
+    (scratch / "info").mkdir()
+    copies = dict.fromkeys(("HEAD", "index", *(path.name for path in own.glob("sharedindex.*"))), own)
+    copies |= dict.fromkeys(("packed-refs", "shallow"), shared)
+    for name, folder in copies.items():
+        if roots.exists(folder / name):
+            _copy(folder / name, scratch / name, roots)
+    ignored = [_ignored_everywhere(users, repositorys, work_tree, roots)]
+    if roots.exists(shared / "info/exclude"):
+        ignored.append(text_of(shared / "info/exclude", roots))
+    (scratch / "info/exclude").write_bytes(os.fsencode("\n".join(ignored)))
+    # This outranks `.gitattributes`, where `-diff` would pass a text file off as binary.
+    (scratch / "info/attributes").write_text("* !diff\n")
+    (scratch / "refs").symlink_to(_plain_folder(shared / "refs", roots))
+    (scratch / "objects/info").mkdir(parents=True)
+    _check_object_stores(shared / "objects", roots)
+    (scratch / "objects/info/alternates").write_bytes(os.fsencode(roots.confine(shared / "objects")))
+    (scratch / "config").write_text(_OUR_SETTINGS + _harmless(settings))
+    return settings
+
+
+def _users_settings(scratch: Path) -> Settings:
+    """Listing them runs nothing."""
+    paths = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
+    usual = [_users_git_folder() / "config", Path("~/.gitconfig").expanduser()]
+    files = [os.environ["GIT_CONFIG_GLOBAL"]] if "GIT_CONFIG_GLOBAL" in os.environ else usual
+    arguments = ["config", "--includes", "--list", "-z", "--file"]
+    return _parse_settings(
+        "".join(
+            run_git(scratch, [*arguments, os.path.abspath(file)], environment=paths)
+            for file in files
+            if os.path.isfile(file)
+        )
+    )
+
+
+def _users_git_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "git"
+
+
+def _repository_settings(config: Path, scratch: Path, roots: Roots) -> Settings:
+    arguments = ["config", "--file=-", "--no-includes", "--list", "-z"]
+    return _parse_settings(run_git(scratch, arguments, feed=text_of(config, roots)))
+
+
+def _parse_settings(listing: str) -> Settings:
+    settings: Settings = {}
+    for entry in listing.split("\0")[:-1]:
+        name, has_value, value = entry.partition("\n")
+        settings.setdefault(name, []).append(value if has_value else "true")
+    return settings
+
+
+def _harmless(settings: Settings) -> str:
+    return "".join(
+        "[{}]\n{} = {}\n".format(*name.split("."), values[-1])
+        for name, values in settings.items()
+        if re.fullmatch(_HARMLESS_SETTINGS, name) and re.fullmatch("[A-Za-z0-9]+", values[-1])
+    )
+
+
+def _ignored_everywhere(users: Settings, repositorys: Settings, work_tree: Path, roots: Roots) -> str:
+    """The patterns of `core.excludesFile`. A file that the repository names must lie under the roots."""
+    with suppress(Unreadable, KeyError):
+        return text_of(work_tree / os.path.expanduser(repositorys["core.excludesfile"][-1]), roots)
+    named = users.get("core.excludesfile", [str(_users_git_folder() / "ignore")])[-1]
+    with suppress(Unreadable):
+        return text_of(work_tree / os.path.expanduser(named), ANYWHERE)
+    return ""
+
+
+def _check_object_stores(first: Path, roots: Roots) -> None:
+    """Git follows a store's alternates, and theirs in turn."""
+    stores = [first]
+    for store in stores:
+        if len(stores) > _MOST_OBJECT_STORES:
+            raise Unreadable(f"it borrows objects from more than {_MOST_OBJECT_STORES - 1} other places")
+        real = _plain_folder(store, roots)
+        if roots.exists(alternates := real / "info/alternates"):
+            for line in text_of(alternates, roots).split("\n"):
+                if line.startswith('"') or ".." in line.lstrip("./").split("/"):
+                    raise Unreadable("it borrows objects from a path that can't be followed with certainty")
+                stores += [real / line] if line and not line.startswith("#") else []
+
+
+def _plain_folder(folder: Path, roots: Roots) -> Path:
+    """Git would follow a link in it and wait on a pipe."""
+    real = roots.confine(folder)
+    unseen = [real]
+    while unseen:
+        with os.scandir(unseen.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    unseen.append(Path(entry.path))
+                elif not entry.is_file(follow_symlinks=False):
+                    raise Unreadable(f"{entry.path} is a link or a special file")
+    return real
+
+
+def text_of(path: Path, roots: Roots) -> str:
+    with roots.open(path) as descriptor:
+        return os.fsdecode(_whole(descriptor)).rstrip("\n")
+
+
+def _copy(source: Path, target: Path, roots: Roots) -> None:
+    with roots.open(source) as descriptor:
+        target.write_bytes(_whole(descriptor))
+        status = os.fstat(descriptor)
+    # Git trusts an entry's file times only when they are older than the index itself.
+    os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _whole(descriptor: int) -> bytes:
+    size = os.fstat(descriptor).st_size
+    if size > _LARGEST_COPY:
+        raise Unreadable(f"a file of the repository has {size:,} bytes; the limit is {_LARGEST_COPY:,}")
+    return os.pread(descriptor, size, 0)
