@@ -14,7 +14,7 @@ from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import Action, Receipt, Rollback
 from receipt_tui.review.documents import Reference, sha256
-from receipt_tui.storage.files import create_file
+from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 
@@ -35,7 +35,7 @@ def hold(store: Store, request: Request) -> Ticket:
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
     digest = sha256(data)
     path = store.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
-    if not create_file(path, data, store.inbox):
+    if not write_own_file(path, data, store.inbox):
         raise StorageError(f"can't write {path}: it exists")
     return Ticket(Reference(path), digest)
 

@@ -132,6 +132,10 @@ class Receipt(Model):
     branch: str | None = None
     pushed: bool | None = None
     changed: list[Item] = Field(default_factory=list)
+    diff_sha256: str | None = Field(
+        None,
+        description="The SHA-256 of the diff beside the receipt, whose name is the receipt's with `.diff` added.",
+    )
     links: list[Item] = Field(default_factory=list, description="Systems and links touched.")
 
     evidence: list[Evidence] = Field(default_factory=list)

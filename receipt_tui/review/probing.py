@@ -14,7 +14,7 @@ from receipt_tui.workspace.probes import Prober
 
 def probe(store: Store, case: Case) -> list[Finding]:
     """Blocks while git runs."""
-    return list(_prober(store, case).findings())
+    return list(prober_for(store, case).findings())
 
 
 def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
@@ -30,10 +30,10 @@ def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
 
 def read_attachment(store: Store, case: Case, item: Item) -> str:
     try:
-        return _prober(store, case).read_attachment(item.text)
+        return prober_for(store, case).read_attachment(item.text)
     except Unreadable as error:
         raise Unreadable(f"can't open {item.text}: {error}") from None
 
 
-def _prober(store: Store, case: Case) -> Prober:
+def prober_for(store: Store, case: Case) -> Prober:
     return Prober(case.receipt, store.settings.roots, case.path.parent, store.inbox)

@@ -122,10 +122,16 @@ def append_bytes(path: Path, data: bytes, inbox: Path | None) -> None:
 
 
 @contextmanager
-def draft_file(folder: int, name: str, data: bytes, mode: int | None = None) -> Iterator[int]:
+def draft_file(
+    folder: int, name: str, data: bytes, mode: int | None = None, group: int | None = None
+) -> Iterator[int]:
     """A new file with `data` on disk, which is removed at the end unless it has been renamed."""
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666, dir_fd=folder)
     try:
+        if group is not None:
+            # Only a member may give a file to a group. A folder that hands its group on has done so already.
+            with suppress(PermissionError):
+                os.fchown(descriptor, -1, group)
         if mode is not None:
             os.fchmod(descriptor, mode)
         with open(descriptor, "wb", closefd=False) as stream:
@@ -138,11 +144,13 @@ def draft_file(folder: int, name: str, data: bytes, mode: int | None = None) -> 
             os.unlink(name, dir_fd=folder)
 
 
-def create_file(path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None) -> bool:
+def create_file(
+    path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None, group: int | None = None
+) -> bool:
     """Make the file appear whole, with its folders. False when the name is taken."""
     draft = _draft_name()
     with writing(path), open_folder(path, inbox, create=True) as folder:
-        with draft_file(folder, draft, data, mode):
+        with draft_file(folder, draft, data, mode, group):
             try:
                 os.link(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
             except FileExistsError:
@@ -151,13 +159,15 @@ def create_file(path: Path, data: bytes, inbox: Path | None = None, mode: int | 
     return True
 
 
-def replace_file(path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None) -> None:
+def replace_file(
+    path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None, group: int | None = None
+) -> None:
     """Write the file atomically, with its folders, over whatever has that name."""
     draft = _draft_name()
     with (
         writing(path),
         open_folder(path, inbox, create=True) as folder,
-        draft_file(folder, draft, data, mode),
+        draft_file(folder, draft, data, mode, group),
     ):
         os.rename(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
         os.fsync(folder)

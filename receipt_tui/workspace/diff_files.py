@@ -4,7 +4,8 @@ import hashlib
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.storage.files import read_file, replace_file
+from receipt_tui.storage.files import read_file
+from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.workspace.patches import masked_patch
 
 DIFF_SUFFIX = ".diff"
@@ -23,7 +24,7 @@ def stored_form(patch: str) -> tuple[bytes, str]:
 def write_diff(receipt_path: Path, patch: str, inbox: Path) -> str:
     """Call it before the receipt is written. Returns the receipt's `diff_sha256`."""
     data, digest = stored_form(patch)
-    replace_file(diff_path(receipt_path), data, inbox)
+    write_own_file(diff_path(receipt_path), data, inbox, replace=True)
     return digest
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from receipt_tui.receipt.calls import Edit
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.credentials import hides_values, masked_hunks
@@ -98,8 +99,26 @@ def mark_if_cut(patch: str) -> str:
 
 def unshown_part(path: str, change: Change, why: str) -> str:
     """A file's part of a patch, for one whose contents were not read."""
+    return f"{_heading(path, change)}{_NOT_SHOWN}{why}\n"
+
+
+def part_of(path: str, hunks: str, change: Change = "changed") -> str:
+    """A file's part of a patch."""
+    if not hunks.startswith("@@"):
+        hunks = f"@@\n{hunks}"
+    # A line without a sign could pass for the heading of another file.
+    signed = re.sub(r"(?m)^(?=[^-+ @\\\n])", " ", hunks.removesuffix("\n"))
+    return f"{_heading(path, change)}{signed}\n"
+
+
+def file_of_edit(edit: Edit) -> FileDiff:
+    change: Change = "deleted" if edit.deletes else "changed"
+    return FileDiff(edit.path, change, edit.diff)
+
+
+def _heading(path: str, change: Change) -> str:
     mode = {"added": "new file mode 100644\n", "deleted": "deleted file mode 100644\n"}.get(change, "")
-    return f"diff --git {_quote(f'a/{path}')} {_quote(f'b/{path}')}\n{mode}{_NOT_SHOWN}{why}\n"
+    return f"diff --git {_quote(f'a/{path}')} {_quote(f'b/{path}')}\n{mode}"
 
 
 def _is_cut(patch: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,11 +37,11 @@ Versions = Mapping[str, Version | None]
 """By path. None is a file that is not there."""
 
 
-def uncommitted_versions(repository: Repository) -> dict[str, Version | None]:
+def uncommitted_versions(repository: Repository, pathspecs: Sequence[str] = ()) -> dict[str, Version | None]:
     """Each path that differs from `HEAD`, with the version that `HEAD` has of it."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
     committed: dict[str, Version | None] = {}
-    for entry in repository.git("status", *options).split("\0")[:-1]:
+    for entry in repository.git("status", *options, "--", *pathspecs).split("\0")[:-1]:
         if entry.startswith("?"):
             committed.setdefault(entry[2:].removesuffix("/"), None)
         elif entry.startswith("1"):
@@ -124,9 +124,18 @@ def change_between(old: Version | None, new: Version | None) -> Change:
     return "changed" if old and new else "added" if new else "deleted"
 
 
-def pending_patch(repository: Repository) -> str:
-    """All that is uncommitted, with the files that git does not know yet."""
-    committed = uncommitted_versions(repository)
+def pending_patch(
+    repository: Repository, pathspecs: Sequence[str] = (), *, tracked: bool = True, untracked: bool = True
+) -> str:
+    """What is uncommitted, staged or not."""
+    committed = uncommitted_versions(repository, pathspecs)
+    if not (tracked and untracked):
+        others = set(
+            repository.git("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs).split("\0")
+        )
+        committed = {
+            path: each for path, each in committed.items() if (untracked if path in others else tracked)
+        }
     objects = repository.scratch / "copies"
     present = versions_on_disk(repository, committed, objects, {})
     paths = differing(committed, present)

@@ -38,3 +38,10 @@ def with_remote(folder):
 
 def times_under(folder):
     return {path: (path.lstat().st_mtime_ns, path.lstat().st_ctime_ns) for path in folder.rglob("*")}
+
+
+def with_root(store, folder):
+    """Lets probes and diffs look there. A `Store` that is made afterwards has the setting."""
+    store.home.mkdir(exist_ok=True)
+    (store.home / "config.toml").write_text(f"roots = ['{folder}']\n")
+    return folder

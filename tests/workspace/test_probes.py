@@ -13,7 +13,7 @@ from receipt_tui.workspace.probes import MAX_ATTACHMENT_BYTES, Prober
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
 
 
-class Site:
+class Place:
     def __init__(self, top):
         self.top, self.root, self.inbox = top, top / "root", top / "inbox"
         self.work = new_repository(self.root / "work")
@@ -39,8 +39,8 @@ class Site:
 
 
 @pytest.fixture
-def site(tmp_path):
-    return Site(tmp_path.resolve())
+def place(tmp_path):
+    return Place(tmp_path.resolve())
 
 
 @pytest.mark.parametrize(
@@ -61,39 +61,39 @@ def test_the_path_in_a_mention(mention, path):
     assert path_in(mention) == path
 
 
-def test_files(site):
-    assert site.file_verdict("app.txt") == "confirmed"
-    assert site.file_verdict("app.txt", workspace="work") == "confirmed"
-    assert site.file_verdict("gone.txt") == "contradicted"
-    assert site.file_verdict("gone.txt", workspace=None) == "not checkable"
-    assert site.file_verdict("work/app.txt", workspace=None) == "confirmed"
-    assert site.file_verdict("a\0b.txt") == "not checkable"
+def test_files(place):
+    assert place.file_verdict("app.txt") == "confirmed"
+    assert place.file_verdict("app.txt", workspace="work") == "confirmed"
+    assert place.file_verdict("gone.txt") == "contradicted"
+    assert place.file_verdict("gone.txt", workspace=None) == "not checkable"
+    assert place.file_verdict("work/app.txt", workspace=None) == "confirmed"
+    assert place.file_verdict("a\0b.txt") == "not checkable"
 
 
-def test_nothing_is_told_of_what_lies_outside_the_roots(site):
-    (site.work / "out").symlink_to(site.top)
-    for mention in (site.program, site.top / "gone.txt", "../../program", "out/program", "out/gone.txt"):
-        assert site.file_verdict(mention) == "not checkable"
+def test_nothing_is_told_of_what_lies_outside_the_roots(place):
+    (place.work / "out").symlink_to(place.top)
+    for mention in (place.program, place.top / "gone.txt", "../../program", "out/program", "out/gone.txt"):
+        assert place.file_verdict(mention) == "not checkable"
         with pytest.raises(Unreadable, match="outside the roots"):
-            site.prober().read_attachment(str(mention))
+            place.prober().read_attachment(str(mention))
 
 
-def test_without_roots_nothing_is_checkable(site):
+def test_without_roots_nothing_is_checkable(place):
     receipt = Receipt(
-        title="Work", workspace=str(site.work), commit="abcdef1", artifacts=[{"text": "app.txt"}]
+        title="Work", workspace=str(place.work), commit="abcdef1", artifacts=[{"text": "app.txt"}]
     )
-    findings = list(Prober(receipt, [], None, site.inbox).findings())
+    findings = list(Prober(receipt, [], None, place.inbox).findings())
     assert [(finding.verdict, "roots" in finding.why) for finding in findings] == [
         ("not checkable", True)
     ] * 3
 
 
-def test_attachments(site):
-    (site.inbox / "beside.log").write_text("beside\n")
-    (site.work / "long.log").write_text("line\n" * MAX_ATTACHMENT_BYTES + "the end\n")
-    (site.work / "shot.png").write_bytes(b"\x89PNG\0")
-    os.mkfifo(site.work / "pipe.log")
-    read = site.prober().read_attachment
+def test_attachments(place):
+    (place.inbox / "beside.log").write_text("beside\n")
+    (place.work / "long.log").write_text("line\n" * MAX_ATTACHMENT_BYTES + "the end\n")
+    (place.work / "shot.png").write_bytes(b"\x89PNG\0")
+    os.mkfifo(place.work / "pipe.log")
+    read = place.prober().read_attachment
     assert read("log: beside.log") == "beside\n"
     assert read("app.txt") == "one\n"
     long = read("long.log")
@@ -109,95 +109,95 @@ def test_attachments(site):
             read(mention)
 
 
-def test_commit_and_branch(site):
-    git(site.work, "branch", "old")
-    git(site.work, "branch", "abcdef1")
-    commit_all(site.work)
-    git(site.work, "gc")
-    assert site.verdict("commit is on", branch="main") == "confirmed"
-    assert site.verdict("commit is on", branch="old") == "contradicted"
-    assert site.verdict("commit abcdef1", commit="abcdef1") == "contradicted"
-    assert site.verdict("commit --all", commit="--all") == "not checkable"
-    assert site.verdict("branch old", commit=None, branch="old") == "confirmed"
-    assert site.verdict("branch new", commit=None, branch="new") == "contradicted"
+def test_commit_and_branch(place):
+    git(place.work, "branch", "old")
+    git(place.work, "branch", "abcdef1")
+    commit_all(place.work)
+    git(place.work, "gc")
+    assert place.verdict("commit is on", branch="main") == "confirmed"
+    assert place.verdict("commit is on", branch="old") == "contradicted"
+    assert place.verdict("commit abcdef1", commit="abcdef1") == "contradicted"
+    assert place.verdict("commit --all", commit="--all") == "not checkable"
+    assert place.verdict("branch old", commit=None, branch="old") == "confirmed"
+    assert place.verdict("branch new", commit=None, branch="new") == "contradicted"
 
 
-def test_pushed(site):
+def test_pushed(place):
     def verdicts():
-        return [site.verdict("the commit is", pushed=claim) for claim in (True, False, None)]
+        return [place.verdict("the commit is", pushed=claim) for claim in (True, False, None)]
 
-    git(site.top, "init", "--bare", "remote")
-    git(site.work, "remote", "add", "origin", site.top / "remote")
+    git(place.top, "init", "--bare", "remote")
+    git(place.work, "remote", "add", "origin", place.top / "remote")
     assert verdicts() == ["contradicted", "confirmed", "not checkable"]
-    git(site.work, "push", "origin", "main")
+    git(place.work, "push", "origin", "main")
     assert verdicts() == ["confirmed", "contradicted", "confirmed"]
 
 
 @pytest.mark.parametrize("name", ["app.txt", "new.txt"])
-def test_clean(site, name):
-    assert site.verdict("is clean") == "confirmed"
-    (site.work / name).write_text("two\n")
-    assert site.verdict("is clean") == "contradicted"
+def test_clean(place, name):
+    assert place.verdict("is clean") == "confirmed"
+    (place.work / name).write_text("two\n")
+    assert place.verdict("is clean") == "contradicted"
 
 
-def test_changes_that_the_index_hides_are_not_called_clean(site):
-    git(site.work, "update-index", "--assume-unchanged", "app.txt")
-    (site.work / "app.txt").write_text("two\n")
-    assert site.verdict("is clean") == "not checkable"
+def test_changes_that_the_index_hides_are_not_called_clean(place):
+    git(place.work, "update-index", "--assume-unchanged", "app.txt")
+    (place.work / "app.txt").write_text("two\n")
+    assert place.verdict("is clean") == "not checkable"
 
 
-def test_a_linked_work_tree_and_a_shared_clone_inside_the_roots(site):
-    git(site.work, "worktree", "add", site.root / "linked")
-    git(site.root, "clone", "--shared", site.work, "borrower")
-    assert site.verdict("is clean", workspace=str(site.root / "linked")) == "confirmed"
-    assert site.verdict("is clean", workspace=str(site.root / "borrower")) == "confirmed"
+def test_a_linked_work_tree_and_a_shared_clone_inside_the_roots(place):
+    git(place.work, "worktree", "add", place.root / "linked")
+    git(place.root, "clone", "--shared", place.work, "borrower")
+    assert place.verdict("is clean", workspace=str(place.root / "linked")) == "confirmed"
+    assert place.verdict("is clean", workspace=str(place.root / "borrower")) == "confirmed"
 
 
-def test_nothing_is_written(site):
-    git(site.work, "update-index", "--split-index")
-    os.utime(site.work / "app.txt", (1, 1))
-    before = times_under(site.root)
-    assert site.verdict("is clean") == "confirmed"
-    assert times_under(site.root) == before
+def test_nothing_is_written(place):
+    git(place.work, "update-index", "--split-index")
+    os.utime(place.work / "app.txt", (1, 1))
+    before = times_under(place.root)
+    assert place.verdict("is clean") == "confirmed"
+    assert times_under(place.root) == before
 
 
-def fsmonitor(site):
-    git(site.work, "config", "core.fsmonitor", site.program)
+def fsmonitor(place):
+    git(place.work, "config", "core.fsmonitor", place.program)
 
 
-def clean_filter(site):
-    (site.work / ".gitattributes").write_text("*.txt filter=x\n")
-    commit_all(site.work)
-    git(site.work, "config", "filter.x.clean", site.program)
+def clean_filter(place):
+    (place.work / ".gitattributes").write_text("*.txt filter=x\n")
+    commit_all(place.work)
+    git(place.work, "config", "filter.x.clean", place.program)
 
 
-def hook(site):
-    (site.work / ".git/hooks").mkdir(exist_ok=True)
-    shutil.copy(site.program, site.work / ".git/hooks/post-index-change")
+def hook(place):
+    (place.work / ".git/hooks").mkdir(exist_ok=True)
+    shutil.copy(place.program, place.work / ".git/hooks/post-index-change")
 
 
-def include(site):
-    (site.top / "more").write_text(f"[core]\nfsmonitor = {site.program}\n")
-    git(site.work, "config", "include.path", site.top / "more")
+def include(place):
+    (place.top / "more").write_text(f"[core]\nfsmonitor = {place.program}\n")
+    git(place.work, "config", "include.path", place.top / "more")
 
 
-def submodule(site):
-    inner = new_repository(site.work / "inner")
-    commit_all(site.work)
-    git(inner, "config", "core.fsmonitor", site.program)
+def submodule(place):
+    inner = new_repository(place.work / "inner")
+    commit_all(place.work)
+    git(inner, "config", "core.fsmonitor", place.program)
 
 
-def textconv(site):
-    (site.work / ".gitattributes").write_text("*.txt diff=x\n")
-    commit_all(site.work)
+def textconv(place):
+    (place.work / ".gitattributes").write_text("*.txt diff=x\n")
+    commit_all(place.work)
     for name in ("diff.x.textconv", "core.pager", "pager.status"):
-        git(site.work, "config", name, site.program)
+        git(place.work, "config", name, place.program)
 
 
-def promisor(site):
-    git(site.work, "config", "remote.origin.url", site.top / "remote")
-    git(site.work, "config", "remote.origin.promisor", "true")
-    git(site.work, "config", "remote.origin.uploadpack", site.program)
+def promisor(place):
+    git(place.work, "config", "remote.origin.url", place.top / "remote")
+    git(place.work, "config", "remote.origin.promisor", "true")
+    git(place.work, "config", "remote.origin.uploadpack", place.program)
 
 
 @pytest.mark.parametrize(
@@ -208,26 +208,26 @@ def promisor(site):
         (promisor, ["cat-file", "-t", "1" * 40]),
     ],
 )
-def test_no_program_that_the_workspace_configures_is_run(site, set_up, plain_git):
-    set_up(site)
-    os.utime(site.work / "app.txt", (1, 1))
-    assert site.verdict("is clean") == "confirmed"
-    assert site.verdict("commit 1", commit="1" * 40, branch="main") == "contradicted"
-    assert not site.ran.exists()
-    git(site.work, *plain_git, check=False)
-    assert site.ran.exists(), "plain git would have run it"
+def test_no_program_that_the_workspace_configures_is_run(place, set_up, plain_git):
+    set_up(place)
+    os.utime(place.work / "app.txt", (1, 1))
+    assert place.verdict("is clean") == "confirmed"
+    assert place.verdict("commit 1", commit="1" * 40, branch="main") == "contradicted"
+    assert not place.ran.exists()
+    git(place.work, *plain_git, check=False)
+    assert place.ran.exists(), "plain git would have run it"
 
 
-def test_a_filtered_file_is_not_called_dirty(site):
-    clean_filter(site)
-    (site.work / "app.txt").write_text("ONE\n")
-    assert site.verdict("is clean") == "not checkable"
+def test_a_filtered_file_is_not_called_dirty(place):
+    clean_filter(place)
+    (place.work / "app.txt").write_text("ONE\n")
+    assert place.verdict("is clean") == "not checkable"
 
 
 @pytest.mark.parametrize("way", ["gitdir", "link", "alternates", "commondir", "objects", "pack", "index"])
-def test_no_part_of_a_repository_may_lie_outside_the_roots(site, way):
-    outside = new_repository(site.top / "outside") / ".git"
-    commit, own = git(outside, "rev-parse", "HEAD"), site.work / ".git"
+def test_no_part_of_a_repository_may_lie_outside_the_roots(place, way):
+    outside = new_repository(place.top / "outside") / ".git"
+    commit, own = git(outside, "rev-parse", "HEAD"), place.work / ".git"
     if way in ("gitdir", "link"):
         shutil.rmtree(own)
         own.symlink_to(outside) if way == "link" else own.write_text(f"gitdir: {outside}\n")
@@ -237,79 +237,79 @@ def test_no_part_of_a_repository_may_lie_outside_the_roots(site, way):
         (own / "commondir").write_text(f"{outside}\n")
     else:
         part = "objects/pack" if way == "pack" else way
-        (own / part).rename(site.top / "moved")
+        (own / part).rename(place.top / "moved")
         (own / part).symlink_to(outside / part)
-    assert site.verdict("commit", commit=commit) == "not checkable"
+    assert place.verdict("commit", commit=commit) == "not checkable"
 
 
 @pytest.mark.parametrize("name", [".git/config", ".git/packed-refs", ".git/refs/heads/x", ".gitignore"])
-def test_a_pipe_hangs_nothing(site, name, monkeypatch):
+def test_a_pipe_hangs_nothing(place, name, monkeypatch):
     monkeypatch.setattr(git_program, "PATIENCE_SECONDS", 2)
-    commit = git(site.work, "rev-parse", "HEAD")
-    (site.work / name).unlink(missing_ok=True)
-    os.mkfifo(site.work / name)
-    assert list(site.prober(commit=commit).findings())[-1].verdict == "not checkable"
+    commit = git(place.work, "rev-parse", "HEAD")
+    (place.work / name).unlink(missing_ok=True)
+    os.mkfifo(place.work / name)
+    assert list(place.prober(commit=commit).findings())[-1].verdict == "not checkable"
 
 
-def test_a_clone_that_follows_one_branch_contradicts_nothing_about_the_others(site):
-    remote, narrow = with_remote(site.work), site.root / "narrow"
-    git(site.root, "clone", "--single-branch", remote, narrow)
-    git(site.work, "switch", "-c", "other")
-    elsewhere = commit_all(site.work, "Elsewhere")
-    git(site.work, "push", "origin", "other")
+def test_a_clone_that_follows_one_branch_contradicts_nothing_about_the_others(place):
+    remote, narrow = with_remote(place.work), place.root / "narrow"
+    git(place.root, "clone", "--single-branch", remote, narrow)
+    git(place.work, "switch", "-c", "other")
+    elsewhere = commit_all(place.work, "Elsewhere")
+    git(place.work, "push", "origin", "other")
     unpushed = {"workspace": str(narrow), "commit": commit_all(narrow), "pushed": True}
-    assert site.verdict("is pushed", branch="main", **unpushed) == "contradicted"
+    assert place.verdict("is pushed", branch="main", **unpushed) == "contradicted"
     git(narrow, "switch", "-c", "feature")
     git(narrow, "push", "origin", "feature")
-    assert site.verdict("is pushed", branch="feature", **unpushed) == "not checkable"
-    assert site.verdict("is pushed", **unpushed) == "not checkable"
+    assert place.verdict("is pushed", branch="feature", **unpushed) == "not checkable"
+    assert place.verdict("is pushed", **unpushed) == "not checkable"
     there = {"workspace": str(narrow), "branch": "other"}
-    assert site.verdict("commit", commit=elsewhere, **there) == "not checkable"
-    assert site.verdict("branch other", commit=None, **there) == "not checkable"
+    assert place.verdict("commit", commit=elsewhere, **there) == "not checkable"
+    assert place.verdict("branch other", commit=None, **there) == "not checkable"
     assert (
-        site.verdict("commit 1", commit="1" * 40, workspace=str(narrow), branch="feature") == "contradicted"
+        place.verdict("commit 1", commit="1" * 40, workspace=str(narrow), branch="feature") == "contradicted"
     )
 
 
-def test_a_commit_beyond_a_shallow_clone_is_not_called_invented(site):
-    first, shallow = git(site.work, "rev-parse", "HEAD"), site.root / "shallow"
-    commit_all(site.work)
-    git(site.root, "clone", "--depth=1", "--no-single-branch", f"file://{site.work}", shallow)
-    assert site.verdict(f"commit {first}", commit=first, workspace=str(shallow)) == "not checkable"
+def test_a_commit_beyond_a_shallow_clone_is_not_called_invented(place):
+    first, shallow = git(place.work, "rev-parse", "HEAD"), place.root / "shallow"
+    commit_all(place.work)
+    git(place.root, "clone", "--depth=1", "--no-single-branch", f"file://{place.work}", shallow)
+    assert place.verdict(f"commit {first}", commit=first, workspace=str(shallow)) == "not checkable"
     git(shallow, "fetch", "--depth=1", "origin", first)
-    assert site.verdict("is on", commit=first, branch="main", workspace=str(shallow)) == "not checkable"
+    assert place.verdict("is on", commit=first, branch="main", workspace=str(shallow)) == "not checkable"
 
 
-def test_a_branch_that_was_pushed_and_then_deleted_contradicts_nothing(site):
-    with_remote(site.work)
-    git(site.work, "switch", "-c", "feature")
-    commit = commit_all(site.work)
-    git(site.work, "push", "-u", "origin", "feature")
-    git(site.work, "push", "origin", ":feature")
-    assert site.verdict("is pushed", commit=commit, branch="feature", pushed=True) == "not checkable"
-    git(site.work, "switch", "main")
-    git(site.work, "branch", "-D", "feature")
-    assert site.verdict("is on", commit=commit, branch="feature") == "not checkable"
+def test_a_branch_that_was_pushed_and_then_deleted_contradicts_nothing(place):
+    with_remote(place.work)
+    git(place.work, "switch", "-c", "feature")
+    commit = commit_all(place.work)
+    git(place.work, "push", "-u", "origin", "feature")
+    git(place.work, "push", "origin", ":feature")
+    assert place.verdict("is pushed", commit=commit, branch="feature", pushed=True) == "not checkable"
+    git(place.work, "switch", "main")
+    git(place.work, "branch", "-D", "feature")
+    assert place.verdict("is on", commit=commit, branch="feature") == "not checkable"
 
 
 @pytest.mark.parametrize("way", ["usual place", "user's setting", "repository's setting"])
-def test_a_file_that_is_ignored_everywhere_is_not_uncommitted(site, way, monkeypatch):
-    monkeypatch.setenv("HOME", str(site.top))
+def test_a_file_that_is_ignored_everywhere_is_not_uncommitted(place, way, monkeypatch):
+    monkeypatch.setenv("HOME", str(place.top))
     for name in ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
         monkeypatch.delenv(name, raising=False)
-    (site.work / ".DS_Store").write_text("")
-    assert site.verdict("is clean") == "contradicted"
-    patterns = site.top / ".config/git/ignore" if way == "usual place" else site.root / "ignored"
+    (place.work / ".DS_Store").write_text("")
+    assert place.verdict("is clean") == "contradicted"
+    patterns = place.top / ".config/git/ignore" if way == "usual place" else place.root / "ignored"
     patterns.parent.mkdir(parents=True, exist_ok=True)
     patterns.write_text(".DS_Store\n")
     if way == "user's setting":
-        (site.top / ".gitconfig").write_text(
-            f"[core]\nexcludesFile = ~/root/ignored\nfsmonitor = {site.program}\n"
+        (place.top / ".gitconfig").write_text(
+            f"[core]\nexcludesFile = ~/root/ignored\nfsmonitor = {place.program}\n"
         )
     elif way == "repository's setting":
-        git(site.work, "config", "core.excludesFile", patterns)
-    assert site.verdict("is clean") == "confirmed"
-    assert not site.ran.exists()
+        git(place.work, "config", "core.excludesFile", patterns)
+    assert place.verdict("is clean") == "confirmed"
+    assert not place.ran.exists()
 
 
 @pytest.mark.parametrize(
@@ -326,7 +326,7 @@ def test_a_file_that_is_ignored_everywhere_is_not_uncommitted(site, way, monkeyp
         ("All changes are committed.", True),
     ],
 )
-def test_the_workspace_is_judged_only_if_it_was_called_clean(site, said, judged):
-    (site.work / "notes.txt").write_text("mine\n")
-    findings = site.prober(commit=git(site.work, "rev-parse", "HEAD"), summary=said).findings()
+def test_the_workspace_is_judged_only_if_it_was_called_clean(place, said, judged):
+    (place.work / "notes.txt").write_text("mine\n")
+    findings = place.prober(commit=git(place.work, "rev-parse", "HEAD"), summary=said).findings()
     assert ("contradicted" in [finding.verdict for finding in findings]) == judged

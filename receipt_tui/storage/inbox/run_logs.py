@@ -10,7 +10,8 @@ from itertools import count
 from pathlib import Path
 
 from receipt_tui.receipt.limits import MAX_BYTES
-from receipt_tui.storage.files import append_bytes, create_file, open_folder, writing
+from receipt_tui.storage.files import append_bytes, open_folder, writing
+from receipt_tui.storage.inbox.own_files import make_own_folder, write_own_file
 from receipt_tui.text.secrets import mask_secrets
 
 FOLDER = "runs"
@@ -27,7 +28,8 @@ def append_call(inbox: Path, run_id: str, heading: Facts, call: Facts) -> Path:
     stem = _file_stem(run_id)
     first = inbox / FOLDER / f"{stem}.jsonl"
     line = _line({"at": at, **loggable(call)})
-    with writing(first), open_folder(first, inbox, create=True) as folder:
+    make_own_folder(first.parent, inbox)
+    with writing(first), open_folder(first, inbox) as folder:
         # Parallel hooks must agree on which of them starts a part. Closing the folder unlocks it.
         fcntl.flock(folder, fcntl.LOCK_EX)
         parts = (first if number == 1 else first.with_stem(f"{stem}-{number}") for number in count(1))
@@ -36,7 +38,7 @@ def append_call(inbox: Path, run_id: str, heading: Facts, call: Facts) -> Path:
             append_bytes(part, line, inbox)
         else:
             start = _line({"receipt_tui_run": 1, **loggable({"run_id": run_id, **heading}), "at": at})
-            create_file(part, start + line, inbox)
+            write_own_file(part, start + line, inbox)
     return part
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from receipt_tui.reading.syntax.file_names import is_receipt_name, is_skipped_folder
 from receipt_tui.storage.files import cause_of, stamp_of
 
+_OUR_OTHER_FILES = (".gitignore", ".json.diff")
 _Found = tuple[str, os.DirEntry[str]]
 
 
@@ -71,7 +72,7 @@ def _files_in(scan: Scan, inbox: Path, folder: str, subfolders: list[str]) -> It
             for entry in entries:
                 name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
                 if is_skipped_folder(name) if is_folder else not is_receipt_name(name):
-                    scan.skipped += 1
+                    scan.skipped += not name.endswith(_OUR_OTHER_FILES)
                 elif is_folder:
                     subfolders.append(prefix + name)
                 else:
