@@ -3,21 +3,17 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from receipt_tui.assessment.assessment import Assessment, Problem
+from receipt_tui.assessment.assessment import Problem
 from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say
-from receipt_tui.errors import BadInput
-from receipt_tui.queue.named import Named, case_in_hand, cases_named
+from receipt_tui.queue.checking import Checked, check_all
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import NATIVE_VERSION, Receipt
-from receipt_tui.review.cases import Case
 from receipt_tui.storage.store import Store
-from receipt_tui.workspace.findings import Finding
 
 _PREFIXES = {"control": "CONTROL FAILURE: ", "error": "", "review": "review: ", "advice": "advice: "}
 
@@ -27,15 +23,6 @@ Examples:
   receipt-tui check --probe inbox/
   gh pr view --json body --jq .body | receipt-tui check -
 """
-
-
-class _Checked(NamedTuple):
-    """All that is kept of a receipt, so that a large folder is not held in memory."""
-
-    name: str
-    assessment: Assessment
-    unreadable: str | None
-    findings: list[Finding]
 
 
 @click.command("check", epilog=CHECK_EXAMPLES)
@@ -51,10 +38,13 @@ def check_command(store: Store, names: tuple[str, ...], probe: bool, as_json: bo
     FILE is a file, FILE#N, a folder, or - for standard input.
     Exit 0: every receipt is DONE. 1: one is NOT DONE. 2: one could not be read.
     """
-    checked, missing = _check_all(store, names, probe)
+    with progress("Checking") as report:
+        checked, missing = check_all(
+            store, names, probe, lambda: sys.stdin.buffer.read(MAX_BYTES + 1), report
+        )
     unreadable = [f"{each.name}: {each.unreadable}" for each in checked if each.unreadable]
     say(*(f"receipt-tui: {cause}" for cause in (*missing, *unreadable)))
-    done, total = sum(each.assessment.done for each in checked), len(checked) + len(missing)
+    done, total = sum(each.done for each in checked), len(checked) + len(missing)
     all_done = 0 < done == total
     if as_json:
         emit_json([_as_json(each) for each in checked])
@@ -67,53 +57,12 @@ def check_command(store: Store, names: tuple[str, ...], probe: bool, as_json: bo
     sys.exit(2 if missing or unreadable else 0 if all_done else 1)
 
 
-def _check_all(store: Store, names: tuple[str, ...], probe: bool) -> tuple[list[_Checked], list[str]]:
-    """The results, and why the other names gave none. One wrong name doesn't hide the rest."""
-    checked: dict[int, _Checked] = {}
-    traced: dict[int, Named] = {}
-    missing: list[str] = []
-    for place, named in enumerate(_gather(store, names, missing)):
-        if named.case.receipt.trace_id:
-            traced[place] = named
-        else:
-            checked[place] = _check(store, *named, probe)
-    if traced:
-        from receipt_tui.queue.context import in_context
-
-        cases = in_context(store, [named.case for named in traced.values()])
-        for (place, named), case in zip(traced.items(), cases, strict=True):
-            checked[place] = _check(store, named.name, case, probe)
-    return [checked[place] for place in range(len(checked))], missing
-
-
-def _gather(store: Store, names: tuple[str, ...], missing: list[str]) -> Iterator[Named]:
-    with progress("Checking") as report:
-        for name in dict.fromkeys(names):
-            try:
-                if name == "-":
-                    yield case_in_hand(store, sys.stdin.buffer.read(MAX_BYTES + 1))
-                else:
-                    yield from cases_named(store, name, report)
-            except BadInput as error:
-                missing.append(str(error))
-
-
-def _check(store: Store, name: str, case: Case, probe: bool) -> _Checked:
-    findings = []
-    if probe:
-        from receipt_tui.review import probing
-
-        findings = probing.probe(store, case)
-        case = case.with_problems(probing.contradictions(findings, case.receipt), case.state)
-    return _Checked(name, case.assessment, case.unreadable, findings)
-
-
-def _report(checked: _Checked) -> Iterator[str]:
+def _report(checked: Checked) -> Iterator[str]:
     for finding in checked.findings:
         if finding.verdict != "contradicted":
             yield f"  {finding.verdict}: {finding.claim}: {finding.why}"
-    yield from map(problem_line, checked.assessment.problems)
-    yield "DONE" if checked.assessment.done else "NOT DONE"
+    yield from map(problem_line, checked.problems)
+    yield "DONE" if checked.done else "NOT DONE"
 
 
 def problem_line(problem: Problem) -> str:
@@ -122,16 +71,15 @@ def problem_line(problem: Problem) -> str:
     return f"{bullet}{_PREFIXES[problem.severity]}{problem.message} [{problem.code}{where}]"
 
 
-def _as_json(checked: _Checked) -> dict[str, Any]:
-    name, assessment, unreadable, findings = checked
+def _as_json(checked: Checked) -> dict[str, Any]:
     return {
-        "path": name,
-        "done": assessment.done,
-        "risk": assessment.risk,
-        "risk_reason": assessment.risk_reason,
-        "unreadable": unreadable,
-        "problems": [asdict(problem) for problem in assessment.problems],
-        "claims": [finding._asdict() for finding in findings],
+        "path": checked.name,
+        "done": checked.done,
+        "risk": checked.risk,
+        "risk_reason": checked.risk_reason,
+        "unreadable": checked.unreadable,
+        "problems": list(map(vars, checked.problems)),
+        "claims": [finding._asdict() for finding in checked.findings],
     }
 
 

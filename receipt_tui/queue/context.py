@@ -38,8 +38,13 @@ def open_with_seam(store: Store, name: str | Path) -> Case:
     return in_context(store, [case])[0] if case.receipt.trace_id else case
 
 
-def in_context(store: Store, cases: Sequence[Case], progress: Progress | None = None) -> list[Case]:
-    """A case's neighbours are the other `cases`, and the inbox or, outside the inbox, its own folder."""
+def in_context(
+    store: Store, cases: Sequence[Case], progress: Progress | None = None, whole: Sequence[Path] = ()
+) -> list[Case]:
+    """A case's neighbours are the other `cases`, and the inbox or, outside the inbox, its own folder.
+
+    The `whole` folders are not read again, since `cases` has all of their notes.
+    """
     folders: dict[Path | None, dict[str | None, list[Case]]] = defaultdict(lambda: defaultdict(list))
     given: dict[str | None, list[Case]] = defaultdict(list)
     for case in cases:
@@ -48,7 +53,8 @@ def in_context(store: Store, cases: Sequence[Case], progress: Progress | None = 
     related: dict[Reference, Case] = {}
     for folder, traces in folders.items():
         around = store if folder in (None, store.inbox) else Store(folder, store.home, read_only=True)
-        rows = Queue(around, loose=around is not store).refresh(progress).rows if folder else ()
+        unread = folder and not any(map(folder.is_relative_to, whole))
+        rows = Queue(around, loose=around is not store).refresh(progress).rows if unread else ()
         chains: dict[str, list[Row]] = defaultdict(list)
         for row in rows:
             chains[row.trace_id].append(row)

@@ -1,7 +1,7 @@
 """The cases that a command's arguments name: files, `FILE#N` and folders."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from typing import NamedTuple
 from receipt_tui.errors import BadInput, StorageError
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.review.cases import Case, cases_from, open_case, read_cases
-from receipt_tui.review.documents import locate
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.store import Store
@@ -25,26 +24,29 @@ class Named(NamedTuple):
         return self.case.receipt
 
 
-def cases_named(
-    store: Store, name: str, progress: Callable[[int, int], None] | None = None
-) -> Iterator[Named]:
+def cases_named(store: Store, name: str) -> Iterator[Named]:
     """A folder gives every receipt in it and below it. Raises `BadInput` when there is none."""
-    if not os.path.isdir(name):
+    if os.path.isdir(name):
+        yield from cases_in(store, name, files_in(name))
+    else:
         yield Named(name, open_case(store, name))
-        return
-    scan = scan_inbox(Path(name).resolve())
+
+
+def files_in(folder: str) -> list[str]:
+    scan = scan_inbox(Path(folder).resolve())
     if scan.error:
         raise StorageError(scan.error)
     if not scan.files:
-        raise BadInput(f"{name}: the folder holds no receipt")
-    histories, files = Histories(store), sorted(set(scan.files))
-    for done, file in enumerate(files, 1):
-        path = Path(name, file)
+        raise BadInput(f"{folder}: the folder holds no receipt")
+    return sorted(set(scan.files))
+
+
+def cases_in(store: Store, folder: str, files: Iterable[str]) -> Iterator[Named]:
+    histories, typed, real = Histories(store), Path(folder), Path(folder).resolve()
+    for file in files:
         with suppress(FileNotFoundError):
-            for case in read_cases(store, locate(store, path).path, histories):
-                yield Named(str(case.reference._replace(path=path)), case)
-        if progress:
-            progress(done, len(files))
+            for case in read_cases(store, real / file, histories):
+                yield Named(str(case.reference._replace(path=typed / file)), case)
 
 
 def case_in_hand(store: Store, data: bytes, label: str = "standard input") -> Named:

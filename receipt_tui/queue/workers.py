@@ -6,8 +6,9 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
@@ -16,7 +17,7 @@ from receipt_tui.errors import ReceiptError
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MOST_WORKERS = 8
+_MOST_WORKERS = 16
 
 
 class Workers(Generic[Result]):
@@ -63,6 +64,29 @@ class Workers(Generic[Result]):
                     self._results.put(pickle.loads(pickle.load(worker.stdout)))
         finally:
             self._results.put(None)
+
+
+def in_batches(
+    work: Callable[[Sequence[Job]], Result], items: Sequence[Job], size: int, worth_workers: int
+) -> Iterator[Result]:
+    """The result of each batch, in order. Other processes do the work when there are enough items to pay for them."""
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
+    if len(items) < worth_workers or os.cpu_count() == 1:
+        yield from map(work, batches)
+        return
+    workers, ready = Workers(partial(_numbered, work), list(enumerate(batches))), dict[int, Result]()
+    try:
+        for number, batch in enumerate(batches):
+            while number not in ready and not workers.finished:
+                if done := workers.take():
+                    ready[done[0]] = done[1]
+            yield ready.pop(number) if number in ready else work(batch)
+    finally:
+        workers.stop()
+
+
+def _numbered(work: Callable[[Job], Result], job: tuple[int, Job]) -> tuple[int, Result]:
+    return job[0], work(job[1])
 
 
 def _serve() -> None:
