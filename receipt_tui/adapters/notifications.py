@@ -1,4 +1,7 @@
-"""Notices through apprise: title, tier and path, and nothing else of a receipt."""
+"""Notices through apprise. Of a receipt's own text they hold only its title and its project."""
+
+import time
+from collections import Counter
 
 from receipt_tui.errors import BadInput
 from receipt_tui.shift.notifying import Notice
@@ -27,18 +30,24 @@ class Channel:
         """A burst is one message, which names the worst."""
         from apprise import NotifyFormat
 
-        overdue = sum(notice.overdue for notice in notices)
-        counts = {"new": len(notices) - overdue, "overdue": overdue}
-        title = "receipt-tui: " + ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+        counts = Counter(notice.occasion for notice in notices)
+        title = "receipt-tui: " + ", ".join(f"{count} {occasion}" for occasion, count in counts.items())
+        # An agent that waits has a deadline, so it is never among those that are left out.
+        notices = sorted(notices, key=lambda notice: not notice.row.waiting)
         lines = [self._line(notice) for notice in notices[:_LINES_PER_MESSAGE]]
         if rest := len(notices) - len(lines):
-            lines.append(f"and {rest} more, none of them riskier")
+            lines.append(f"and {rest} more" + ", none of them riskier" * (not notices[0].row.waiting))
         return bool(self._service.notify("\n".join(lines), title, body_format=NotifyFormat.TEXT))
 
     def _line(self, notice: Notice) -> str:
         row = notice.row
-        title, path = _inert(row.title)[:_TITLE_LENGTH], _inert(f"{self._inbox}/{row.name}")
-        return f"{row.risk.upper()}{' overdue' * notice.overdue}: {title} ({path})"
+        label = row.risk.upper() + f" {notice.occasion}" * (notice.occasion in ("overdue", "missed"))
+        facts = [
+            _inert(row.title)[:_TITLE_LENGTH],
+            row.project and f"project {_inert(row.project)[:_TITLE_LENGTH]}",
+            _inert(row.reason_at(time.time()) if row.waiting else row.signers_note),
+        ]
+        return f"{label}: {' · '.join(filter(None, facts))} ({_inert(f'{self._inbox}/{row.name}')})"
 
 
 def _inert(text: str) -> str:

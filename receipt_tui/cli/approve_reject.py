@@ -1,5 +1,7 @@
 """`approve`, `reject`, `revoke` and `dismiss`."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,10 +10,11 @@ from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import BadInput, Conflict
-from receipt_tui.queue.context import open_with_seam
+from receipt_tui.queue.context import case_of_row, open_with_seam
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms, scope_for, standing_grant
-from receipt_tui.review.cases import open_case, open_even_if_gone, recall_case
+from receipt_tui.review.cases import Case, open_case, open_even_if_gone, recall_case
+from receipt_tui.review.gist import needs_you
 from receipt_tui.review.past_decisions import decision_with_id
 from receipt_tui.storage.store import Store
 
@@ -118,20 +121,39 @@ def revoke_command(store: Store, file: str, note: str | None, as_json: bool) -> 
 
 
 @click.command(epilog="Example: receipt-tui dismiss inbox/a.md inbox/b.md --note 'seen'")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_FILE)
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_FILE)
+@click.option("--unverified", is_flag=True, help="Every open receipt that doesn't need you.")
 @_note_option
 @json_option
 @pass_store
-def dismiss_command(store: Store, files: tuple[str, ...], note: str | None, as_json: bool) -> None:
+def dismiss_command(
+    store: Store, files: tuple[str, ...], unverified: bool, note: str | None, as_json: bool
+) -> None:
     """Sign "seen, nothing to approve". The row leaves the queue, and no action is allowed."""
+    if bool(files) == unverified:
+        raise click.UsageError("name the files, or else give --unverified alone")
+    chosen = _unverified(store) if unverified else (open_case(store, file) for file in files)
     # Files with the same content share their decisions.
-    cases = {case.digest: case for case in (open_case(store, file) for file in files)}
+    if not (cases := {case.digest: case for case in chosen}):
+        return emit_json([]) if as_json else say("Nothing is unverified.")
     signer, done = unlocked_signer(store), []
     try:
         for case in cases.values():
             done.append(deciding.dismiss(store, signer, case, note))
     finally:
         _print(done, as_json, several=True)
+
+
+def _unverified(store: Store) -> Iterator[Case]:
+    """A receipt that has changed or gone since the queue was read is left out."""
+    from receipt_tui.cli.list_show import whole_queue
+
+    snapshot = whole_queue(store)
+    for row in snapshot.rows[snapshot.needs_you_count() : snapshot.open_count()]:
+        with suppress(BadInput):
+            case = case_of_row(store, row, snapshot.rows)
+            if case.digest == row.digest and not needs_you(case):
+                yield case
 
 
 def _numbered(answers: tuple[str, ...]) -> dict[int, str]:
@@ -144,7 +166,12 @@ def _numbered(answers: tuple[str, ...]) -> dict[int, str]:
 def _print(results: list[deciding.Recorded], as_json: bool, several: bool = False) -> None:
     if as_json:
         records = [
-            {**each.decision.model_dump(mode="json"), "ledger_only": each.ledger_only} for each in results
+            {
+                **each.decision.model_dump(mode="json"),
+                "ledger_only": each.ledger_only,
+                "notices": each.notices,
+            }
+            for each in results
         ]
         emit_json(records if several else records[0])
     for recorded in results:

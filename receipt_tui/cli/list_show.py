@@ -3,21 +3,23 @@
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
 import click
 
 from receipt_tui.cli.options import json_option, pass_store
-from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
+from receipt_tui.cli.output import emit, emit_all, emit_json, fit, progress, say, short_path, width_of
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
-from receipt_tui.text.visible import one_line
 
-_TITLE_WIDTH = 48
+_TITLE_WIDTH = 44
+_REASON_WIDTH = 56
+_WIDEST_NAME = 20
 
 
 @click.command(epilog="Example: receipt-tui list --filter 'risk:high -owner:bot' --json")
@@ -29,7 +31,7 @@ _TITLE_WIDTH = 48
 @json_option
 @pass_store
 def list_command(store: Store, query: str, settled_too: bool, archived: bool, as_json: bool) -> None:
-    """List the open queue, worst first."""
+    """List the open queue: what needs you, worst first, and then what is only unverified."""
     parsed = parse_query(query)
     if archived:
         store = Store(store.archive, store.home, store.read_only)
@@ -92,34 +94,52 @@ def row_json(folder: str, row: Row) -> dict[str, Any]:
         "owner": row.owner or None,
         "status": row.status or None,
         "waiting": row.waiting,
-        "at": datetime.fromtimestamp(row.at, UTC).isoformat(),
+        "at": _moment(row.at),
         "digest": row.digest,
+        "needs_you": row.needs_you,
+        "key_text": row.key_text or None,
+        "key_line": row.key_line or None,
+        "project": row.project or None,
+        "branch": row.branch or None,
+        "priority": row.priority or None,
+        "due": _moment(row.due) if row.due else None,
+        "deadline": _moment(row.deadline) if row.waiting else None,
+        "approvals": row.signers_note or None,
     }
+
+
+def _moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def _table(folder: str, rows: Sequence[Row]) -> Iterator[str]:
     now = time.time()
-    task_width = min(20, max(len("TASK"), *(len(row.task_id) for row in rows)))
-    state_width = max(len("STATE"), *(len(row.state) for row in rows))
+    task_width = _column_width("TASK", {row.task_id for row in rows})
+    project_width = _column_width("PROJECT", {row.project for row in rows})
+    state_width = _column_width("STATE", {row.state for row in rows})
 
-    def line(risk: str, state: str, age: str, task: str, title: str, reason: str, file: str) -> str:
-        cells = _fit(task, task_width), _fit(title, _TITLE_WIDTH), _fit(reason, 36), file
-        return f"{risk:<6}  {state:<{state_width}}  {age:>4}  " + "  ".join(cells)
+    def line(
+        risk: str, state: str, age: str, project: str, task: str, title: str, why: str, file: str
+    ) -> str:
+        columns = (project, project_width), (task, task_width), (title, _TITLE_WIDTH), (why, _REASON_WIDTH)
+        cells = [fit(text, width) for text, width in columns if width]
+        return f"{risk:<6}  {state:<{state_width}}  {age:>4}  " + "  ".join([*cells, file])
 
-    yield line("RISK", "STATE", "AGE", "TASK", "TITLE", "BLOCKER", "FILE")
-    for row in rows:
-        reason = f"agent waiting, {format_duration(row.deadline - now)} left" if row.waiting else row.reason
-        yield line(
-            row.risk,
-            row.state,
-            format_duration(now - row.at),
-            row.task_id,
-            row.title,
-            reason,
-            folder + row.name,
-        )
+    yield line("RISK", "STATE", "AGE", "PROJECT", "TASK", "TITLE", "WHY", "FILE")
+    for heading, grouped in groupby(rows, _heading):
+        section = list(grouped)
+        if heading:
+            yield from ("", f"{heading} ({len(section):,})")
+        for row in section:
+            age, why = format_duration(now - row.at), row.reason_at(now)
+            yield line(row.risk, row.state, age, row.project, row.task_id, row.title, why, folder + row.name)
 
 
-def _fit(text: str, width: int) -> str:
-    text = one_line(text)
-    return text.ljust(width) if len(text) <= width else f"{text[: width - 1]}…"
+def _heading(row: Row) -> str:
+    return "" if row.needs_you else "Unverified" if row.is_open else "Settled"
+
+
+def _column_width(heading: str, cells: set[str]) -> int:
+    """0 for a column that no row fills."""
+    widest = max(map(width_of, cells))
+    return widest and min(_WIDEST_NAME, max(len(heading), widest))

@@ -35,6 +35,25 @@ def emit_json(value: Any) -> None:
     print(json.dumps(_masked(value), indent=2 if sys.stdout.isatty() else None))
 
 
+def width_of(text: str) -> int:
+    """In terminal cells, of which a Chinese character or an emoji takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def fit(text: str, width: int) -> str:
+    """One line of exactly that many terminal cells."""
+    text = one_line(text)
+    if (room := width - width_of(text)) >= 0:
+        return text + " " * room
+    from rich.cells import set_cell_size
+
+    return f"{set_cell_size(text, width - 1)}…"
+
+
 def short_path(path: object) -> str:
     """Relative where it lies under the working directory."""
     return str(path).removeprefix(os.getcwd().rstrip(os.sep) + os.sep)

@@ -25,7 +25,7 @@ _LOOK_SECONDS = 15
 @json_option
 @pass_store
 def report_command(store: Store, since: float, as_json: bool) -> None:
-    """Print a Markdown handover: what is open, what was decided, what is still live, and waiting times."""
+    """Print a Markdown handover: what is open or missed, what was decided, what is still live, and waiting times."""
     from receipt_tui.review import past_decisions
     from receipt_tui.shift.handover import Handover
     from receipt_tui.text.durations import utc_now
@@ -49,6 +49,7 @@ def report_command(store: Store, since: float, as_json: bool) -> None:
         {
             "since": start.isoformat(),
             "open": [row_json(f"{store.inbox}/", row) for row in handover.open_rows],
+            "missed": [row_json(f"{store.inbox}/", row) for row in handover.missed()],
             "decided": [decision.model_dump(mode="json") for decision in handover.decided],
             "live": [
                 {**approval.model_dump(mode="json"), "uses_left": uses} for approval, uses in handover.live
@@ -93,10 +94,10 @@ def archive_command(store: Store, older_than: float | None, dry_run: bool, as_js
 @click.option("--once", is_flag=True, help="Send what is due and exit: 1 if something could not be sent.")
 @pass_store
 def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
-    """Send new and overdue receipts to apprise URLs, once each. Default: `notify` in config.toml."""
+    """Send a message to apprise URLs when a receipt needs you. Default: `notify` in config.toml."""
     from receipt_tui.adapters.notifications import Channel
     from receipt_tui.queue.following import Follower
-    from receipt_tui.shift.notifying import announce
+    from receipt_tui.shift.notifying import Outlook, announce
 
     wanted = parse_query(query)
     channels = [
@@ -105,30 +106,35 @@ def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: flo
     if not channels:
         raise BadInput(f"give an apprise URL, or set `notify` in {store.home / 'config.toml'}")
 
-    def announce_all(snapshot: Snapshot) -> bool:
-        rows = [row for row in snapshot.view(wanted).rows if row.is_open]
-        failed = [
-            channel for channel in channels if not announce(store, channel.url, rows, overdue, channel.send)
-        ]
+    store.require_writable()
+
+    def announce_all(snapshot: Snapshot) -> Outlook:
+        rows = snapshot.view(wanted).rows
+        outlooks = {
+            channel: announce(store.home, f"{store.inbox}\0{channel.url}", rows, overdue, channel.send)
+            for channel in channels
+        }
+        failed = [channel for channel, outlook in outlooks.items() if not outlook.sent]
         say(*(f"{channel.name} did not take the message; it will be sent again" for channel in failed))
-        return not failed
+        return Outlook(not failed, min(outlook.next_due for outlook in outlooks.values()))
 
     if once:
-        sys.exit(0 if announce_all(whole_queue(store)) else 1)
+        sys.exit(0 if announce_all(whole_queue(store)).sent else 1)
 
     changed, crashes = threading.Event(), list[Exception]()
     follower = Follower(store, lambda _: changed.set(), crashes.append)
     follower.start()
+    next_due = float("inf")
     try:
         while not crashes:
-            changed.wait(min(_LOOK_SECONDS, overdue))
-            time.sleep(_GATHER_SECONDS)
+            if changed.wait(min(_LOOK_SECONDS, max(overdue, _GATHER_SECONDS), next_due - time.time())):
+                time.sleep(_GATHER_SECONDS)
             changed.clear()
-            snapshot = follower.snapshot
+            snapshot, next_due = follower.snapshot, float("inf")
             if snapshot.error:
                 say(snapshot.error)
             if snapshot.loaded and not snapshot.unread:
-                announce_all(snapshot)
+                next_due = announce_all(snapshot).next_due
         raise crashes[0]
     finally:
         follower.stop()

@@ -11,7 +11,7 @@ from receipt_tui.assessment.seams import check_seam
 from receipt_tui.assessment.trace_table import Difference, TraceTable, compare_traces, trace_table
 from receipt_tui.cli.check import problem_line
 from receipt_tui.cli.options import json_option, pass_store
-from receipt_tui.cli.output import emit, emit_all, emit_json
+from receipt_tui.cli.output import emit, emit_all, emit_json, fit, width_of
 from receipt_tui.review.cases import open_case, require_readable
 from receipt_tui.storage.store import Store
 from receipt_tui.text.visible import one_line
@@ -77,14 +77,12 @@ def trace_command(
 def _grid(table: TraceTable) -> Iterator[str]:
     rows = [["", "", *table.agents]]
     rows += [[row.kind, row.text, *(cell.label for cell in row.cells)] for row in table.rows]
-    rows = [[_shortened(one_line(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [
+        min(_WIDEST_CELL, max(width_of(one_line(cell)) for cell in column))
+        for column in zip(*rows, strict=True)
+    ]
     for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-
-
-def _shortened(cell: str) -> str:
-    return cell if len(cell) <= _WIDEST_CELL else f"{cell[: _WIDEST_CELL - 1]}…"
+        yield "  ".join(fit(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
 
 def _findings(table: TraceTable, comparisons: dict[str, list[Difference]]) -> Iterator[str]:

@@ -1,13 +1,16 @@
 """A case or a decision, as lines of text and as JSON."""
 
 from collections.abc import Iterable, Iterator
+from datetime import UTC
 from typing import Any
 
 from receipt_tui.assessment.brief import brief
 from receipt_tui.cli.output import short_path
 from receipt_tui.receipt.receipt import Action, Evidence, Item
 from receipt_tui.review.cases import Case
-from receipt_tui.text.durations import utc_now
+from receipt_tui.review.gist import key_of, needs_you, project_of
+from receipt_tui.review.quorum import quorum_of
+from receipt_tui.text.durations import format_duration, utc_now
 from receipt_tui.trust.decisions import clock
 from receipt_tui.trust.history import History, Signed
 
@@ -22,7 +25,7 @@ def decision_json(signed: Signed, history: History | None = None) -> dict[str, A
 def case_json(case: Case) -> dict[str, Any]:
     """`receipt` is the whole reading, with the source line of each item."""
     receipt, assessment, history = case.receipt, case.assessment, case.history
-    read = receipt.model_dump(mode="json")
+    read, key, quorum = receipt.model_dump(mode="json"), key_of(case), quorum_of(case, utc_now())
     as_read = (
         "title",
         "task_id",
@@ -34,6 +37,8 @@ def case_json(case: Case) -> dict[str, Any]:
         "handed_off_at",
         "evidence",
         "rollback",
+        "branch",
+        "priority",
     )
     return {
         "path": str(case.reference),
@@ -41,6 +46,11 @@ def case_json(case: Case) -> dict[str, Any]:
         "risk": assessment.risk,
         "risk_reason": assessment.risk_reason,
         "state": case.state,
+        "needs_you": needs_you(case),
+        "key_text": key and key.text,
+        "key_line": key and key.line,
+        "project": project_of(receipt),
+        "due": receipt.due and receipt.due.astimezone(UTC).isoformat(),
         "blocked": assessment.blocked,
         "done": assessment.done,
         "digest": case.digest,
@@ -56,6 +66,7 @@ def case_json(case: Case) -> dict[str, Any]:
         "earlier_decisions": [decision_json(signed) for signed in case.earlier],
         "uses": [use.model_dump(mode="json") for use in history.uses],
         "outcomes": [outcome.model_dump(mode="json") for outcome in history.outcomes],
+        "approvals": quorum and quorum.describe(),
         "waiting": len(history.waiting),
         "receipt": read,
     }
@@ -66,8 +77,19 @@ def case_lines(case: Case) -> Iterator[str]:
     yield receipt.title
     verdict = "DONE" if assessment.done else "NOT DONE"
     yield f"{assessment.risk.upper()}: {assessment.risk_reason} · {case.state} · {verdict}"
+    if key := key_of(case):
+        yield f"“{key.text}”" + (f" (line {key.line})" if key.line else "")
+    if quorum := quorum_of(case, now := utc_now()):
+        yield f"Approvals: {quorum.describe()}"
+    if waiting := case.history.waiting:
+        left = min(hold.deadline for hold in waiting) - now
+        yield f"An agent is waiting, {format_duration(left.total_seconds())} left"
     facts = {
+        "project": project_of(receipt),
+        "branch": receipt.branch,
         "task": receipt.task_id,
+        "priority": receipt.priority,
+        "due": receipt.due and clock(receipt.due),
         "owner": receipt.owner,
         "status": receipt.status,
         "handed off": receipt.handed_off_at and clock(receipt.handed_off_at),

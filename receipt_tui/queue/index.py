@@ -21,7 +21,10 @@ from receipt_tui.storage.tiny import AtomicStorage, Tables, open_table
 
 FORMAT_VERSION = 1
 SHARDS = 16
-_REPEATING = ("owner", "status", "risk", "state", "own_state", "headline")
+_REPEATING = frozenset(
+    {"owner", "status", "risk", "state", "own_state", "headline"}
+    | {"project", "branch", "agent", "priority", "signers_note", "dating"}
+)
 
 
 class Basis(NamedTuple):

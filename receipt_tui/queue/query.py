@@ -9,7 +9,7 @@ from receipt_tui.errors import BadInput
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import RISKS, STATES
 
-FIELDS = ("status", "task", "risk", "owner", "trace", "file")
+FIELDS = ("status", "task", "risk", "owner", "project", "branch", "trace", "file", "needs")
 _AMONG_THE_WORDS = (None, "task", "owner", "file")
 _ALIASES = {"state": "status"}
 # A quote that is still open runs to the end, so that the filter works while it is being typed.
@@ -33,7 +33,7 @@ class Haystack:
     @cached_property
     def words(self) -> list[str]:
         return [
-            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.blockers}\n{row.name}".casefold()
+            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.key_text}\n{row.blockers}\n{row.name}".casefold()
             for row in self.rows
         ]
 
@@ -69,6 +69,8 @@ def parse_query(text: str) -> Query:
         values = tuple(value for quoted in _VALUE.findall(rest) if (value := quoted.replace('"', "")))
         if field == "risk":
             values = tuple(map(_risk_starting, values))
+        if field == "needs" and not all(map("you".startswith, values)):
+            raise BadInput("write needs:you, or -needs:you for the receipts that are only unverified")
         if values:
             terms.append(Term(field or None, values, bool(negated)))
     return Query(tuple(terms))
@@ -109,6 +111,12 @@ def _matcher(term: Term) -> Callable[[Row], object]:
             )
         case "owner":
             return lambda row: within(row.owner.casefold())
+        case "project":
+            return lambda row: within(row.project.casefold())
+        case "branch":
+            return lambda row: within(row.branch.casefold())
+        case "needs":
+            return lambda row: row.needs_you
         case "trace":
             return lambda row: row.trace_id.casefold() in values
     return lambda row: within(row.name.casefold())
@@ -121,6 +129,7 @@ def _status_matcher(values: tuple[str, ...]) -> Callable[[Row], object]:
     states, blocked, waiting = set(STATES).intersection(values), "blocked" in values, "waiting" in values
     return lambda row: (
         row.state in states
+        or ("unverified" in values and row.is_open and not row.needs_you)
         or (blocked and row.blocked)
         or (waiting and row.waiting)
         or (row.status and worded(row.status.casefold()))

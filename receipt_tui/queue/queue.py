@@ -110,7 +110,7 @@ class Queue:
         self.table.lapse(time.time())
         for basis in set(self._saved.values()):
             behind = {shard for shard, other in self._saved.items() if other == basis}
-            overtaken = self._files_touched_since(basis.head.seq if basis.trust == self._trust else 0)
+            overtaken = self._overtaken(basis.head, basis.trust == self._trust)
             self.mark(file for file in overtaken if shard_of(file) in behind)
         self.mark(row.file for row in self.table.awaited.values())
         if self._scanner and not any(runs):
@@ -143,7 +143,7 @@ class Queue:
         if (head, trust) == (self._head, self._trust):
             return
         if feed.reaches(self._head):
-            self.read_now(self._files_touched_since(self._head.seq if trust == self._trust else 0))
+            self.read_now(self._overtaken(self._head, trust == self._trust))
         else:
             self.mark(self.table.by_file)  # The ledger has been restored from a backup.
         self._head, self._trust = head, trust
@@ -240,6 +240,16 @@ class Queue:
         self.table.put(current)
         for file in current:
             del self._unread[file]
+
+    def _overtaken(self, head: Head, same_trust: bool) -> set[str]:
+        """The files whose rows may have changed with the ledger, the signers or the approval rules."""
+        if same_trust:
+            return self._files_touched_since(head.seq)
+        has_rules = "approval" in self.store.policy_table()
+        counted = (
+            row for row in self.table.ordered if row.signers_note or (has_rules and row.state == "held")
+        )
+        return self._files_touched_since(0) | {row.file for row in counted}
 
     def _files_touched_since(self, seq: int) -> set[str]:
         touched = self.store.feed.touched_since(seq)

@@ -5,20 +5,12 @@ from itertools import pairwise
 from typing import TypeVar
 
 from receipt_tui.queue.rows import Link, Row
+from receipt_tui.queue.succession import followed
 from receipt_tui.receipt.terms import State
 
 Member = TypeVar("Member", Row, Link)
 SeamCheck = Callable[[Row, Row], str | None]
 """What the seam before a row lost, or "". None puts the check off, and the row stays as it is."""
-
-
-def task_family(row: Row) -> str:
-    # "3" or "#12" is a task only within its own project, so it takes the same title as well.
-    return (
-        row.task_id
-        if row.task_id.strip("#0123456789.- ") or not row.task_id
-        else f"{row.task_id} {row.title}"
-    )
 
 
 def in_chain_order(rows: Iterable[Member]) -> list[Member]:
@@ -40,11 +32,11 @@ def predecessors(chain: list[Member]) -> dict[Member, Member]:
 
 def relate(rows: list[Row], seam_between: SeamCheck) -> list[Row]:
     """The rows with their states in the light of each other. Whole tasks and traces must be passed."""
-    tasks: dict[str, list[Row]] = {}
+    works: dict[tuple[str, int], list[Row]] = {}
     traces: dict[str, list[Row]] = {}
     for row in rows:
-        if row.task_id:
-            tasks.setdefault(task_family(row), []).append(row)
+        if row.work:
+            works.setdefault((row.task_id, row.work), []).append(row)
         if row.trace_id:
             traces.setdefault(row.trace_id, []).append(row)
 
@@ -52,18 +44,15 @@ def relate(rows: list[Row], seam_between: SeamCheck) -> list[Row]:
     outdated: set[Row] = set()
     for members in traces.values():
         chain = in_chain_order(members)
-        before |= predecessors(chain)
-        outdated.update(chain[:-1], _all_but_newest([row for row in members if row.step is None]))
-    for members in tasks.values():
+        before |= (links := predecessors(chain))
+        # A later step is other work, so it settles only the questions that its seam checks.
+        earlier = [*chain[:-1], *followed([row for row in members if row.step is None])]
+        outdated.update(row for row in earlier if not row.own_need)
+        outdated.update(row for row in links.values() if row.only_asks)
+    for members in works.values():
         # Within a chain the steps give the order, whatever the files' times.
-        outdated.update(row for row in _all_but_newest(members) if row.step is None)
+        outdated.update(row for row in followed(members) if row.step is None)
     return [_related(row, before.get(row), row in outdated, seam_between) for row in rows]
-
-
-def _all_but_newest(rows: list[Row]) -> list[Row]:
-    """Receipts from the same moment don't stand for each other."""
-    newest = max((row.at for row in rows), default=0)
-    return [row for row in rows if row.at < newest]
 
 
 def _related(row: Row, before: Row | None, outdated: bool, seam_between: SeamCheck) -> Row:

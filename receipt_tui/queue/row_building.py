@@ -1,14 +1,20 @@
 """From files to queue rows."""
 
+import re
 import time
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 
+from receipt_tui.assessment.rules.held_actions import is_request
 from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.dating import dating_of
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
+from receipt_tui.review.gist import key_of, needs_you, project_of, written_at
 from receipt_tui.review.histories import Histories
+from receipt_tui.review.quorum import quorum_of
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import utc_now
 from receipt_tui.text.secrets import mask_secrets
@@ -34,7 +40,13 @@ def read_rows(store: Store, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
 
 def _row_of(case: Case, file: str, read_at: float) -> Row:
     receipt, assessment, waiting = case.receipt, case.assessment, case.history.waiting
-    headline = _headline(case)
+    key = key_of(case)
+    key_text = _cell(key.text if key else None)
+    quorum, written = quorum_of(case, utc_now()), written_at(case)
+    signers_note = quorum.describe() if quorum else ""
+    quotable = bool(key and key.text != receipt.title)
+    headline = signers_note if quorum and quorum.signed else _headline(case, quotable)
+    related, at = receipt.task_id or receipt.trace_id, _time_of(receipt, written)
     until = approved_until(case.history, utc_now()) if case.state == "approved" else None
     fresh = _FRESH_SECONDS if case.modified % 1 else _FRESH_SECONDS_WITHOUT_FRACTIONS
     return Row(
@@ -50,18 +62,58 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         state=case.state,
         own_state=case.state,
         blocked=assessment.blocked,
-        blockers="\n".join(item.text for item in receipt.blockers if item.text != headline)[
+        blockers="\n".join(item.text for item in receipt.blockers if item.text != key_text)[
             :_LONGEST_BLOCKERS
         ],
         headline=headline,
-        at=case.at.timestamp(),
+        at=at,
         control_failure=assessment.control_failure,
         trace_id=_cell(receipt.trace_id),
         step=step_of(receipt),
         waiting=len(waiting),
         deadline=min((hold.deadline.timestamp() for hold in waiting), default=0),
         expires=until.timestamp() if until else 0,
+        own_need=needs_you(case),
+        key_text=key_text,
+        key_line=(key and key.line) or 0,
+        project=_cell(project_of(receipt)),
+        branch=_cell(receipt.branch),
+        agent=_cell(receipt.owner or (receipt.call.host if receipt.call else None)),
+        priority=_cell(receipt.priority),
+        urgency=assessment.urgency,
+        due=receipt.due.timestamp() if receipt.due else 0,
+        signers_note=signers_note,
+        work=_work(receipt),
+        only_asks=_only_asks(case),
+        dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "sure",
+        written=written if related else 0,
     )
+
+
+def _time_of(receipt: Receipt, written: float) -> float:
+    """A run log is as old as its last call."""
+    if receipt.traits.recorded and receipt.performed and (last := receipt.performed[-1].at):
+        return min(last.timestamp(), written)
+    return receipt.handed_off_at.timestamp() if receipt.handed_off_at else written
+
+
+def _work(receipt: Receipt) -> int:
+    """One task id is often shared out, so the same work also has the same owner, project and name."""
+    if not receipt.task_id or is_request(receipt):
+        return 0
+    # A title that is taken from the summary changes with each report. "3" or "#12" says too little without it.
+    is_summary = receipt.lines.get("title") == receipt.lines.get("summary", 0) != receipt.lines.get("task_id")
+    unnamed = is_summary and receipt.owner and receipt.task_id.strip("#0123456789.- ")
+    name = "" if unnamed else receipt.title.replace(receipt.task_id, "")
+    words = [
+        re.findall(r"\w+", (text or "").casefold()) for text in (receipt.owner, project_of(receipt), name)
+    ]
+    return zlib.crc32(ascii(words).encode()) | 1
+
+
+def _only_asks(case: Case) -> bool:
+    asks = all(problem.code == "open-question" for problem in case.assessment.problems if problem.needs_you)
+    return bool(case.receipt.note) and asks and not case.assessment.blocked
 
 
 def step_of(receipt: Receipt) -> int | None:
@@ -75,21 +127,19 @@ def _cell(text: str | None) -> str:
     return mask_secrets(text)[:_LONGEST_CELL] if text and len(text) > _LONGEST_CELL else text or ""
 
 
-def _headline(case: Case) -> str:
+def _headline(case: Case, quotable: bool) -> str:
     receipt, problems, history = case.receipt, case.assessment.problems, case.history
     if case.state == "stale":
         decision = case.earlier[-1].decision
         return f"changed since {decision.identity} {decision.verdict} it"
-    if case.state == "abandoned":
-        return f"the agent's call ended: {history.how_it_ended(history.holds[-1])}"
-    if case.state in OPEN_STATES and (live := history.live(utc_now())):
-        return f"approved by {live[0].decision.identity}; needs {history.people_needed(live)} people"
+    if case.state in ("missed", "abandoned"):
+        return f"the agent's call ended with no decision: {history.how_it_ended(history.holds[-1])}"
     if case.state not in OPEN_STATES and history.decisions:
         return f"{history.decisions[-1].decision.verdict} by {history.decisions[-1].decision.identity}"
     if case.unreadable or case.assessment.control_failure:
         return _cell(problems[0].message)
-    if receipt.blockers:
-        return _cell(receipt.blockers[0].text)
+    if quotable:
+        return ""
     counts = {
         "failed check": sum(check.result == "fail" for check in receipt.evidence),
         "open question": len(receipt.open_questions),
@@ -100,4 +150,7 @@ def _headline(case: Case) -> str:
         return "needs approval"
     if unclear := sum(check.result == "unclear" for check in receipt.evidence):
         return f"{counted(unclear, 'check')} with no clear result"
-    return _cell(next((problem.message for problem in problems if problem.severity != "advice"), None))
+    listed = sorted(
+        (each for each in problems if each.severity != "advice"), key=lambda each: not each.needs_you
+    )
+    return _cell(listed[0].message) if listed else ""

@@ -8,7 +8,7 @@ from math import inf
 from operator import attrgetter
 
 from receipt_tui.queue.relations import relate
-from receipt_tui.queue.rows import Row, queue_order
+from receipt_tui.queue.rows import DUE_SOON_SECONDS, Row, queue_order
 from receipt_tui.queue.snapshot import position_of
 
 _SEAMS_AT_ONCE = 50
@@ -28,7 +28,7 @@ class RowTable:
         """The files whose rows changed since the caller last cleared this set."""
         self.version = 0
         self.seams_due: dict[tuple[str, int], Row] = {}
-        self._next_expiry = 0.0
+        self._next_change = 0.0
         self._unrelated: list[Row] | None = None
 
     def rows_of(self, file: str) -> tuple[Row, ...]:
@@ -45,13 +45,15 @@ class RowTable:
                 self._unrelated += (row for row in (*before, *rows) if row.task_id or row.trace_id)
 
     def lapse(self, now: float) -> None:
-        """An approval expires without anything on disk changing."""
-        if now >= self._next_expiry:
-            live = [row for row in self.ordered if row.expires]
-            self._next_expiry = min((row.expires for row in live if row.expires > now), default=inf)
-            for row in live:
-                if row.expires <= now:
-                    self._swap(row, row._replace(state="expired", own_state="expired", expires=0))
+        """An approval expires, and a deadline comes near, without anything on disk changing."""
+        if now < self._next_change:
+            return
+        self._next_change = inf
+        for row in [row for row in self.ordered if row.expires or row.due]:
+            if _next_change(row) <= now:
+                self._swap(row, _as_of(now, row))
+            else:
+                self._next_change = min(self._next_change, _next_change(row))
 
     def relate(self, seam_between: Callable[[Row, Row], str]) -> None:
         """Bring superseding and seams up to date for the tasks and traces that changed; at first, for all.
@@ -103,8 +105,7 @@ class RowTable:
             self.lapsed += row.state == "expired"
             if row.waiting:
                 self.awaited[row.key] = row
-            if row.expires:
-                self._next_expiry = min(self._next_expiry, row.expires)
+            self._next_change = min(self._next_change, _next_change(row))
         parts = {row.part for row in old}
         rows = sorted([*(row for row in self.rows_of(file) if row.part not in parts), *new])
         self._logs.pop(file, None)
@@ -115,3 +116,13 @@ class RowTable:
             self._logs[file] = tuple(rows)
         self.changed_files.add(file)
         self.version += 1
+
+
+def _next_change(row: Row) -> float:
+    return min(row.expires or inf, row.due - DUE_SOON_SECONDS if row.due and not row.due_soon else inf)
+
+
+def _as_of(now: float, row: Row) -> Row:
+    if row.expires and row.expires <= now:
+        row = row._replace(state="expired", own_state="expired", expires=0)
+    return row._replace(due_soon=bool(row.due) and row.due - DUE_SOON_SECONDS <= now)

@@ -2,10 +2,17 @@
 
 from typing import NamedTuple
 
+from receipt_tui.receipt.dating import Dating
 from receipt_tui.receipt.terms import OPEN_STATES, Risk, State
+from receipt_tui.text.durations import format_duration
 
-TIER_RANK: dict[Risk, int] = {"high": 0, "medium": 4, "low": 8}
-SETTLED_RANK = 12
+# A row's rank has one decimal digit each for its section, its risk, what it waits for and its priority.
+NEEDS_YOU_RANK, UNVERIFIED_RANK, SETTLED_RANK = 0, 1_000, 2_000
+TIER_WIDTH = 100
+TIER_RANK: dict[Risk, int] = {"high": 0, "medium": 100, "low": 200}
+_NORMAL_PRIORITY = 6
+_DUE_SOON_PRIORITY = 1  # After P0 and before P1.
+DUE_SOON_SECONDS = 86_400
 
 
 class Row(NamedTuple):
@@ -25,8 +32,9 @@ class Row(NamedTuple):
     """The state before other receipts of its task or trace are looked at."""
     blocked: bool
     blockers: str
-    """Those that the headline leaves out, for searching."""
+    """Those that the reason leaves out, for searching."""
     headline: str
+    """What the product has to say about it. Empty when the agent's key statement says it best."""
     at: float
     """The handoff time, or else the file's."""
     control_failure: bool = False
@@ -42,6 +50,27 @@ class Row(NamedTuple):
     """When the first waiting agent gives up."""
     expires: float = 0
     """When the live approval lapses."""
+    own_need: bool = True
+    """Whether it needs a person, before other receipts of its task or trace are looked at."""
+    key_text: str = ""
+    key_line: int = 0
+    project: str = ""
+    branch: str = ""
+    agent: str = ""
+    priority: str = ""
+    urgency: int = 0
+    """The priority as a number, from 3 for P0 down to -1 for low."""
+    due: float = 0
+    due_soon: bool = False
+    signers_note: str = ""
+    """Under a rule for several people: how many have approved, and who else may."""
+    work: int = 0
+    """Equal for the receipts of one task that report on the same work. 0 means that it stands alone."""
+    only_asks: bool = False
+    """A handoff note that needs a person only for its questions, which the next seam accounts for."""
+    dating: Dating = "sure"
+    written: float = 0
+    """When the file was written. Kept only for a receipt of a task or a trace."""
 
     @property
     def name(self) -> str:
@@ -55,11 +84,25 @@ class Row(NamedTuple):
     @property
     def reason(self) -> str:
         """What most needs a human, for the BLOCKER column."""
-        return self.seam or self.headline
+        return self.seam or self.headline or self.key_text
 
     @property
     def is_open(self) -> bool:
         return self.state in OPEN_STATES or self.waiting > 0
+
+    @property
+    def needs_you(self) -> bool:
+        """An open row that doesn't need you is only unverified or incomplete."""
+        return self.waiting > 0 or (self.state in OPEN_STATES and (self.own_need or self.seam != ""))
+
+    @property
+    def missed(self) -> bool:
+        return self.state == "missed"
+
+    def reason_at(self, now: float) -> str:
+        """The reason or, for a waiting agent, the time that is left. Then the signatures that are still wanted."""
+        said = f"agent waiting, {format_duration(self.deadline - now)} left" if self.waiting else self.reason
+        return " · ".join(part for part in dict.fromkeys([said, self.signers_note]) if part)
 
 
 class Link(NamedTuple):
@@ -72,11 +115,15 @@ class Link(NamedTuple):
 
 
 def queue_order(row: Row) -> tuple[int, float, str, int]:
-    """Open before settled, then by risk, then by urgency, then oldest first."""
+    """By section and risk, then by what it waits for, then by priority or a near deadline, then oldest first."""
+    section = NEEDS_YOU_RANK if row.needs_you else UNVERIFIED_RANK if row.is_open else SETTLED_RANK
+    priority, moment = _NORMAL_PRIORITY - 2 * row.urgency, row.at
+    if row.due_soon:
+        priority, moment = min(priority, _DUE_SOON_PRIORITY), row.due
     if row.control_failure:
-        urgency, moment = 0, row.at
+        kind = 0
     elif row.waiting:
-        urgency, moment = 1, row.deadline
+        kind, priority, moment = 10, 0, row.deadline
     else:
-        urgency, moment = 2 if row.blocked or row.state == "held" else 3, row.at
-    return (0 if row.is_open else SETTLED_RANK) + TIER_RANK[row.risk] + urgency, moment, row.file, row.part
+        kind = 20 if row.blocked or row.state in ("held", "missed") else 30
+    return section + TIER_RANK[row.risk] + kind + priority, moment, row.file, row.part

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from receipt_tui.queue.query import Haystack, Query
-from receipt_tui.queue.rows import SETTLED_RANK, TIER_RANK, Row, queue_order
+from receipt_tui.queue.rows import (
+    NEEDS_YOU_RANK,
+    SETTLED_RANK,
+    TIER_RANK,
+    TIER_WIDTH,
+    UNVERIFIED_RANK,
+    Row,
+    queue_order,
+)
 from receipt_tui.receipt.terms import Risk
 
 
@@ -19,7 +27,7 @@ class View(NamedTuple):
 @dataclass(frozen=True)
 class Snapshot:
     rows: Sequence[Row] = ()
-    """All of them in queue order, the open ones first."""
+    """All of them in queue order: those that need you, the unverified, and then the settled."""
     waiting: int = 0
     """Agents."""
     lapsed: int = 0
@@ -36,12 +44,18 @@ class Snapshot:
     def open_count(self, risk: Risk | None = None) -> int:
         if risk is None:
             return _rank_start(self.rows, SETTLED_RANK)
-        return _tier_count(self.rows, risk)
+        return _tier_count(self.rows, risk) + _tier_count(self.rows, risk, UNVERIFIED_RANK)
+
+    def needs_you_count(self, risk: Risk | None = None) -> int:
+        return _tier_count(self.rows, risk) if risk else _rank_start(self.rows, UNVERIFIED_RANK)
+
+    def unverified_count(self) -> int:
+        return self.open_count() - self.needs_you_count()
 
     def view(self, query: Query, settled_too: bool = False) -> View:
         everything = settled_too or query.reaches_settled
         rows = query.select(Haystack(self.rows if everything else self.rows[: self.open_count()]))
-        return View(rows, self.open_count("high") - _tier_count(rows, "high"))
+        return View(rows, self.needs_you_count("high") - _tier_count(rows, "high"))
 
 
 def position_of(rows: Sequence[Row], row: Row) -> int:
@@ -53,7 +67,6 @@ def _rank_start(rows: Sequence[Row], rank: int) -> int:
     return bisect_left(rows, rank, key=lambda row: queue_order(row)[0])
 
 
-def _tier_count(rows: Sequence[Row], risk: Risk) -> int:
-    start = TIER_RANK[risk]
-    end = min(rank for rank in (*TIER_RANK.values(), SETTLED_RANK) if rank > start)
-    return _rank_start(rows, end) - _rank_start(rows, start)
+def _tier_count(rows: Sequence[Row], risk: Risk, section: int = NEEDS_YOU_RANK) -> int:
+    start = section + TIER_RANK[risk]
+    return _rank_start(rows, start + TIER_WIDTH) - _rank_start(rows, start)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
+from operator import itemgetter
 from os.path import basename
 from typing import NamedTuple
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.dialects.native import is_marked, read_native, read_run_log
+from receipt_tui.reading.dialects.recognition import wrapped_log
 from receipt_tui.reading.extract.assembly import assemble, entry_identity
 from receipt_tui.reading.labels.vocabulary import Vocabulary, vocabulary_with
 from receipt_tui.reading.syntax.decode import data_outlines, syntax_of
@@ -18,11 +21,22 @@ from receipt_tui.receipt.receipt import Model, Receipt, Section, Sourced
 from receipt_tui.receipt.terms import Syntax
 
 
+class LogEntry(NamedTuple):
+    """One entry of a log, read as if it stood alone."""
+
+    receipt: Receipt
+    text: str
+    line: int
+    at: datetime | None
+
+
 @dataclass(frozen=True)
 class Part:
     receipt: Receipt
     text: str
     """The entries that it was read from. With the preamble, this is all that it depends on."""
+    entries: tuple[LogEntry, ...] = ()
+    """Oldest first, where there are several."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,30 @@ class _Reader:
             entries = self._entries(log)
             if not one_task or len({entry.task_id for entry in entries}) == 1:
                 return self._read_log(log, entries)
-        return Readings("", [Part(self._receipt(documents, []), text)])
+        wrapped = self._wrapped_entries(_unwrapped(documents[0]))
+        receipt = self._receipt(documents, [])
+        return Readings("", [Part(receipt, text, self._alone(wrapped, receipt) if receipt.history else ())])
+
+    def _wrapped_entries(self, document: Node) -> list[_Entry]:
+        """Puts a log that is wrapped in a key into order, so that its last entry is the newest."""
+        if not (log := wrapped_log(document.children, self.vocabulary)):
+            return []
+        entries = [
+            _Entry(Piece(node.body(), node.line), node, *entry_identity(node.children, self.vocabulary))
+            for node in log.children
+        ]
+        entries = _oldest_first(Log("", []), entries)
+        log.children = [entry.document for entry in entries]
+        return entries
+
+    def _alone(self, entries: list[_Entry], newest: Receipt) -> tuple[LogEntry, ...]:
+        if len(entries) < 2:
+            return ()
+        receipts = [*(self._receipt([entry.document], []) for entry in entries[:-1]), newest]
+        return tuple(
+            LogEntry(receipt, *entry.piece, entry.at)
+            for receipt, entry in zip(receipts, entries, strict=True)
+        )
 
     def _outlines(self, text: str, first_line: int = 1) -> list[Node]:
         if not text.strip():
@@ -109,28 +146,34 @@ class _Reader:
                 f"the text above the entries is too long to repeat for {len(tasks):,} tasks: split the log"
             )
         read_task = self._read_apart if self.syntax == "text" and len(tasks) > 1 else self._read_task
-        parts = [Part(read_task(log, own), _text_of(own)) for own in tasks.values()]
+        parts = [read_task(log, own) for own in tasks.values()]
         return Readings(log.preamble, parts, list(tasks).index(_oldest_first(log, entries)[-1].task_id))
 
-    def _read_task(self, log: Log, entries: list[_Entry]) -> Receipt:
-        *earlier, newest = _oldest_first(log, entries)
+    def _read_task(self, log: Log, entries: list[_Entry]) -> Part:
+        *earlier, newest = ordered = _oldest_first(log, entries)
         above = self._outlines(log.preamble) if self.syntax == "text" else []
         receipt = self._receipt([newest.document], above[0].children if above else [])
         receipt.history += [_as_history(entry) for entry in earlier]
-        return receipt
+        return Part(receipt, _text_of(entries), self._alone(ordered, receipt))
 
-    def _read_apart(self, log: Log, entries: list[_Entry]) -> Receipt:
+    def _read_apart(self, log: Log, entries: list[_Entry]) -> Part:
         """Read a task's text as if it were the whole file.
 
         Where text is cut can depend on the other entries. This way the same digest always has the same receipt.
         """
-        receipt = self.read(log.preamble + _text_of(entries), one_task=True).parts[0].receipt
+        part = self.read(log.preamble + _text_of(entries), one_task=True).parts[0]
         pieces = [Piece(log.preamble, 1), *(entry.piece for entry in entries)]
         real = [number for piece in pieces for number, _ in enumerate(split_lines(piece.text), piece.line)]
-        receipt.lines = {name: real[min(line, len(real)) - 1] for name, line in receipt.lines.items()}
-        for item in _sourced_in(receipt):
-            item.line = item.line and real[min(item.line, len(real)) - 1]
-        return receipt
+
+        def in_file(line: int) -> int:
+            return real[min(line, len(real)) - 1]
+
+        for receipt in (part.receipt, *(entry.receipt for entry in part.entries[:-1])):
+            receipt.lines = {name: in_file(line) for name, line in receipt.lines.items()}
+            for item in _sourced_in(receipt):
+                item.line = item.line and in_file(item.line)
+        moved = tuple(entry._replace(line=in_file(entry.line)) for entry in part.entries)
+        return Part(part.receipt, _text_of(entries), moved)
 
 
 def _unwrapped(document: Node) -> Node:
@@ -150,11 +193,17 @@ def _sourced_in(value: object) -> Iterator[Sourced]:
 
 
 def _oldest_first(log: Log, entries: list[_Entry]) -> list[_Entry]:
-    """Logs put the newest last, unless their dates run the other way or, failing dates, the preamble says so."""
+    """By their dates. An entry without one stays after its neighbour, in the direction that the log runs."""
     times = [entry.at for entry in entries if entry.at]
-    is_dated = len(times) == len(entries) and times[0] != times[-1]
+    is_dated = len(times) > 1 and times[0] != times[-1] and (len(times) == len(entries) or entries[-1].at)
     is_backwards = times[0] > times[-1] if is_dated else len(entries) > 1 and log.says_newest_first()
-    return entries[::-1] if is_backwards else entries
+    in_order = entries[::-1] if is_backwards else entries
+    stated = (entry.at.timestamp() if entry.at else 0 for entry in in_order)
+    latest = accumulate(stated, max)
+    keys = [
+        entry.at.timestamp() if entry.at else so_far for entry, so_far in zip(in_order, latest, strict=True)
+    ]
+    return [entry for _, entry in sorted(zip(keys, in_order, strict=True), key=itemgetter(0))]
 
 
 def _as_history(entry: _Entry) -> Section:

@@ -18,6 +18,7 @@ State = Literal[
     "revoked",
     "rejected",
     "dismissed",
+    "missed",
     "abandoned",
     "superseded",
     "done",
@@ -29,7 +30,7 @@ ACTION_CLASSES: tuple[ActionClass, ...] = get_args(ActionClass)
 HIGH_RISK_CLASSES: frozenset[ActionClass] = frozenset(
     {"destructive", "external-send", "spend", "permission-changing"}
 )
-OPEN_STATES: frozenset[State] = frozenset({"held", "review", "stale", "unreadable"})
+OPEN_STATES: frozenset[State] = frozenset({"held", "review", "stale", "unreadable", "missed", "abandoned"})
 
 
 def action_class_named(name: str) -> ActionClass | None:

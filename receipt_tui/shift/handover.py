@@ -23,6 +23,9 @@ class Handover:
     live: Sequence[tuple[Decision, int | None]]
     """Approvals, with the uses that they have left."""
 
+    def missed(self) -> list[Row]:
+        return [row for row in self.open_rows if row.missed]
+
     def waits(self) -> list[float]:
         """From handoff to the first decision, in seconds."""
         first = {
@@ -36,9 +39,12 @@ class Handover:
 
     def markdown(self) -> Iterator[str]:
         yield f"# Handover, {clock(self.since)} to {clock(self.now)}"
-        yield from _section(
-            "Open", "Risk | State | Waited | Task | Title | Blocker | File", map(self._open, self.open_rows)
-        )
+        columns = "Risk | State | Waited | Project | Task | Title | Why | File"
+        needed = (row for row in self.open_rows if row.needs_you and not row.missed)
+        yield from _section("Open", columns, map(self._open, needed))
+        unverified = [row for row in self.open_rows if not row.needs_you]
+        for heading, rows in (("Missed", self.missed()), ("Unverified", unverified)):
+            yield from _section(heading, columns, map(self._open, rows)) if rows else ()
         yield from _section(
             "Still live",
             "Title | Approved by | Scope | Expires | Uses left",
@@ -57,15 +63,16 @@ class Handover:
         yield f"- Agents waiting now: {sum(row.waiting for row in self.open_rows)}"
 
     def _open(self, row: Row) -> list[object]:
-        left = f"agent waiting, {format_duration(row.deadline - self.now.timestamp())} left"
-        waited = format_duration(self.now.timestamp() - row.at)
+        now = self.now.timestamp()
+        waited = format_duration(now - row.at)
         return [
             row.risk,
             row.state,
             waited,
+            row.project,
             row.task_id,
             row.title,
-            left if row.waiting else row.reason,
+            row.reason_at(now),
             row.name,
         ]
 

@@ -4,6 +4,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from receipt_tui.gate import gate
+from receipt_tui.receipt.calls import Call, Request
+from tests.support.gating import approve, set_policy
+from tests.support.people import enrol
 from tests.support.processes import run, start, until
 from tests.support.receipts import write_card
 
@@ -53,6 +57,29 @@ def test_an_overdue_receipt_is_sent_once_more(inbox, server):
         "receipt-tui: 1 new",
         "receipt-tui: 1 overdue",
     ]
+
+
+def test_an_unverified_receipt_wakes_nobody(inbox, server):
+    (inbox / "a.md").write_text("# Tidy the docs\n\nStatus: in progress\n")
+    assert "Unverified" in run("list").stdout
+    assert run("notify", server.url, "--once", "--overdue", "0.001s").returncode == 0 and not server.messages
+
+
+def test_a_waiting_agent_is_announced_with_its_project_its_time_and_who_may_sign(store, signer, server):
+    enrol(store, signer, "second@example.com")
+    set_policy(store, "[[approval]]\npeople = 2\n")
+    request = Request("git push", "git push", "external-send", call=Call("Bash", project="/srv/shop"))
+    with gate.Waiter(store, request, 7_000) as waiter:
+        waiter.poll()
+        run("notify", server.url, "--once")
+        approve(store, signer, path := waiter.ticket.reference.path)
+        run("notify", server.url, "--once")
+        first, second = server.messages
+        assert "project shop · agent waiting, 1h left · 0 of 2" in first
+        assert "1 to countersign" in second
+        for said in (second.replace("＠", "@"), run("show", path).stdout, run("report").stdout):
+            assert "1 of 2, signed by oncall@example.com; second@example.com may sign" in said
+        assert "1 of 2" in run("list").stdout
 
 
 def test_what_failed_is_sent_again_and_the_url_is_neither_printed_nor_stored(store, inbox, server):

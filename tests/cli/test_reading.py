@@ -2,10 +2,11 @@ import json
 import os
 
 import pytest
+from rich.cells import cell_len
 
 from tests.support.needs import SHARED
 from tests.support.processes import run
-from tests.support.receipts import HELD_TEXT, write_card
+from tests.support.receipts import HELD_TEXT, write_card, write_native
 
 
 def listed(*arguments):
@@ -25,6 +26,51 @@ def test_list_needs_no_init_and_gives_the_open_queue_in_order(inbox):
     ]
     assert (rows[0]["task_id"], rows[0]["blocked"]) == ("OPS-7", True)
     assert [row["state"] for row in listed("--all")] == ["held", "unreadable", "done"]
+
+
+@pytest.fixture
+def split_inbox(inbox):
+    question = [{"text": "Should discounts stack?"}]
+    write_native(inbox, "quiet", day=1, intended=[], changed=[{"text": "a.py"}], project="/srv/blog")
+    more = {"project": "shop", "priority": "P1", "due": "2030-01-01T12:00:00+01:00"}
+    return write_native(inbox, "asks", intended=[], open_questions=question, **more)
+
+
+def test_list_and_show_say_what_needs_you_and_quote_why(split_inbox):
+    asks, quiet = listed()
+    expected = {"needs_you": True, "key_text": "Should discounts stack?", "project": "shop", "priority": "P1"}
+    for said in (asks, json.loads(run("show", split_inbox, "--json").stdout)):
+        assert said.items() >= {**expected, "due": "2030-01-01T11:00:00+00:00"}.items()
+        assert said["key_line"] in range(5, len(split_inbox.read_text().splitlines()))
+    assert quiet.items() >= {"needs_you": False, "project": "blog", "due": None}.items()
+    first, rest = run("list").stdout.split("Unverified (1)")
+    assert "Should discounts stack?" in first and "quiet" in rest
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("needs:you", "asks"),
+        ("-needs:you", "quiet"),
+        ("status:unverified", "quiet"),
+        ("project:Blog", "quiet"),
+    ],
+)
+def test_filters_by_need_and_project(split_inbox, query, title):
+    assert [row["title"] for row in listed("--filter", query)] == [title]
+
+
+def test_the_unverified_are_dismissed_together(split_inbox, signer):
+    assert len(json.loads(run("dismiss", "--unverified", "--json").stdout)) == 1
+    assert [row["title"] for row in listed()] == ["asks"]
+    assert run("dismiss").returncode == 2
+
+
+def test_list_aligns_wide_characters(inbox):
+    for number, title in enumerate(["plain", "データベースの移行", "配置" * 40, "cafe\u0301 🚀"]):
+        (inbox / f"{number}.txt").write_text(f"Task: OPS-{number} {title}\nBlocker: {title}\n")
+    rows = run("list").stdout.splitlines()[1:]
+    assert len(rows) == 4 and len({cell_len(row) for row in rows}) == 1
 
 
 def test_list_says_how_many_high_risk_receipts_a_filter_hides(inbox):

@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from receipt_tui.queue import row_table
+from receipt_tui.queue.snapshot import Snapshot
 from tests.support.rows import row, table_of
 
 
@@ -31,6 +32,30 @@ def test_order_is_risk_then_urgency_then_age():
     assert table_of(reversed(expected)).ordered == expected
 
 
+def test_what_needs_you_comes_first_and_a_priority_or_near_deadline_goes_before_age():
+    expected = [
+        row("held", "held", at=900),
+        row("P0", urgency=3, at=800),
+        row("due in an hour", due=13_600, at=700),
+        row("due tonight", due=50_000, at=1),
+        row("P1", urgency=2, at=600),
+        row("old", at=1),
+        row("due next week", due=600_000, at=2),
+        row("low priority", urgency=-1, at=0),
+        row("low risk", risk="low", at=0),
+        row("unverified", needs_you=False, urgency=3, at=0),
+        row("low and unverified", needs_you=False, risk="low"),
+        row("settled", "approved", risk="high", at=0),
+    ]
+    table = table_of(reversed(expected))
+    table.lapse(10_000)
+    assert [each.file for each in table.ordered] == [each.file for each in expected]
+    snapshot = Snapshot(table.ordered)
+    assert (snapshot.needs_you_count(), snapshot.unverified_count(), snapshot.open_count("low")) == (9, 2, 2)
+    table.lapse(590_000)
+    assert table.ordered[4].file == "due next week"
+
+
 def test_a_newer_receipt_supersedes_only_what_is_safe_to_hide():
     older = [
         row("review", task_id="A-1"),
@@ -47,12 +72,6 @@ def test_a_newer_receipt_supersedes_only_what_is_safe_to_hide():
         "other task": "review",
         "newest": "done",
     }
-
-
-def test_a_bare_number_is_not_one_task_across_projects():
-    rows = [row("a", task_id="3", title="Audio"), row("b", task_id="3", title="Billing", at=200)]
-    assert set(states(rows).values()) == {"review"}
-    assert states([*rows, row("c", task_id="3", title="Audio", at=300)])["a"] == "superseded"
 
 
 def test_a_failed_seam_stays_in_the_queue_whatever_follows():
@@ -88,6 +107,7 @@ changes = st.tuples(
             "trace_id": st.sampled_from(["", "t", "u"]),
             "step": st.none() | st.integers(0, 3),
             "at": st.integers(0, 4),
+            "needs_you": st.booleans(),
             "waiting": st.integers(0, 1),
         }
     ),

@@ -20,7 +20,7 @@ _CODES: dict[Severity, str] = {
     "review": """
         review-asked approval-asked status-unclear conflict doubtful-source no-undo no-checks
         claim-unbacked skip-unexplained blocker-under-finished approval-unbacked next-action-ships
-        outside-scope data-flow risk-understated limit-unchecked
+        outside-scope data-flow risk-understated limit-unchecked earlier-entry
     """,
     "advice": """
         failure-unmarked blocker-incomplete no-artifact no-location unpushed-unexplained no-rollback

@@ -19,7 +19,6 @@ from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.context import case_of_row
-from receipt_tui.queue.relations import task_family
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
@@ -83,7 +82,10 @@ class TimelinePage(Browser[Event]):
 
 def _same_task(row: Row, own: Row) -> bool:
     if own.task_id:
-        return row.task_id == own.task_id and task_family(row) == task_family(own)
+        # "3" or "#12" is a task only within its own project, so it takes the same title as well.
+        return row.task_id == own.task_id and bool(
+            own.task_id.strip("#0123456789.- ") or row.title == own.title
+        )
     return row.trace_id == own.trace_id if own.trace_id else row.title == own.title and not row.task_id
 
 

@@ -48,10 +48,7 @@ class FreeForm(Dialect):
 
     def current_and_earlier(self, nodes: list[Node], vocabulary: Vocabulary) -> tuple[list[Node], list[Node]]:
         """For a log that is wrapped in a key such as `entries`: its newest entry, and that task's earlier ones."""
-        log = next((node for node in nodes if node.kind == "list" and key_of(node.label) in _LOG_KEYS), None)
-        if not log or not log.children or not all(is_entry(entry, vocabulary) for entry in log.children):
-            return nodes, []
-        if len({child_text(entry, "task_id") or child_text(entry, "task") for entry in log.children}) > 1:
+        if not (log := wrapped_log(nodes, vocabulary)):
             return nodes, []
         return [node for node in nodes if node is not log] + log.children[-1].children, log.children[:-1]
 
@@ -70,6 +67,15 @@ _DIALECTS = (
 
 def dialect_of(labels: Labels) -> Dialect:
     return next(dialect for dialect in _DIALECTS if dialect.detects(labels))
+
+
+def wrapped_log(nodes: list[Node], vocabulary: Vocabulary) -> Node | None:
+    """The list under a key such as `entries`, if it holds the entries of one task."""
+    log = next((node for node in nodes if node.kind == "list" and key_of(node.label) in _LOG_KEYS), None)
+    if not log or not all(is_entry(entry, vocabulary) for entry in log.children):
+        return None
+    tasks = {child_text(entry, "task_id") or child_text(entry, "task") for entry in log.children}
+    return log if len(tasks) == 1 else None
 
 
 def _has_four_fields(labels: Labels) -> bool:

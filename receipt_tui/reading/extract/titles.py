@@ -9,8 +9,13 @@ from receipt_tui.reading.phrases.wording import is_nothing
 from receipt_tui.reading.syntax.outline import Node
 
 _LONGEST = 160
-_LEADING_ID = re.compile(r"(#\d+|[A-Za-z][A-Za-z\d]{0,15}[-_]\d[\w.-]*+)(?:[ :,–—-]++|$)")
-_TICKET = r"(?<![\w-])(?!UTF|SHA|ISO|GPT|UTC|GMT|RFC|AES)[A-Z]{2,10}-\d{1,8}(?:-\d{1,4})?(?![\w.-])"
+# Standards, algorithms and products whose names have the shape of a ticket.
+_NOT_A_TICKET = (
+    r"(?!(?i:utf|ucs|latin|windows|iso|iec|ieee|rfc|pep|ecma|wcag|fips|pkcs|sha|sha3|crc|aes|rsa|tls|ssl"
+    r"|http|ipv|oauth|base|x86|arm|utc|gmt|gpt|llama|claude|gemini|python|node|java|ubuntu|debian|covid)[-_]\d)"
+)
+_LEADING_ID = re.compile(rf"(#\d+|{_NOT_A_TICKET}[A-Za-z][A-Za-z\d]{{0,15}}[-_]\d[\w.-]*+)(?:[ :,–—-]++|$)")
+_TICKET = rf"(?<![\w-]){_NOT_A_TICKET}" + r"[A-Z]{2,10}-\d{1,8}(?:-\d{1,4})?(?![\w.-])"
 _COMMIT_SUBJECT = r"(?:feat|fix|chore|docs|refactor|perf|style|revert)(?:\([^()]{1,40}\))?!?: "
 _GENERIC_WORDS = """
     handoff hand off handover over session log worklog journal work report note entry summary status receipt agent

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
+from receipt_tui.receipt.dating import ASSUMED_UTC
+
 _MONTHS = [
     "jan ene",
     "feb fev fév",
@@ -117,7 +119,7 @@ def _day(date: re.Match[str]) -> datetime:
     year += 2000 if len(date["year"]) == 2 else 0
     if year < 1970:
         raise ValueError(year)
-    return datetime(year, month, day, tzinfo=UTC)
+    return datetime(year, month, day, tzinfo=ASSUMED_UTC)
 
 
 def _with_clock(day: datetime, rest: str) -> datetime:
@@ -139,7 +141,7 @@ def _with_clock(day: datetime, rest: str) -> datetime:
 def _zone(rest: str) -> tzinfo:
     zone = re.match(_ZONE, rest)
     if not zone:
-        return UTC
+        return ASSUMED_UTC
     if zone[1]:
         offset = timedelta(hours=int(zone[2]), minutes=int(zone[3] or 0))
         return timezone(offset if zone[1] == "+" else -offset)
@@ -149,4 +151,4 @@ def _zone(rest: str) -> tzinfo:
         return ZoneInfo(region)
     if zone[5] in _AMBIGUOUS_ZONES:
         raise AmbiguousTime(f"the zone {zone[5].upper()} has several meanings: give an offset such as +08:00")
-    return timezone(timedelta(hours=_ZONES.get(zone[5], 0)))
+    return timezone(timedelta(hours=_ZONES[zone[5]])) if zone[5] in _ZONES else ASSUMED_UTC
