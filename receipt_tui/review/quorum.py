@@ -58,4 +58,4 @@ def _most_in_agreement(approvals: list[Signed]) -> tuple[str, ...]:
     for approval in approvals:
         for action_id in [action.id for action in approval.scope.actions] or [""]:
             people[action_id][approval.decision.identity] = None
-    return tuple(max(people.values(), key=len) if people else ())
+    return max(map(tuple, people.values()), key=len, default=())
