@@ -20,6 +20,8 @@ from receipt_tui.receipt.limits import MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREA
 from receipt_tui.receipt.receipt import Model, Receipt, Section, Sourced
 from receipt_tui.receipt.terms import Syntax
 
+_MESSAGE_END = 10_000
+
 
 class LogEntry(NamedTuple):
     """One entry of a log, read as if it stood alone."""
@@ -52,6 +54,18 @@ def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> 
     vocabulary = vocabulary_with(labels)
     _check_size(text)
     return _Reader(syntax_of(name, text), basename(name), vocabulary).read(text)
+
+
+def read_message(text: str) -> Receipt:
+    """An agent's closing message, read as one piece of prose. Past a limit, only its two ends are read."""
+    reader = _Reader("text", "message", vocabulary_with({}))
+    try:
+        _check_size(text)
+        return reader.read_whole(text)
+    except Unreadable:
+        ends = (text[:_MESSAGE_END], text[-_MESSAGE_END:])
+        lines = [Node("prose", 1, text=line) for end in ends for line in end.splitlines()]
+        return assemble(lines, [], reader.file_name, reader.vocabulary)
 
 
 def _check_size(text: str) -> None:
@@ -107,6 +121,9 @@ class _Reader:
             LogEntry(receipt, *entry.piece, entry.at)
             for receipt, entry in zip(receipts, entries, strict=True)
         )
+
+    def read_whole(self, text: str) -> Receipt:
+        return self._receipt(self._outlines(text), [])
 
     def _outlines(self, text: str, first_line: int = 1) -> list[Node]:
         if not text.strip():

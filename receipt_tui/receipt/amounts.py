@@ -1,12 +1,55 @@
-"""Amounts, and whether one stays within a limit."""
+"""Amounts: finding money in words, and whether an amount stays within a limit."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput
 
-_SYMBOLS = {"€": "EUR", "£": "GBP", "$": "USD"}
+# ISO 4217, and the coins that agents are given wallets for.
+_CODES = """
+    AED AFN ALL AMD AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD CAD CDF CHF
+    CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL
+    HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD
+    MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG
+    QAR RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD
+    TWD TZS UAH UGX USD UYU UZS VED VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG BTC ETH USDC USDT
+"""
+_NAMES = {
+    "EUR": "€ euro euros",
+    "GBP": "£",
+    "USD": "$ US$ dollar dollars 美元",
+    "BRL": "R$ reais",
+    "CAD": "C$ CA$",
+    "AUD": "A$ AU$",
+    "MXN": "MX$",
+    "HKD": "HK$",
+    "NZD": "NZ$",
+    "SGD": "S$",
+    "INR": "₹ rupees",
+    "KRW": "₩ 원",
+    "RUB": "₽ руб рублей",
+    "JPY": "円 yen",
+    "CNY": "元 RMB yuan",
+    "PLN": "zł",
+    "TRY": "₺",
+    "UAH": "₴",
+    "NGN": "₦",
+    "ILS": "₪",
+    "¥": "¥ ￥",  # Yen or yuan, so it is compared only with itself.
+}
+_CURRENCIES = {code: code for code in _CODES.split()} | {
+    name.upper(): code for code, names in _NAMES.items() for name in names.split()
+}
+# Codes that are also words or names. They are money only in capitals, after the number: not `TOP 10`, `PHP 8`.
+_ALSO_WORDS = "ALL AMD BAM BOB BSD BTN COP CRC CUP GEL MAD MOP PEN PHP RON RUB SOS SSP SVC TOP TRY ETH"
+_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
+_SIGNS = "$€£¥￥₹₩₽₺₴₦₪"
+_BEFORE = rf"(?<![A-Za-z\d])(?:[A-Z]{{0,2}}[{_SIGNS}]|[A-Za-z]{{3,4}}) ?\Z"
+_AFTER = rf" ?(?:[{_SIGNS}円元원]|美元|[a-zA-Złа-я]{{2,7}}(?![a-zA-Z\d]))"
+_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
+_RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
 _AMOUNT = re.compile(r"([^\d\s.,+-]*) ?([0-9][0-9.,]{0,40}) ?([^\d.,+-]*)")
 # Each spelling with its thousands separator.
 _SPELLINGS = {
@@ -48,5 +91,42 @@ def exceeds(amount: str, limit: str) -> bool:
     return spent.value > allowed.value
 
 
+def money_in(text: str) -> list[str]:
+    """Each sum of money in `text`, as written but for the spaces between its digits."""
+    return [re.sub(r"(?<=\d)[ '’](?=\d)", "", text[start:end]) for start, end in _money_spans(text)]
+
+
+def recipient_in(text: str) -> str | None:
+    """The one address or id, such as `customer C-2291`, that `text` sends something to."""
+    named = set(re.findall(_ADDRESS, text)) if "@" in text else set()
+    if not named and " to " in text:
+        edges = [0, *(edge for span in _money_spans(text) for edge in span), len(text)]
+        without_money = "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        named = set(re.findall(_RECIPIENT, without_money))
+    return named.pop() if len(named) == 1 else None
+
+
+def _money_spans(text: str) -> Iterator[tuple[int, int]]:
+    taken = 0
+    for number in re.finditer(_NUMBER, text):
+        start, end = number.span()
+        before = re.compile(_BEFORE).search(text, max(start - 5, taken), start)
+        after = re.compile(_AFTER).match(text, end)
+        if before and _is_currency(before[0].strip(), leads=True) and not text[end : end + 1].isalpha():
+            yield before.start(), (taken := end)
+        elif after and _is_currency(after[0].strip(), leads=False) and not _is_in_a_name(text, start):
+            yield start, (taken := after.end())
+
+
+def _is_in_a_name(text: str, start: int) -> bool:
+    return start > 0 and text[start - 1].isascii() and (text[start - 1].isalnum() or text[start - 1] == "_")
+
+
+def _is_currency(written: str, *, leads: bool) -> bool:
+    if written.upper() in _ALSO_WORDS.split():
+        return written.isupper() and not leads
+    return written.upper() in _CURRENCIES
+
+
 def _unit(written: str) -> str:
-    return _SYMBOLS.get(written, written.upper())
+    return _CURRENCIES.get(written.upper(), written.upper())
