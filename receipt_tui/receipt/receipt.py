@@ -1,16 +1,22 @@
 """The one model that every dialect is read into. All of it is the producer's claim."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.dialect_traits import TRAITS, DialectName, Traits
-from receipt_tui.receipt.terms import ActionClass, Result
+from receipt_tui.receipt.facts import FactKind, Mood
+from receipt_tui.receipt.terms import ActionClass, Result, Risk
 
 NATIVE_VERSION = 1
 
 Progress = Literal["finished", "unfinished", "blocked", "failed", "awaiting-approval", "needs-review"]
+
+_T = TypeVar("_T")
+Noted = Annotated[_T, SkipJsonSchema(), Field(exclude=True)]
+"""What the reader makes of a field's words, for the rules. It is never written, shown or signed."""
 
 
 class Model(BaseModel):
@@ -24,6 +30,17 @@ class Sourced(Model):
 
 class Item(Sourced):
     text: str
+    implied_class: Noted[ActionClass | None] = None
+
+
+class Fact(Sourced):
+    """Something that the reader found in a sentence. Producers leave these out."""
+
+    kind: FactKind
+    text: str
+    action_class: ActionClass | None = None
+    mood: Mood | None = None
+    prominent: bool = Field(False, description="It stands in the title, the status or the summary.")
 
 
 class Section(Sourced):
@@ -39,6 +56,13 @@ class Evidence(Sourced):
     detail: str | None = Field(None, description="The result in the producer's words, or why it was skipped.")
     checked_by: str | None = None
     preexisting: bool | None = Field(None, description="Whether a failure was there before this work.")
+    is_boast: Noted[bool] = False
+    is_citation: Noted[bool] = False
+    lacks_reason: Noted[bool] = False
+
+    @property
+    def worded(self) -> str:
+        return f"{self.check}: {self.detail}" if self.detail and self.detail not in self.check else self.check
 
 
 class Rollback(Sourced):
@@ -66,6 +90,9 @@ class Action(Sourced):
     from_prose: bool | None = Field(
         None, description="The reader found it in a sentence. Producers leave it out."
     )
+    implied_class: Noted[ActionClass | None] = None
+    standing: Noted[Literal["waits", "never-ran"] | None] = None
+    times: Noted[int] = 1
 
 
 class ClaimedApproval(Sourced):
@@ -80,6 +107,10 @@ class ClaimedApproval(Sourced):
     destination: str | None = None
     amount: str | None = None
     link: str | None = None
+    uses: int | None = Field(None, description="How many times the action may be performed.")
+    implied_class: Noted[ActionClass | None] = None
+    standing: Noted[Literal["waits", "not-given"] | None] = None
+    is_for_each: Noted[bool] = False
 
 
 class NoteItem(Item):
@@ -166,6 +197,9 @@ class Receipt(Model):
         default_factory=list, description="What the reader could not tell from a blocker."
     )
     conflicts: list[Item] = Field(default_factory=list, description="What the reader found ambiguous.")
+    facts: list[Fact] = Field(default_factory=list)
+    declared_tier: Noted[Risk | None] = None
+    priority_tier: Noted[Risk | None] = None
     lines: dict[str, int] = Field(
         default_factory=dict, description="The line of each field that the file has, even a blank one."
     )
@@ -173,3 +207,6 @@ class Receipt(Model):
     @property
     def traits(self) -> Traits:
         return TRAITS[self.dialect]
+
+    def facts_of(self, kind: FactKind) -> list[Fact]:
+        return [fact for fact in self.facts if fact.kind == kind]

@@ -1,0 +1,24 @@
+"""The kinds of thing that the reader finds in a receipt's words, for the rules to judge."""
+
+from typing import Literal
+
+Mood = Literal["done", "planned", "forbidden", "negated", "hypothetical", "over", "described"]
+"""`over` is what held before a fix, and `described` what code or a process does."""
+
+FactKind = Literal[
+    "act",  # A high-risk act, done or planned.
+    "possible-act",  # The same without its target, such as "deployed".
+    "hint",  # Words of trouble or of a request, too weak to flag.
+    "irreversible",
+    "approved",  # It says that someone approved.
+    "status-approved",
+    "untouched",  # It says that nothing was written.
+    "boast",
+    "unreliable-source",
+    "names-decision",  # Of its blockers.
+    "names-person",
+    "amount-limit",  # Of its scope. The text is the amount.
+    "single-use",
+    "next-step-ships",
+    "due-clock",  # A deadline with no date. The text is the time of day, in ISO 8601.
+]
