@@ -24,6 +24,10 @@ class LedgerDamaged(StorageError):
     """The ledger can't be trusted, so nothing is allowed."""
 
 
+class OutOfTouch(StorageError):
+    """The fleet's database can't be reached just now."""
+
+
 class Busy(StorageError):
     """Another process keeps a lock that is needed."""
 

@@ -29,7 +29,9 @@ class Syncer(Protocol):
 
 
 def syncers(store: Store) -> Sequence[Syncer]:
-    return []
+    from receipt_tui.adapters.fleet_sync import FleetSyncer
+
+    return [FleetSyncer(store)] if store.fleet else []
 
 
 @contextmanager

@@ -47,7 +47,8 @@ def demo_command() -> None:
     from receipt_tui.console.launch import open_console
 
     require_terminal()
-    os.environ.pop("RECEIPT_TUI_KEY", None)
+    for name in ("RECEIPT_TUI_KEY", "RECEIPT_TUI_DATABASE"):
+        os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(prefix="receipt-tui-demo-") as folder:
         sandbox = Path(folder)
         # A wheel carries the samples; a checkout has them as its inbox.

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
-from receipt_tui.cli.options import class_option, duration_option, json_option, pass_store
+from receipt_tui.cli.options import class_option, duration_option, json_option, pass_store_as_it_is
 from receipt_tui.cli.output import emit, emit_json, short_path
 from receipt_tui.errors import Changed, Denied
 from receipt_tui.gate import gate
@@ -36,7 +36,7 @@ def _attempt_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command(epilog="Example: receipt-tui verify inbox/refund.txt --amount '18.00 EUR'")
 @_attempt_options
-@pass_store
+@pass_store_as_it_is
 def verify_command(store: Store, file: str, digest: str | None, as_json: bool, **attempt: str | None) -> None:
     """Exit 0 only while a signed approval covers the receipt. Uses nothing up."""
     try:
@@ -61,7 +61,7 @@ def verify_command(store: Store, file: str, digest: str | None, as_json: bool, *
     "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
 )
 @json_option
-@pass_store
+@pass_store_as_it_is
 def hold_command(store: Store, action_class: ActionClass | None, as_json: bool, **request: Any) -> None:
     """Write a held receipt and print its path."""
     ticket = gate.hold(store, Request(action_class=action_class, **request))
@@ -75,7 +75,7 @@ def hold_command(store: Store, action_class: ActionClass | None, as_json: bool, 
 @click.command(epilog='Example: receipt-tui wait "$receipt" --timeout 30m && ./refund.sh')
 @_attempt_options
 @duration_option("--timeout", default="10m", help="How long to wait.")
-@pass_store
+@pass_store_as_it_is
 def wait_command(
     store: Store, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: str | None
 ) -> None:

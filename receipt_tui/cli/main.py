@@ -39,6 +39,7 @@ COMMANDS = {
     "sync": "sync",
     "init": "signers",
     "signers": "signers",
+    "fleet": "fleet",
     "demo": "demo",
     "doctor": "doctor",
     "completion": "completion",

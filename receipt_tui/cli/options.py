@@ -58,7 +58,27 @@ def require_terminal() -> None:
 
 
 def pass_store(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `--inbox`, and passes the store as the first argument."""
+    """Adds `--inbox`, and passes the store as the first argument. In a fleet, it is first brought in step."""
+
+    @pass_store_as_it_is
+    @functools.wraps(command)
+    def in_step(store: Store, /, **options: Any) -> None:
+        catch_up(store)
+        command(store, **options)
+
+    return in_step
+
+
+def catch_up(store: Store) -> None:
+    if store.database:
+        from receipt_tui.cli.output import say
+        from receipt_tui.review.in_step import bring_in_step
+
+        say(*(f"receipt-tui: {fault}" for fault in bring_in_step(store)))
+
+
+def pass_store_as_it_is(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command that needs no database, or that deals with it in its own way."""
 
     @inbox_option
     @click.pass_obj

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from receipt_tui.cli.options import json_option, pass_store
+from receipt_tui.cli.options import json_option, pass_store, pass_store_as_it_is
 from receipt_tui.cli.output import emit, emit_json, say
 from receipt_tui.cli.unlocking import ask_passphrase, unlocked_signer
 from receipt_tui.errors import Refused
@@ -23,10 +23,13 @@ from receipt_tui.trust.roster import require_plain_name
     help="An OpenSSH private key, or the .pub file of one in ssh-agent. Default: make one.",
 )
 @json_option
-@pass_store
+@pass_store_as_it_is
 def init_command(store: Store, identity: str, key: Path | None, as_json: bool) -> None:
     """Set up the operator. The first one is enrolled as an administrator."""
     store.require_writable()
+    if store.database and not store.membership:
+        store = store.alone()  # `fleet init` will move this signer in.
+    store.feed.catch_up()
     require_plain_name(identity)
     operators.require_no_operator(store)
     passphrase = None

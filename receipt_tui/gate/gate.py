@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
 
-from receipt_tui.errors import Changed, Denied, ReceiptError, Rejected, TimedOut
-from receipt_tui.gate.holding import Ticket, hold, require_as_held, retry_key
+from receipt_tui.errors import Changed, Denied, OutOfTouch, ReceiptError, Rejected, TimedOut
+from receipt_tui.gate import holding
+from receipt_tui.gate.holding import Ticket, require_as_held, retry_key
 from receipt_tui.gate.permits import (
     Coverage,
     Permit,
@@ -25,6 +27,7 @@ from receipt_tui.gate.permits import (
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.review.documents import Reference, document_holding
 from receipt_tui.review.histories import Histories
+from receipt_tui.review.in_step import send
 from receipt_tui.storage.entries import STANDING_KEY, TEAM_CHAINS, Chain, NewEntry, Versions, new_id
 from receipt_tui.storage.files import stamp_of
 from receipt_tui.storage.interfaces import Listener
@@ -69,6 +72,8 @@ class Waiter:
         self._key = retry_key(store, self._request) if self._request else None
         self._ends = time.monotonic() + timeout
         self._hold_id: str | None = None
+        # The same for each try, so that a use whose answer never came back is not spent again.
+        self._use_id = new_id()
         self._listener: Listener | None = None
         self._last_look: object = None
         self.ticket = None if isinstance(subject, Request) else subject
@@ -84,12 +89,13 @@ class Waiter:
         """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
         permit = self._look(self._spend)
         if permit:
+            self._use_id = new_id()
             self.close("covered" if permit.standing else None)
         return permit
 
     def _spend(self, coverage: Coverage) -> Permit | None:
         hold_id = None if coverage.standing else self._hold_id
-        return spend(self._store.ledger, self._store.clock.now(), coverage, hold_id, self._key)
+        return spend(self._store.ledger, self._store.clock.now(), coverage, hold_id, self._key, self._use_id)
 
     def wait(self) -> Permit:
         """Blocks until a use is spent. Raises `Rejected`, `Changed`, `TimedOut` or another `ReceiptError`."""
@@ -140,9 +146,12 @@ class Waiter:
     def _look(self, take: Callable[[Coverage], T | None]) -> T | None:
         """Reads and judges with no lock held. `take` returns None when it lost a race for the ledger."""
         try:
+            if not self._listener:
+                self._start()
             while True:
                 if self._listener and time.monotonic() >= self._ends:
-                    raise TimedOut(f"nobody decided on {self._pinned.reference} in time")
+                    trouble = self._store.fleet and self._store.fleet.trouble
+                    raise TimedOut(trouble or f"nobody decided on {self._pinned.reference} in time")
                 seen = self._store.ledger.versions(*self._chains())
                 if self._nothing_new(seen):
                     return None
@@ -157,6 +166,17 @@ class Waiter:
         except Denied as denial:
             self.close(_RELEASES.get(type(denial), "gave up"))
             raise
+        except OutOfTouch:
+            if not self._hold_id:
+                raise
+            self._last_look = None
+            return None  # An agent that waits goes on waiting.
+
+    def _start(self) -> None:
+        self._store.feed.catch_up()
+        fleet = self._store.fleet
+        if fleet and self.ticket and (theirs := fleet.ledger.places.mirrored(self.ticket.reference.location)):
+            raise Denied(f"it is a receipt of {theirs.agent}'s, and only that login's gate can wait on it")
 
     def close(self, why: str | None = "gave up") -> None:
         hold_id, listener, self._hold_id, self._listener = self._hold_id, self._listener, None, None
@@ -172,6 +192,10 @@ class Waiter:
                 )
         if listener:
             listener.close()
+        if self._store.fleet and self.ticket:  # Nobody else can write a decision into a file on this machine.
+            from receipt_tui.review.write_back import repair
+
+            repair(self._store, [self.ticket.reference.path])
 
     @property
     def _pinned(self) -> Ticket:
@@ -207,12 +231,15 @@ class Waiter:
     def _coverage(self, seen: Versions) -> Coverage | None:
         request, key = self._request, self._key
         replayable = request and request.call and request.call.call_id
-        if key and replayable and self._store.ledger.last_keyed(key, "use"):
+        earlier_use = key and replayable and self._store.ledger.last_keyed(key, "use")
+        if earlier_use and earlier_use.id != self._use_id:
             raise Denied("this very call has already been let through once")
         if self.ticket:
             require_as_held(self.ticket)
             with suppress(Undecided):
-                approvals = covering_now(self._store, pinned_history(self._store, self.ticket), self._attempt)
+                history = pinned_history(self._store, self.ticket)
+                others = tuple(use for use in history.uses if use.id != self._use_id)
+                approvals = covering_now(self._store, replace(history, uses=others), self._attempt)
                 return Coverage(self.ticket, self._attempt, approvals, seen)
         return standing_coverage(self._store, request, seen) if request else None
 
@@ -239,7 +266,7 @@ class Waiter:
 
     def _announce(self, seen: Versions) -> bool:
         """Records that an agent waits. False when another try of the same call wrote its receipt first."""
-        written = hold(self._store, self._request) if self._request and not self.ticket else None
+        written = holding.hold(self._store, self._request) if self._request and not self.ticket else None
         (reference, digest), now = written or self._pinned, self._store.clock.now()
         deadline = now + timedelta(seconds=self._ends - time.monotonic())
         record = Hold(id=new_id(), at=now, deadline=deadline, live_call=self._request is not None)
@@ -251,6 +278,7 @@ class Waiter:
             reference.path.unlink(missing_ok=True)
             return False
         self.ticket, self._hold_id = Ticket(reference, digest), record.id
+        send(self._store, reference.path)
         return True
 
 
@@ -258,6 +286,13 @@ def _stamp_or_none(file: Path) -> int | None:
     with suppress(OSError):
         return stamp_of(file.lstat())
     return None
+
+
+def hold(store: Store, request: Request) -> Ticket:
+    """Writes the request down as a held receipt, for `wait` to take up."""
+    ticket = holding.hold(store, request)
+    send(store, ticket.reference.path)
+    return ticket
 
 
 def wait(store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:

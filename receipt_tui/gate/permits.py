@@ -59,6 +59,7 @@ def pin(store: Store, name: str | Path) -> Ticket:
 
 def verify(store: Store, ticket: Ticket, attempt: Attempt) -> list[Signed]:
     """The approvals that cover the attempt, or `Denied`. Uses nothing up."""
+    store.feed.catch_up()
     history = pinned_history(store, ticket)
     if not history.decisions and any(
         entry.kind == "decision" for entry in store.ledger.at(ticket.reference.location)
@@ -74,7 +75,7 @@ def pinned_history(store: Store, ticket: Ticket) -> History:
     document = document_holding(store, ticket.reference.path, ticket.digest)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
-    return Histories(store).of(ticket.digest, document.read_as)
+    return Histories(store).of(ticket.digest, document.read_as, document.path)
 
 
 def covering_now(store: Store, history: History, attempt: Attempt) -> list[Signed]:
@@ -96,12 +97,12 @@ class Coverage(NamedTuple):
 
 
 def spend(
-    ledger: Ledger, now: datetime, coverage: Coverage, hold_id: str | None, key: str | None
+    ledger: Ledger, now: datetime, coverage: Coverage, hold_id: str | None, key: str | None, use_id: str
 ) -> Permit | None:
     """None when the ledger has moved on or an approval has expired. The caller must then judge again."""
     decisions = tuple(approval.decision for approval in coverage.approvals)
     use = Use(
-        id=new_id(),
+        id=use_id,
         at=now,
         decision_ids=[decision.id for decision in decisions],
         hold_id=hold_id,

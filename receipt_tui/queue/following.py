@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from receipt_tui.errors import ReceiptError, StorageError
 from receipt_tui.queue.queue import Queue
 from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.review.in_step import write_back_some
 from receipt_tui.storage.entries import new_id
 from receipt_tui.storage.inbox.scan import counts_as_receipt
 from receipt_tui.storage.inbox.watch import Watch
@@ -92,6 +93,8 @@ class Follower:
             self._announce()
         queue.read_now(self._hinted_files())
         queue.follow_ledger()
+        if self._store.fleet:
+            write_back_some(self._store)
         queue.look_in_on_agents()
         if scanned := time.monotonic() >= self._next_scan():
             self._scan()
@@ -108,6 +111,7 @@ class Follower:
             self._saved_at = time.monotonic()
 
     def _announce(self, error: str | None = None) -> None:
+        error = error or (self._store.fleet.trouble if self._store.fleet else None)
         summary = self._queue.summary(), error
         if summary != self._published:
             self._published, self._published_at = summary, time.monotonic()

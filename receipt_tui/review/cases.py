@@ -46,6 +46,12 @@ class Case:
     document: Document | None = None
 
     @property
+    def sender(self) -> str | None:
+        """The login of another machine that sent exactly this file, as the fleet's database vouches."""
+        fleet = self.document and self.document.store.fleet
+        return fleet.mirror.sender_of(self.path, self.document.digest) if fleet and self.document else None
+
+    @property
     def path(self) -> Path:
         return self.reference.path
 
@@ -148,7 +154,7 @@ def recall_case(store: Store, signed: Signed) -> Case:
     file, part = reference_at(decision.location)
     histories = Histories(store)
     case = cases_from(store, Path(file), content, histories, 0, decision.decided_at.timestamp())[0]
-    history = histories.of(decision.digest)
+    history = histories.of(decision.digest, at=decision.location)
     state = settled_state(history, store.clock.now()) or case.state
     reference = Reference(Path(file), part if part > 1 else 0)
     return replace(
@@ -173,7 +179,7 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     readings, digest = document.readings, document.digests[index]
     part, several = readings.parts[index], len(readings.parts) > 1
     reference = Reference(document.path, index + 1 if several else 0)
-    history = histories.of(digest, document.read_as)
+    history = histories.of(digest, document.read_as, document.path)
     earlier = _earlier(histories, document.store, reference, digest, document.copies)
     if several:  # A task's number changes when an entry is put above it.
         earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
@@ -269,7 +275,7 @@ def _unreadable(
     # With the path in the digest, dismissing one empty file doesn't hide the next.
     content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
     digest = sha256(content)
-    history = histories.of(digest)
+    history = histories.of(digest, at=path)
     problem = Problem("unreadable", "error", str(error))
     return Case(
         Reference(path),

@@ -107,7 +107,7 @@ def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
 
 def revoke(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
     """Withdraws the live approvals, those of the file's earlier versions too."""
-    if _outstanding(Histories(store).of(case.digest), store.clock.now()):
+    if _outstanding(Histories(store).of(case.digest, at=case.path), store.clock.now()):
         return _record(store, signer, case, _draft(store.clock, signer, case, "revoked", note))
     if earlier := _revoke_earlier(store, signer, case, note):
         return earlier[-1]
@@ -142,6 +142,8 @@ def _draft(
 
 def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
     store.require_writable()
+    store.feed.catch_up()
+    decision = _placed(store, case, decision)
     statement = decision.as_json()
     signature = signer.key.sign(statement)
     key = STANDING_KEY if decision.scope and decision.scope.standing else None
@@ -165,11 +167,19 @@ def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Rec
     else:
         copy = copy_of_decision(decision, statement, signature)
         ledger_only = add_with_copy(store, case.path, new, copy, add)
-    notices = _notices(Histories(store).of(case.digest), case, decision, store.clock.now())
+    notices = _notices(Histories(store).of(case.digest, at=case.path), case, decision, store.clock.now())
     notices += [
         "the approval of an earlier version is revoked" for _ in _revoke_earlier(store, signer, case, None)
     ]
     return Recorded(decision, ledger_only, tuple(notices))
+
+
+def _placed(store: Store, case: Case, decision: Decision) -> Decision:
+    """With what keeps it from counting in another ledger, for another agent, or after a later rejection."""
+    histories, (agent, path) = Histories(store), store.ledger.address_of(decision.location)
+    follows, rules = store.ledger.last_about(case.digest, decision.location), histories.published_rules
+    place = {"ledger": histories.identity.name, "agent": agent, "path": path}
+    return decision.model_copy(update=place | {"follows": follows, "rules": rules and rules.id})
 
 
 def _judge_and_add(store: Store, case: Case, decision: Decision, new: NewEntry) -> LedgerEntry:
@@ -182,7 +192,7 @@ def _judge_and_add(store: Store, case: Case, decision: Decision, new: NewEntry) 
         seen, histories = store.ledger.versions(*chains), Histories(store)
         _require_authority(histories, decision, signing_key(new.body, new.signature or ""))
         if not says_no:
-            _require_no_rival(histories.of(case.digest), case, decision, store.clock.now())
+            _require_no_rival(histories.of(case.digest, at=case.path), case, decision, store.clock.now())
         if entry := store.ledger.add_if_unchanged(new, seen):
             return entry
 
@@ -192,6 +202,11 @@ def _require_authority(histories: Histories, decision: Decision, signed_with: st
     if not member or not member.active or member.identity != decision.identity:
         raise Refused(f"{decision.identity} is not an enrolled signer with this key")
     if decision.verdict == "approved":
+        if histories.unpublished_rules:
+            raise Refused(
+                "this home's policy.toml has approval rules that the fleet's gates don't know: an administrator "
+                "publishes them with `receipt-tui fleet rules --publish`, or you take them out of the file"
+            )
         needed = requirement(histories.rules, decision.risk, decision.classes)
         if objection := needed.objection(decision, member.roles):
             raise Refused(objection)
@@ -249,7 +264,7 @@ def _revoke_earlier(store: Store, signer: Signer, case: Case, note: str | None) 
     recorded, now = [], store.clock.now()
     unexpired = (each.decision for each in case.earlier if (each.decision.expires_at or now) > now)
     for digest in dict.fromkeys(decision.digest for decision in unexpired):
-        if outstanding := _outstanding(Histories(store).of(digest), now):
+        if outstanding := _outstanding(Histories(store).of(digest, at=case.path), now):
             then = recall_case(store, outstanding[-1])
             revocation = _draft(store.clock, signer, then, "revoked", note or "the receipt has changed since")
             recorded.append(_record(store, signer, then, revocation))

@@ -1,17 +1,19 @@
 """Ledger entries as checked records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.terms import Syntax
-from receipt_tui.storage.entries import RESTORE_KEY, LedgerEntry
+from receipt_tui.storage.entries import RESTORE_KEY, RULES_KEY, Identity, LedgerEntry
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.authority import ApprovalRule, parse_approval_rules
-from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Use
+from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Remark, RulesChange, Use
 from receipt_tui.trust.history import History, Signed
-from receipt_tui.trust.roster import Roster
+from receipt_tui.trust.roster import Member, Roster
 
 R = TypeVar("R", bound=Record)
 
@@ -34,7 +36,29 @@ class Histories:
         return mark.seq if mark else 0
 
     @cached_property
+    def identity(self) -> Identity:
+        return self._store.ledger.identity()
+
+    @cached_property
     def rules(self) -> tuple[ApprovalRule, ...]:
+        return (*self._fleet_rules, *self.unpublished_rules) if self._store.database else self._own_rules
+
+    @property
+    def unpublished_rules(self) -> list[ApprovalRule]:
+        """Those of this home that the fleet's other gates don't know."""
+        return [rule for rule in self._own_rules if self._store.database and rule not in self._fleet_rules]
+
+    @cached_property
+    def published_rules(self) -> RulesChange | None:
+        entry = self._store.ledger.last_keyed(RULES_KEY, "rules")
+        return self.record(RulesChange, entry) if entry else None
+
+    @cached_property
+    def _fleet_rules(self) -> tuple[ApprovalRule, ...]:
+        return parse_approval_rules(self.published_rules.approval if self.published_rules else [])
+
+    @cached_property
+    def _own_rules(self) -> tuple[ApprovalRule, ...]:
         table = self._store.policy_table()
         try:
             # A misspelt heading must not pass for "no rules".
@@ -44,8 +68,9 @@ class Histories:
         except BadInput as error:
             raise BadInput(f"{self._store.policy_file}: {error}") from None
 
-    def of(self, digest: str, read_as: Syntax | None = None) -> History:
-        entries = self._store.ledger.about(digest)
+    def of(self, digest: str, read_as: Syntax | None = None, at: str | Path | None = None) -> History:
+        """`at` is where the receipt lies, which in a fleet tells whose it is. The default is this machine's."""
+        entries = self._store.ledger.about(digest, str(at) if at else None)
         if not entries:
             return History(self.rules)
         holds = self._records(Hold, "hold", entries)
@@ -58,7 +83,7 @@ class Histories:
             and self._store.clock.now() < hold.deadline
             and self._store.wake_ups.is_listening(digest, hold.id)
         )
-        decisions = tuple(self.signed(entry) for entry in entries if entry.kind == "decision")
+        decisions = tuple(self._decisions(entries, at))
         outcomes = self._records(Outcome, "outcome", entries)
         return History(
             self.rules,
@@ -70,15 +95,59 @@ class Histories:
             tuple(waiting),
             read_as,
             self._restored_seq,
+            damaged_seq=max((entry.seq for entry in entries if entry.kind == "fault"), default=0),
+            remarks=tuple(self._remarks(entries)),
         )
 
+    def _decisions(self, entries: Sequence[LedgerEntry], at: str | Path | None) -> Iterator[Signed]:
+        # An approval may follow the last "no" or anything after it. One that follows less came from elsewhere.
+        may_follow: set[str | None] = {None}
+        for entry in entries:
+            if entry.kind == "decision":
+                signed = self.signed(entry)
+                if entry.seq > self.identity.inherited:
+                    signed = replace(signed, misplaced=self._misplacement(signed.decision, may_follow, at))
+                if signed.decision.verdict != "approved":
+                    may_follow = set()
+                yield signed
+            may_follow.add(entry.id)
+
+    def _misplacement(
+        self, decision: Decision, may_follow: set[str | None], at: str | Path | None
+    ) -> str | None:
+        ledger, name = self._store.ledger, self.identity.name
+        if decision.ledger != name:
+            if (decision.ledger or "").partition("/")[0] == name.partition("/")[0]:
+                return "the database has failed over or been restored since the approval, which may have been used"
+            return "the approval was not given in this ledger, or is from before it was restored"
+        if decision.agent != ledger.address_of(str(at or self._store.inbox / "own"))[0]:
+            return f"the approval was given to {decision.agent}"
+        if decision.follows not in may_follow:
+            return "the approval is not where it was signed: an entry before it is missing, or it was copied"
+        if decision.rules and not ledger.with_ids([decision.rules]):
+            return "the approval rules under which it was given are missing from the ledger"
+        return None
+
+    def _remarks(self, entries: Iterable[LedgerEntry]) -> Iterator[Remark]:
+        for entry in (entry for entry in entries if entry.kind == "remark"):
+            if self._signer_of(remark := self.record(Remark, entry), entry):
+                yield remark
+
     def signed(self, entry: LedgerEntry) -> Signed:
+        decision = self.record(Decision, entry)
+        return Signed(
+            decision, entry.seq, entry.body, entry.signature or "", self._signer_of(decision, entry)
+        )
+
+    def _signer_of(self, record: Decision | Remark, entry: LedgerEntry) -> Member | None:
         from receipt_tui.trust.signatures import signing_key
 
-        decision = self.record(Decision, entry)
         signer = self.roster.holder_of(signing_key(entry.body, entry.signature or ""), entry.seq)
-        genuine = signer and signer.identity == decision.identity and decision.digest == entry.digest
-        return Signed(decision, entry.seq, entry.body, entry.signature or "", signer if genuine else None)
+        return (
+            signer
+            if signer and signer.identity == record.identity and record.digest == entry.digest
+            else None
+        )
 
     def record(self, model: type[R], entry: LedgerEntry) -> R:
         try:
@@ -87,6 +156,8 @@ class Histories:
             raise self._store.ledger.damaged(f"entry {entry.seq} is not a {entry.kind} record") from None
         if record.id != entry.id:
             raise self._store.ledger.damaged(f"entry {entry.seq} repeats another record")
+        if isinstance(record, Decision) and entry.location:
+            record.location = entry.location
         return record
 
     def _records(self, model: type[R], kind: str, entries: Iterable[LedgerEntry]) -> tuple[R, ...]:

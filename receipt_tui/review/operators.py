@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Literal
 
 from receipt_tui.errors import BadInput, Conflict, Refused
+from receipt_tui.review.histories import Histories
 from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
 from receipt_tui.storage.allowed_signers import read_roster, write_allowed_signers
-from receipt_tui.storage.entries import SIGNERS_KEY, TEAM_CHAINS, NewEntry, new_id
+from receipt_tui.storage.entries import RULES_KEY, SIGNERS_KEY, TEAM_CHAINS, NewEntry, new_id
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
 from receipt_tui.trust import keys
-from receipt_tui.trust.decisions import SignerChange
+from receipt_tui.trust.decisions import RulesChange, SignerChange
 from receipt_tui.trust.roster import ADMIN, Member, Roster, require_plain_name
 from receipt_tui.trust.signatures import signing_key
 
@@ -151,6 +152,26 @@ def remove_signer(store: Store, admin: Signer, identity: str, key_fingerprint: s
         _change(store, admin, "remove", identity, key, [])
 
 
+def publish_rules(store: Store, admin: Signer) -> None:
+    """Makes the approval rules of this home's policy.toml those of every gate in its fleet."""
+    store.require_writable()
+    assert store.fleet
+    seen, histories = store.ledger.versions(*TEAM_CHAINS), Histories(store)
+    histories.roster.require_administrator(admin.identity, admin.key.public_key)
+    record = RulesChange(
+        id=new_id(),
+        approval=store.policy_table().get("approval", []) if histories.rules else [],
+        identity=admin.identity,
+        at=store.clock.now(),
+        follows=histories.published_rules.id if histories.published_rules else None,
+        fleet=store.fleet.membership.fleet,
+    )
+    statement = record.as_json()
+    entry = NewEntry(record.id, "rules", statement, key=RULES_KEY, signature=admin.key.sign(statement))
+    if not store.ledger.add_if_unchanged(entry, seen):
+        raise Conflict("the signers or the rules changed meanwhile: look at them and try again")
+
+
 def _change(
     store: Store, admin: Signer, change: Literal["add", "remove"], identity: str, key: str, roles: list[str]
 ) -> None:
@@ -164,6 +185,7 @@ def _change(
         identity=admin.identity,
         at=store.clock.now(),
         follows=_roster(store).last_change,
+        fleet=store.fleet.membership.fleet if store.fleet else None,
     )
     statement = record.as_json()
     signature = admin.key.sign(statement)

@@ -62,7 +62,7 @@ def decision_with_id(store: Store, id: str) -> Past | None:
 
 
 def _past(histories: Histories, entry: LedgerEntry) -> Past:
-    history = histories.of(entry.digest or "")
+    history = histories.of(entry.digest or "", at=entry.location)
     return Past(next(each for each in history.decisions if each.seq == entry.seq), history)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -54,9 +54,9 @@ def _with_span(store: Store, path: Path, new: NewEntry, copy: Copy) -> NewEntry:
     return new._replace(span=span, copy_to=path)
 
 
-def repair(store: Store) -> None:
-    """Make the copies that a crash, a full disk or a read-only file left owed."""
-    for path in () if store.read_only else store.owed.owing():
+def repair(store: Store, files: Iterable[Path] | None = None) -> None:
+    """Makes the copies that are owed: of decisions made elsewhere, or after a crash or a full disk."""
+    for path in () if store.read_only else store.owed.owing() if files is None else files:
         with suppress(ReceiptError), locked(lock_for(store.home, path), 0):
             _make_owed_copies(store, path)
 

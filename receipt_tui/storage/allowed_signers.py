@@ -15,12 +15,17 @@ from receipt_tui.trust.roster import Member, Roster
 from receipt_tui.trust.signatures import NAMESPACE, signing_key
 
 
-def read_roster(ledger: Ledger, file: Path) -> Roster:
-    """A key counts only while it is in both places, so editing the file can shut someone out but not let them in."""
+def enrolled(ledger: Ledger) -> Roster:
+    """By the ledger alone."""
     try:
-        roster = _replay(tuple(ledger.keyed(SIGNERS_KEY)))
+        return _replay(tuple(ledger.keyed(SIGNERS_KEY)))
     except (Refused, ValueError):
         raise ledger.damaged("a change of signers is not signed by an administrator") from None
+
+
+def read_roster(ledger: Ledger, file: Path) -> Roster:
+    """A key counts only while it is in both places, so editing the file can shut someone out but not let them in."""
+    roster = enrolled(ledger)
     in_force = [line for line in _without_comments(_lines_in(file)) if "valid-before=" not in line]
     return roster.limited_to({word for line in in_force for word in line.split()})
 

@@ -8,9 +8,25 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-Kind = Literal["decision", "signer", "hold", "release", "use", "outcome", "call", "archive", "restore"]
-JUDGED_KINDS = ("decision", "signer", "use")
+Kind = Literal[
+    "decision",
+    "signer",
+    "rules",
+    "remark",
+    "hold",
+    "release",
+    "use",
+    "outcome",
+    "call",
+    "archive",
+    "restore",
+    # Only a fleet's replica has these: a row that failed its checks, and an agent that is in touch again.
+    "fault",
+    "back",
+]
+JUDGED_KINDS = ("decision", "signer", "rules", "use")
 """These grant or spend something, so they are added only by compare-and-swap."""
+RULES_KEY = "rules"
 SIGNERS_KEY = "signers"
 STANDING_KEY = "standing"
 RESTORE_KEY = "restore"
@@ -65,8 +81,15 @@ class Chain(NamedTuple):
 Versions = Mapping[Chain, int]
 """How far each chain had got when it was read. 0 is an empty chain."""
 
-TEAM_CHAINS = (Chain("key", SIGNERS_KEY), Chain("key", RESTORE_KEY))
+TEAM_CHAINS = (Chain("key", SIGNERS_KEY), Chain("key", RULES_KEY), Chain("key", RESTORE_KEY))
 """A new entry on one of these can void any approval."""
+
+
+class Identity(NamedTuple):
+    name: str
+    """What a decision must name to count here."""
+    inherited: int
+    """The entries up to this one came from format 1, or from a fleet's founding home, and can't name it."""
 
 
 class Head(NamedTuple):
@@ -79,6 +102,11 @@ class Head(NamedTuple):
 
 def new_id() -> str:
     return f"rt-{os.urandom(12).hex()}"
+
+
+def require_unjudged(new: NewEntry) -> None:
+    if new.kind in JUDGED_KINDS:
+        raise ValueError(f"a {new.kind} is added only by add_if_unchanged")
 
 
 def plain_entry(

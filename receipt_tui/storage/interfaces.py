@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from receipt_tui.errors import LedgerDamaged
-from receipt_tui.storage.entries import Chain, Head, Kind, LedgerEntry, NewEntry, Versions
+from receipt_tui.storage.entries import Chain, Head, Identity, Kind, LedgerEntry, NewEntry, Versions
 
 
 class Clock(Protocol):
@@ -32,7 +32,16 @@ class Ledger(Protocol):
     def note(self, new: NewEntry) -> LedgerEntry:
         """Adds a fact that grants and spends nothing. It refuses `JUDGED_KINDS`."""
 
-    def about(self, digest: str) -> list[LedgerEntry]: ...
+    def identity(self) -> Identity: ...
+
+    def address_of(self, location: str) -> tuple[str | None, str]:
+        """The agent whose receipt lies there, if this is a fleet, and its path within that agent's inbox."""
+
+    def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
+        """In a fleet, agents' identical files have histories of their own. The default is this machine's."""
+
+    def last_about(self, digest: str, location: str) -> str | None:
+        """The id of the latest of those entries that every machine can see."""
 
     def keyed(self, key: str) -> list[LedgerEntry]: ...
 
@@ -57,6 +66,9 @@ class Ledger(Protocol):
 
 class Feed(Protocol):
     """Following the ledger as it grows."""
+
+    def catch_up(self) -> None:
+        """Takes in what other machines have added. Raises `OutOfTouch`."""
 
     def head(self) -> Head: ...
 
@@ -86,6 +98,12 @@ class Upkeep(Protocol):
 
     def structural_faults(self) -> list[str]:
         """What the database itself finds wrong."""
+
+    def checkpoint(self) -> Head:
+        """A head to keep somewhere safe. In a fleet it holds on every operator's machine."""
+
+    def passed(self, checkpoint: Head) -> bool:
+        """Whether everything up to the checkpoint is still there, unchanged."""
 
     def back_up(self, folder: Path) -> None:
         """The copy ends in a mark that voids its approvals, since it can't know what became of them."""

@@ -23,6 +23,12 @@ class Settings:
     theme: str | None = None
     notify: tuple[str, ...] = ()
     """Apprise URLs."""
+    boards: tuple[dict[str, Any], ...] = ()
+    """The `[[board]]` tables, as written."""
+    database: str | None = field(default=None, repr=False)
+    """A PostgreSQL URL, which makes this home part of a fleet."""
+    fleet: str | None = None
+    """As `fleet invite` prints it."""
 
 
 def default_home() -> Path:
@@ -60,7 +66,9 @@ def read_settings(home: Path) -> Settings:
                 values[name] = value
             case "keys", dict() if _are_texts(list(value.values())):
                 values[name] = value
-            case "theme", str():
+            case "board", list() if all(isinstance(table, dict) for table in value):
+                values["boards"] = tuple(value)
+            case "theme" | "database" | "fleet", str():
                 values[name] = value
             case _:
                 raise BadInput(

@@ -84,6 +84,15 @@ class Answer(Model):
 
 
 class Decision(Record):
+    version: Literal[1, 2] = 2  # type: ignore[assignment]
+    ledger: str | None = None
+    """From format 2, a decision counts only in this ledger, for this agent, after the entry that it follows."""
+    agent: str | None = None
+    path: str | None = None
+    """Within the agent's inbox. A file that is renamed keeps its decisions."""
+    follows: str | None = None
+    rules: str | None = None
+    """The id of the fleet's approval rules when it was made, so that they can't be kept from a gate."""
     verdict: Verdict
     identity: str
     decided_at: AwareDatetime
@@ -98,7 +107,8 @@ class Decision(Record):
     digest: str
     read_as: Syntax | None = None
     """The file's name decides this, and the same bytes say something else in another syntax."""
-    location: str
+    location: str = ""
+    """Where the receipt is on this machine. Only format 1 signed it."""
     title: str
     task_id: str | None = None
     owner: str | None = None
@@ -106,6 +116,12 @@ class Decision(Record):
     classes: list[ActionClass] = Field(default_factory=list)
     """With the risk, they select the team's rules for an approval."""
     asked_at: AwareDatetime | None = None
+
+    def as_stored(self) -> Self:
+        return super().as_stored().model_copy(update={"location": self.location})
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_none=True, ensure_ascii=True, exclude={"location"})
 
     def describe(self) -> str:
         parts = [
@@ -134,6 +150,30 @@ class SignerChange(Record):
     at: AwareDatetime
     follows: str | None = None
     """The id of the change before it, so that an old one can't be replayed."""
+    fleet: str | None = None
+
+
+class RulesChange(Record):
+    """The `[[approval]]` rules that every gate of a fleet enforces from now on."""
+
+    approval: list[dict[str, Any]]
+    identity: str
+    at: AwareDatetime
+    follows: str | None = None
+    fleet: str
+
+
+class Remark(Record):
+    """An operator's word to colleagues. It decides nothing, and the agent isn't told."""
+
+    act: Literal["took", "gave back", "noted"]
+    text: str | None = None
+    identity: str
+    at: AwareDatetime
+    digest: str
+
+    def describe(self) -> str:
+        return f"{self.identity} {self.act}" + (f": {self.text}" if self.text else "")
 
 
 class Hold(Record):
@@ -185,3 +225,16 @@ class Outcome(Record):
             self.error,
         ]
         return " · ".join(part for part in parts if part) or "finished"
+
+
+RECORDS: dict[str, type[Record]] = {
+    "decision": Decision,
+    "signer": SignerChange,
+    "rules": RulesChange,
+    "remark": Remark,
+    "hold": Hold,
+    "release": Release,
+    "use": Use,
+    "outcome": Outcome,
+}
+"""The model of each kind of ledger entry that has one."""

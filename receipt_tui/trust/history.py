@@ -6,7 +6,7 @@ from typing import Literal
 
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.trust.authority import ApprovalRule, Requirement, requirement
-from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Scope, Use
+from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Remark, Scope, Use
 from receipt_tui.trust.roster import Member
 
 ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
@@ -20,6 +20,8 @@ class Signed:
     signature: str
     signer: Member | None
     """Who was enrolled with the signing key at the time; None when the signature doesn't verify."""
+    misplaced: str | None = None
+    """Why it doesn't belong where it stands, as when it was copied from another ledger."""
 
     @property
     def verified(self) -> bool:
@@ -44,6 +46,15 @@ class History:
     """How the file in hand is read, where there is one."""
     restored_seq: int = 0
     """Where the ledger was restored from a backup. What followed the backup is lost, uses included."""
+    damaged_seq: int = 0
+    """The last entry about this receipt that a fleet's replica refused. It may have been a use or a rejection."""
+    remarks: tuple[Remark, ...] = ()
+
+    @property
+    def taken_by(self) -> str | None:
+        """The operator who has said that they are dealing with it."""
+        last = next((remark for remark in reversed(self.remarks) if remark.act != "noted"), None)
+        return last.identity if last and last.act == "took" else None
 
     @property
     def held_by_gate(self) -> bool:
@@ -67,6 +78,10 @@ class History:
             return f"{approval.signer.identity} is no longer a signer"
         if approval.seq < self.restored_seq:
             return "the approval is from before the ledger was restored, so it may have been used or revoked"
+        if approval.misplaced:
+            return approval.misplaced
+        if approval.seq < self.damaged_seq:
+            return "a later entry about this receipt is malformed, so it must be approved again"
         if self.read_as and approval.decision.read_as != self.read_as:
             return f"it was approved as {approval.decision.read_as}, and under this name it is {self.read_as}"
         return self.requirement(approval).objection(approval.decision, approval.signer.roles)

@@ -54,14 +54,18 @@ class Roster:
         )
         return Roster(tuple(members), self.last_change)
 
+    def require_administrator(self, identity: str, signed_with: str | None) -> None:
+        author = self.holder_of(signed_with)
+        if not (author and author.identity == identity and ADMIN in author.roles):
+            raise Refused("only an enrolled administrator can change the signers or a fleet's rules")
+
     def after(self, change: SignerChange, signed_with: str | None, seq: int) -> "Roster":
         """The roster once the change is made. Raises `Refused` for one that may not be made."""
         if change.follows != self.last_change:
             raise Refused("the signers changed meanwhile: look at them and try again")
-        author = self.holder_of(signed_with)
         founding = not self.members and change.change == "add" and signed_with == change.public_key
-        if not founding and not (author and author.identity == change.identity and ADMIN in author.roles):
-            raise Refused("only an enrolled administrator can change the signers")
+        if not founding:
+            self.require_administrator(change.identity, signed_with)
 
         present = self.holder_of(change.public_key)
         if present and present.identity != change.signer:

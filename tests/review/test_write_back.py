@@ -103,7 +103,7 @@ def test_the_copy_gives_identity_scope_expiry_and_the_digest(store, inbox, signe
     path = write(inbox / name, SHAPES[name])
     approve(store, signer, path, uses=3, destination="db.example.com")
     (copy,) = load(path.read_text())[KEY]
-    assert (copy["version"], copy["verdict"], copy["identity"]) == (1, "approved", signer.identity)
+    assert (copy["version"], copy["verdict"], copy["identity"]) == (2, "approved", signer.identity)
     assert (copy["scope"]["uses"], copy["scope"]["destination"]) == (3, "db.example.com")
     assert copy["expires_at"] > copy["decided_at"]
     assert copy["digest"] == hashlib.sha256(SHAPES[name].encode()).hexdigest()

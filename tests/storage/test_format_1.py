@@ -52,6 +52,6 @@ def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(stor
 
 
 def test_a_ledger_of_a_later_format_is_refused(store):
-    edit_ledger(store, "PRAGMA user_version = 2")
-    with pytest.raises(StorageError, match="has format 2: upgrade"):
+    edit_ledger(store, "PRAGMA user_version = 3")
+    with pytest.raises(StorageError, match="has format 3: upgrade"):
         denial(store, store.inbox / "approved.yaml")

@@ -13,9 +13,9 @@ from receipt_tui.storage.files import create_file
 from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.locks import LOCK_SECONDS, held_lock
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LOG_BYTES = 4_000_000
-_SCHEMA = f"""
+_FORMAT_1 = """
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
@@ -38,14 +38,21 @@ CREATE TRIGGER on_edit AFTER UPDATE ON entries BEGIN INSERT INTO altered VALUES 
 CREATE TRIGGER on_removal AFTER DELETE ON entries BEGIN INSERT INTO altered VALUES (old.seq); END;
 CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE uncopied (seq INTEGER PRIMARY KEY, path TEXT NOT NULL);
-PRAGMA user_version = {FORMAT_VERSION};
 """
+_TO_FORMAT_2 = (
+    # Decisions up to this entry name no ledger. Later ones must.
+    "CREATE TABLE format_1 AS SELECT coalesce(max(seq), 0) AS last_seq FROM entries",
+    # A damaged index can leave out a rejection, which no hash shows. Its twin does.
+    "CREATE INDEX by_digest_twin ON entries (digest) WHERE digest IS NOT NULL",
+    "CREATE INDEX by_key_twin ON entries (key) WHERE key IS NOT NULL",
+    "PRAGMA user_version = 2",
+)
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class Database:
-    def __init__(self, home: Path) -> None:
-        self.home = home
+    def __init__(self, home: Path, more_tables: str = "") -> None:
+        self.home, self._more_tables = home, more_tables
         self.path = home / "ledger.sqlite3"
         self._signers = home / "allowed_signers"
         self._local = threading.local()
@@ -87,6 +94,11 @@ class Database:
             raise self.damaged("its schema can't be read") from None
 
     @property
+    def format(self) -> int:
+        """0 where there is no ledger yet."""
+        return next((version for (version,) in self.query("PRAGMA user_version")), 0)
+
+    @property
     def _in_transaction(self) -> bool:
         connection = getattr(self._local, "connection", None)
         return connection is not None and connection.in_transaction and self._local.process == os.getpid()
@@ -101,6 +113,9 @@ class Database:
         self._checkpoint_if_due()
         self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         with self._write_lock():
+            # With the first write, so that looking changes nothing, and a kill leaves format 1 whole.
+            for statement in _TO_FORMAT_2 if self.format == 1 else ():
+                self.query(statement)
             yield
             self.query("COMMIT")
 
@@ -152,7 +167,7 @@ class Database:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise StorageError(f"the ledger {self.path} has format {version}: upgrade receipt-tui to open it")
-        if version != FORMAT_VERSION:
+        if version < 1:
             raise self.damaged("it is empty or not a ledger")
         connection.executescript(
             f"PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES}"
@@ -164,7 +179,7 @@ class Database:
         if self._identity():
             return
         blank = sqlite3.connect(":memory:")
-        blank.executescript(_SCHEMA)
+        blank.executescript(_FORMAT_1 + ";".join([*_TO_FORMAT_2, self._more_tables]))
         image = bytearray(blank.serialize())
         blank.close()
         # Header bytes 18 and 19 select write-ahead logging. Switching later would race other first writers.

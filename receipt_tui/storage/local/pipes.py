@@ -7,6 +7,7 @@ import errno
 import os
 import select
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class PipeListener:
     def __init__(self, path: Path | None = None) -> None:
         """Without a path, only its own `wake` wakes it."""
         self._path = path
+        self.on_close: Callable[[], None] = lambda: None
         if path is None:
             self._reader, self._writer = os.pipe()
             os.set_blocking(self._reader, False)
@@ -53,6 +55,7 @@ class PipeListener:
             os.write(self._writer, b".")
 
     def close(self) -> None:
+        self.on_close()
         if self._path:
             self._path.unlink(missing_ok=True)
         os.close(self._reader)

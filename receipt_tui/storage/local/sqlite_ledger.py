@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.errors import LedgerDamaged
 from receipt_tui.storage.entries import (
-    JUDGED_KINDS,
     RESTORE_KEY,
-    SIGNERS_KEY,
+    TEAM_CHAINS,
     Chain,
     Head,
+    Identity,
     Kind,
     LedgerEntry,
     NewEntry,
     Versions,
     as_stored,
     plain_entry,
+    require_unjudged,
 )
 from receipt_tui.storage.local.database import Database
 from receipt_tui.storage.local.pipes import PipeWakeUps
@@ -39,8 +40,9 @@ def _to_the_second(moment: datetime) -> str:
 
 
 class SqliteLedger:
-    def __init__(self, home: Path, clock: "Clock") -> None:
-        self._database, self._clock, self._wake_ups = Database(home), clock, PipeWakeUps(home)
+    def __init__(self, home: Path, inbox: Path, clock: "Clock", more_tables: str = "") -> None:
+        self._database, self._wake_ups = Database(home, more_tables), PipeWakeUps(home)
+        self.inbox, self._clock = inbox, clock
         self._query = self._database.query
         self.path = self._database.path
         self.close = self._database.close
@@ -50,6 +52,24 @@ class SqliteLedger:
 
     def create_if_missing(self) -> None:
         self._database.create_if_missing()
+
+    def identity(self) -> Identity:
+        """The first entry has a random id, so its hash tells this ledger from any other."""
+        first = self._query("SELECT hash FROM entries WHERE seq = 1")
+        migrated = self._database.format > 1 and self._query("SELECT last_seq FROM format_1")
+        return Identity(first[0][0][:32] if first else "", migrated[0][0] if migrated else self.head().seq)
+
+    def address_of(self, location: str) -> tuple[str | None, str]:
+        return None, as_stored(os.path.relpath(location, self.inbox))
+
+    def catch_up(self) -> None:
+        """Everybody reads the same file."""
+
+    def checkpoint(self) -> Head:
+        return self.head()
+
+    def passed(self, checkpoint: Head) -> bool:
+        return self.reaches(checkpoint)
 
     def versions(self, *chains: Chain) -> Versions:
         return {chain: self._version(chain) for chain in chains}
@@ -68,8 +88,7 @@ class SqliteLedger:
         return self._announced(entry)
 
     def note(self, new: NewEntry) -> LedgerEntry:
-        if new.kind in JUDGED_KINDS:
-            raise ValueError(f"a {new.kind} is added only by add_if_unchanged")
+        require_unjudged(new)
         with self._database.transaction():
             entry = self._insert(new)
         return self._announced(entry)
@@ -92,7 +111,7 @@ class SqliteLedger:
         return entry
 
     def back_up(self, folder: Path) -> None:
-        copy = SqliteLedger(folder, self._clock)
+        copy = SqliteLedger(folder, self.inbox, self._clock)
         self._database.copy_to(copy.path)
         copy.note(plain_entry("restore", self._clock.now(), {}, RESTORE_KEY))
         copy.close()
@@ -122,20 +141,27 @@ class SqliteLedger:
         return Head(last or 0, last_hash or "")
 
     def require_nothing_hidden(self, digest: str, since: int) -> None:
-        hidden = self._query(
-            "SELECT seq FROM entries NOT INDEXED WHERE seq > ?1 AND (digest = ?2 OR key IN (?3, ?4)) "
-            "EXCEPT SELECT seq FROM entries WHERE digest = ?2 "
-            "EXCEPT SELECT seq FROM entries WHERE key IN (?3, ?4)",
-            since,
-            digest,
-            SIGNERS_KEY,
-            RESTORE_KEY,
-        )
-        if hidden:
-            raise self.damaged(f"an index has lost entry {hidden[0][0]}")
+        for column, value in [Chain("digest", digest), *TEAM_CHAINS]:
+            # Format 1 has no twin of each index, so there the entries themselves are read.
+            twin = f"INDEXED BY by_{column}_twin" if self._database.format > 1 else "NOT INDEXED"
+            one, other = (
+                f"SELECT seq FROM entries {way} WHERE {column} = ?1 AND seq > ?2"
+                for way in (twin, f"INDEXED BY by_{column}")
+            )
+            differing = f"SELECT * FROM ({one} EXCEPT {other}) UNION ALL SELECT * FROM ({other} EXCEPT {one})"
+            if hidden := self._query(differing, value, since):
+                raise self.damaged(f"an index has lost entry {hidden[0][0]}")
 
-    def about(self, digest: str) -> list[LedgerEntry]:
+    def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
         return self._checked("digest = ?", digest)
+
+    def last_about(self, digest: str, location: str) -> str | None:
+        return next(
+            (entry.id for entry in reversed(self.about(digest, location)) if self._is_shared(entry)), None
+        )
+
+    def _is_shared(self, entry: LedgerEntry) -> bool:
+        return True
 
     def at(self, location: str) -> list[LedgerEntry]:
         here = "location = ?1 AND kind IN ('decision', 'archive')"

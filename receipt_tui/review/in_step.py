@@ -1,0 +1,35 @@
+"""Keeping a home's files in step with its fleet. A home that is in no fleet has nothing to do here."""
+
+import random
+from contextlib import suppress
+from pathlib import Path
+
+from receipt_tui.errors import OutOfTouch
+from receipt_tui.storage.store import Store
+
+_FILES_AT_A_TIME = 50
+
+
+def bring_in_step(store: Store, thorough: bool = False) -> list[str]:
+    """Sends, mirrors and writes decisions back. Says what went wrong with single files; raises `OutOfTouch`."""
+    if not store.fleet:
+        return []
+    faults = store.fleet.exchange(thorough)
+    write_back_some(store, most=None)
+    return faults
+
+
+def write_back_some(store: Store, most: int | None = _FILES_AT_A_TIME) -> None:
+    """Decisions that were made on other machines."""
+    if owing := store.owed.owing():
+        from receipt_tui.review.write_back import repair
+
+        # At random, so that files which can't be written don't keep the others waiting.
+        repair(store, random.sample(owing, most) if most and most < len(owing) else owing)
+
+
+def send(store: Store, file: Path) -> None:
+    """In an outage, the file goes when the database is back and something here waits or syncs."""
+    if store.fleet:
+        with suppress(OutOfTouch):
+            store.fleet.outbox.send(file)

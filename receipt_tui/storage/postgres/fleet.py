@@ -1,0 +1,171 @@
+"""A home's place in a fleet. While anything here waits, a thread keeps the replica in step with the database."""
+
+import select
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from receipt_tui.errors import ReceiptError
+from receipt_tui.storage.clock import server_clock
+from receipt_tui.storage.inbox.own_files import make_own_folder
+from receipt_tui.storage.local.pipes import PipeListener, PipeWakeUps
+from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
+from receipt_tui.storage.postgres.membership import Membership
+
+if TYPE_CHECKING:
+    from receipt_tui.storage.postgres.mirror import Mirror
+    from receipt_tui.storage.postgres.outbox import Outbox
+
+# A notification is only a hint, and a pooler delivers none.
+_GATE_POLL_SECONDS = 1.0
+_CONSOLE_POLL_SECONDS = 0.4
+_LEAST_POLL_SECONDS = 0.01
+# A lease lasts 12 s: see schema.sql.
+_RENEWAL_SECONDS = 4
+_LONGEST_TRANSACTION_SECONDS = 30
+_SCAN_GAP_PER_COST = 100
+
+
+class Fleet:
+    """It is also the fleet's `WakeUps`: the local pipes, and the leases of agents on other machines."""
+
+    def __init__(
+        self, url: str, membership: Membership, home: Path, inbox: Path, archive: Path, read_only: bool
+    ) -> None:
+        self.membership, self._home, self._archive = membership, home, archive
+        self.ledger = FleetLedger(
+            url, membership.replica_folder(home, inbox), inbox, membership, server_clock(url)
+        )
+        self._pipes = PipeWakeUps(self.ledger.folder)
+        self._waiting: dict[str, str | None] = {}
+        self._changing = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._done_at: dict[str, tuple[float, float]] = {}
+        self._unsent: list[str] = []
+        self._sends_files = not read_only
+        self.trouble: str | None = None
+        """Why this home is out of step, while something here waits."""
+
+    @cached_property
+    def outbox(self) -> "Outbox":
+        from receipt_tui.storage.postgres.outbox import Outbox
+
+        return Outbox(self.ledger)
+
+    @cached_property
+    def mirror(self) -> "Mirror":
+        from receipt_tui.storage.postgres.mirror import Mirror
+
+        return Mirror(self.ledger, self._home, self._archive)
+
+    def exchange(self, thorough: bool = False) -> list[str]:
+        """Brings the inbox in step, both ways. Says what went wrong with single files."""
+        self.ledger.catch_up()
+        faults = self.outbox.send_changed() if self._sends_files else []
+        if self.membership.operator:
+            make_own_folder(self.ledger.inbox, self.ledger.inbox)
+            if thorough:
+                self.mirror.restore_missing()
+            faults += self.mirror.update(patience=600)
+        return faults
+
+    def listen(self, digest: str | None, name: str) -> PipeListener:
+        if not digest and self.membership.operator:
+            make_own_folder(self.ledger.inbox, self.ledger.inbox)
+        listener = self._pipes.listen(digest, name)
+        listener.on_close = lambda: self._leave(name)
+        with self._changing:
+            self._waiting[name] = digest
+            if not (self._thread and self._thread.is_alive()):
+                self.ledger.on_notification = hints = PipeListener()
+                self._thread = threading.Thread(target=self._follow, args=[hints], name="fleet", daemon=True)
+                self._thread.start()
+        return listener
+
+    def _leave(self, name: str) -> None:
+        with self._changing:
+            self._waiting.pop(name, None)
+
+    def is_listening(self, digest: str, name: str) -> bool:
+        leased = "SELECT 1 FROM leases WHERE digest = ? AND hold = ?"
+        return self._pipes.is_listening(digest, name) or bool(
+            self.ledger.database.query(leased, digest, name)
+        )
+
+    def listeners(self) -> Counter[str]:
+        elsewhere: Counter[str] = Counter(
+            digest for (digest,) in self.ledger.database.query("SELECT digest FROM leases")
+        )
+        return self._pipes.listeners() | elsewhere
+
+    def _follow(self, hints: PipeListener) -> None:
+        self._done_at["renew"] = time.monotonic(), 0  # A hold comes with its first lease.
+        while waiting := self._still_waiting(hints):
+            started, watches_all, socket = time.monotonic(), None in waiting.values(), None
+            try:
+                socket = self._step([name for name, digest in waiting.items() if digest], watches_all)
+            except ReceiptError as error:
+                self._report(str(error))
+            poller = select.poll()
+            for descriptor in (hints.fileno(), *([socket] if socket else [])):
+                poller.register(descriptor, select.POLLIN)
+            poller.poll(1000 * (_CONSOLE_POLL_SECONDS if watches_all else _GATE_POLL_SECONDS))
+            # Anybody may notify, so a flood must not turn into a flood of queries.
+            time.sleep(max(0, started + _LEAST_POLL_SECONDS - time.monotonic()))
+            hints.clear()
+
+    def _still_waiting(self, hints: PipeListener) -> dict[str, str | None]:
+        with self._changing:
+            if not self._waiting:
+                self._thread = self.ledger.on_notification = None
+                hints.close()
+            return dict(self._waiting)
+
+    def _step(self, holds: list[str], watches_all: bool) -> int | None:
+        """Returns the socket on which a notification would come."""
+        ledger, server, faults = self.ledger, self.ledger.server, []
+        if not ledger.news:
+            ledger.catch_up()
+        assert ledger.news
+        socket = server.connection.listen(ledger.news.channel) if holds else None
+        ledger.catch_up()
+        if holds:
+            self.outbox.send_lost()
+            self._every(_RENEWAL_SECONDS, "renew", lambda: server.renew(ledger.places.own_agent, holds))
+        if watches_all:
+            faults = self._tend_inbox()
+        self._report(faults[0] if faults else None)
+        return socket
+
+    def _tend_inbox(self) -> list[str]:
+        if self._sends_files:
+            self._every(1, "send", self._send_changed)
+        if not self.membership.operator:
+            return self._unsent
+        self._every(60, "restore", self.mirror.restore_missing)
+        self._every(10, "end", lambda: self.ledger.server.end_transactions(_LONGEST_TRANSACTION_SECONDS))
+        return self._unsent + self.mirror.update(patience=0)
+
+    def _send_changed(self) -> None:
+        self._unsent = self.outbox.send_changed()
+
+    def _every(self, seconds: float, name: str, work: Callable[[], None]) -> None:
+        """More seldom for work that has been costly."""
+        done_at, cost = self._done_at.get(name, (float("-inf"), 0))
+        if time.monotonic() >= done_at + max(seconds, min(60, cost * _SCAN_GAP_PER_COST)):
+            before = time.thread_time()
+            work()
+            self._done_at[name] = time.monotonic(), time.thread_time() - before
+
+    def _report(self, trouble: str | None) -> None:
+        if trouble != self.trouble:
+            self.trouble = trouble
+            self._pipes.wake("")
+
+
+join = lru_cache(maxsize=8)(Fleet)
+"""The stores of one process share a connection and a thread."""

@@ -1,0 +1,134 @@
+"""The other machines' receipts, as files in `inbox/AGENT/PATH`. The queue reads them like any others."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from receipt_tui.errors import Busy, StorageError, Unreadable
+from receipt_tui.storage.entries import as_stored
+from receipt_tui.storage.files import read_file, stamp_of, writing
+from receipt_tui.storage.home import home_folder
+from receipt_tui.storage.inbox.archive_folder import move_to_archive
+from receipt_tui.storage.inbox.own_files import write_own_file
+from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
+from receipt_tui.storage.postgres.wire import FILE_CHAIN
+
+_BATCH_FILES = 500
+_BATCH_BYTES = 16 * 2**20
+
+
+class _Version(NamedTuple):
+    agent: str
+    path: str
+    size: int
+    first: int
+    last: int
+
+
+class Mirror:
+    def __init__(self, ledger: FleetLedger, home: Path, archive: Path) -> None:
+        self._ledger, self._database, self._places = ledger, ledger.database, ledger.places
+        self._home, self._archive = home, archive
+
+    def sender_of(self, file: Path, digest: str) -> str | None:
+        """The login that the database names for exactly this content."""
+        place = self._places.mirrored(as_stored(file))
+        sent = "SELECT author FROM files WHERE agent = ? AND path = ? AND sha256 = ?"
+        found = place and self._database.query(sent, *place.file, digest)
+        return found[0][0] if found else None
+
+    def update(self, patience: float) -> list[str]:
+        """Says what went wrong with any file. It is tried again at the next `restore_missing`."""
+        faults: list[str] = []
+        if self._versions("due", 1) or self._versions("leaving", 1):
+            with suppress(Busy), locked(home_folder(self._ledger.folder) / "mirror.lock", patience):
+                while batch := list(_within_size(self._versions("due", _BATCH_FILES))):
+                    faults += self._write(batch)
+                while batch := self._versions("leaving", _BATCH_FILES):
+                    self._retire(batch)
+        return faults
+
+    def restore_missing(self) -> None:
+        """Deleting a mirrored file must not take open work out of the queue."""
+        mirrored = self._database.query("SELECT agent, path FROM files WHERE state = 'mirrored' AND last > 0")
+        gone = [
+            place for place in mirrored if not os.path.lexists(f"{self._ledger.inbox}/{place[0]}/{place[1]}")
+        ]
+        if gone := [place for place in gone if self._is_foreign(*place)]:
+            with self._database.transaction(durable=False):
+                for place in gone:
+                    self._database.query(
+                        "UPDATE files SET state = 'due' WHERE agent = ? AND path = ?", *place
+                    )
+
+    def _versions(self, state: str, most: int) -> list[_Version]:
+        query = (
+            "SELECT agent, path, size, first, last FROM files "
+            "WHERE state IN ('due', 'leaving') AND state = ? AND last > 0 LIMIT ?"
+        )
+        return [_Version(*row) for row in self._database.query(query, state, most)]
+
+    def _is_foreign(self, agent: str, path: str) -> bool:
+        sent = "SELECT 1 FROM sent WHERE path = ?"
+        return agent != self._places.own_agent or not self._database.query(sent, path)
+
+    def _write(self, batch: list[_Version]) -> list[str]:
+        foreign = [each for each in batch if self._is_foreign(each.agent, each.path)]
+        fetched = self._ledger.server.file_bytes(
+            [(each.agent, FILE_CHAIN + each.path, each.first, each.last) for each in foreign]
+        )
+        written, faults = [], []
+        # A diff comes before the receipt that names it.
+        for (agent, chain), (data, at) in sorted(fetched.items(), reverse=True):
+            file = self._places.file_for(agent, chain.removeprefix(FILE_CHAIN))
+            try:
+                self._write_file(file, data, at)
+                written.append(file)
+            except StorageError as error:
+                faults.append(str(error))
+        with self._database.transaction(durable=False):
+            for file in written:
+                self._ledger.owe_copies_again(file)
+            self._settle(batch, "due", "mirrored")
+        return faults
+
+    def _write_file(self, file: Path, data: bytes, at: float) -> None:
+        if self._database.query("SELECT 1 FROM sent WHERE location = ?", as_stored(file)):
+            raise StorageError(f"can't mirror {file}: a receipt of this machine's own has that name")
+        with locked(lock_for(self._home, file)), writing(file):
+            write_own_file(file, data, self._ledger.inbox, replace=True)
+            # A receipt that gives no time of its own is as old as its arrival.
+            os.utime(file, (at, at), follow_symlinks=False)
+
+    def _retire(self, batch: list[_Version]) -> None:
+        for each in batch:
+            file = self._places.file_for(each.agent, each.path)
+            with suppress(FileNotFoundError, Unreadable, StorageError):
+                # This machine's own file may have changed since it was sent, and then it stays.
+                stamp = self._database.query("SELECT stamp FROM sent WHERE location = ?", as_stored(file))
+                if file.is_relative_to(self._ledger.inbox):
+                    contents = read_file(file, self._ledger.inbox)
+                    if not stamp or stamp[0][0] == stamp_of(contents.status):
+                        move_to_archive(self._home, self._ledger.inbox, self._archive, file, contents)
+        with self._database.transaction(durable=False):
+            self._settle(batch, "leaving", "archived")
+
+    def _settle(self, batch: list[_Version], before: str, after: str) -> None:
+        """Unless a newer version has come meanwhile."""
+        for each in batch:
+            self._database.query(
+                "UPDATE files SET state = ? WHERE agent = ? AND path = ? AND last = ? AND state = ?",
+                *(after, each.agent, each.path, each.last, before),
+            )
+
+
+def _within_size(versions: list[_Version]) -> Iterator[_Version]:
+    total = 0
+    for version in versions:
+        if total > _BATCH_BYTES:
+            return
+        total += version.size
+        yield version

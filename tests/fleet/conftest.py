@@ -1,0 +1,14 @@
+import pytest
+
+from tests.support.fleets import Team
+from tests.support.postgres import database_url, server  # noqa: F401
+
+
+@pytest.fixture
+def team(database_url, tmp_path):  # noqa: F811
+    return Team(tmp_path, database_url)
+
+
+@pytest.fixture
+def agent(team):
+    return team.invite("ci")
