@@ -52,6 +52,10 @@ class Rejected(Denied):
     """An operator said no. The message holds their reason."""
 
 
+class Answered(Rejected):
+    """An operator answered the receipt's question, which allows no action. The message holds the answer."""
+
+
 class Changed(Denied):
     """The receipt changed or vanished while the gate waited on it."""
 

@@ -23,7 +23,10 @@ def _own_home_and_inbox(tmp_path, monkeypatch):
     """No test, and no process that it starts, can reach a real home or inbox."""
     for name in [name for name in os.environ if name.startswith("RECEIPT_TUI_") and "REQUIRE" not in name]:
         monkeypatch.delenv(name)
-    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    for name in ("SSH_AUTH_SOCK", "CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    # `hook --install` writes the user's own agent settings.
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("RECEIPT_TUI_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("RECEIPT_TUI_INBOX", str(tmp_path / "inbox"))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
 
-from receipt_tui.errors import Changed, Denied, OutOfTouch, ReceiptError, Rejected, TimedOut
+from receipt_tui.errors import Answered, Changed, Denied, OutOfTouch, ReceiptError, Rejected, TimedOut
 from receipt_tui.gate import holding
 from receipt_tui.gate.holding import Ticket, require_as_held, retry_key
 from receipt_tui.gate.permits import (
@@ -51,7 +51,12 @@ __all__ = [
 
 # A decision wakes the gate. Polling finds edits to the receipt, standing approvals and lost wake-ups.
 _LOOK_SECONDS = 1.0
-_RELEASES: dict[type[Denied], str] = {Rejected: "rejected", Changed: "changed", TimedOut: "timed out"}
+_RELEASES: dict[type[Denied], str] = {
+    Rejected: "rejected",
+    Answered: "answered",
+    Changed: "changed",
+    TimedOut: "timed out",
+}
 
 T = TypeVar("T")
 

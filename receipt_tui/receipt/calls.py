@@ -32,6 +32,7 @@ class Call:
     run_id: str | None = None
     call_id: str | None = None
     """Set when the host can replay this very call. The gate then lets it through once at most."""
+    profile: str = "strict"
     rule: str | None = None
     policy_version: str | None = None
     known_class: ActionClass | None = None

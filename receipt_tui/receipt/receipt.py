@@ -135,6 +135,23 @@ class Note(Model):
     answered: list[NoteItem] = Field(default_factory=list)
 
 
+class Finding(Sourced):
+    code: str
+    text: str
+    settled_by: str | None = Field(None, description="The check whose passing in a later turn settles it.")
+
+
+class Turn(Model):
+    """What a hook recorded of one turn of a coding agent. It counts only when the ledger backs the receipt."""
+
+    host: str
+    model: str | None = None
+    started_at: AwareDatetime | None = None
+    findings: list[Finding] = Field(default_factory=list)
+    high_risk_acts: list[Item] = Field(default_factory=list)
+    request_is_high_risk: bool = False
+
+
 class Receipt(Model):
     receipt_tui: Literal[1] | None = Field(None, description="The format version. It marks a native receipt.")
     id: str | None = Field(None, description="Unique to this receipt.")
@@ -191,6 +208,7 @@ class Receipt(Model):
 
     note: Note | None = None
     call: Call | None = Field(None, description="The tool call that a gate is holding.")
+    turn: Turn | None = Field(None, description="Only our hooks write this.")
     sections: list[Section] = Field(default_factory=list)
     history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")
     possible_blockers: list[Item] = Field(

@@ -5,7 +5,8 @@ from typing import Literal, get_args
 Risk = Literal["low", "medium", "high"]
 Result = Literal["pass", "fail", "unclear", "skipped"]
 Syntax = Literal["json", "jsonl", "yaml", "text"]
-Verdict = Literal["approved", "rejected", "revoked", "dismissed"]
+Verdict = Literal["approved", "rejected", "revoked", "dismissed", "answered"]
+Ending = Literal["finished", "cut off", "died"]
 ActionClass = Literal["read", "write", "exec", "destructive", "external-send", "spend", "permission-changing"]
 State = Literal[
     "held",
@@ -18,6 +19,7 @@ State = Literal[
     "revoked",
     "rejected",
     "dismissed",
+    "answered",
     "missed",
     "abandoned",
     "superseded",

@@ -97,6 +97,19 @@ def reject(
     )
 
 
+def answer(
+    store: Store, signer: Signer, case: Case, answers: Mapping[int, str], note: str | None = None
+) -> Recorded:
+    """Tells the agent what it asked. It allows no action, and refuses none."""
+    answered = answers_for(require_readable(case), Terms(answers=answers))
+    if not answered and not (note or "").strip():
+        raise BadInput("an answer needs some words: they are what the agent will read")
+    if case.history.held_by_gate:
+        raise Refused(f"{case.reference} is a held call, not a question: approve or reject it")
+    decision = _draft(store.clock, signer, case, "answered", note, answers=answered)
+    return _record(store, signer, case, decision)
+
+
 def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
     """Reject with the receipt's own problems as the reason."""
     problems = [problem.message for problem in case.assessment.problems]

@@ -11,7 +11,17 @@ from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.entries import RESTORE_KEY, RULES_KEY, Identity, LedgerEntry
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.authority import ApprovalRule, parse_approval_rules
-from receipt_tui.trust.decisions import Decision, Hold, Outcome, Record, Release, Remark, RulesChange, Use
+from receipt_tui.trust.decisions import (
+    Decision,
+    Hold,
+    Outcome,
+    Record,
+    Release,
+    Remark,
+    RulesChange,
+    TurnNote,
+    Use,
+)
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.roster import Member, Roster
 
@@ -95,6 +105,7 @@ class Histories:
             tuple(waiting),
             read_as,
             self._restored_seq,
+            self._records(TurnNote, "turn", entries),
             damaged_seq=max((entry.seq for entry in entries if entry.kind == "fault"), default=0),
             remarks=tuple(self._remarks(entries)),
         )

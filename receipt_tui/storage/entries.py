@@ -17,6 +17,7 @@ Kind = Literal[
     "release",
     "use",
     "outcome",
+    "turn",
     "call",
     "archive",
     "restore",

@@ -11,7 +11,7 @@ In order:
 
 from datetime import datetime
 
-from receipt_tui.errors import BadInput, Denied, Rejected
+from receipt_tui.errors import Answered, BadInput, Denied, Rejected
 from receipt_tui.receipt.amounts import exceeds
 from receipt_tui.receipt.calls import Attempt, Call
 from receipt_tui.receipt.receipt import Action
@@ -28,7 +28,8 @@ def covering(history: History, attempt: Attempt, now: datetime) -> list[Signed]:
     if not history.decisions:
         raise Undecided("no signed approval covers this content")
     if not history.approvals:
-        raise Rejected(_refusal(history.decisions[-1].decision))
+        last = history.decisions[-1].decision
+        raise (Answered if last.verdict == "answered" else Rejected)(_refusal(last))
     live = history.live(now)
     if not live:
         raise Undecided(_lapse(history, history.approvals[-1], now))

@@ -190,7 +190,7 @@ class Release(Record):
 
     at: AwareDatetime
     hold_id: str | None = None
-    why: Literal["rejected", "changed", "timed out", "gave up", "covered", "approved"]
+    why: Literal["rejected", "answered", "changed", "timed out", "gave up", "covered", "approved"]
     """`covered`: a standing approval of another receipt let it through. `approved`: it will spend a use later."""
 
 
@@ -205,6 +205,14 @@ class Use(Record):
     amount: str | None = None
 
 
+class TurnNote(Record):
+    """A hook wrote this turn receipt, or the run has since had a prompt or passed a check."""
+
+    at: AwareDatetime
+    event: Literal["written", "prompted", "checked"]
+    proven: list[str] = Field(default_factory=list)
+
+
 class Outcome(Record):
     """What really happened, as the gate saw it."""
 
@@ -215,9 +223,12 @@ class Outcome(Record):
     seconds: float | None = None
     confirmation: str | None = None
     error: str | None = None
+    rewritten: bool | None = None
+    """Another hook changed the call after it was approved, and `command` is what ran."""
 
     def describe(self) -> str:
         parts = [
+            self.rewritten and "NOT THE APPROVED CALL",
             self.command,
             self.exit_code is not None and f"exit {self.exit_code}",
             self.seconds is not None and f"{self.seconds:.1f}s",
@@ -236,5 +247,6 @@ RECORDS: dict[str, type[Record]] = {
     "release": Release,
     "use": Use,
     "outcome": Outcome,
+    "turn": TurnNote,
 }
 """The model of each kind of ledger entry that has one."""

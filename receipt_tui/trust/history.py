@@ -6,7 +6,7 @@ from typing import Literal
 
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.trust.authority import ApprovalRule, Requirement, requirement
-from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Remark, Scope, Use
+from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Remark, Scope, TurnNote, Use
 from receipt_tui.trust.roster import Member
 
 ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
@@ -46,6 +46,7 @@ class History:
     """How the file in hand is read, where there is one."""
     restored_seq: int = 0
     """Where the ledger was restored from a backup. What followed the backup is lost, uses included."""
+    turn_notes: tuple[TurnNote, ...] = ()
     damaged_seq: int = 0
     """The last entry about this receipt that a fleet's replica refused. It may have been a use or a rejection."""
     remarks: tuple[Remark, ...] = ()
@@ -55,6 +56,17 @@ class History:
         """The operator who has said that they are dealing with it."""
         last = next((remark for remark in reversed(self.remarks) if remark.act != "noted"), None)
         return last.identity if last and last.act == "took" else None
+
+    @property
+    def recorded(self) -> bool:
+        """Whether a hook wrote this receipt from its record of a turn."""
+        return any(note.event == "written" for note in self.turn_notes)
+
+    @property
+    def has_unseen_rewrite(self) -> bool:
+        """Something else ran in place of the approved call, and nobody has signed anything since."""
+        last_signed = self.decisions[-1].decision.decided_at if self.decisions else None
+        return any(each.rewritten and last_signed and each.at >= last_signed for each in self.outcomes)
 
     @property
     def held_by_gate(self) -> bool:

@@ -8,6 +8,8 @@ from receipt_tui.trust.history import History
 
 def settled_state(history: History, now: datetime) -> State | None:
     """None while it still needs a decision, as when one of two people has approved."""
+    if history.has_unseen_rewrite:
+        return None
     if history.decisions and not history.approvals:
         return history.decisions[-1].decision.verdict
     if approved_until(history, now):

@@ -9,7 +9,13 @@ from receipt_tui.receipt.terms import counted
 from receipt_tui.trust.decisions import Hold, Use
 from receipt_tui.trust.history import History, Signed
 
-VERDICT_TONES = {"approved": "good", "rejected": "bad", "revoked": "warn", "dismissed": "dim"}
+VERDICT_TONES = {
+    "approved": "good",
+    "rejected": "bad",
+    "revoked": "warn",
+    "dismissed": "dim",
+    "answered": "good",
+}
 
 
 def decision_text(signed: Signed, history: History | None, now: datetime) -> Iterator[Paragraph]:

@@ -15,6 +15,7 @@ from receipt_tui.storage.inbox.own_files import make_own_folder, write_own_file
 from receipt_tui.text.secrets import mask_secrets
 
 FOLDER = "runs"
+TURNS_FOLDER = "turns"
 # Small enough that a part of the shortest lines also stays within the limits on lines and values.
 PART_BYTES = MAX_BYTES // 8
 MAX_TEXT_LENGTH = 2_000
@@ -48,6 +49,10 @@ def loggable(facts: Facts) -> dict[str, str]:
     return {
         name: _shortened(text).encode(errors="backslashreplace").decode() for name, text in masked.items()
     }
+
+
+def masked_end(text: str) -> str:
+    return mask_secrets(text[-10 * MAX_TEXT_LENGTH :])[-MAX_TEXT_LENGTH:].encode(errors="replace").decode()
 
 
 def _shortened(text: str) -> str:

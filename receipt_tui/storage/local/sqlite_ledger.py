@@ -189,6 +189,13 @@ class SqliteLedger:
             yield from page
             before = page[-1].seq
 
+    def newest_keyed(self, key: str) -> Iterator[LedgerEntry]:
+        """Newest first. Most callers want only the last few, so the pages start small."""
+        before, size = 2**63 - 1, 4
+        while page := self._checked("key = ? AND seq < ?", key, before, order=f"DESC LIMIT {size}"):
+            yield from page
+            before, size = page[-1].seq, min(size * 4, _PAGE)
+
     def everything(self) -> Iterator[LedgerEntry]:
         after = -(2**63)
         while page := self._query(f"{_SELECT} seq > ? ORDER BY seq LIMIT {_PAGE}", after):
