@@ -22,8 +22,9 @@ Examples, as the server's command in an MCP client's settings:
 @duration_option("--timeout", default="10m", help="How long a call stays held before it is refused.")
 @duration_option(
     "--patience",
-    default="3s",
-    help='How long a request waits before it is told "still pending". Keep it under the client\'s timeout.',
+    default=None,
+    help='How long a request waits before it is told "still pending". Keep it under the client\'s timeout. '
+    "Default: 9m30s for Claude Code and Gemini CLI, 50s for Codex, 3s for any other client.",
 )
 @click.option(
     "--owner",
@@ -41,7 +42,12 @@ Examples, as the server's command in an MCP client's settings:
 )
 @pass_store
 def mcp_command(
-    store: Store, server: tuple[str, ...], timeout: float, patience: float, owner: str, run_id: str | None
+    store: Store,
+    server: tuple[str, ...],
+    timeout: float,
+    patience: float | None,
+    owner: str,
+    run_id: str | None,
 ) -> None:
     """Start an MCP server behind the gate, over standard input and output.
 

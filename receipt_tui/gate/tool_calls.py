@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from receipt_tui.errors import BadInput, Denied, Unreadable
-from receipt_tui.gate import runs
+from receipt_tui.gate import passes, runs
 from receipt_tui.gate.disk import surroundings_of
 from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.policy.rules import Policy, read_policy
@@ -109,6 +109,8 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admis
     runs.record(
         store, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
     )
+    if permit:
+        passes.leave_pass(store, call, permit.use_id)
     return Admission(call, ruling, permit)
 
 

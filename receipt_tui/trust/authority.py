@@ -65,6 +65,14 @@ def requirement(rules: Sequence[ApprovalRule], risk: Risk, classes: Collection[s
     )
 
 
+def meets_rules_for(
+    approval: Decision, rules: Sequence[ApprovalRule], risk: Risk, action_class: str | None
+) -> bool:
+    """Whether the rules under which it was given include all those for another action."""
+    needed = requirement(rules, risk, [action_class] if action_class else [])
+    return set(needed.rules) <= set(requirement(rules, approval.risk, approval.classes).rules)
+
+
 def parse_approval_rules(tables: Any) -> tuple[ApprovalRule, ...]:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise BadInput("write each approval rule under [[approval]]")

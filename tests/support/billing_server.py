@@ -35,6 +35,17 @@ def send_mail(to: str) -> str:
     return act(f"mailed {to}")
 
 
+class Credit(BaseModel, extra="forbid"):
+    order: int
+
+
+@server.tool()
+def credit(order: int) -> Credit:
+    """Its result's schema allows no other key."""
+    act(f"credited {order}")
+    return Credit(order=order)
+
+
 class Reason(BaseModel):
     text: str
 

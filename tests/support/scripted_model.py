@@ -86,10 +86,12 @@ def openai_events(call):
     elif isinstance(call[2], str):
         item = {"type": "custom_tool_call", "call_id": call[0], "name": call[1], "input": call[2]}
     else:
+        namespace, _, name = call[1].rpartition(".")
         item = {
             "type": "function_call",
             "call_id": call[0],
-            "name": call[1],
+            "name": name,
+            **({"namespace": namespace} if namespace else {}),
             "arguments": json.dumps(call[2]),
         }
     return [

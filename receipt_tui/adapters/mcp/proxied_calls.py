@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from receipt_tui.adapters.mcp.messages import Message, text_block
+from receipt_tui.adapters.mcp.clients import Client
+from receipt_tui.adapters.mcp.messages import Message
 from receipt_tui.errors import Denied, TimedOut
-from receipt_tui.gate import tool_calls
+from receipt_tui.gate import passes, tool_calls
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.store import Store
 
@@ -25,8 +26,8 @@ class Options:
     owner: str
     timeout: float
     """How long a call stays held."""
-    patience: float
-    """How long one request for it goes unanswered."""
+    patience: float | None
+    """How long one request for it goes unanswered. None suits the client."""
 
 
 class StillPending(Exception):
@@ -40,6 +41,7 @@ _Watch = asyncio.Task[Exception | None]
 class Calls:
     def __init__(self, store: Store, options: Options) -> None:
         self._store, self._options = store, options
+        self.client = Client()
         self._keep_seconds = max(options.timeout, 60)
         self._held: dict[str, _Watch] = {}
         self._awaiting_input: dict[str, Approval] = {}
@@ -49,14 +51,16 @@ class Calls:
         prepared = self._prepare(params)
         if prepared.request is None:
             tool_calls.conclude(self._store, prepared, None)
-        return prepared.request is None
+            return True
+        # The hook that left the pass also records the outcome and tells the model.
+        return bool(self.client.host and passes.take_pass(self._store, self.client.host, prepared.request))
 
     async def approval_for(self, params: Message) -> "Approval | None":
         """Spends a use only as it returns, so only for a request that is still open.
 
         None when policy has changed meanwhile, and lets the call through.
         """
-        key, ends = _key(params), time.monotonic() + self._options.patience
+        key, ends = _key(params), time.monotonic() + (self._options.patience or self.client.patience)
         from receipt_tui.adapters.interrupts import spend
 
         while (prepared := self._prepare(params)).request:
@@ -96,8 +100,8 @@ class Calls:
         else:
             _note_result(result, approval)
         approval.record()
-        if approval.message and isinstance(result, dict) and isinstance(result.get("content"), list):
-            result["content"].append(text_block(approval.message))
+        if approval.message and isinstance(result, dict):
+            self.client.add_remarks(result, approval.message)
             return True
         return False
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from receipt_tui.adapters.mcp import messages
+from receipt_tui.adapters.mcp.clients import client_named_in, make_room_for_remarks
 from receipt_tui.adapters.mcp.messages import Message, RequestId, encode
 from receipt_tui.adapters.mcp.proxied_calls import Calls, StillPending, is_same_call
 from receipt_tui.adapters.refusals import STILL_PENDING, refusal_for
@@ -36,6 +37,7 @@ class Relay:
         self._waiting: dict[RequestId, tuple[Message, asyncio.Task[None]]] = {}
         self._running: dict[RequestId, tuple[Message, Approval]] = {}
         self._batches: dict[RequestId, _Batch] = {}
+        self._listings: set[RequestId | None] = set()
 
     def from_client(self, line: bytes) -> None:
         try:
@@ -44,6 +46,8 @@ class Relay:
         except BadInput as error:
             self.refuse(str(error), line)
             return
+        for message in messages.members(found):
+            self._learn_from(message)
         if not any(map(messages.is_call, messages.members(found))):
             for message in messages.members(found):
                 self._notice_cancellation(message)
@@ -61,13 +65,17 @@ class Relay:
                 self._to_server(encode(message))
 
     def from_server(self, line: bytes) -> None:
-        found = messages.read_leniently(line) if self._running or self._batches else []
+        found = messages.read_leniently(line) if self._running or self._batches or self._listings else []
         id = messages.response_id(found[0]) if len(found) == 1 else None
         if id is None:
             self._to_client(line)
             return
-        remarked = id in self._running and self._calls.report(*self._running.pop(id), found[0])
-        if remarked or id in self._batches:
+        rewritten = id in self._running and self._calls.report(*self._running.pop(id), found[0])
+        if id in self._listings:
+            self._listings.remove(id)
+            make_room_for_remarks(found[0])
+            rewritten = True
+        if rewritten or id in self._batches:
             self._respond(id, found[0])
         else:
             self._to_client(line)
@@ -91,6 +99,11 @@ class Relay:
         self.stop_holding()
         for id in list(self._running):
             self._lose_sight_of(id, "the server ended before it answered")
+
+    def _learn_from(self, message: Message) -> None:
+        self._calls.client = client_named_in(message) or self._calls.client
+        if message.get("method") == "tools/list" and self._calls.client.shows_only_structured:
+            self._listings.add(messages.request_id(message))
 
     def _require_new_ids(self, found: list[Message]) -> None:
         ids = [id for id in map(messages.request_id, found) if id is not None]

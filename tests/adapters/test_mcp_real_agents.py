@@ -1,0 +1,85 @@
+"""The MCP proxy under the real agent CLIs. Only the model is scripted."""
+
+# ruff: noqa: E402
+from tests.support.needs import need, need_module, need_program
+
+need_module("mcp")
+
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+from tests.support.agent_clis import CLIS, program_of, start_agent, write
+from tests.support.hooks import install
+from tests.support.on_call import OnCall
+from tests.support.processes import PROGRAM
+from tests.support.scripted_model import scripted_model
+
+SERVER = Path(__file__).parents[1] / "support" / "billing_server.py"
+TOOL_NAMES = {"claude-code": "mcp__billing__{}", "codex": "mcp__billing.{}", "gemini": "mcp_billing_{}"}
+
+
+class Shop(OnCall):
+    def __init__(self, store, signer, host, root):
+        super().__init__(store, signer)
+        self.host, self.project, self.user_home = host, root / "project", root / "user"
+        self.log = root / "billing.log"
+        arguments = ["mcp", "--inbox", str(store.inbox), "--", sys.executable, str(SERVER)]
+        environment = {"RECEIPT_TUI_HOME": str(store.home), "BILLING_LOG": str(self.log)}
+        servers = {"mcpServers": {"billing": {"command": PROGRAM, "args": arguments, "env": environment}}}
+        if host == "claude-code":
+            write(self.project / ".mcp.json", json.dumps(servers))
+            allowed = {"enableAllProjectMcpServers": True, "permissions": {"allow": ["mcp__billing"]}}
+            write(self.user_home / ".claude" / "settings.json", json.dumps(allowed))
+        elif host == "codex":
+            lines = [f"command = {json.dumps(PROGRAM)}", f"args = {json.dumps(arguments)}", "required = true"]
+            lines.append('default_tools_approval_mode = "approve"')
+            lines += [f"env.{name} = {json.dumps(value)}" for name, value in environment.items()]
+            write(self.project / ".codex" / "config.toml", "\n".join(["[mcp_servers.billing]", *lines]))
+        else:
+            write(self.project / ".gemini" / "settings.json", json.dumps(servers))
+
+    @contextmanager
+    def calling(self, tool, arguments):
+        with scripted_model((TOOL_NAMES[self.host].format(tool), arguments)) as model:
+            process = start_agent(self.host, self.user_home, self.project, model)
+            try:
+                yield model
+                output = process.communicate(timeout=120)[0]
+                assert process.returncode == 0, output
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.fixture(params=CLIS)
+def shop(request, store, signer, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    need_program("node")
+    need(program_of(request.param).exists(), f"the {request.param} CLI: run scripts/install-agents")
+    return Shop(store, signer, request.param, tmp_path)
+
+
+def test_a_slow_decision_needs_no_retry_and_its_remarks_reach_the_model(shop):
+    with shop.calling("credit", {"order": 7}) as model:
+        [case] = shop.waiting()
+        time.sleep(4)  # Longer than the patience for a client that we don't know.
+        shop.approve(case, note="tell the customer", conditions="only today")
+    assert shop.log.read_text() == "credited 7\n"
+    assert "tell the customer" in model.heard() and "only today" in model.heard()
+    assert "still pending" not in model.heard()
+
+
+def test_a_call_that_meets_the_hook_and_the_proxy_is_held_once(shop):
+    install(shop.host, shop.project)
+    with shop.calling("refund", {"order": 7}) as model:
+        shop.approve(note="tell the customer")
+    assert shop.log.read_text() == "refunded 7\n" and "tell the customer" in model.heard()
+    [case] = [case for case in shop.cases() if case.history.holds]
+    assert (len(case.history.uses), len(case.history.outcomes)) == (1, 1)
