@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.text.secrets import masked_values
 from receipt_tui.text.visible import one_line
 
 _QUIET_SECONDS = 0.5
@@ -32,7 +32,7 @@ def say(*lines: str) -> None:
 
 def emit_json(value: Any) -> None:
     """ASCII only: JSON's own escapes keep control and bidirectional characters off the terminal."""
-    print(json.dumps(_masked(value), indent=2 if sys.stdout.isatty() else None))
+    print(json.dumps(masked_values(value), indent=2 if sys.stdout.isatty() else None))
 
 
 def width_of(text: str) -> int:
@@ -76,13 +76,3 @@ def progress(doing: str) -> Iterator[Callable[[int, int], None]]:
     finally:
         if drawn:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, str):
-        return mask_secrets(value)
-    if isinstance(value, dict):
-        return {key: _masked(member) for key, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [_masked(member) for member in value]
-    return value

@@ -67,6 +67,8 @@ def case_json(case: Case) -> dict[str, Any]:
         "uses": [use.model_dump(mode="json") for use in history.uses],
         "outcomes": [outcome.model_dump(mode="json") for outcome in history.outcomes],
         "approvals": quorum and quorum.describe(),
+        "url": case.board and case.board.url,
+        "post": (case.board and case.board.status) or None,
         "waiting": len(history.waiting),
         "receipt": read,
     }
@@ -81,6 +83,8 @@ def case_lines(case: Case) -> Iterator[str]:
         yield f"“{key.text}”" + (f" (line {key.line})" if key.line else "")
     if quorum := quorum_of(case, now := utc_now()):
         yield f"Approvals: {quorum.describe()}"
+    if case.board:
+        yield " · ".join(filter(None, (case.board.url or case.board.place, case.board.status)))
     if waiting := case.history.waiting:
         left = min(hold.deadline for hold in waiting) - now
         yield f"An agent is waiting, {format_duration(left.total_seconds())} left"

@@ -37,7 +37,9 @@ class Queue:
         self.last_scan = Scan()
         self._loose = loose
         self._index = Index(store.home, store.inbox)
-        self._reader = _short_hash((sorted(_source_stamps(_PACKAGE)), store.settings.labels))
+        self._reader = _short_hash(
+            (sorted(_source_stamps(_PACKAGE)), store.settings.labels, store.settings.boards)
+        )
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}

@@ -46,6 +46,9 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
     signers_note = quorum.describe() if quorum else ""
     quotable = bool(key and key.text != receipt.title)
     headline = signers_note if quorum and quorum.signed else _headline(case, quotable)
+    board = case.board
+    if board and board.status:
+        headline = _cell("; ".join(filter(None, (board.status, headline))))
     related, at = receipt.task_id or receipt.trace_id, _time_of(receipt, written)
     until = approved_until(case.history, utc_now()) if case.state == "approved" else None
     fresh = _FRESH_SECONDS if case.modified % 1 else _FRESH_SECONDS_WITHOUT_FRACTIONS
@@ -87,6 +90,9 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         only_asks=_only_asks(case),
         dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "sure",
         written=written if related else 0,
+        url=_cell(board.url) if board else "",
+        post=_cell(board.status) if board else "",
+        board_waits=bool(board and board.needs_you),
     )
 
 

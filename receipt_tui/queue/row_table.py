@@ -23,7 +23,7 @@ class RowTable:
         in_logs = sorted(row for row in self.ordered if row.part)
         self._logs = {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
         self.awaited = {row.key: row for row in self.ordered if row.waiting}
-        self.lapsed = sum(row.state == "expired" for row in self.ordered)
+        self.lapsed = sum(row.lapsed for row in self.ordered)
         self.changed_files: set[str] = set()
         """The files whose rows changed since the caller last cleared this set."""
         self.version = 0
@@ -99,10 +99,10 @@ class RowTable:
         for row in old:
             del self.ordered[position_of(self.ordered, row)]
             self.awaited.pop(row.key, None)
-            self.lapsed -= row.state == "expired"
+            self.lapsed -= row.lapsed
         for row in new:
             insort(self.ordered, row, key=queue_order)
-            self.lapsed += row.state == "expired"
+            self.lapsed += row.lapsed
             if row.waiting:
                 self.awaited[row.key] = row
             self._next_change = min(self._next_change, _next_change(row))

@@ -71,6 +71,12 @@ class Row(NamedTuple):
     dating: Dating = "sure"
     written: float = 0
     """When the file was written. Kept only for a receipt of a task or a trace."""
+    url: str = ""
+    """The page of its pull request."""
+    post: str = ""
+    """What has become of the decision on its board."""
+    board_waits: bool = False
+    """Its board doesn't show the decision, or needs a new one. That keeps even a decided row open."""
 
     @property
     def name(self) -> str:
@@ -88,12 +94,18 @@ class Row(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        return self.state in OPEN_STATES or self.waiting > 0
+        return self.state in OPEN_STATES or self.waiting > 0 or self.board_waits
 
     @property
     def needs_you(self) -> bool:
         """An open row that doesn't need you is only unverified or incomplete."""
-        return self.waiting > 0 or (self.state in OPEN_STATES and (self.own_need or self.seam != ""))
+        undecided = self.state in OPEN_STATES and (self.own_need or self.seam != "")
+        return undecided or self.waiting > 0 or self.board_waits
+
+    @property
+    def lapsed(self) -> bool:
+        """Its approval expired unused. One that reached its board has done its work."""
+        return self.state == "expired" and not self.post
 
     @property
     def missed(self) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.dialects.native import is_marked, read_native, read_run_log
+from receipt_tui.reading.dialects.pull_request import PULL_REQUEST_START, read_pull_request
 from receipt_tui.reading.dialects.recognition import wrapped_log
 from receipt_tui.reading.extract.assembly import assemble, entry_identity
 from receipt_tui.reading.labels.vocabulary import Vocabulary, vocabulary_with
@@ -53,6 +54,8 @@ def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> 
     """Raises `Unreadable` for a bad file, and `BadInput` for `labels` that name no field."""
     vocabulary = vocabulary_with(labels)
     _check_size(text)
+    if text.startswith(PULL_REQUEST_START):
+        return Readings("", [Part(read_pull_request(text, read_message), text)])
     return _Reader(syntax_of(name, text), basename(name), vocabulary).read(text)
 
 

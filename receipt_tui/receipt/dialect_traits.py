@@ -3,7 +3,17 @@
 from typing import Literal, NamedTuple
 
 DialectName = Literal[
-    "native", "labelled", "kanban", "four-fields", "card", "run", "run-log", "note", "credential", "general"
+    "pull-request",
+    "native",
+    "labelled",
+    "kanban",
+    "four-fields",
+    "card",
+    "run",
+    "run-log",
+    "note",
+    "credential",
+    "general",
 ]
 Place = Literal["checks", "results", "next_actions", "rollback", "artifact", "workspace", "tier_details"]
 
@@ -32,6 +42,8 @@ class Traits(NamedTuple):
     """It is our own model, so its actions are matched by id and it may be a gate's request."""
     recorded: bool = False
     """A gate recorded its calls as it let them through."""
+    from_server: bool = False
+    """It gives facts as a server's, which they are only if `sync` wrote the file."""
 
 
 TRAITS: dict[DialectName, Traits] = {
@@ -39,6 +51,7 @@ TRAITS: dict[DialectName, Traits] = {
     "labelled": Traits(_ANYTHING, has_prose=True, reports_effects=True),
     "general": Traits(_ANYTHING, has_prose=True, free_form=True),
     "kanban": Traits(_ANYTHING - {"next_actions", "workspace", "tier_details"}, has_prose=True),
+    "pull-request": Traits(_FIXED - {"next_actions"}, has_prose=True, free_form=True, from_server=True),
     "four-fields": Traits(_FIXED - {"results"}),
     "card": Traits(own_checker=True),
     "run": Traits(lists_calls=True),

@@ -12,6 +12,7 @@ from receipt_tui.assessment.rules.codes import worst_first
 from receipt_tui.errors import BadInput, ReceiptError, Unreadable
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
+from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.debug_log import log_bug
@@ -44,6 +45,8 @@ class Case:
     modified: float = 0
     stamp: int = 0
     document: Document | None = None
+    board: BoardItem | None = None
+    """The card or pull request that `sync` wrote exactly this receipt for."""
 
     @property
     def sender(self) -> str | None:
@@ -191,18 +194,24 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         for action in each.scope.actions or [Action(text=each.decision.title)]
     ]
     text = readings.preamble + part.text if several else document.text
+    board = board_item(document.store, document.path, digest)
+    look_alike = part.receipt.traits.from_server and not board
+    receipt = as_claimed(part.receipt) if look_alike else part.receipt
     assessment = assess(
-        as_judged(part.receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
+        as_judged(receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
     )
+    if look_alike:
+        assessment = replace(assessment, problems=worst_first([LOOK_ALIKE, *assessment.problems]))
+    changed = bool(earlier) and not (board and board.is_handed_over_anew_since(earlier[-1].decision.digest))
     state = settled_state(history, document.store.clock.now()) or _undecided_state(
-        assessment, history, bool(earlier)
+        assessment, history, changed
     )
     return Case(
         reference,
         digest,
         document.content_of(index),
         document.raw,
-        part.receipt,
+        receipt,
         assessment,
         state,
         history,
@@ -210,6 +219,7 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         modified=document.modified,
         stamp=document.stamp,
         document=document,
+        board=board,
     )
 
 

@@ -9,7 +9,7 @@ from receipt_tui.review.cases import Case
 
 def needs_you(case: Case) -> bool:
     """Whether a person must act or know. Any other open case is only unverified or incomplete."""
-    if case.history.waiting:
+    if case.history.waiting or (case.board and case.board.needs_you):
         return True
     if case.state == "review":
         return case.assessment.needs_you or bool(case.history.decisions)

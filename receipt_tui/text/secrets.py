@@ -7,7 +7,7 @@ plain substring test says that they could match.
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MASK = "[masked]"
 
@@ -24,6 +24,17 @@ def mask_secrets(text: str) -> str:
         pieces += [text[shown_from : secret.start], MASK]
         shown_from = secret.end
     return "".join(pieces) + text[shown_from:]
+
+
+def masked_values(value: Any) -> Any:
+    """`mask_secrets` for every text in what JSON can hold."""
+    if isinstance(value, str):
+        return mask_secrets(value)
+    if isinstance(value, dict):
+        return {key: masked_values(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked_values(member) for member in value]
+    return value
 
 
 def find_secrets(text: str) -> list[Secret]:

@@ -1,0 +1,136 @@
+"""A pull request as `sync` writes it: a header with the server's facts, then the title and body as they are."""
+
+import json
+from collections.abc import Callable
+
+from pydantic import AwareDatetime, Field
+
+from receipt_tui.errors import Unreadable
+from receipt_tui.receipt.receipt import Action, Evidence, Item, Model, Receipt, Rollback
+from receipt_tui.receipt.terms import Result
+from receipt_tui.text.secrets import mask_secrets, masked_values
+
+PULL_REQUEST_START = "---\nreceipt_tui_pull_request: 1\n"
+CI = "CI"
+"""`Evidence.checked_by`, for a result that the server reported."""
+_END = "---"
+_CHECK = "  - "
+_FIRST_LINE = 3
+_RESULTS: dict[str, Result] = {
+    "success": "pass",
+    **dict.fromkeys(("failure", "error", "timed_out", "startup_failure", "action_required"), "fail"),
+    **dict.fromkeys(("skipped", "neutral"), "skipped"),
+}
+
+
+class CiCheck(Model):
+    name: str
+    state: str
+    detail: str | None = None
+    url: str | None = None
+
+    @property
+    def result(self) -> Result:
+        return _RESULTS.get(self.state, "unclear")
+
+
+class PullRequest(Model):
+    repository: str
+    number: int
+    url: str
+    author: str | None = None
+    opened_at: AwareDatetime
+    branch: str
+    into: str
+    commit: str
+    merges_itself: bool | None = None
+    """Auto-merge is on."""
+    diff_sha256: str | None = None
+    no_diff: str | None = None
+    """Why the server gave none."""
+    checks: list[CiCheck] = Field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository}#{self.number}"
+
+
+def pull_request_text(header: PullRequest, title: str, body: str, diff_sha256: str | None) -> str:
+    """The header is YAML with a line of JSON for each value, so nothing that an agent chose can add a line to it."""
+    header = header.model_copy(update={"diff_sha256": diff_sha256})
+    values = masked_values(header.model_dump(mode="json", exclude_none=True))
+    checks = values.pop("checks")
+    lines = [f"{name}: {json.dumps(value)}" for name, value in values.items()]
+    lines += ["checks:", *(_CHECK + json.dumps(check) for check in checks), _END]
+    text = f"# {' '.join(title.split())}\n\n{body.strip()}".replace("\r\n", "\n").replace("\0", "\ufffd")
+    return PULL_REQUEST_START + "\n".join(lines) + "\n" + mask_secrets(text).rstrip() + "\n"
+
+
+def without_checks(text: str) -> str:
+    """What stays the same while CI runs."""
+    header, end, rest = text.partition(f"\n{_END}\n")
+    return header.partition("\nchecks:")[0] + end + rest
+
+
+def read_pull_request(text: str, read_prose: Callable[[str], Receipt]) -> Receipt:
+    """The body is the agent's claim, and says nothing about what the header says."""
+    head, _, rest = text.removeprefix(PULL_REQUEST_START).partition(f"\n{_END}\n")
+    header_lines = head.split("\n")
+    header, lines = _header(header_lines)
+    title_line = _FIRST_LINE + len(header_lines) + 1
+    told = read_prose("\n" * (title_line - 1) + rest)
+    first_check = title_line - 1 - len(header.checks)
+    recorded = [
+        Evidence(
+            check=check.name,
+            result=check.result,
+            detail=": ".join(filter(None, (check.state.replace("_", " "), check.detail))),
+            checked_by=CI,
+            line=line,
+        )
+        for line, check in enumerate(header.checks, first_check)
+    ]
+    claimed = [each.model_copy(update={"checked_by": None}) for each in told.evidence]
+    merging = "merged at once, as auto-merge is on," if header.merges_itself else "merged"
+    asked = Action(
+        text=f"let {header.name} at {header.commit[:7]} be {merging} into {header.into}",
+        action_class="write",
+        line=title_line,
+    )
+    links = [Item(text=header.url, line=lines["url"])]
+    notes = [Item(text=f"no diff: {header.no_diff}", line=lines["no_diff"])] if header.no_diff else []
+    facts = {
+        "dialect": "pull-request",
+        "title": rest.partition("\n")[0].removeprefix("# ").strip() or header.name,
+        "task_id": header.name,
+        "owner": header.author,
+        "project": header.repository,
+        "handed_off_at": header.opened_at,
+        "branch": header.branch,
+        "commit": header.commit,
+        "diff_sha256": header.diff_sha256,
+        "links": links + told.links,
+        "risks": notes + told.risks,
+        "evidence": recorded + claimed,
+        "intended": [*told.intended, asked],
+        "rollback": told.rollback or Rollback(how="revoke the approval; once it is merged, revert the merge"),
+        "lines": told.lines | {"title": title_line, "commit": lines["commit"], "branch": lines["branch"]},
+    }
+    return told.model_copy(update=facts | dict.fromkeys(("trace_id", "note", "call", "workspace", "pushed")))
+
+
+def _header(lines: list[str]) -> tuple[PullRequest, dict[str, int]]:
+    values: dict[str, object] = {}
+    checks, places = [], {}
+    try:
+        for number, line in enumerate(lines, _FIRST_LINE):
+            name, _, value = line.partition(":")
+            if line.startswith(_CHECK):
+                checks.append(json.loads(line.removeprefix(_CHECK)))
+            elif name != "checks":
+                values[name], places[name] = json.loads(value), number
+        return PullRequest.model_validate({**values, "checks": checks}), places
+    except (ValueError, RecursionError):
+        raise Unreadable(
+            "the pull request's header has been edited: `receipt-tui sync` restores it"
+        ) from None
