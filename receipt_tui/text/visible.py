@@ -15,7 +15,12 @@ _BLANKS = re.compile(
 
 def visible(text: str) -> str:
     """Mask secrets and spell out control, bidirectional and invisible characters. Line breaks stay."""
-    return _UNUSUAL.sub(_spell_out, mask_secrets(text).replace("\r\n", "\n"))
+    return spelled_out(mask_secrets(text))
+
+
+def spelled_out(text: str) -> str:
+    """`visible`, for text that is masked already."""
+    return _UNUSUAL.sub(_spell_out, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

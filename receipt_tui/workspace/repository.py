@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from receipt_tui.workspace.roots import ANYWHERE, Roots
 from receipt_tui.workspace.scratch import Settings, furnish, git_folders, text_of
 
 MOST_COMMITS = 1_000
+_HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
 _ONLY_MOVES = r"checkout|reset|clone|[^:]*\((?:start|finish|abort|reset)\)|[^:]*: [Ff]ast-forward"
 
 
@@ -42,9 +44,12 @@ class Repository:
     def setting(self, name: str) -> str | None:
         return self.settings[name][-1] if name in self.settings else None
 
-    @property
+    @cached_property
     def branch(self) -> str | None:
-        return _branch_in((self.scratch / "HEAD").read_text(errors="replace"))
+        head = (self.scratch / "HEAD").read_text(errors="replace")
+        if head.strip() == _HEAD_IN_REFTABLE:
+            return self.git("branch", "--show-current").strip() or None
+        return _branch_in(head)
 
     @property
     def is_shallow(self) -> bool:
@@ -170,10 +175,13 @@ def work_tree_of(workspace: Path, roots: Roots = ANYWHERE) -> Path | None:
 
 
 def branch_of(project: str) -> str | None:
-    """Read from `HEAD`, with no process started."""
+    """Starts git only for a repository that keeps its refs in a reftable."""
     with suppress(Unreadable):
         if work_tree := work_tree_of(Path(project)):
-            return _branch_in(text_of(git_folders(work_tree, ANYWHERE)[0] / "HEAD", ANYWHERE))
+            if (head := text_of(git_folders(work_tree, ANYWHERE)[0] / "HEAD", ANYWHERE)) != _HEAD_IN_REFTABLE:
+                return _branch_in(head)
+            with open_repository(work_tree) as repository:
+                return repository.branch
     return None
 
 
@@ -188,6 +196,4 @@ def commits_made_in(work_tree: Path) -> set[str] | None:
 
 
 def _branch_in(head: str) -> str | None:
-    # A repository with a reftable keeps this impossible name in `HEAD`.
-    name = head.strip().partition("ref: refs/heads/")[2]
-    return name[:250] if name not in ("", ".invalid") else None
+    return head.strip().partition("ref: refs/heads/")[2][:250] or None

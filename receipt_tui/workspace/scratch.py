@@ -48,8 +48,6 @@ def furnish(scratch: Path, work_tree: Path, roots: Roots) -> Settings:
     own, shared = git_folders(work_tree, roots)
     users, repositorys = _users_settings(scratch), _repository_settings(shared / "config", scratch, roots)
     settings = {name: users.get(name, []) + repositorys.get(name, []) for name in users | repositorys}
-    if settings.get("extensions.refstorage", ["files"]) != ["files"]:
-        raise Unreadable("its refs are kept in a reftable, which is not read")
     (scratch / "info").mkdir()
     copies = dict.fromkeys(("HEAD", "index", *(path.name for path in own.glob("sharedindex.*"))), own)
     copies |= dict.fromkeys(("packed-refs", "shallow"), shared)
@@ -67,7 +65,29 @@ def furnish(scratch: Path, work_tree: Path, roots: Roots) -> Settings:
     _check_object_stores(shared / "objects", roots)
     (scratch / "objects/info/alternates").write_bytes(os.fsencode(roots.confine(shared / "objects")))
     (scratch / "config").write_text(_OUR_SETTINGS + _harmless(settings))
+    if repositorys.get("extensions.refstorage") == ["reftable"]:
+        _link_reftables(scratch, own, shared, roots)
     return settings
+
+
+def _link_reftables(scratch: Path, own: Path, shared: Path, roots: Roots) -> None:
+    """A linked work tree has a table of its own for `HEAD`. Git reads it only if the rest is in another folder."""
+    with (scratch / "config").open("a") as config:
+        config.write("[extensions]\nrefStorage = reftable\n")
+    (scratch / "reftable").symlink_to(_reftable_in(own, roots))
+    if own != shared:
+        (scratch / "common").mkdir()
+        (scratch / "commondir").write_text("common")
+        (scratch / "common/reftable").symlink_to(_reftable_in(shared, roots))
+        for name in ("config", "info", "objects", "refs", "shallow"):
+            (scratch / "common" / name).symlink_to(scratch / name)
+
+
+def _reftable_in(folder: Path, roots: Roots) -> Path:
+    real = _plain_folder(folder / "reftable", roots)
+    if "/" in text_of(real / "tables.list", roots):
+        raise Unreadable("its list of reftables leads out of their folder")
+    return real
 
 
 def _users_settings(scratch: Path) -> Settings:

@@ -216,3 +216,21 @@ def test_the_prompt_hook_imports_nothing_slow_and_its_streams_close_at_once(turn
     )
     ended = subprocess.run([sys.executable, "-c", code, turn.work, turn.folder], capture_output=True)
     assert (ended.stdout, turn.files()) == (b"set()\n", [])
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_refs_may_be_kept_in_a_reftable(turn, linked):
+    git(turn.work, "refs", "migrate", "--ref-format=reftable", check=False)
+    if not (turn.work / ".git/reftable").exists():
+        pytest.skip("needs git 2.48")
+    main = turn.work
+    if linked:
+        turn.work = main.with_name("linked")
+        git(main, "worktree", "add", turn.work)
+    before = times_under(main)
+    turn.begin()
+    assert (turn.files(), times_under(main)) == ([], before)
+    turn.write("app.txt", "two\n")
+    commit_all(turn.work, "Mine")
+    assert (turn.files(), subjects(turn.end().commits)) == (["app.txt (+1 -1)"], [("Mine", False)])
+    assert turn.end().branch == branch_of(str(turn.work)) == ("linked" if linked else "main")
