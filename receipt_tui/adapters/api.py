@@ -13,7 +13,7 @@ from receipt_tui.adapters.guard import Guard
 from receipt_tui.errors import BadInput
 from receipt_tui.gate import gate
 from receipt_tui.gate.gate import Ticket
-from receipt_tui.gate.held_commands import HeldCommand, describe_command, run_held
+from receipt_tui.gate.held_commands import HeldCommand, as_approved, describe_command, run_held
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.calls import Attempt, Request
@@ -177,6 +177,7 @@ class Gate:
         return describe_command(self.store, words, task, action_class, self.owner, rollback)
 
     def _run(self, held: HeldCommand, permit: gate.Permit) -> Finished:
+        held = as_approved(self.store, held, permit)
         ran = run_held(self.store, permit, held)
         if ran.exit_code is None:
             raise BadInput(f"{held.words[0]}: {'; '.join(ran.troubles)}")

@@ -6,7 +6,7 @@ import time
 from contextvars import ContextVar
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from receipt_tui.errors import BadInput, Denied, ReceiptError
 from receipt_tui.gate.gate import Permit, record_outcome
@@ -19,10 +19,18 @@ log = logging.getLogger("receipt_tui")
 class Approval:
     """One spent use of a signed approval. Act in its `with` block, which records what happened."""
 
-    def __init__(self, store: Store, permit: Permit, command: str | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        permit: Permit,
+        command: str | None = None,
+        new_arguments: dict[str, Any] | None = None,
+    ) -> None:
         self._store, self._permit, self._command = store, permit, command
         self._entered = threading.Lock()
         self._started = time.monotonic()
+        self.new_arguments = new_arguments
+        """For an adapter: what the operator signed in place of the tool's arguments."""
         self.decisions = permit.decisions
         self.confirmation: str | None = None
         """Set it to the id that the other system gave the action, and it is recorded."""

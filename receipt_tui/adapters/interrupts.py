@@ -49,7 +49,9 @@ class Interrupts:
     async def _answer(self, call: Call) -> Answer:
         try:
             ticket = await watch(self.store, self._prepare(call), self.timeout)
-            approvers = [each.decision.identity for each in verify(self.store, ticket, Attempt())]
+            approvers = [
+                each.decision.identity for each in verify(self.store, ticket, Attempt(editable=call.editable))
+            ]
         except (ReceiptError, OSError) as error:
             return Answer(refusal=refusal_for(error))
         return Answer(approved_by=", ".join(approvers))
@@ -71,5 +73,6 @@ def spend(store: Store, prepared: tool_calls.Prepared, timeout: float) -> Approv
     """Takes a use for a held call, and puts the call in its run receipt."""
     assert prepared.request
     permit = ask(store, prepared.request, timeout)
-    tool_calls.conclude(store, prepared, permit)
-    return Approval(store, permit, prepared.request.action)
+    admission = tool_calls.conclude(store, prepared, permit)
+    new_arguments = admission.call.arguments if admission.replaced else None
+    return Approval(store, permit, tool_calls.action_text(admission.call), new_arguments)

@@ -46,7 +46,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
         self, interrupts: Sequence[Interrupt[Any]], config: RunnableConfig
     ) -> Command[Any]:
         calls = [
-            _call(asked["name"], asked["args"], asked["tool_call_id"], config)
+            self._call(asked["name"], asked["args"], asked["tool_call_id"], config)
             for interrupt in interrupts
             for asked in self._requests_in(interrupt)
         ]
@@ -70,7 +70,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
             except (ReceiptError, OSError) as error:
                 return _refusal(call, error)
             with approval:
-                return _reported(handler(request), approval)
+                return _reported(handler(_as_approved(request, approval)), approval)
 
         return super().wrap_tool_call(request, gated)
 
@@ -85,7 +85,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
             except (ReceiptError, OSError) as error:
                 return _refusal(call, error)
             with approval:
-                return _reported(await handler(request), approval)
+                return _reported(await handler(_as_approved(request, approval)), approval)
 
         return await super().awrap_tool_call(request, gated)
 
@@ -109,15 +109,28 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
         config = self.interrupt_on.get(asked["name"])
         if config is None or ((when := config.get("when")) and not when(request)):
             return None
-        return _call(asked["name"], asked["args"], asked["id"], request.runtime.config)
+        return self._call(asked["name"], asked["args"], asked["id"], request.runtime.config)
+
+    def _call(
+        self, tool: str, arguments: dict[str, Any], call_id: str | None, config: RunnableConfig
+    ) -> Call:
+        if not call_id:
+            raise BadInput(f"the call of '{tool}' has no id, so a replay of it could not be recognised")
+        thread = config.get("configurable", {}).get("thread_id")
+        return Call(
+            tool,
+            to_jsonable_python(arguments),
+            host="langchain",
+            run_id=None if thread is None else str(thread),
+            call_id=call_id,
+            editable="edit" in self.interrupt_on[tool]["allowed_decisions"],
+        )
 
 
-def _call(tool: str, arguments: dict[str, Any], call_id: str | None, config: RunnableConfig) -> Call:
-    if not call_id:
-        raise BadInput(f"the call of '{tool}' has no id, so a replay of it could not be recognised")
-    thread = config.get("configurable", {}).get("thread_id")
-    run_id = None if thread is None else str(thread)
-    return Call(tool, to_jsonable_python(arguments), host="langchain", run_id=run_id, call_id=call_id)
+def _as_approved(request: ToolCallRequest, approval: Approval) -> ToolCallRequest:
+    if approval.new_arguments is None:
+        return request
+    return request.override(tool_call={**request.tool_call, "args": approval.new_arguments})
 
 
 def _decision(answer: Answer) -> dict[str, str]:

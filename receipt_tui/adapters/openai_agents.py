@@ -30,9 +30,9 @@ from receipt_tui.adapters.api import Gate
 from receipt_tui.adapters.approval import describe_error
 from receipt_tui.adapters.interrupts import Interrupts
 from receipt_tui.adapters.refusals import refusal_for
-from receipt_tui.adapters.strict_json import read_json
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.receipt.calls import Call
+from receipt_tui.text.strict_json import read_json
 
 _HOST = "openai-agents"
 
@@ -54,7 +54,7 @@ class ReceiptApprovals:
         items = state.get_interruptions()
         calls = [_call_of(item) for item in items]
         for item, call, answer in zip(items, calls, await self._interrupts.answer_all(calls), strict=True):
-            if refusal := answer.refusal or await self._claim_unless_guarded(item, call):
+            if refusal := answer.refusal or await self._spend_unless_guarded(item, call):
                 state.reject(item, rejection_message=refusal)
             else:
                 state.approve(item)
@@ -65,7 +65,7 @@ class ReceiptApprovals:
         with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
             return runner.run(self.answer(state))
 
-    async def _claim_unless_guarded(self, item: ToolApprovalItem, call: Call) -> str | None:
+    async def _spend_unless_guarded(self, item: ToolApprovalItem, call: Call) -> str | None:
         """Any other tool runs out of our sight, so this is the last moment to spend its use."""
         if any(_is_guarded(tool, call.tool) for tool in item.agent.tools):
             return None

@@ -71,6 +71,8 @@ class ReceiptApprovals(AbstractCapability[Any]):
         except (ReceiptError, OSError) as error:
             raise ToolFailed(refusal_for(error)) from error
         with approval:
+            if approval.new_arguments is not None:
+                args = await _validated(ctx, replace(call, args=approval.new_arguments))
             result = await handler(args)
         return _with_message(result, approval.message) if approval.message else result
 
@@ -90,7 +92,26 @@ class ReceiptApprovals(AbstractCapability[Any]):
 def _call(part: ToolCallPart, arguments: dict[str, Any], conversation_id: str | None) -> Call:
     # As `DeferredToolRequests.validated_args` spells them, so that the call is the same one when it runs.
     shown = to_jsonable_python(arguments, serialize_unknown=True, bytes_mode="base64")
-    return Call(part.tool_name, shown, host="pydantic-ai", run_id=conversation_id, call_id=part.tool_call_id)
+    return Call(
+        part.tool_name,
+        shown,
+        host="pydantic-ai",
+        run_id=conversation_id,
+        call_id=part.tool_call_id,
+        editable=True,
+    )
+
+
+async def _validated(ctx: RunContext[Any], call: ToolCallPart) -> dict[str, Any]:
+    """The operator's arguments, checked and converted as the model's would be."""
+    assert ctx.tool_manager
+    checked = await ctx.tool_manager.validate_tool_call(call, approved=True)
+    if not checked.args_valid or checked.validated_args is None:
+        raise ToolFailed(
+            refusal_for("the operator changed its arguments, and the tool does not take the new ones")
+        )
+    arguments: dict[str, Any] = checked.validated_args
+    return arguments
 
 
 def _with_message(result: Any, message: str) -> ToolReturn[Any]:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import click
 
 from receipt_tui.cli.options import class_option, duration_option, json_option, pass_store_as_it_is
-from receipt_tui.cli.output import emit, emit_json, short_path
+from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.errors import Changed, Denied
 from receipt_tui.gate import gate
 from receipt_tui.receipt.calls import Attempt, Request
@@ -37,7 +37,7 @@ def _attempt_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command(epilog="Example: receipt-tui verify inbox/refund.txt --amount '18.00 EUR'")
 @_attempt_options
 @pass_store_as_it_is
-def verify_command(store: Store, file: str, digest: str | None, as_json: bool, **attempt: str | None) -> None:
+def verify_command(store: Store, file: str, digest: str | None, as_json: bool, **attempt: Any) -> None:
     """Exit 0 only while a signed approval covers the receipt. Uses nothing up."""
     try:
         approvals = gate.verify(store, _pinned(store, file, digest), Attempt(**attempt))
@@ -77,13 +77,15 @@ def hold_command(store: Store, action_class: ActionClass | None, as_json: bool, 
 @duration_option("--timeout", default="10m", help="How long to wait.")
 @pass_store_as_it_is
 def wait_command(
-    store: Store, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: str | None
+    store: Store, file: str, digest: str | None, timeout: float, as_json: bool, **attempt: Any
 ) -> None:
     """Block for a decision. Exit 0: approved, and a use is spent. 1: rejected or changed. 3: timed out."""
     give_up_on_signals()
     try:
         ticket = _pinned(store, file, digest)
         _require_held(store, ticket, attempt["action"])
+        if lack := gate.lack_of_signers(store):
+            say(f"receipt-tui: {lack}")
         permit = gate.wait(store, ticket, timeout, Attempt(**attempt))
     except Denied as denial:
         _denied(file, denial, as_json)

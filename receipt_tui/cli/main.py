@@ -47,7 +47,7 @@ COMMANDS = {
 
 EXAMPLES = """\b
 Examples:
-  receipt-tui                              open the console on ./inbox
+  receipt-tui                              open the console
   receipt-tui demo                         try it in a sandbox
   receipt-tui list --filter risk:high      what needs a human most
   receipt-tui run -- terraform apply       run a command once it is approved

@@ -33,7 +33,7 @@ inbox_option = click.option(
     "--inbox",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="The inbox. Default: RECEIPT_TUI_INBOX, the configured one, or ./inbox.",
+    help="The inbox. Default: RECEIPT_TUI_INBOX, the configured one, ./inbox if it exists, or your own.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 class_option = click.option(

@@ -12,7 +12,7 @@ from receipt_tui.cli.options import Place, class_option, duration_option, inbox_
 from receipt_tui.cli.output import say, short_path
 from receipt_tui.errors import ReceiptError
 from receipt_tui.gate import gate
-from receipt_tui.gate.held_commands import describe_command, run_held
+from receipt_tui.gate.held_commands import as_approved, describe_command, run_held
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.terms import ActionClass
 from receipt_tui.storage.debug_log import log_bug
@@ -55,6 +55,7 @@ def run_command(
         store = place.store(inbox)
         held = describe_command(store, command, task, action_class, owner, rollback)
         permit = _wait(store, held.request, timeout)
+        held = as_approved(store, held, permit)
         relay = _SignalRelay()
     except (ReceiptError, OSError, KeyboardInterrupt) as error:
         say(f"receipt-tui: not run: {str(error) or 'interrupted'}")
@@ -73,6 +74,8 @@ def _wait(store: Store, request: Request, timeout: float) -> gate.Permit:
         permit = waiter.poll()
         if not permit and waiter.ticket:
             say(f"receipt-tui: waiting for a decision on {short_path(waiter.ticket.reference)}")
+            if lack := gate.lack_of_signers(store):
+                say(f"receipt-tui: {lack}")
         return permit or waiter.wait()
 
 

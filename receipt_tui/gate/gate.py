@@ -42,6 +42,7 @@ __all__ = [
     "Waiter",
     "ask",
     "hold",
+    "lack_of_signers",
     "permit_of",
     "pin",
     "record_outcome",
@@ -72,8 +73,10 @@ class Waiter:
         self, store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None
     ) -> None:
         store.require_writable()
-        self._store, self._attempt = store, attempt or Attempt()
+        self._store = store
         self._request = subject if isinstance(subject, Request) else None
+        call = self._request.call if self._request else None
+        self._attempt = attempt or Attempt(editable=bool(call and call.editable))
         self._key = retry_key(store, self._request) if self._request else None
         self._ends = time.monotonic() + timeout
         self._hold_id: str | None = None
@@ -156,7 +159,8 @@ class Waiter:
             while True:
                 if self._listener and time.monotonic() >= self._ends:
                     trouble = self._store.fleet and self._store.fleet.trouble
-                    raise TimedOut(trouble or f"nobody decided on {self._pinned.reference} in time")
+                    late = f"nobody decided on {self._pinned.reference} in time"
+                    raise TimedOut(trouble or "; ".join(filter(None, [late, lack_of_signers(self._store)])))
                 seen = self._store.ledger.versions(*self._chains())
                 if self._nothing_new(seen):
                     return None
@@ -298,6 +302,13 @@ def hold(store: Store, request: Request) -> Ticket:
     ticket = holding.hold(store, request)
     send(store, ticket.reference.path)
     return ticket
+
+
+def lack_of_signers(store: Store) -> str | None:
+    """The wait goes on all the same, since an operator's first decision enrols them."""
+    if any(member.active for member in Histories(store).roster.members):
+        return None
+    return f"nobody can approve it yet, as {store.home} has no signers: run `receipt-tui init`, or open the console"
 
 
 def wait(store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:

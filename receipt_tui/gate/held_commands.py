@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate import gate, tool_calls
+from receipt_tui.gate.replacements import call_in_its_place
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, ActionClass
 from receipt_tui.storage.store import Store
@@ -43,13 +44,12 @@ def describe_command(
     rollback: str | None = None,
 ) -> HeldCommand:
     """Raises `Denied` for a command that policy denies. Any other is held, even one that policy allows."""
-    program, here = shutil.which(words[0]), os.getcwd()
-    if not program:
-        raise BadInput(f"{words[0]}: no such command")
-    # In the receipt, so that a retry under another PATH is another request.
-    program = os.path.abspath(program)
+    # The program goes in the receipt, so that a retry under another PATH is another request.
+    program, here = _program(words[0]), os.getcwd()
     run_id = os.environ.get("RECEIPT_TUI_RUN")
-    call = Call("shell", host="run", command=shlex.join(words), cwd=here, project=here, run_id=run_id)
+    call = Call(
+        "shell", host="run", command=shlex.join(words), cwd=here, project=here, run_id=run_id, editable=True
+    )
     ruling = tool_calls.judge_call(store, call)
     tool_calls.require_not_denied(ruling)
     # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
@@ -64,6 +64,23 @@ def describe_command(
     request = tool_calls.request_for(call, ruling)
     request = replace(request, task=task or request.task, owner=owner, rollback=rollback)
     return HeldCommand(request, tuple(words), program, here)
+
+
+def as_approved(store: Store, held: HeldCommand, permit: gate.Permit) -> HeldCommand:
+    """The held command, or the one that the operator signed in its place."""
+    if not (permit.replacement and held.request.call):
+        return held
+    call, _ = call_in_its_place(store, held.request.call, permit)
+    words = tuple(shlex.split(call.command or ""))
+    return held._replace(
+        words=words, program=held.program if words[0] == held.words[0] else _program(words[0])
+    )
+
+
+def _program(name: str) -> str:
+    if found := shutil.which(name):
+        return os.path.abspath(found)
+    raise BadInput(f"{name}: no such command")
 
 
 def run_held(

@@ -1,7 +1,7 @@
 """Checking approvals at the gate, spending them, and recording what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,9 +34,15 @@ class Permit:
     standing: bool = False
     """A standing approval of an earlier call covered it, so it has no receipt of its own."""
 
+    @property
+    def replacement(self) -> str | None:
+        """What the approvers want run in place of the held call. They all signed the same text."""
+        scope = self.decisions[0].scope
+        return scope.replacement if scope else None
+
     def remarks(self) -> list[str]:
         """What the approvers said to the agent."""
-        return [remark for decision in self.decisions for remark in decision.remarks()]
+        return list(dict.fromkeys(remark for decision in self.decisions for remark in decision.remarks()))
 
 
 def pin(store: Store, name: str | Path) -> Ticket:
@@ -107,7 +113,9 @@ def spend(
         decision_ids=[decision.id for decision in decisions],
         hold_id=hold_id,
         standing=coverage.standing,
-        **asdict(coverage.attempt),
+        action=coverage.attempt.action,
+        destination=coverage.attempt.destination,
+        amount=coverage.attempt.amount,
     ).as_stored()
     new = NewEntry(use.id, "use", use.as_json(), coverage.ticket.digest, key=key)
     until = min(decision.expires_at or now for decision in decisions)

@@ -44,6 +44,11 @@ class Admission:
     permit: "Permit | None" = None
     """None when policy let it through."""
 
+    @property
+    def replaced(self) -> bool:
+        """Whether `call` is the operator's edit, which the host must run in place of the one that it sent."""
+        return bool(self.permit and self.permit.replacement)
+
     def message(self) -> str | None:
         """What the operator wants the model to know."""
         return _message_in(self.permit) if self.permit else None
@@ -87,7 +92,7 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     if always_hold and ruling.effect == "allow":
         ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
     if ruling.effect == "deny":
-        runs.record(store, call, ruling, _action_text(call), agent, None)
+        runs.record(store, call, ruling, action_text(call), agent, None)
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
@@ -106,8 +111,12 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admis
     call, ruling = prepared.call, prepared.ruling
     if prepared.request and not permit:
         raise Denied("the call is held and has not been approved")
+    if permit and permit.replacement:
+        from receipt_tui.gate.replacements import call_in_its_place
+
+        call, ruling = call_in_its_place(store, call, permit)
     runs.record(
-        store, call, ruling, _action_text(call), prepared.agent, permit.decisions[0].id if permit else None
+        store, call, ruling, action_text(call), prepared.agent, permit.decisions[0].id if permit else None
     )
     if permit:
         passes.leave_pass(store, call, permit.use_id)
@@ -115,7 +124,7 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admis
 
 
 def request_for(call: Call, ruling: Ruling, agent: str | None = None) -> Request:
-    action = _action_text(call)
+    action = action_text(call)
     # Masked before it is cut, since half a secret is no longer found.
     title = mask_secrets(action).strip()
     first_line = title.partition("\n")[0]
@@ -173,10 +182,10 @@ def _message_in(permit: "Permit") -> str | None:
 def _record_outcome(store: Store, permit: "Permit", call: Call, result: Result) -> None:
     from receipt_tui.gate import gate
 
-    gate.record_outcome(store, permit, command=_action_text(call), **asdict(result))
+    gate.record_outcome(store, permit, command=action_text(call), **asdict(result))
 
 
-def _action_text(call: Call) -> str:
+def action_text(call: Call) -> str:
     if call.command and call.command.strip():
         return call.command
     paths = [*call.reads, *(edit.path for edit in call.edits)]

@@ -40,6 +40,8 @@ class Snapshot:
     """Files still to be read."""
     error: str | None = None
     """Why the rows may be out of date."""
+    notice: str | None = None
+    """That agents wait in another inbox, or that this one has gone."""
 
     def open_count(self, risk: Risk | None = None) -> int:
         if risk is None:

@@ -1,9 +1,9 @@
 """A tool call, the same for every host. Plain dataclasses: a hook loads this before it needs pydantic."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.receipt.terms import ActionClass, Risk
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Call:
     run_id: str | None = None
     call_id: str | None = None
     """Set when the host can replay this very call. The gate then lets it through once at most."""
+    editable: bool = False
+    """The host can run the operator's edit of the call in its place."""
     profile: str = "strict"
     rule: str | None = None
     policy_version: str | None = None
@@ -57,6 +59,14 @@ class Request:
     call: Call | None = None
 
 
+class Replacement(NamedTuple):
+    """An operator's edit of a held call, as policy judges it."""
+
+    text: str
+    action_class: ActionClass | None
+    risk: Risk
+
+
 @dataclass(frozen=True)
 class Attempt:
     """What is about to be done. What is left out is taken from the held action."""
@@ -64,6 +74,8 @@ class Attempt:
     action: str | None = None
     destination: str | None = None
     amount: str | None = None
+    editable: bool = False
+    """Whoever acts will run the operator's replacement, if the approval has one."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,17 @@ def default_home() -> Path:
     return platformdirs.user_data_path("receipt-tui")
 
 
+def default_inbox() -> Path:
+    return Path("inbox") if os.path.isdir("inbox") else users_inbox()
+
+
+def users_inbox() -> Path:
+    """The same from every folder, so that a hook and a console meet. It lies beside the default home."""
+    import platformdirs
+
+    return platformdirs.user_data_path("receipt-tui-inbox")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """A missing file is an empty one."""
     try:

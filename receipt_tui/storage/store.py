@@ -9,7 +9,7 @@ from receipt_tui.errors import BadInput, Refused
 from receipt_tui.storage.clock import MachineClock, server_clock
 from receipt_tui.storage.local.pipes import PipeWakeUps
 from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
-from receipt_tui.storage.settings import default_home, read_settings, read_toml
+from receipt_tui.storage.settings import default_home, default_inbox, read_settings, read_toml
 
 if TYPE_CHECKING:
     from receipt_tui.storage.interfaces import Clock, Feed, Ledger, OwedCopies, Upkeep, WakeUps
@@ -28,7 +28,7 @@ class Store:
         """One that is `alone` uses the home's own ledger, even where a database is set."""
         self.home = (home or default_home()).expanduser().resolve()
         self.settings = read_settings(self.home)
-        chosen = inbox or os.environ.get("RECEIPT_TUI_INBOX") or self.settings.inbox or "inbox"
+        chosen = inbox or os.environ.get("RECEIPT_TUI_INBOX") or self.settings.inbox or default_inbox()
         self.inbox = self._main_inbox = Path(chosen).expanduser().resolve()
         self.archive = (self.settings.archive or self.home / "archive").resolve()
         self.policy_file = self.home / "policy.toml"

@@ -3,16 +3,17 @@
 In order:
 1. The latest decision is not a rejection, revocation or dismissal, and none came after the approval.
 2. The approval is signed by a current signer, whom policy allows to give it, for the file as it is read now.
-3. It has a use left and has not expired.
+3. It has a use left, has not expired, and is not dated in the future.
 4. It names the action.
-5. The destination and the amount are within its limits. A limit that can't be checked denies.
+5. The destination and the amount are within its limits, or else were shown. A limit that can't be checked denies.
 6. As many different people as policy asks for have given such an approval.
 """
 
+import re
 from datetime import datetime
 
 from receipt_tui.errors import Answered, BadInput, Denied, Rejected
-from receipt_tui.receipt.amounts import exceeds
+from receipt_tui.receipt.amounts import exceeds, money_in
 from receipt_tui.receipt.calls import Attempt, Call
 from receipt_tui.receipt.receipt import Action
 from receipt_tui.trust.decisions import Decision, Scope, StandingGrant
@@ -39,7 +40,7 @@ def covering(history: History, attempt: Attempt, now: datetime) -> list[Signed]:
         asked = f"not action {attempt.action}" if attempt.action else "so name one with --action"
         raise Undecided(f"the approval covers only {live[-1].scope.describe()}, {asked}")
 
-    breaches = [_breach(approval.scope, attempt) for approval in for_action]
+    breaches = [_breach(approval, attempt) for approval in for_action]
     within = [approval for approval, breach in zip(for_action, breaches, strict=True) if not breach]
     if not within:
         raise Denied(breaches[-1])
@@ -65,6 +66,8 @@ def _lapse(history: History, approval: Signed, now: datetime) -> str:
             return "the approval has been used up"
         case "expired":
             return f"the approval expired at {approval.decision.expires_at:%Y-%m-%d %H:%M:%S %Z}"
+    if approval.is_postdated(now):
+        return f"the approval is dated in the future, {approval.decision.decided_at:%Y-%m-%d %H:%M:%S %Z}"
     return history.objection(approval) or "the approval is void"
 
 
@@ -75,22 +78,45 @@ def _actions(scope: Scope, action_id: str | None) -> list[Action] | None:
     return [action for action in scope.actions if action.id == action_id] or None
 
 
-def _breach(scope: Scope, attempt: Attempt) -> str | None:
+def _breach(approval: Signed, attempt: Attempt) -> str | None:
     """What the operator saw in the held action is a limit too, unless they set another."""
+    scope = approval.scope
+    if scope.replacement and not attempt.editable:
+        return f"the approval is only for this, in place of the held call: {scope.replacement}"
     for action in _actions(scope, attempt.action) or [Action(text="")]:
+        shown = action.text, approval.decision.title
         # An empty value is a script's unset variable, and must not pass for what was held.
         destination = action.destination if attempt.destination is None else attempt.destination
         amount = action.amount if attempt.amount is None else attempt.amount
-        allowed, limit = scope.destination or action.destination, scope.amount or action.amount
-        if allowed and destination != allowed:
-            return f"the approval is only for the destination {allowed}, " + (
-                f"not {destination}" if destination else "and none was given"
-            )
-        if limit and not amount:
-            return f"the approval is for at most {limit}, and no amount was given"
-        try:
-            if limit and amount and amount != limit and exceeds(amount, limit):
-                return f"{amount} is over the approved {limit}"
-        except BadInput as error:
-            return f"the approved amount can't be checked: {error}"
+        breach = _wrong_destination(destination, scope.destination or action.destination, shown)
+        if breach := breach or _wrong_amount(amount, scope.amount or action.amount, shown):
+            return breach
     return None
+
+
+def _wrong_destination(destination: str | None, allowed: str | None, shown: tuple[str, ...]) -> str | None:
+    if allowed and destination != allowed:
+        asked = f"not {destination}" if destination else "and none was given"
+        return f"the approval is only for the destination {allowed}, {asked}"
+    if destination and not allowed and not any(_names(text, destination) for text in shown):
+        return f"the operator was not shown the destination {destination}: hold it again with --destination"
+    return None
+
+
+def _wrong_amount(amount: str | None, limit: str | None, shown: tuple[str, ...]) -> str | None:
+    if not amount:
+        return f"the approval is for at most {limit}, and no amount was given" if limit else None
+    # Where the words name several sums, nobody can tell which one was approved, so each is a limit.
+    limits = [limit] if limit else next(filter(None, map(money_in, shown)), [])
+    if not limits and not any(_names(text, amount) for text in shown):
+        return f"the operator was not shown the amount {amount}: hold it again with --amount"
+    try:
+        over = [each for each in limits if amount != each and exceeds(amount, each)]
+    except BadInput as error:
+        return f"the approved amount can't be checked: {error}"
+    return f"{amount} is over the approved {over[0]}" if over else None
+
+
+def _names(text: str, value: str) -> bool:
+    """As a whole: `K-1` is not in `K-10`, nor `example.com` in `a@example.com`."""
+    return bool(re.search(rf"(?<![\w@./-])(?<!\d,){re.escape(value)}(?![\w@/-]|[.:]\w|,\d)", text))

@@ -60,6 +60,8 @@ class Scope(Model):
     conditions: str | None = None
     """In words, so not enforced."""
     standing: StandingGrant | None = None
+    replacement: str | None = None
+    """The command, or the arguments as JSON, that may run in place of the held call."""
 
     @model_serializer(mode="wrap")
     def _always_with_uses(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -69,6 +71,7 @@ class Scope(Model):
     def describe(self) -> str:
         parts = [
             "; ".join(f"[{action.id}] {action.text}" for action in self.actions) or "the receipt as a whole",
+            self.replacement and f"replaced by: {self.replacement}",
             self.standing and f"standing for {self.standing.describe()}",
             self.destination and f"only to {self.destination}",
             self.amount and f"at most {self.amount}",
@@ -136,6 +139,8 @@ class Decision(Record):
     def remarks(self) -> list[str]:
         """What the operator said, for the agent to read."""
         said = [self.note, self.scope and self.scope.conditions and f"Conditions: {self.scope.conditions}"]
+        if self.scope and self.scope.replacement:
+            said.insert(0, f"The operator changed this call. In its place ran: {self.scope.replacement}")
         said += [f"Answer to '{each.question}': {each.answer}" for each in self.answers]
         return [remark for remark in said if remark]
 

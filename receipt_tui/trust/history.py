@@ -1,7 +1,7 @@
 """All that the ledger says about one version of one receipt."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from receipt_tui.receipt.terms import Syntax
@@ -10,6 +10,7 @@ from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Remark
 from receipt_tui.trust.roster import Member
 
 ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
+_CLOCK_DRIFT = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Signed:
     @property
     def verified(self) -> bool:
         return self.signer is not None
+
+    def is_postdated(self, now: datetime) -> bool:
+        """Such an approval would otherwise last far longer than its signer, or policy, allowed."""
+        return self.decision.decided_at > now + _CLOCK_DRIFT
 
     @property
     def scope(self) -> Scope:
@@ -112,7 +117,7 @@ class History:
             return "cancelled"
         if not approval.decision.expires_at or now >= approval.decision.expires_at:
             return "expired"
-        return "void" if self.objection(approval) else "live"
+        return "void" if self.objection(approval) or approval.is_postdated(now) else "live"
 
     def live(self, now: datetime) -> list[Signed]:
         return [approval for approval in self.approvals if self.status(approval, now) == "live"]
@@ -121,7 +126,16 @@ class History:
         return max((self.requirement(approval).people for approval in approvals), default=1)
 
     def quorum(self, approvals: list[Signed]) -> list[Signed]:
-        """As many of them as policy asks for, each from another person with another key; or none."""
+        """As many of them as policy asks for, who agree on what is to run; or none. The latest wording wins."""
+        for wording in dict.fromkeys(each.scope.replacement for each in reversed(approvals)):
+            if chosen := self._enough_people(
+                [each for each in approvals if each.scope.replacement == wording]
+            ):
+                return chosen
+        return []
+
+    def _enough_people(self, approvals: list[Signed]) -> list[Signed]:
+        """Each from another person with another key."""
         chosen: list[Signed] = []
         seen: set[str] = set()
         for approval in approvals:

@@ -1,5 +1,7 @@
 """The approval check, against a plain restatement of its rules, over random histories."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -73,8 +75,8 @@ def counts(event, later, action, destination, amount):
         and event["seconds_left"] > 0
         and event["spent"] < event["uses"]
         and (action or "12") in event["actions"]
-        and event["destination"] in (None, destination)
-        and (event["limit"] is None or (amount is not None and amount <= event["limit"]))
+        and event["destination"] == destination
+        and (amount <= (event["limit"] or 0) if amount else event["limit"] is None)
     )
 
 
@@ -133,3 +135,37 @@ def test_amounts_are_read_as_people_write_them(text, value, unit):
 def test_an_amount_with_no_sure_reading_is_refused(text):
     with pytest.raises(BadInput):
         parse_amount(text)
+
+
+def approval_of(text, **changes):
+    event = {"verdict": "approved", "who": "a", "signer": "enrolled", "seconds_left": 9_999, "actions": "12"}
+    signed = signed_from({**event, "destination": None, "limit": None, "uses": 1}, 1)
+    scope = Scope(actions=[Action(id="1", text=text)])
+    decision = signed.decision.model_copy(update={"scope": scope, **changes})
+    return History(decisions=(replace(signed, decision=decision),))
+
+
+@pytest.mark.parametrize(
+    ("text", "attempt", "refusal"),
+    [
+        ("refund 18.00 EUR to K-1", {}, None),
+        ("refund 18.00 EUR to K-1.", {"amount": "€18", "destination": "K-1"}, None),
+        ("refund 18.00 EUR to K-1", {"amount": "9000 EUR"}, "over the approved 18.00 EUR"),
+        ("refund 18.00 EUR to K-1", {"amount": "18 USD"}, "different units"),
+        ("refund 18.00 EUR of the 9000 EUR order", {"amount": "9000 EUR"}, "over the approved"),
+        ("refund the charge", {"amount": "1 EUR"}, "not shown the amount"),
+        ("delete 40 rows", {"amount": "40 rows"}, None),
+        ("delete 40 rows", {"amount": "4000 rows"}, "not shown the amount"),
+        ("refund K-10", {"destination": "K-1"}, "not shown the destination"),
+        ("mail a@example.com.test", {"destination": "a@example.com"}, "not shown the destination"),
+        ("mail a@example.com", {"destination": "example.com"}, "not shown the destination"),
+    ],
+)
+def test_an_amount_or_destination_passes_only_if_the_operator_saw_it(text, attempt, refusal):
+    with pytest.raises(Denied, match=refusal) if refusal else nullcontext():
+        assert covering(approval_of(text), Attempt(**attempt), NOW)
+
+
+def test_an_approval_dated_in_the_future_opens_nothing():
+    with pytest.raises(Denied, match="dated in the future"):
+        covering(approval_of("act", decided_at=NOW + timedelta(minutes=1)), Attempt(), NOW)

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from receipt_tui.adapters.strict_json import read_json
 from receipt_tui.errors import BadInput
+from receipt_tui.text.strict_json import read_json
 
 Message = dict[str, Any]
 RequestId = str | int

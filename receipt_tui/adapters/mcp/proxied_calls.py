@@ -112,7 +112,13 @@ class Calls:
             self._stop_awaiting(key, approval)
 
     def _prepare(self, params: Message) -> tool_calls.Prepared:
-        call = Call(params["name"], params.get("arguments") or {}, host="mcp", run_id=self._options.run_id)
+        call = Call(
+            params["name"],
+            params.get("arguments") or {},
+            host="mcp",
+            run_id=self._options.run_id,
+            editable=True,
+        )
         return tool_calls.prepare(self._store, call, agent=self._options.owner)
 
     def _hold(self, key: str, prepared: tool_calls.Prepared) -> _Watch:

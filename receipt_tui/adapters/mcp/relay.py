@@ -134,7 +134,12 @@ class Relay:
 
     def _forward(self, request: Message, approval: "Approval | None") -> None:
         """Written anew from what was judged, so that the server can't read anything else in it."""
-        self._to_server(encode(request))
+        if approval and approval.new_arguments is not None:
+            self._to_server(
+                encode({**request, "params": {**request["params"], "arguments": approval.new_arguments}})
+            )
+        else:
+            self._to_server(encode(request))
         if approval:
             self._running[request["id"]] = request["params"], approval
 
