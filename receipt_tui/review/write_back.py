@@ -50,7 +50,7 @@ def add_with_copy(
 
 def _with_span(store: Store, path: Path, new: NewEntry, copy: Copy) -> NewEntry:
     document = document_holding(store, path, new.digest)
-    span = draft_span(document.raw, document.syntax, copy) if document else None
+    span = draft_span(document.raw, path.name, document.syntax, copy) if document else None
     return new._replace(span=span, copy_to=path)
 
 

@@ -18,6 +18,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.decode import plain_data
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.terms import Syntax
+from receipt_tui.storage.inbox.text_formats import comment_for, is_prose
 
 if TYPE_CHECKING:
     from receipt_tui.storage.inbox.copy_text import Copy
@@ -26,7 +27,6 @@ KEY = "receipt_decisions"
 _RECORD_ID = re.compile(r"rt-[0-9a-f]{24}")
 _JSON_LIST = re.compile(rf'"{KEY}"\s*:\s*(?=\[)')
 _YAML_LIST = re.compile(rf"^{KEY}:[ \t]*\r?\n(?:[ -].*\n|\r?\n)*", re.MULTILINE)
-_IMITATION = re.compile(rf"""{KEY}["']?[ \t]*:(?![ \t]*\[\])|# Receipt (?:decision|outcome):""")
 _MOST_LISTS_TRIED = 4
 # Later copies go inside the list that the first one brought.
 _MOST_NESTED = 2
@@ -58,11 +58,6 @@ def record_ids(text: str) -> set[str]:
     return set(_RECORD_ID.findall(text))
 
 
-def imitates_copy(text: str) -> bool:
-    """For text that our true copies have been taken out of."""
-    return bool(_IMITATION.search(text))
-
-
 def without_spans(text: str, spans: Mapping[str, str]) -> tuple[str, set[str]]:
     """Takes each span out once, and says which were there. `spans` are by the record id that each holds."""
     absent = {id: (span, span.find(id)) for id, span in spans.items()}
@@ -92,11 +87,11 @@ def _cut_out(text: str, cuts: list[tuple[int, int]]) -> str:
     return "".join(pieces)
 
 
-def draft_span(text: str, syntax: Syntax, copy: "Copy") -> str | None:
+def draft_span(text: str, name: str, syntax: Syntax, copy: "Copy") -> str | None:
     """A span for the copy that fits this text; None when the format has no safe place for one."""
     first_line_end = text.find("\n")
     line_end = "\r\n" if first_line_end > 0 and text[first_line_end - 1] == "\r" else "\n"
-    spans = (span.replace("\n", line_end) for span in _spans(text, syntax, copy))
+    spans = (span.replace("\n", line_end) for span in _spans(text, name, syntax, copy))
     return next((span for span in spans if place_for(text, syntax, span) is not None), None)
 
 
@@ -126,10 +121,13 @@ def _split(data: object) -> tuple[object, list[object]]:
     return data, []
 
 
-def _spans(text: str, syntax: Syntax, copy: "Copy") -> Iterator[str]:
+def _spans(text: str, name: str, syntax: Syntax, copy: "Copy") -> Iterator[str]:
     new_line = "" if text.endswith("\n") else "\n"
     if syntax == "text":
-        yield new_line + "\n" + "\n".join(copy.lines) + "\n"
+        if is_prose(name, text):
+            yield new_line + "\n" + "\n".join(copy.lines) + "\n"
+        elif comment := comment_for(name, text, f"{KEY}: {json.dumps(copy.data)}"):
+            yield f"{new_line}{comment}\n"
         return
     if syntax == "jsonl":
         yield new_line + json.dumps({KEY: [copy.data]}) + "\n"
