@@ -1,21 +1,23 @@
 """`log`, `standing` and `audit`."""
 
 import json
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 import click
 
 from receipt_tui.cli.options import duration_option, json_option, pass_store
-from receipt_tui.cli.output import emit, emit_json, progress, say, short_path
+from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
 from receipt_tui.cli.summaries import decision_json
 from receipt_tui.review import past_decisions
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration, utc_now
+from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import clock
 
 
@@ -61,7 +63,10 @@ def standing_command(store: Store, as_json: bool) -> None:
 def audit_command(
     store: Store, head: str | None, export: TextIO | None, backup: Path | None, as_json: bool
 ) -> None:
-    """Verify the ledger's chain, every signature, and the receipts against the ledger. Exit 1 on any finding."""
+    """Verify the ledger's chain, every signature, and the receipts against the ledger.
+
+    Exit 1 on any finding. A receipt that was only edited after its decision is listed as stale, and is no finding.
+    """
     from receipt_tui.shift.audit import audit, back_up, exported
 
     with progress("auditing") as report:
@@ -73,6 +78,7 @@ def audit_command(
         emit_json({"ok": not result.findings, **vars(result)})
     else:
         tell(*(f"- {finding}" for finding in result.findings))
+        tell(*(f"  {note}" for note in result.notes))
         tell(f"{result.entries} entries, {result.signatures} signatures, {result.receipts} receipts checked")
         tell(f"chain head {result.head}", "FAILED" if result.findings else "OK")
     if backup:
@@ -82,22 +88,31 @@ def audit_command(
 
 
 def _print(decisions: Iterable[past_decisions.Past], as_json: bool) -> None:
-    if as_json:
-        with progress("verifying") as report:
-            records = []
-            for past in decisions:
-                records.append(decision_json(past.signed, past.history))
-                report(len(records), 0)
-        return emit_json(records)
-    now = utc_now()
-    for past in decisions:
-        decision, status = past.signed.decision, past.status(now)
-        notes = [decision.describe(), status, not past.signed.verified and "NOT VERIFIED"]
-        if status == "live" and decision.expires_at:
-            uses = "" if past.uses_left is None else f" and {past.uses_left} of its uses"
-            notes.append(f"{format_duration((decision.expires_at - now).total_seconds())}{uses} left")
-        emit(
-            f"{clock(decision.decided_at)}  {decision.id}  {decision.title}  ({short_path(decision.location)})"
-        )
-        emit("    " + " · ".join(note for note in notes if note))
-    return None
+    """Each is printed as soon as it is verified, so the newest don't wait for the rest."""
+    if not as_json:
+        return _page(line for past in decisions for line in _lines(past))
+    print("[", end="")
+    for place, past in enumerate(decisions):
+        print("," * bool(place), end="")
+        emit_json(decision_json(past.signed, past.history))
+    return print("]")
+
+
+def _page(lines: Iterator[str]) -> None:
+    """On a terminal, more than a screenful goes through the user's pager, which takes only what is looked at."""
+    height = os.get_terminal_size().lines if sys.stdout.isatty() and sys.stdin.isatty() else 0
+    first = list(islice(lines, height))
+    if height and len(first) == height:
+        click.echo_via_pager(f"{one_line(line)}\n" for line in chain(first, lines))
+    else:
+        emit_all(chain(first, lines))
+
+
+def _lines(past: past_decisions.Past) -> Iterator[str]:
+    decision, status = past.signed.decision, past.status(now := utc_now())
+    notes = [decision.describe(), status, not past.signed.verified and "NOT VERIFIED"]
+    if status == "live" and decision.expires_at:
+        uses = "" if past.uses_left is None else f" and {past.uses_left} of its uses"
+        notes.append(f"{format_duration((decision.expires_at - now).total_seconds())}{uses} left")
+    yield f"{clock(decision.decided_at)}  {decision.id}  {decision.title}  ({short_path(decision.location)})"
+    yield "    " + " · ".join(note for note in notes if note)

@@ -23,7 +23,9 @@ _MOST_WORKERS = 16
 class Workers(Generic[Result]):
     """Plain subprocesses: `multiprocessing` would run the calling program's main module again."""
 
-    def __init__(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> None:
+    def __init__(self, work: Callable[[Job], Result], jobs: Sequence[Job], niceness: int = 10) -> None:
+        """By default they give way to the console."""
+        self._niceness = niceness
         self._jobs: SimpleQueue[object] = SimpleQueue()
         self._results: SimpleQueue[Result | None] = SimpleQueue()
         self._stopped = False
@@ -51,7 +53,7 @@ class Workers(Generic[Result]):
 
     def _drive(self) -> None:
         # -P keeps the working directory, which an agent may write, off the module path.
-        command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+        command, pipe = [sys.executable, "-P", "-m", __name__, str(self._niceness)], subprocess.PIPE
         try:
             with (
                 suppress(Empty, EOFError, OSError, pickle.UnpicklingError),
@@ -74,7 +76,8 @@ def in_batches(
     if len(items) < worth_workers or os.cpu_count() == 1:
         yield from map(work, batches)
         return
-    workers, ready = Workers(partial(_numbered, work), list(enumerate(batches))), dict[int, Result]()
+    workers = Workers(partial(_numbered, work), list(enumerate(batches)), niceness=0)
+    ready: dict[int, Result] = {}
     try:
         for number, batch in enumerate(batches):
             while number not in ready and not workers.finished:
@@ -91,7 +94,7 @@ def _numbered(work: Callable[[Job], Result], job: tuple[int, Job]) -> tuple[int,
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)
+    os.nice(int(sys.argv[1]))
     with suppress(EOFError, ReceiptError):
         while True:
             work, job = pickle.load(sys.stdin.buffer)

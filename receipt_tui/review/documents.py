@@ -3,9 +3,10 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,6 +82,17 @@ class Document:
         return sha256(self.content)
 
     @cached_property
+    def copy_lines(self) -> list[tuple[int, int]]:
+        """The line of `raw` at which each copy starts, and how many lines it takes."""
+        spans = (copy.span or "" for copy in self.copies)
+        found, line, position = [], 1, 0
+        for start, span in sorted((self.raw.find(span.strip()[:200]), span) for span in spans):
+            if start >= 0:
+                line, position = line + self.raw.count("\n", position, start), start
+                found.append((line, span.count("\n")))
+        return found
+
+    @cached_property
     def syntax(self) -> Syntax:
         return syntax_of(self.path.name, self.text)
 
@@ -91,9 +103,8 @@ class Document:
 
     @cached_property
     def readings(self) -> "Readings":
-        from receipt_tui.reading.reader import read_receipts
-
-        return read_receipts(self.text, self.path.name, self.store.settings.labels)
+        labels = tuple((field, tuple(names)) for field, names in self.store.settings.labels.items())
+        return _read(self.text, self.path.name, labels)
 
     @cached_property
     def digests(self) -> list[str]:
@@ -131,6 +142,13 @@ class Document:
         return part - 1 if part else self.readings.newest
 
 
+@lru_cache(maxsize=1)  # A decision reads its file at each step, and a long log takes seconds to parse.
+def _read(text: str, name: str, labels: tuple[tuple[str, tuple[str, ...]], ...]) -> "Readings":
+    from receipt_tui.reading.reader import read_receipts
+
+    return read_receipts(text, name, dict(labels))
+
+
 def read_document(store: Store, path: Path) -> Document:
     """Raises `FileNotFoundError` or `Unreadable`."""
     data, status = read_file(path, store.inbox)
@@ -146,7 +164,15 @@ def document_holding(store: Store, path: Path, digest: str | None) -> Document |
     return None
 
 
-def document_from(store: Store, path: Path, data: bytes, modified: float = 0, stamp: int = 0) -> Document:
+def document_from(
+    store: Store,
+    path: Path,
+    data: bytes,
+    modified: float = 0,
+    stamp: int = 0,
+    known: Sequence[LedgerEntry] = (),
+) -> Document:
+    """`known` are entries that the caller has just read from the ledger, which need not be read again."""
     raw = decode_text(data)
 
     def without(entries: list[LedgerEntry]) -> Document:
@@ -154,7 +180,8 @@ def document_from(store: Store, path: Path, data: bytes, modified: float = 0, st
         copies = tuple(entry for entry in entries if entry.id in found)
         return Document(store, path, data, raw, text, copies, modified, stamp)
 
-    document = without(store.ledger.with_ids(record_ids(raw)))
+    unknown = record_ids(raw) - {entry.id for entry in known}
+    document = without(sorted([*known, *store.ledger.with_ids(unknown)]))
     # A true copy that was made for some other file is content here, like any other claim.
     elsewhere = [copy for copy in document.copies if file_of(copy) != as_stored(path)]
     former_names = {file_of(copy) for copy in elsewhere if document.holds(copy.digest or "")}

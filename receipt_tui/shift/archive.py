@@ -14,6 +14,7 @@ from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.inbox.insertion import remove_if_untouched
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
+from receipt_tui.workspace.diff_files import diff_path
 
 
 def archivable(rows: Sequence[Row], before: float) -> dict[str, list[Row]]:
@@ -30,30 +31,44 @@ def archivable(rows: Sequence[Row], before: float) -> dict[str, list[Row]]:
 
 def archive(store: Store, files: dict[str, list[Row]]) -> Iterator[tuple[Path, Path]]:
     """Yields each move as it is made. A file that has changed since its rows were read stays."""
+    _require_archive(store)
+    for file, rows in files.items():
+        if target := archive_file(store, store.inbox / file, rows[0].stamp, [row.part for row in rows]):
+            yield store.inbox / file, target
+
+
+def archive_file(
+    store: Store, source: Path, stamp: int | None = None, parts: Sequence[int] = (0,)
+) -> Path | None:
+    """Moves one file of the inbox, with its diff. None when it has gone, or no longer has that `stamp`."""
+    _require_archive(store)
+    name = Path(f"{store.clock.now():%Y-%m-%d}", source.relative_to(store.inbox))
+    target = None
+    with suppress(FileNotFoundError, Unreadable):
+        if target := _move(store, source, name, stamp, parts):
+            _move(store, diff_path(source), diff_path(target).relative_to(store.archive), None, ())
+    return target
+
+
+def _require_archive(store: Store) -> None:
     store.require_writable()
     if store.archive.is_relative_to(store.inbox):
         raise BadInput(f"the archive {store.archive} lies inside the inbox: set `archive` in config.toml")
-    batch = f"{store.clock.now():%Y-%m-%d}"
-    for file, rows in files.items():
-        with suppress(FileNotFoundError, Unreadable):
-            if target := _move(store, file, rows, batch):
-                yield store.inbox / file, target
 
 
-def _move(store: Store, file: str, rows: list[Row], batch: str) -> Path | None:
-    source = store.inbox / file
+def _move(store: Store, source: Path, name: Path, stamp: int | None, parts: Sequence[int]) -> Path | None:
     data, status = read_file(source, store.inbox)
-    if stamp_of(status) != rows[0].stamp:
+    if stamp not in (None, stamp_of(status)):
         return None
-    target = _store(store, Path(batch, file), data)
+    target = _store(store, name, data)
     os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
     removed = False
     try:
         # Under the file's lock, so that no decision is being copied into it.
         with locked(lock_for(store.home, source)):
             removed = remove_if_untouched(source, store.inbox, data)
-            for row in rows if removed else ():
-                _note(store, Reference(source, row.part).location, target)
+            for part in parts if removed else ():
+                _note(store, Reference(source, part).location, target)
     finally:
         if not removed:
             target.unlink()

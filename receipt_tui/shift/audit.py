@@ -4,21 +4,27 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from receipt_tui.errors import BadInput, LedgerDamaged, Unreadable
-from receipt_tui.review.documents import file_of, read_document, sha256
+from receipt_tui.errors import BadInput, LedgerDamaged
+from receipt_tui.queue.workers import in_batches
+from receipt_tui.review.documents import file_of
 from receipt_tui.review.histories import Histories
+from receipt_tui.shift.file_audit import FileJob, audit_files
 from receipt_tui.storage.allowed_signers import allowed_signers_differs
-from receipt_tui.storage.entries import Head, LedgerEntry, as_stored
+from receipt_tui.storage.entries import Head, as_stored
 from receipt_tui.storage.files import create_file, writing
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.inbox.copies import imitates_copy
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.store import Store
+
+_BATCH = 250
+_WORTH_WORKERS = 3_000
 
 
 @dataclass
@@ -28,35 +34,34 @@ class Audit:
     receipts: int = 0
     head: str = "0:"
     findings: list[str] = field(default_factory=list)
-
-
-class _Expected(NamedTuple):
-    """What the ledger says about a file, small enough to keep for every entry."""
-
-    id: str
-    kind: str
-    digest: str
-    location: str
-    copied: bool
+    notes: list[str] = field(default_factory=list)
+    """What is worth knowing and is no fault."""
 
 
 def audit(
     store: Store, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Audit:
     result, head = Audit(), known_head and _parse_head(known_head)
-    expected: dict[str, list[_Expected]] = {}
-    try:
-        result.findings += (f"the database is damaged: {fault}" for fault in store.upkeep.structural_faults())
-        _audit_ledger(store, result, expected, progress)
-        if head and not store.feed.reaches(head):
-            result.findings.append(
-                f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
+    # The database checks its own structure without holding up Python, so that goes on alongside.
+    with ThreadPoolExecutor() as aside:
+        structural_faults = aside.submit(store.upkeep.structural_faults)
+        try:
+            by_file, uncopied = _audit_chain(store, result, progress)
+            if head and not store.feed.reaches(head):
+                result.findings.append(
+                    f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
+                )
+            store.upkeep.require_whole_since()
+            _audit_signers(store, result)
+            _audit_files(store, result, by_file, uncopied, progress)
+        except LedgerDamaged as damage:
+            result.findings.append(str(damage))
+        try:
+            result.findings[:0] = (
+                f"the database is damaged: {fault}" for fault in structural_faults.result()
             )
-        store.upkeep.require_whole_since()
-        _audit_signers(store, result)
-        _audit_receipts(store, result, expected, progress)
-    except LedgerDamaged as damage:
-        result.findings.append(str(damage))
+        except LedgerDamaged as damage:
+            result.findings = list(dict.fromkeys([str(damage), *result.findings]))
     return result
 
 
@@ -85,35 +90,31 @@ def _parse_head(text: str) -> Head:
     return Head(int(seq), hash)
 
 
-def _audit_ledger(
-    store: Store, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
-) -> None:
-    histories, total, last = Histories(store), store.feed.head().seq, 0
-    owed = {entry.id for entry, _ in store.owed.owed_copies()}
+def _audit_chain(
+    store: Store, result: Audit, progress: Callable[[int, int], None]
+) -> tuple[dict[str, list[str]], frozenset[str]]:
+    """Returns the ids of each file's decisions and outcomes, and of those whose copies may not be written yet."""
+    by_file: dict[str, list[str]] = {}
+    total, last = store.feed.head().seq, Head(0, "")
+    uncopied = {entry.id for entry, _ in store.owed.owed_copies()}
     for entry in store.upkeep.everything():
-        if entry.seq != last + 1:
-            result.findings.append(f"entries {last + 1} to {entry.seq - 1} have been removed")
-        elif entry.hash != entry.expected_hash():
+        is_intact = entry.hash == entry.expected_hash()
+        if entry.seq != last.seq + 1:
+            result.findings.append(f"entries {last.seq + 1} to {entry.seq - 1} have been removed")
+        elif not is_intact:
             result.findings.append(f"entry {entry.seq} has been edited or moved")
-        elif entry.kind == "decision":
-            result.findings += _decision_faults(store, histories, entry)
-        elif entry.kind == "archive":
-            expected[json.loads(entry.body)["to"]] = expected.pop(file_of(entry), [])
-        if entry.kind in ("decision", "outcome"):
-            copied = bool(entry.span) and entry.id not in owed and entry.seq <= total
-            said = _Expected(entry.id, entry.kind, entry.digest or "", entry.location or "", copied)
-            expected.setdefault(file_of(entry), []).append(said)
-        last, result.head = entry.seq, str(Head(entry.seq, entry.hash))
+        if is_intact and entry.kind == "archive":
+            by_file.setdefault(json.loads(entry.body)["to"], []).extend(by_file.pop(file_of(entry), []))
+        elif is_intact and entry.kind in ("decision", "outcome"):
+            by_file.setdefault(file_of(entry), []).append(entry.id)
+        if entry.seq > total:
+            uncopied.add(entry.id)
+        last = Head(entry.seq, entry.hash)
         result.entries += 1
         result.signatures += entry.kind in ("decision", "signer")
         progress(result.entries, total)
-
-
-def _decision_faults(store: Store, histories: Histories, entry: LedgerEntry) -> Iterator[str]:
-    if not histories.signed(entry).verified:
-        yield f"entry {entry.seq} is not signed by somebody who was enrolled at the time"
-    if sha256(store.ledger.content(entry.digest or "") or b"") != entry.digest:
-        yield f"the content that entry {entry.seq} decided on has been changed or removed"
+    result.head = str(last)
+    return by_file, frozenset(uncopied)
 
 
 def _audit_signers(store: Store, result: Audit) -> None:
@@ -121,36 +122,24 @@ def _audit_signers(store: Store, result: Audit) -> None:
         result.findings.append("allowed_signers differs from the signers that the ledger has enrolled")
 
 
-def _audit_receipts(
-    store: Store, result: Audit, expected: dict[str, list[_Expected]], progress: Callable[[int, int], None]
+def _audit_files(
+    store: Store,
+    result: Audit,
+    by_file: dict[str, list[str]],
+    uncopied: frozenset[str],
+    progress: Callable[[int, int], None],
 ) -> None:
-    files = {
-        str(folder / file) for folder in (store.inbox, store.archive) for file in scan_inbox(folder).files
-    }
-    files |= {file for file in expected if os.path.lexists(file)}
-    for file in sorted(files):
-        result.findings += (f"{file}: {fault}" for fault in _disagreements(store, Path(file), expected))
-        result.receipts += 1
-        progress(result.receipts, len(files))
-
-
-def _disagreements(store: Store, path: Path, expected: dict[str, list[_Expected]]) -> Iterator[str]:
-    said = expected.get(as_stored(path), [])
-    try:
-        document = read_document(store, path)
-    except FileNotFoundError:
-        return
-    except Unreadable as error:
-        if said and said[-1].copied:
-            yield f"it was decided on, and now can't be read: {error}"
-        return
-    if imitates_copy(document.text):
-        yield "it holds a decision or outcome that is not the ledger's"
-    present = {copy.id for copy in document.copies}
-    for each in said:
-        if each.copied and each.id not in present and document.holds(each.digest):
-            yield f"its copy of the {each.kind} {each.id} is missing"
-    latest = {each.location: each for each in said if each.kind == "decision"}
-    for each in latest.values():
-        if each.copied and not document.holds(each.digest):
-            yield f"it has changed since the decision {each.id}"
+    listed = (
+        f"{folder}{os.sep}{file}"
+        for folder in (store.inbox, store.archive)
+        for file in scan_inbox(folder).files
+    )
+    jobs = [FileJob(file, by_file.pop(as_stored(file), ())) for file in sorted(set(listed))]
+    jobs += (FileJob(file if os.path.lexists(file) else None, ids) for file, ids in by_file.items())
+    result.receipts = sum(job.file is not None for job in jobs)
+    for done, batch in enumerate(
+        in_batches(partial(audit_files, store, uncopied), jobs, _BATCH, _WORTH_WORKERS)
+    ):
+        progress(done * _BATCH, len(jobs))
+        for found in batch:
+            (result.findings if found.is_fault else result.notes).append(found.text)

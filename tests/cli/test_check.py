@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from receipt_tui.queue import checking
 from receipt_tui.queue.context import open_in_context
 from receipt_tui.queue.queue import Queue
 from tests.support.needs import SHARED, need
@@ -189,3 +190,13 @@ def test_the_examples_for_agent_authors_hold():
     assert run("check", "-", input=complete).stdout == "DONE\n"
     assert run("check", "-", input=note).stdout == "DONE\n"
     assert run("check", "-", input=complete.partition("Rollback")[0] + acted).returncode == 0
+
+
+def test_a_folder_that_is_shared_among_workers_gives_the_same_results(store, monkeypatch):
+    def results():
+        return checking.check_all(store, [str(PROJECT / "inbox")], False, bytes, lambda *_: None)
+
+    alone = results()
+    monkeypatch.setattr(checking, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(checking, "_BATCH", 2)
+    assert results() == alone and len(alone[0]) > 10

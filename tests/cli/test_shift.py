@@ -3,11 +3,12 @@
 import json
 import os
 import time
+from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
 from tests.support.processes import run
-from tests.support.receipts import HELD_TEXT, write_card
+from tests.support.receipts import HELD_TEXT, write_card, write_native
 
 
 def test_the_report_has_what_is_open_live_and_decided(inbox, signer):
@@ -54,6 +55,24 @@ def test_archive_moves_only_what_is_settled_and_keeps_it_searchable_and_verifiab
     assert (row["path"], row["state"]) == (move["to"], "used")
     assert json.loads(run("show", move["to"], "--json").stdout)["decisions"][0]["verified"]
     assert run("audit").returncode == 0
+
+
+def test_archive_takes_a_diff_along_and_retires_only_old_run_logs(store, inbox, signer):
+    for name, last_call in (("old", "2020-01-02T00:00:00Z"), ("going", datetime.now(UTC).isoformat())):
+        lines = [
+            {"receipt_tui_run": 1, "run_id": name, "at": "2020-01-01T00:00:00Z"},
+            {"text": "ls", "at": last_call},
+        ]
+        (inbox / f"{name}.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    run("dismiss", write_native(inbox, "change"))
+    (inbox / "change.json.diff").write_text("+a\n")
+    run("archive", "--older-than", "7d")
+    assert [path.name for path in inbox.iterdir()] == ["going.jsonl"]
+    assert {path.name for path in store.archive.rglob("*.*")} == {
+        "old.jsonl",
+        "change.json",
+        "change.json.diff",
+    }
 
 
 def test_a_name_can_be_used_again_after_archiving(store, inbox, signer):

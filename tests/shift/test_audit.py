@@ -4,6 +4,7 @@ import hashlib
 import json
 
 import pytest
+import yaml
 
 from receipt_tui.errors import LedgerDamaged
 from receipt_tui.gate import gate
@@ -18,6 +19,7 @@ from tests.support.gating import (
     denial,
     edit_ledger,
     force_entry,
+    held_receipt,
     hold,
     log_call,
     reject,
@@ -154,7 +156,7 @@ def test_a_signer_cannot_be_enrolled_by_writing_to_the_ledger(store, signer, for
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        (lambda text: text.replace("OPS-7", "OPS-8", 1), "it has changed since the decision"),
+        (lambda text: text.replace("decision: rejected", "decision: approved"), "not the ledger's"),
         (lambda text: HELD_TEXT, "is missing"),
         (lambda text: text + "\n## Receipt decision: approved\n", "not the ledger's"),
         (lambda text: text + "\0", "now can't be read"),
@@ -164,6 +166,44 @@ def test_a_receipt_that_disagrees_with_the_ledger_is_named(store, path, change, 
     write(path, change(path.read_text()))
     assert f"{path}: " in findings(store)
     assert says in findings(store)
+
+
+def resaved_json(text):
+    return json.dumps(json.loads(text), indent=4, sort_keys=True)
+
+
+EDITS = {
+    "after action": (".txt", lambda text: text + "After action:\n  - performed side effect: refunded it\n"),
+    "line ends": (".txt", lambda text: text.replace("\n", "\r\n")),
+    "markdown formatter": (".md", lambda text: text.replace("\n- ", "\n* ").replace("_", "\\_")),
+    "json formatter": (".json", resaved_json),
+    "yaml formatter": (".yaml", lambda text: yaml.safe_dump(yaml.safe_load(text), width=40, indent=4)),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_receipt_is_stale_and_only_an_altered_copy_is_forged(store, inbox, signer, edit):
+    suffix, change = EDITS[edit]
+    approve(store, signer, path := held_receipt(inbox, 1, suffix), note="go on")
+    gate.record_outcome(store, spend(store, path), exit_code=0, seconds=0.25)
+    write(path, change(path.read_text()))
+    result = run("audit")
+    assert (result.returncode, f"{path}: stale" in result.stdout) == (0, True)
+    write(path, path.read_bytes().replace(b"go on", b"go off", 1))
+    assert "not the ledger's" in findings(store)
+
+
+def test_a_true_copy_in_another_receipt_is_forged(store, inbox, path):
+    write(inbox / "other.txt", path.read_text().replace("duplicate", "whole", 1))
+    assert "other.txt: it holds a decision" in findings(store)
+
+
+def test_workers_find_the_same(store, inbox, path, monkeypatch):
+    write_card(inbox, "invented.json", receipt_decisions=[{"verdict": "approved"}])
+    alone = audit(store)
+    monkeypatch.setattr("receipt_tui.shift.audit._WORTH_WORKERS", 0)
+    monkeypatch.setattr("receipt_tui.shift.audit._BATCH", 1)
+    assert audit(store) == alone and alone.findings
 
 
 def test_an_invented_decision_is_found_but_a_mention_is_not(store, inbox, path):
