@@ -7,20 +7,26 @@ import random
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import click
 
-from benchmarks import commands, console, gate
+from benchmarks import chores, commands, console, gate
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
+from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
-PARTS = ["cards", "mix", "gate", "commands"]
+PARTS = ["cards", "mix", "gate", "commands", "chores"]
 
 
 def measures(
-    new: Callable[[], Sandbox], parts: list[str], sizes: list[int], idle_seconds: float
+    new: Callable[[], Sandbox],
+    released: Callable[[], Path],
+    parts: list[str],
+    sizes: list[int],
+    idle_seconds: float,
 ) -> Iterator[Figure]:
     plain_arrival = (
         console.arrival(new().fill_with_cards(3), console.plain) if {"cards", "mix"} & set(parts) else None
@@ -62,6 +68,8 @@ def measures(
     if "commands" in parts:
         yield from commands.over_one_file(new())
         yield from commands.proxy(new())
+    if "chores" in parts:
+        yield from chores.measures(new, released(), max(sizes))
 
 
 @click.command()
@@ -71,7 +79,14 @@ def measures(
     "--idle-seconds", default=600, show_default=True, help="Long enough to include a periodic scan."
 )
 @click.option("--seed", type=int, help="Default: a fresh one.")
-def main(only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed: int | None) -> None:
+@click.option(
+    "--release",
+    type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+    help="The `receipt-tui` of release 0.1.0. Default: build it from the git history.",
+)
+def main(
+    only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed: int | None, release: Path | None
+) -> None:
     """Measure the installed product beside its baselines. Keep the machine otherwise idle."""
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     seed = random.randrange(10**6) if seed is None else seed
@@ -83,7 +98,8 @@ def main(only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed:
         def new() -> Sandbox:
             return Sandbox(Path(folder).resolve() / str(next(numbers)), rng)
 
-        for figure in measures(new, list(only) or PARTS, sorted(sizes), idle_seconds):
+        released = cache(lambda: release or build_release(Path(folder)))
+        for figure in measures(new, released, list(only) or PARTS, sorted(sizes), idle_seconds):
             print(figure, flush=True)
 
 
