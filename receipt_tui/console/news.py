@@ -62,4 +62,4 @@ class NewsTracker:
 
 def _undecided(snapshot: Snapshot, digests: set[str]) -> list[Row]:
     rows = snapshot.rows if digests else ()
-    return [row for row in rows if row.digest in digests and row.state in ("abandoned", "held")]
+    return [row for row in rows if row.digest in digests and row.state in ("missed", "abandoned", "held")]

@@ -33,7 +33,7 @@ def read_rows(store: Store, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
     for file in files:
         started, cases = time.time(), []
         with suppress(FileNotFoundError):
-            cases = read_cases(store, store.inbox / file, histories)
+            cases = read_cases(store, store.inbox / file, histories, for_rows=True)
         found[file] = tuple(_row_of(case, file, started) for case in cases)
     return found
 

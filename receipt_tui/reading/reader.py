@@ -215,7 +215,7 @@ def _sourced_in(value: object) -> Iterator[Sourced]:
 def _oldest_first(log: Log, entries: list[_Entry]) -> list[_Entry]:
     """By their dates. An entry without one stays after its neighbour, in the direction that the log runs."""
     times = [entry.at for entry in entries if entry.at]
-    is_dated = len(times) > 1 and times[0] != times[-1] and (len(times) == len(entries) or entries[-1].at)
+    is_dated = entries[0].at and entries[-1].at and times[0] != times[-1]
     is_backwards = times[0] > times[-1] if is_dated else len(entries) > 1 and log.says_newest_first()
     in_order = entries[::-1] if is_backwards else entries
     stated = (entry.at.timestamp() if entry.at else 0 for entry in in_order)

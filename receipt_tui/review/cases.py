@@ -1,23 +1,30 @@
 """A case: one receipt as it was at one moment, with what the rules and the ledger say about it."""
 
+import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
+from math import inf
 from pathlib import Path
 
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.assessment import Assessment, Problem
 from receipt_tui.assessment.rules.codes import worst_first
 from receipt_tui.errors import BadInput, ReceiptError, Unreadable
+from receipt_tui.reading.abridged import abridged
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
+from receipt_tui.review.case_states import is_sent_again, undecided_state
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
+from receipt_tui.review.earlier_entries import with_earlier_entries
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
+from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
@@ -66,11 +73,8 @@ class Case:
 
     def raw_line(self, line: int) -> int:
         """A reading's line, counted in `raw`: our copies may stand above it."""
-        for copy in self.document.copies if self.document else ():
-            span = copy.span or ""
-            start = self.raw.find(span.strip()[:200])
-            if start >= 0 and self.raw.count("\n", 0, start) + 1 <= line:
-                line += span.count("\n")
+        for start, height in self.document.copy_lines if self.document else ():
+            line += height * (start <= line)
         return line
 
     def with_problems(self, problems: list[Problem], state: State) -> "Case":
@@ -107,9 +111,16 @@ def require_readable(case: Case) -> Case:
 
 
 def read_cases(
-    store: Store, path: Path, histories: Histories | None = None, only: int | None = None
+    store: Store,
+    path: Path,
+    histories: Histories | None = None,
+    only: int | None = None,
+    for_rows: bool = False,
 ) -> list[Case]:
-    """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`."""
+    """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`.
+
+    A case that is read `for_rows` has the right assessment, but not every call of a run log.
+    """
     try:
         data, status = read_file(path, store.inbox)
     except Unreadable as error:
@@ -122,7 +133,7 @@ def read_cases(
         return [
             _unreadable(histories or Histories(store), store, reference, identity, "", error, modified, stamp)
         ]
-    return cases_from(store, path, data, histories, only, status.st_mtime, stamp_of(status))
+    return cases_from(store, path, data, histories, only, status.st_mtime, stamp_of(status), for_rows)
 
 
 def cases_from(
@@ -133,11 +144,14 @@ def cases_from(
     only: int | None = None,
     modified: float = 0,
     stamp: int = 0,
+    for_rows: bool = False,
 ) -> list[Case]:
     """The same for bytes in hand, such as standard input. `path` gives the name."""
     histories = histories or Histories(store)
     try:
         document = document_from(store, path, data, modified, stamp)
+        if for_rows and not document.copies:
+            document = replace(document, text=abridged(document.text))
         indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
         return [_case(histories, document, index) for index in indexes]
     except Unreadable as error:
@@ -187,7 +201,9 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     if several:  # A task's number changes when an entry is put above it.
         earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
 
-    approvals = [each for each in history.approvals if each.verified]
+    settled = settled_state(history, document.store.clock.now())
+    sent_again = is_sent_again(document, digest, history, settled)
+    approvals = [each for each in history.approvals if each.verified and not sent_again]
     signed = [
         _as_approval(each, action)
         for each in (*_uncancelled(earlier), *approvals)
@@ -200,12 +216,14 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     assessment = assess(
         as_judged(receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
     )
+    if part.entries:
+        has_seen = partial(_has_seen, document.store.ledger, earlier)
+        assessment = with_earlier_entries(assessment, part.entries, document.modified or inf, has_seen)
     if look_alike:
         assessment = replace(assessment, problems=worst_first([LOOK_ALIKE, *assessment.problems]))
     changed = bool(earlier) and not (board and board.is_handed_over_anew_since(earlier[-1].decision.digest))
-    state = settled_state(history, document.store.clock.now()) or _undecided_state(
-        assessment, history, changed
-    )
+    reopened = sent_again and assessment.needs_you
+    state = settled if settled and not reopened else undecided_state(assessment, history, changed)
     return Case(
         reference,
         digest,
@@ -223,14 +241,12 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     )
 
 
-def _undecided_state(assessment: Assessment, history: History, decided_earlier: bool) -> State:
-    if decided_earlier and not history.decisions:
-        return "stale"
-    if history.holds and history.holds[-1].live_call and not history.waiting:
-        return "abandoned"
-    if assessment.held_actions or history.waiting:
-        return "held"
-    return "review" if assessment.needs_human or history.decisions else "done"
+def _has_seen(ledger: Ledger, earlier: tuple[Signed, ...], entry: str) -> bool:
+    """Whether the last decision on an earlier version of the log covered that entry."""
+    decided = ledger.content(earlier[-1].decision.digest) if earlier else None
+    return decided is not None and entry.strip(", \r\n") in decided.decode(
+        json.detect_encoding(decided), "replace"
+    )
 
 
 def _earlier(

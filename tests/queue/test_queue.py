@@ -33,7 +33,7 @@ def files_read(monkeypatch):
     monkeypatch.setattr(
         row_building,
         "read_cases",
-        lambda store, path, histories: read.append(path.name) or real(store, path, histories),
+        lambda store, path, histories, **more: read.append(path.name) or real(store, path, histories, **more),
     )
     return read
 

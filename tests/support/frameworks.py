@@ -50,7 +50,7 @@ class FrameworkContract:
     def test_an_unanswered_call_does_not_run(self):
         assert "nobody decided" in self.run(Gate(timeout=0.2), [1041])
         assert self.refunded == []
-        assert [case.state for case in self.on_call.cases()] == ["abandoned"]
+        assert [case.state for case in self.on_call.cases()] == ["missed"]
 
     def test_a_call_does_not_run_once_the_ledger_is_damaged(self):
         with self.on_call.meanwhile(self.on_call.damage_the_ledger):

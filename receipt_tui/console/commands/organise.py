@@ -22,10 +22,11 @@ _STATUSES = (
     "status:waiting",
     "status:blocked",
     "status:review",
+    "status:missed,abandoned",
     "status:stale,unreadable",
     "status:approved",
     "status:used,expired,revoked,rejected,dismissed",
-    "status:done,superseded,abandoned",
+    "status:done,superseded",
 )
 
 

@@ -27,9 +27,8 @@ def comment_for(name: str, text: str, line: str) -> str | None:
 
 def _format_of(name: str, text: str) -> str:
     """By the suffix, and by the content where the suffix says only that it is text."""
-    suffix = splitext(name)[1][1:].lower()
-    if not suffix[:1].isalpha():  # As in `release-1.2`.
-        suffix = ""
+    found = re.match(r"\.([a-z][a-z\d]*)", splitext(name)[1].lower())  # `release-1.2` has none.
+    suffix = found[1] if found else ""
     if suffix not in _PLAIN:
         return suffix
     if text.lstrip().startswith("<") and text.rstrip().endswith(">"):

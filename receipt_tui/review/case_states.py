@@ -1,0 +1,37 @@
+"""The state of a receipt that no decision has settled."""
+
+from receipt_tui.assessment.assessment import Assessment
+from receipt_tui.receipt.terms import State
+from receipt_tui.review.documents import Document
+from receipt_tui.trust.history import History
+
+_ENDED_AS: dict[str, State] = {"timed out": "missed", "covered": "superseded"}
+
+
+def undecided_state(assessment: Assessment, history: History, decided_earlier: bool) -> State:
+    if decided_earlier and not history.decisions:
+        return "stale"
+    if history.holds and history.holds[-1].live_call and not history.waiting:
+        return _ENDED_AS.get(history.how_it_ended(history.holds[-1]), "abandoned")
+    if assessment.held_actions or history.waiting:
+        return "held"
+    return "review" if assessment.needs_human or history.decisions else "done"
+
+
+def is_sent_again(document: Document, digest: str, history: History, state: State | None) -> bool:
+    """Whether the file is a new request that only has the same bytes as one that is over.
+
+    The file that was decided on holds a copy of the decision, unless that copy could not be written.
+    """
+    if state not in ("used", "expired", "dismissed") or history.held_by_gate or not document.stamp:
+        return False
+    if any(copy.digest == digest for copy in document.copies):
+        return False
+    store, last = document.store, history.decisions[-1].decision
+    ended = max([last.decided_at, *(use.at for use in history.uses)])
+    if ended.timestamp() < document.modified <= store.clock.now().timestamp():
+        return True
+    if state == "dismissed":
+        return False  # It was there when its twin was dismissed, so it has been seen.
+    was_copied = any(entry.span for entry in store.ledger.with_ids([last.id]))
+    return was_copied and not store.owed.owed_copies(document.path)

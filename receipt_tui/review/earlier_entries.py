@@ -1,0 +1,100 @@
+"""A log's receipt is its newest entry. This keeps that entry from burying what earlier ones still need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import time
+from typing import TYPE_CHECKING
+
+from receipt_tui.assessment.assess import assess
+from receipt_tui.assessment.assessment import Assessment, Problem
+from receipt_tui.assessment.rules.codes import problem, worst_first
+from receipt_tui.assessment.rules.held_actions import numbered
+from receipt_tui.assessment.rules.same_action import pair_up
+from receipt_tui.receipt.dating import MOST_BEHIND, dating_of
+from receipt_tui.receipt.receipt import Action, Receipt
+
+if TYPE_CHECKING:
+    from receipt_tui.reading.reader import LogEntry
+
+# A request is looked for among this many of the acts that follow it, which keeps the cost linear.
+_MOST_COMPARED = 50
+
+
+def with_earlier_entries(
+    assessment: Assessment, entries: Sequence[LogEntry], written: float, is_decided: Callable[[str], bool]
+) -> Assessment:
+    """`entries` run from oldest to newest. `is_decided` says whether a decision has already seen an entry's text."""
+    held = {action.text: action for action in assessment.held_actions}
+    problems: list[Problem] = []
+    for entry, earlier, why in _still_open(entries, written, is_decided):
+        held = {action.text: action for action in earlier.held_actions} | held
+        said = earlier.key.text if earlier.key else earlier.risk_reason
+        problems.append(problem("earlier-entry", f"{why}: {said}", entry.line))
+        problems += (each for each in earlier.problems if each.severity == "control")
+        if earlier.risk == "high" and assessment.risk != "high":
+            reason = f"in an earlier entry, {earlier.risk_reason}"
+            assessment = replace(assessment, risk="high", risk_reason=reason, key=earlier.key)
+        assessment = replace(
+            assessment, blocked=assessment.blocked or earlier.blocked, key=assessment.key or earlier.key
+        )
+    if not problems:
+        return assessment
+    merged = worst_first([*problems, *assessment.problems])
+    return replace(assessment, held_actions=numbered(list(held.values())), problems=merged)
+
+
+def _still_open(
+    entries: Sequence[LogEntry], written: float, is_decided: Callable[[str], bool]
+) -> Iterator[tuple[LogEntry, Assessment, str]]:
+    """From the newest back, each with its own assessment and the reason why it still counts."""
+    newest, doubted = entries[-1].receipt, _maybe_newest(entries, written)
+    performed, reported = list(newest.performed), {_work(newest)}
+    for entry in reversed(entries[:-1]):
+        earlier, work = assess(entry.receipt, entry.text), _work(entry.receipt)
+        waiting = _not_among(performed, earlier.held_actions)
+        if earlier.risk == "high" and (waiting or not earlier.held_actions):
+            why = "nobody has decided on an earlier high-risk entry"
+        elif entry is doubted:
+            why = "the dates can't show that this entry is over"
+        elif work not in reported and _is_other_work(entry.receipt, newest):
+            why = f"an earlier entry by {entry.receipt.owner} is about other work"
+        else:
+            why = ""
+        if why and earlier.needs_you and not is_decided(entry.text):
+            yield entry, replace(earlier, held_actions=waiting), why
+        performed += entry.receipt.performed
+        reported.add(work)
+
+
+def _not_among(performed: list[Action], held: tuple[Action, ...]) -> tuple[Action, ...]:
+    done = pair_up(held, performed[-_MOST_COMPARED:])
+    return tuple(action for place, action in enumerate(held) if place not in done)
+
+
+def _maybe_newest(entries: Sequence[LogEntry], written: float) -> LogEntry | None:
+    """An entry that stands below the newest, where only a doubtful date says that it is older."""
+    newest = entries[-1]
+    dated = ((each, each.at) for each in reversed(entries[:-1]) if each.at)
+    other, at = next((pair for pair in dated if dating_of(pair[1], written) != "future"), (None, None))
+    if not (other and at and newest.at) or other.line < newest.line:
+        return None
+    dating = dating_of(newest.at, written)
+    mixed = dating != dating_of(at, written) or (
+        at.time() == time() != newest.at.time() and at.day == newest.at.day
+    )
+    return other if dating == "future" or (mixed and (newest.at - at).total_seconds() < MOST_BEHIND) else None
+
+
+def _work(receipt: Receipt) -> tuple[str | None, str]:
+    return receipt.owner, receipt.title
+
+
+def _is_other_work(earlier: Receipt, newest: Receipt) -> bool:
+    """One task id, under which two owners each name a task of their own."""
+    named = all(
+        each.owner and each.task_id and each.lines.get("title") == each.lines.get("task_id")
+        for each in (earlier, newest)
+    )
+    return named and earlier.owner != newest.owner and earlier.title != newest.title
