@@ -261,12 +261,11 @@ class Waiter:
             Ticket(Reference(Path(entry.location)), entry.digest),
             Histories(self._store).of(entry.digest),
         )
-        told = any(release.why == "rejected" for release in history.releases)
+        state = settled_state(history, self._store.clock.now())
+        # Dismissing a missed call says that it was seen, and doesn't refuse the next try.
+        told = state == "dismissed" or any(release.why == "rejected" for release in history.releases)
         replayable = self._request and self._request.call and self._request.call.call_id
-        over = (told and not replayable) or settled_state(history, self._store.clock.now()) in (
-            "used",
-            "expired",
-        )
+        over = (told and not replayable) or state in ("used", "expired")
         return (
             ticket
             if not over and document_holding(self._store, ticket.reference.path, ticket.digest)

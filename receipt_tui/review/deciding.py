@@ -1,7 +1,7 @@
 """Signing decisions. Each takes the case as it was shown, and checks again that it still is so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
@@ -20,6 +20,7 @@ from receipt_tui.review.cases import Case, open_case, recall_case, require_reada
 from receipt_tui.review.documents import document_holding
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import Signer
+from receipt_tui.review.quorum import quorum_of
 from receipt_tui.review.write_back import add_with_copy
 from receipt_tui.storage.entries import (
     STANDING_KEY,
@@ -36,6 +37,7 @@ from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import requirement
 from receipt_tui.trust.decisions import Decision
+from receipt_tui.trust.decisions import clock as clock_time
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.signatures import signing_key
 from receipt_tui.trust.states import settled_state
@@ -241,10 +243,23 @@ def _notices(history: History, case: Case, decision: Decision, now: datetime) ->
     if decision.verdict in _NO and len(history.uses) > len(case.history.uses):
         notices.append("an approval was already used")
     if decision.verdict == "approved" and history.rules and not settled_state(history, now):
+        quorum = quorum_of(replace(case, history=history, state="held"), now)
+        wanted = f"policy wants {history.people_needed(history.approvals)} different people to approve this"
+        notices.append(f"{wanted}: {quorum.describe()}" if quorum else wanted)
+    elif decision.expires_at and (ended := _unanswered_wait(history, decision)):
         notices.append(
-            f"policy wants {history.people_needed(history.approvals)} different people to approve this"
+            f"nobody is waiting on it now (the agent {ended}), so nothing runs yet; "
+            f"a retry before {clock_time(decision.expires_at)} would use this approval"
         )
     return notices
+
+
+def _unanswered_wait(history: History, decision: Decision) -> str | None:
+    """How the last wait ended, if it was over before this decision and no other has begun."""
+    if history.waiting or not history.holds or any(decision.id in use.decision_ids for use in history.uses):
+        return None
+    ended = history.how_it_ended(history.holds[-1])
+    return ended if ended in ("timed out", "gave up", "died") else None
 
 
 def _decided_meanwhile(history: History, case: Case, decision: Decision) -> list[Decision]:

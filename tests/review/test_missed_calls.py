@@ -42,6 +42,18 @@ def test_a_missed_call_is_listed_and_reported_until_it_is_seen(store, signer, mi
     assert open_rows(store) == []
 
 
+def test_a_try_after_the_dismissal_is_a_new_request(store, signer, missed):
+    deciding.dismiss(store, signer, open_case(store, missed))
+    time_out(store)
+    assert open_rows(store) == [("missed", True)]
+
+
+def test_approving_it_says_that_nobody_waits_and_a_retry_uses_it(store, signer, missed):
+    (notice,) = approve(store, signer, missed).notices
+    assert "nobody is waiting" in notice and "retry" in notice
+    assert gate.wait(store, REQUEST, 30).ticket.reference.path == missed
+
+
 def test_approving_for_a_waiting_agent_says_no_such_thing(store, signer, missed):
     with gate.Waiter(store, REQUEST, 60) as waiter:
         waiter.poll()
