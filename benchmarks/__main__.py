@@ -12,13 +12,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import chores, commands, console, gate
+from benchmarks import chores, commands, console, diffs, gate
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
-PARTS = ["cards", "mix", "gate", "commands", "chores"]
+PARTS = ["diffs", "cards", "mix", "gate", "commands", "chores"]
 
 
 def measures(
@@ -61,6 +61,10 @@ def measures(
             if largest:
                 yield from gate.long_ledger(new(), box)
             shutil.rmtree(box.folder)
+    if "diffs" in parts:
+        yield from diffs.of_a_commit(new())
+        for files in (100, 50_000):
+            yield from diffs.in_a_repository(new(), files)
     if "gate" in parts:
         yield gate.wake_up(new())
         yield from gate.cold_commands(new())

@@ -10,6 +10,7 @@ from receipt_tui.queue.queue import Queue
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.cases import Case, open_case
 from receipt_tui.review.documents import Reference
+from receipt_tui.review.probing import unasked_contradiction, with_contradiction
 from receipt_tui.storage.store import Store
 
 Progress = Callable[[int, int], None]
@@ -20,12 +21,13 @@ def case_of_row(store: Store, row: Row, rows: Sequence[Row]) -> Case:
     case = open_case(store, Reference(store.inbox / row.file, row.part or 1))
     if row.seam:
         [case] = with_seams(store, [case], (other for other in rows if other.trace_id == row.trace_id))
-    return _in_state_of(row, case)
+    return _in_state_of(row, with_contradiction(case, row.contradiction if row.digest == case.digest else ""))
 
 
 def open_in_context(store: Store, name: str | Path, progress: Progress | None = None) -> Case:
-    """A named file, with its seam checked, and superseded if it is."""
+    """A named file, with its claims probed and its seam checked, and superseded if it is."""
     case = open_case(store, name)
+    case = with_contradiction(case, unasked_contradiction(store, case))
     replaceable = case.receipt.task_id and case.state in ("review", "done") and case.assessment.risk != "high"
     if case.receipt.trace_id or (replaceable and case.path.is_relative_to(store.inbox)):
         return in_context(store, [case], progress)[0]

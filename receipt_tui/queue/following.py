@@ -71,6 +71,8 @@ class Follower:
                 try:
                     self._step()
                     pause = 0.0 if self._queue.backlog else _TICK_SECONDS
+                    if self._queue.probes.under_way:
+                        pause = min(pause, _PROGRESS_SECONDS)
                     if self._scan_wanted:
                         pause = min(pause, self._next_scan() - time.monotonic())
                 except ReceiptError as error:
@@ -100,6 +102,8 @@ class Follower:
             self._scan()
         if queue.backlog:
             queue.read_some()
+        else:
+            queue.probes.advance(queue.table)
         queue.settle()
         if not queue.backlog or time.monotonic() > self._published_at + _PROGRESS_SECONDS:
             self._announce()

@@ -10,6 +10,7 @@ from itertools import islice
 
 from receipt_tui.errors import StorageError
 from receipt_tui.queue.index import SHARDS, Basis, Index, shard_of
+from receipt_tui.queue.row_probes import RowProbes
 from receipt_tui.queue.row_table import RowTable
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
@@ -35,6 +36,7 @@ class Queue:
         self.store = store
         self.table = RowTable()
         self.last_scan = Scan()
+        self.probes = RowProbes(store, self.read_now)
         self._loose = loose
         self._index = Index(store.home, store.inbox)
         self._reader = _short_hash(
@@ -91,6 +93,9 @@ class Queue:
                 self.settle()
                 if progress:
                     progress(max(0, total - self.backlog), total)
+            if not self._loose:
+                self.probes.catch_up(self.table)
+                self.settle()
         finally:
             self.close()
         self.save()

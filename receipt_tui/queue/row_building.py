@@ -14,6 +14,7 @@ from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
 from receipt_tui.review.gist import key_of, needs_you, project_of, written_at
 from receipt_tui.review.histories import Histories
+from receipt_tui.review.probing import is_probed_unasked
 from receipt_tui.review.quorum import quorum_of
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import utc_now
@@ -87,6 +88,7 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         due=receipt.due.timestamp() if receipt.due else 0,
         signers_note=signers_note,
         work=_work(receipt),
+        probed=int(is_probed_unasked(case)),
         only_asks=_only_asks(case),
         dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "sure",
         written=written if related else 0,

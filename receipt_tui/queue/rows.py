@@ -66,6 +66,9 @@ class Row(NamedTuple):
     """Under a rule for several people: how many have approved, and who else may."""
     work: int = 0
     """Equal for the receipts of one task that report on the same work. 0 means that it stands alone."""
+    probed: int = 0
+    """0 when it has no claims to probe, 1 until they are probed, and then a hash of the roots that were used."""
+    contradiction: str = ""
     only_asks: bool = False
     """A handoff note that needs a person only for its questions, which the next seam accounts for."""
     dating: Dating = "sure"

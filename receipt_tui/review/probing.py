@@ -1,6 +1,9 @@
-"""Checking a case's claims against the disk, under the roots that the operator configured."""
+"""Checking a case's claims against the disk, under the roots."""
 
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
@@ -8,8 +11,15 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Item, Receipt
 from receipt_tui.review.cases import Case
 from receipt_tui.storage.store import Store
+from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.findings import Finding
-from receipt_tui.workspace.probes import Prober
+from receipt_tui.workspace.roots import root_folders
+
+if TYPE_CHECKING:
+    from receipt_tui.workspace.probes import Prober
+
+_RECENT_SECONDS = 7 * 86_400
+_LONGEST_MESSAGE = 300
 
 
 def probe(store: Store, case: Case) -> list[Finding]:
@@ -18,14 +28,45 @@ def probe(store: Store, case: Case) -> list[Finding]:
 
 
 def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
-    return [
-        replace(
-            problem("claim-contradicted", f"contradicted: {finding.claim}: {finding.why}"),
-            listed=not receipt.traits.own_checker,
-        )
-        for finding in findings
-        if finding.verdict == "contradicted"
+    return [_problem(message, receipt) for message in _contradicted(findings)]
+
+
+def is_probed_unasked(case: Case) -> bool:
+    """An undecided receipt in an agent's own words, recent enough for the disk to be as it tells."""
+    receipt = case.receipt
+    claims = receipt.commit or (receipt.workspace and receipt.artifacts)
+    is_recent = time.time() - case.modified < _RECENT_SECONDS
+    return (
+        bool(claims)
+        and is_recent
+        and case.state in ("done", "review", "held")
+        and not (case.sender or case.board or case.history.recorded)
+    )
+
+
+def unasked_contradiction(store: Store, case: Case) -> str:
+    """The first that is sure enough to call an operator for, or "". Blocks while git runs."""
+    if not is_probed_unasked(case):
+        return ""
+    return mask_secrets(next(_contradicted(prober_for(store, case).lasting_findings()), ""))[
+        :_LONGEST_MESSAGE
     ]
+
+
+def with_contradiction(case: Case, message: str) -> Case:
+    if not message:
+        return case
+    return case.with_problems(
+        [_problem(message, case.receipt)], "review" if case.state == "done" else case.state
+    )
+
+
+def _contradicted(findings: Iterable[Finding]) -> Iterator[str]:
+    return (f"contradicted: {each.claim}: {each.why}" for each in findings if each.verdict == "contradicted")
+
+
+def _problem(message: str, receipt: Receipt) -> Problem:
+    return replace(problem("claim-contradicted", message), listed=not receipt.traits.own_checker)
 
 
 def read_attachment(store: Store, case: Case, item: Item) -> str:
@@ -35,5 +76,12 @@ def read_attachment(store: Store, case: Case, item: Item) -> str:
         raise Unreadable(f"can't open {item.text}: {error}") from None
 
 
-def prober_for(store: Store, case: Case) -> Prober:
-    return Prober(case.receipt, store.settings.roots, case.path.parent, store.inbox)
+def prober_for(store: Store, case: Case) -> "Prober":
+    """The paths in a receipt from another machine mean nothing on this one."""
+    from receipt_tui.workspace.probes import Prober
+
+    if case.sender:
+        return Prober(
+            case.receipt, [], case.path.parent, store.inbox, f"it was written on {case.sender}'s machine"
+        )
+    return Prober(case.receipt, root_folders(store.settings.roots, store.home), case.path.parent, store.inbox)

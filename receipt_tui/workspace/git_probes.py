@@ -9,6 +9,8 @@ from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace.findings import Finding, finding
 from receipt_tui.workspace.repository import Repository
 
+CLEAN_CLAIM = "the workspace is clean"
+UNPUSHED_CLAIM = "the commit is not pushed"
 _SAYS_CLEAN = re.compile(
     r"""(?:work(?:ing)?[ -]?(?:tree|directory|copy|space)|git\ status|repo(?:sitory)?)
             (?:\ is|\ left|\ now|[\s:`*=→>-]){1,8}clean\b
@@ -32,12 +34,12 @@ def repository_findings(receipt: Receipt, repository: Repository, claim: str) ->
         if receipt.branch:
             on_branch = partial(_is_on, repository, holders, receipt.branch)
             yield finding(f"the commit is on {receipt.branch}", on_branch)
-        pushed = "the commit is not pushed" if receipt.pushed is False else "the commit is pushed"
+        pushed = UNPUSHED_CLAIM if receipt.pushed is False else "the commit is pushed"
         yield finding(pushed, partial(_is_pushed_as_told, repository, holders, receipt))
     else:
         yield finding(claim, partial(_lacks_commit, repository, receipt.branch))
     if _says_clean(receipt):
-        yield finding("the workspace is clean", partial(_is_clean, repository))
+        yield finding(CLEAN_CLAIM, partial(_is_clean, repository))
 
 
 def _lacks_commit(repository: Repository, branch: str | None) -> tuple[bool, str]:

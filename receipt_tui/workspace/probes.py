@@ -3,39 +3,68 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace.findings import Finding, finding, path_in
-from receipt_tui.workspace.git_probes import repository_findings
-from receipt_tui.workspace.repository import Repository, open_repository
+from receipt_tui.workspace.git_probes import CLEAN_CLAIM, UNPUSHED_CLAIM, repository_findings
+from receipt_tui.workspace.repository import Repository, branch_of, open_repository, work_tree_of
 from receipt_tui.workspace.roots import Roots
 
 MAX_ATTACHMENT_BYTES = 512 * 1024
-_NO_ROOTS = "no roots are set: list the folders that may be looked at as roots = [...] in config.toml"
+_MOST_TRIED = 12
+_NO_ROOTS = (
+    "no roots are set: install the hook in the project, or list the folders that may be looked at "
+    "as roots = [...] in config.toml"
+)
 
 
 class Prober:
-    def __init__(self, receipt: Receipt, roots: Sequence[Path], folder: Path | None, inbox: Path) -> None:
+    def __init__(
+        self,
+        receipt: Receipt,
+        roots: Sequence[Path],
+        folder: Path | None,
+        inbox: Path,
+        why_no_roots: str = _NO_ROOTS,
+    ) -> None:
         """`folder` holds the receipt. Attachments may lie beside it, if that is inside the inbox."""
         self.receipt = receipt
         self.roots = Roots(roots)
         self.inbox = Roots([inbox])
         self.folder = folder
+        self._why_no_roots = why_no_roots
 
     def findings(self) -> Iterator[Finding]:
         receipt = self.receipt
         if receipt.workspace:
             yield finding(f"workspace {receipt.workspace} exists", self._workspace_exists)
-        for kind, items in (("artifact", receipt.artifacts), ("evidence", receipt.attachments)):
+        yield from self.file_findings()
+        yield from self.git_findings()
+
+    def file_findings(self) -> Iterator[Finding]:
+        for kind, items in (("artifact", self.receipt.artifacts), ("evidence", self.receipt.attachments)):
             for item in items:
                 yield finding(
                     f"{kind} {item.text} exists", partial(self._exists, item.text, kind == "evidence")
                 )
-        yield from self.git_findings()
+
+    def lasting_findings(self) -> Iterator[Finding]:
+        """Without those that the passing of time would contradict: workspaces are removed, and work goes on."""
+        receipt = self.receipt
+        if receipt.commit:
+            yield from (
+                each for each in self.git_findings() if each.claim not in (CLEAN_CLAIM, UNPUSHED_CLAIM)
+            )
+        if receipt.workspace and finding("", self._workspace_exists).verdict == "confirmed":
+            on_this_branch = not receipt.branch or receipt.branch == branch_of(str(self._workspace()))
+            # A file may be missing only because another branch is checked out.
+            for item in receipt.artifacts[:_MOST_TRIED] if on_this_branch else ():
+                if _is_plainly_a_file(item.text, receipt.traits.free_form):
+                    yield finding(f"artifact {item.text} exists", partial(self._exists, item.text, True))
 
     def read_attachment(self, mention: str) -> str:
         """Of a long file, the end: that is where a log has its result."""
@@ -54,7 +83,7 @@ class Prober:
     def _workspace(self) -> Path | None:
         """None when it is named and is not there."""
         if not self.roots.folders:
-            raise Unreadable(_NO_ROOTS)
+            raise Unreadable(self._why_no_roots)
         named = self.receipt.workspace or ""
         if not named:
             raise Unreadable("the receipt names no workspace")
@@ -100,10 +129,35 @@ class Prober:
         """The workspace's. Raises `Unreadable`, also for a commit that is no hash and so could be an option."""
         if self.receipt.commit and not re.fullmatch("[0-9a-fA-F]{4,64}", self.receipt.commit):
             raise Unreadable("it is not a commit hash")
-        if not (workspace := self._workspace()):
+        workspace = self._workspace() if self.receipt.workspace else self._likely_workspace()
+        if not workspace:
             raise Unreadable("the workspace is not there")
         with open_repository(workspace, self.roots) as repository:
             yield repository
+
+    def _likely_workspace(self) -> Path:
+        """For a receipt that names none: a root that has its commit, else its project, else where it lies."""
+        if not self.roots.folders:
+            raise Unreadable(self._why_no_roots)
+        project, likely = self.receipt.project, []
+        if project:
+            likely = [
+                root if root.name == project else root / os.path.expanduser(project)
+                for root in self.roots.folders
+            ]
+        elif self.folder:
+            with suppress(Unreadable):
+                likely = list(filter(None, [work_tree_of(self.folder, self.roots)]))
+        likely = [folder for folder in likely if _holds(self.roots, folder / ".git")]
+        for folder in (
+            list(dict.fromkeys([*likely, *self.roots.folders]))[:_MOST_TRIED] if self.receipt.commit else ()
+        ):
+            with suppress(Unreadable), open_repository(folder, self.roots) as repository:
+                if repository.commit_named(self.receipt.commit or ""):
+                    return folder
+        if not likely:
+            raise Unreadable("the receipt names no workspace")
+        return likely[0]
 
     def git_findings(self) -> list[Finding]:
         commit, branch = self.receipt.commit, self.receipt.branch
@@ -115,6 +169,12 @@ class Prober:
                 return list(repository_findings(self.receipt, repository, claim))
         except Unreadable as why:
             return [Finding(claim, "not checkable", str(why))]
+
+
+def _is_plainly_a_file(mention: str, in_prose: bool) -> bool:
+    """`feature/login` may be a branch. In prose, `Next.js` is a name and `app.py` may lie in any folder."""
+    name = mention.strip("`")
+    return path_in(mention) == name and bool(Path(name).suffix) and ("/" in name or not in_prose)
 
 
 def _holds(roots: Roots, path: Path) -> bool:

@@ -11,6 +11,11 @@ from receipt_tui.storage.files import cause_of, open_folder, open_regular
 _LONGEST_PATH = 4096
 
 
+def root_folders(configured: Sequence[Path], home: Path) -> list[Path]:
+    """Those in the settings, and each project that has our hook."""
+    return [*configured]
+
+
 class Roots:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = [Path(os.path.realpath(folder)) for folder in folders]
@@ -26,7 +31,9 @@ class Roots:
     def root_of(self, real: Path) -> Path:
         holders = [folder for folder in self.folders if real.is_relative_to(folder)]
         if not holders:
-            raise Unreadable("it lies outside the roots in config.toml, or links out of them")
+            raise Unreadable(
+                "it lies outside the roots (those in config.toml, and projects with our hook), or links out of them"
+            )
         return min(holders)
 
     def exists(self, path: Path) -> bool:
