@@ -29,9 +29,11 @@ class Syncer(Protocol):
 
 
 def syncers(store: Store) -> Sequence[Syncer]:
+    from receipt_tui.adapters.boards.board_sync import board_syncs
     from receipt_tui.adapters.fleet_sync import FleetSyncer
 
-    return [FleetSyncer(store)] if store.fleet else []
+    fleet = [FleetSyncer(store)] if store.fleet else []
+    return [*fleet, *board_syncs(store)]
 
 
 @contextmanager

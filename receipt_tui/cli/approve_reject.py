@@ -82,7 +82,7 @@ def approve_command(
     signer = unlocked_signer(
         store, about=f"Approving '{case.receipt.title}': {scope_for(case, terms).describe()}"
     )
-    _print([deciding.approve(store, signer, case, terms)], as_json)
+    _finish(store, [deciding.approve(store, signer, case, terms)], as_json)
 
 
 @click.command(epilog="Example: receipt-tui reject inbox/refund.txt --reason 'the amount is wrong'")
@@ -105,7 +105,7 @@ def reject_command(
         if reason
         else deciding.send_back(store, signer, case)
     )
-    _print([recorded], as_json)
+    _finish(store, [recorded], as_json)
 
 
 @click.command(epilog="Example: receipt-tui revoke inbox/refund.txt")
@@ -117,7 +117,7 @@ def revoke_command(store: Store, file: str, note: str | None, as_json: bool) -> 
     """Withdraw an approval. FILE may also be a decision's id, as `log` and `standing` print it."""
     past = decision_with_id(store, file) if file.isascii() else None
     case = recall_case(store, past.signed) if past else open_even_if_gone(store, file)
-    _print([deciding.revoke(store, unlocked_signer(store), case, note)], as_json)
+    _finish(store, [deciding.revoke(store, unlocked_signer(store), case, note)], as_json)
 
 
 @click.command(epilog="Example: receipt-tui dismiss inbox/a.md inbox/b.md --note 'seen'")
@@ -141,7 +141,7 @@ def dismiss_command(
         for case in cases.values():
             done.append(deciding.dismiss(store, signer, case, note))
     finally:
-        _print(done, as_json, several=True)
+        _finish(store, done, as_json, several=True)
 
 
 def _unverified(store: Store) -> Iterator[Case]:
@@ -163,7 +163,8 @@ def _numbered(answers: tuple[str, ...]) -> dict[int, str]:
     return {int(number): text for number, _, text in pairs}
 
 
-def _print(results: list[deciding.Recorded], as_json: bool, several: bool = False) -> None:
+def _finish(store: Store, results: list[deciding.Recorded], as_json: bool, several: bool = False) -> None:
+    """Prints the decisions, and posts those that are about a card or a pull request."""
     if as_json:
         records = [
             {
@@ -181,3 +182,8 @@ def _print(results: list[deciding.Recorded], as_json: bool, several: bool = Fals
         if recorded.ledger_only:
             say(f"{file}: the decision stands, but in the ledger only: {recorded.ledger_only}")
         say(*(f"{file}: {notice}" for notice in recorded.notices))
+    if store.settings.boards:
+        from receipt_tui.adapters.boards.board_sync import post_decisions
+
+        news = post_decisions(store, [recorded.decision.location for recorded in results])
+        say(*(f"{each.source}: {each.text}" for each in news))

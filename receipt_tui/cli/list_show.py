@@ -35,6 +35,8 @@ def list_command(store: Store, query: str, settled_too: bool, archived: bool, as
     parsed = parse_query(query)
     if archived:
         store = Store(store.archive, store.home, store.read_only)
+    elif store.settings.boards and not store.read_only:
+        _sync_boards(store)
     snapshot = Snapshot() if archived and not store.inbox.exists() else whole_queue(store)
     rows, hidden_high = snapshot.view(parsed, settled_too or archived)
     if as_json:
@@ -67,6 +69,15 @@ def show_command(store: Store, file: str, brief: bool, as_json: bool) -> None:
         emit_json(case_json(case))
     require_readable(case)
     return None if as_json else emit_all(case_lines(case))
+
+
+def _sync_boards(store: Store) -> None:
+    """A board that can't be reached is named, and what came from it earlier is still listed."""
+    from receipt_tui.adapters.boards.board_sync import sync_in_passing
+
+    with progress("fetching from the boards") as report:
+        faults = sync_in_passing(store, report)
+    say(*(f"{fault.source}: {fault.text}" for fault in faults))
 
 
 def whole_queue(store: Store) -> Snapshot:
@@ -105,6 +116,8 @@ def row_json(folder: str, row: Row) -> dict[str, Any]:
         "due": _moment(row.due) if row.due else None,
         "deadline": _moment(row.deadline) if row.waiting else None,
         "approvals": row.signers_note or None,
+        "url": row.url or None,
+        "post": row.post or None,
     }
 
 

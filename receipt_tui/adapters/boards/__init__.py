@@ -1,0 +1,1 @@
+"""Task boards and pull requests: their handoffs come in as receipts, and signed decisions go back."""
