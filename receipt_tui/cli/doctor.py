@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from receipt_tui.adapters.hooks import HOST_NAMES, host_named
-from receipt_tui.adapters.hooks.proof import check_hook, mentions_us
+from receipt_tui.adapters.hooks.proof import check_hook, is_meant_for
 from receipt_tui.cli.options import Place, inbox_option, json_option
 from receipt_tui.cli.output import emit_all, emit_json
 from receipt_tui.errors import BadInput
@@ -31,6 +31,7 @@ def doctor_command(
 ) -> None:
     """Check the home, ledger, signer, inbox and policy, and send a test call through PROJECT's hooks.
 
+    PROJECT may be any folder in which an agent starts, such as a subfolder or a worktree.
     Exits 1 if a check fails. Warnings leave the exit code alone.
     """
     try:
@@ -49,7 +50,9 @@ def doctor_command(
 
 def _check_hooks(store: Store, project: Path, required: tuple[str, ...]) -> list[Checkup]:
     hosts = [
-        host for host in map(host_named, HOST_NAMES) if host.name in required or mentions_us(host, project)
+        host
+        for host in map(host_named, HOST_NAMES)
+        if host.name in required or is_meant_for(store, host, project)
     ]
     if not hosts:
         return [Checkup("hooks", "warning", f"none in {project}: `receipt-tui hook HOST --install` adds one")]

@@ -1,29 +1,38 @@
-"""`hook`: gates the tool calls of an agent CLI."""
+"""`hook`: gates the tool calls of an agent CLI, and writes a receipt for each of its turns."""
 
-import json
 import math
-import signal
+import os
 import sys
 from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
 import click
 
-from receipt_tui.adapters.hooks import HOST_NAMES, events, host_named
+from receipt_tui.adapters.hooks import HOST_NAMES, host_named, install
+from receipt_tui.adapters.hooks.events import HookOptions
+from receipt_tui.adapters.hooks.hook_entries import Pins, pins_in
 from receipt_tui.adapters.hooks.host import Host
-from receipt_tui.adapters.hooks.install import GRACE_SECONDS, install
+from receipt_tui.cli.hook_call import answer_host
 from receipt_tui.cli.options import Place, duration_option, inbox_option
 from receipt_tui.cli.output import emit, say
-from receipt_tui.errors import Denied, ReceiptError
+from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.storage.store import Store
+from receipt_tui.text.durations import format_duration, parse_duration
 
-_BLOCK = 2
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_PROFILE_NOTES = {
+    "routine": "tests, builds, commits and other local, reversible work go on without you. "
+    "--profile strict holds those too.",
+    "strict": "only reads and edits in the project go on without you. "
+    "--profile routine also lets tests, builds and commits through.",
+}
 
 EXAMPLES = """\b
 Examples:
   receipt-tui hook claude-code --install ~/src/shop
-  receipt-tui hook gemini --install ~/src/shop --inbox ~/inbox --timeout 30m
+  receipt-tui hook gemini --install ~/src/shop --profile strict --timeout 30m
+  receipt-tui hook codex --install ~/src/shop --wait-for-answer 2h
+  receipt-tui hook codex --uninstall ~/src/shop
 """
 
 
@@ -36,9 +45,32 @@ Examples:
     is_flag=False,
     flag_value=".",
     metavar="[PROJECT]",
-    help="Merge the hook into this project's settings for the host. Default: the current directory.",
+    help="Gate this project, its subfolders and its worktrees. Default: the current directory.",
+)
+@click.option(
+    "--uninstall",
+    "uninstall_from",
+    type=_FOLDER,
+    is_flag=False,
+    flag_value=".",
+    metavar="[PROJECT]",
+    help="Remove this project's entries from the host's settings.",
+)
+@click.option(
+    "--profile",
+    type=click.Choice(PROFILES),
+    help="What goes on without a human. Default: strict; a new install writes routine.",
 )
 @duration_option("--timeout", default="10m", help="How long a held call waits before it is blocked.")
+@click.option(
+    "--wait-for-answer",
+    "answer_timeout",
+    type=parse_duration,
+    is_flag=False,
+    flag_value="1h",
+    metavar="[DURATION]",
+    help="For an unattended agent: a turn that ends on a question waits this long (1h) for your answer.",
+)
 @inbox_option
 @click.option(
     "--home", type=_FOLDER, metavar="DIR", help="The home. Default: RECEIPT_TUI_HOME or the platform's."
@@ -46,60 +78,84 @@ Examples:
 @click.option(
     "--project", type=_FOLDER, metavar="DIR", help="Where edits go through. Default: the agent's directory."
 )
+@click.option("--agent", type=int, metavar="PID", help="The agent's process, by which its death is noticed.")
 @click.pass_obj
 def hook_command(
     place: Place,
+    /,
     host_name: str,
     install_into: Path | None,
-    timeout: float,
+    uninstall_from: Path | None,
+    profile: str | None,
     inbox: Path | None,
-    home: Path | None,
-    project: Path | None,
+    **given: Any,
 ) -> None:
-    """Gate the tool calls of Claude Code, Codex or Gemini CLI.
+    """Gate the tool calls of Claude Code, Codex or Gemini CLI, and get a receipt for each turn.
 
-    The host runs this for each tool call, with the event on standard input. Exit 0 lets the call go on.
-    Exit 2 blocks it, and the reason goes to the model.
+    The host runs this for each prompt, tool call and end of a turn, with the event on standard input.
+    Exit 0 lets the agent go on. Exit 2 blocks a call, and the reason goes to the model.
     """
-    host = host_named(host_name)
-    if install_into:
-        store = Store(inbox or place.inbox, home, place.read_only)
-        target = project if project and install_into == Path() else install_into
-        _install(store, host, target.resolve(), timeout)
-        return
-    if sys.stdin.isatty():
+    options = HookOptions(host_name, inbox=inbox or place.inbox, read_only=place.read_only, **given)
+    if install_into and uninstall_from:
+        raise click.UsageError("give --install or --uninstall, not both")
+    if named := install_into or uninstall_from:
+        store = Store(options.inbox, options.home, options.read_only)
+        store.require_writable()
+        project = (options.project if options.project and named == Path() else named).resolve()
+        if install_into:
+            _install(store, host_named(host_name), project, options, profile)
+        else:
+            _uninstall(store, host_named(host_name), project)
+    elif sys.stdin.isatty():
         raise click.UsageError("this expects the host's event on standard input; to set it up, add --install")
-    # With no handler, the alarm ends even a hook that is stuck outside Python. The shell then exits 2.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.alarm(math.ceil(timeout) + GRACE_SECONDS)
-    signal.signal(signal.SIGTERM, _give_up)
-    try:
-        event = events.read_event(sys.stdin.buffer)
-        reply = events.answer(
-            Store(inbox or place.inbox, home, place.read_only), host, event, project, timeout
-        )
-    except (ReceiptError, OSError) as error:
-        _block(f"receipt-tui: {error}")
-    except BaseException as error:  # Any other exit code lets some host run the tool.
-        from receipt_tui.storage.debug_log import log_bug
-
-        _block(*f"receipt-tui stopped on {log_bug(error)}".splitlines())
-    finally:
-        signal.alarm(0)
-    if reply:
-        print(json.dumps(reply))
+    else:
+        sys.exit(answer_host(options._replace(profile=profile) if profile else options))
 
 
-def _install(store: Store, host: Host, project: Path, timeout: float) -> None:
-    changed = install(store, host, project, timeout)
-    emit(f"{'Installed' if changed else 'Already installed'} in {project / host.settings_file}")
-    say(f"Held calls go to {store.inbox}.", host.next_step, "Then check it with `receipt-tui doctor` there.")
+def _install(store: Store, host: Host, project: Path, options: HookOptions, profile: str | None) -> None:
+    entries = install.earlier_install(host, project)
+    earlier = pins_in(entries[0]) if entries else None
+    kept = _profile_in_force(host, project, earlier) or ("strict" if entries else None)
+    inbox = _inbox_for(store, project, earlier, options.inbox)
+    seconds = math.ceil(options.timeout), math.ceil(options.answer_timeout or 0)
+    pins = Pins(
+        sys.executable, str(store.home), inbox, project, seconds[0], profile or kept or "routine", seconds[1]
+    )
+    changed = install.install(host, pins)
+    files = " and ".join(map(str, changed.written))
+    emit(f"Installed for {project} in {files}" if files else f"Already installed for {project}")
+    emit(*(f"Removed the earlier entries from {file}" for file in changed.cleared))
+    emit(
+        f"Profile {pins.profile}{', as before' if kept and not profile else ''}: {_PROFILE_NOTES[pins.profile]}"
+    )
+    if pins.answer_seconds:
+        emit(f"A turn that ends on a question waits {format_duration(pins.answer_seconds)} for your answer.")
+    say(f"Held calls and each turn's receipt go to {inbox}.", host.next_step)
+    say("Then check it with `receipt-tui doctor` there.")
 
 
-def _give_up(*_: object) -> NoReturn:
-    raise Denied("the hook was stopped before anyone decided")
+def _profile_in_force(host: Host, project: Path, earlier: Pins | None) -> str | None:
+    """Nothing that is gated today is loosened unasked, whether by its own entries or a project's around it."""
+    if earlier:
+        return earlier.profile
+    around = install.project_at(host, project)
+    return install.installed(host)[around].profile if around else None
 
 
-def _block(*reason: str) -> NoReturn:
-    say(*reason)
-    sys.exit(_BLOCK)
+def _inbox_for(store: Store, project: Path, earlier: Pins | None, given: Path | None) -> str:
+    """An earlier install keeps its inbox unless another is named, or it was release 0.1.0's, in the project."""
+    is_named = given or os.environ.get("RECEIPT_TUI_INBOX") or store.settings.inbox
+    if earlier and not is_named and not Path(earlier.inbox).is_relative_to(project):
+        return earlier.inbox
+    return str(store.inbox)
+
+
+def _uninstall(store: Store, host: Host, project: Path) -> None:
+    files = install.uninstall(host, project, store.home)
+    emit(*(f"Removed from {file}" for file in files))
+    if around := install.project_at(host, project):
+        emit(f"{project} is still gated as a part of {around}: uninstall there")
+    elif not files:
+        emit(f"Nothing is installed for {project}")
+    if files and host.name == "codex":
+        say("Other hooks may have moved up in that file: see in /hooks that Codex still trusts them.")

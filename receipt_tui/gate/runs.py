@@ -1,64 +1,159 @@
-"""What is remembered of an agent run. The gate relies on the ledger alone; the run receipt is for people."""
+"""What is remembered of an agent run: its prompts, calls and results, as notes in this machine's ledger.
+
+The gate and the turn receipts rely on these notes alone. The run log in the inbox is for people.
+"""
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from receipt_tui.policy.judge import Ruling
-from receipt_tui.receipt.calls import Call
-from receipt_tui.storage.entries import Chain, plain_entry
+from receipt_tui.receipt.calls import Call, Result
+from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
-    from receipt_tui.storage.interfaces import Ledger
+    from receipt_tui.gate.gate import Permit
+    from receipt_tui.policy.judge import Ruling
+    from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 
 _RECENT_CALLS = 10_000
+_NOTES_BEFORE_A_RESULT = 2_000
+_OUTPUT_LINES = 25
+# A host may fill these in or change them, and they don't change what a call does.
+_COSMETIC_ARGUMENTS = ("description", "timeout")
+
+Note = dict[str, Any]
+"""Its `what` is `prompt`, `call`, `result` or `end`."""
+
+
+class Report(NamedTuple):
+    """What a host says once a tool has run."""
+
+    token: str | None
+    """The host's id for the call, if it has ids."""
+    result: Result
+    output: str = ""
+    model: str | None = None
 
 
 def record(
-    store: Store, call: Call, ruling: Ruling, text: str, agent: str | None, decision_id: str | None
+    store: Store,
+    call: Call,
+    ruling: "Ruling",
+    text: str,
+    agent: str | None,
+    permit: "Permit | None" = None,
+    *,
+    token: str | None = None,
+    refusal: str | None = None,
 ) -> None:
-    """A denied call is in the ledger only, since it did nothing."""
+    """A refused call is in the ledger only, since it did nothing."""
     run_id = _run_id(call)
-    facts = {
-        "tool": call.tool,
-        "text": text,
-        "action_class": ruling.action_class,
-        "rule": ruling.rule,
-        "policy_version": ruling.policy_version,
-        "decision_id": decision_id,
-        "source": ruling.source,
-        "sink": ruling.sink,
-        "data_class": ruling.data_class,
+    facts = run_logs.loggable(
+        {
+            "tool": call.tool,
+            "text": text,
+            "action_class": ruling.action_class,
+            "rule": ruling.rule,
+            "policy_version": ruling.policy_version,
+            "decision_id": permit.decisions[0].id if permit else None,
+            "source": ruling.source,
+            "sink": ruling.sink,
+            "data_class": ruling.data_class,
+        }
+    )
+    read = ruling.sensitive_read
+    if not refusal and read and read not in sensitive_reads(store.notes, call):
+        store.notes.note(plain_entry("call", datetime.now(UTC), {"read": read}, _key("sensitive", run_id)))
+    details = {
+        "host": call.host,
+        "project": call.project,
+        "effect": ruling.effect,
+        "risk": getattr(ruling, "risk", None),
+        "token": token,
+        "fingerprint": fingerprint(call),
+        "use_id": permit and permit.use_id,
+        "approved_by": permit and [decision.identity for decision in permit.decisions],
+        "edits": [edit.path for edit in call.edits],
+        "checks": [
+            run_logs.loggable({"kind": step.check, "command": " ".join(step.words), "folder": step.folder})
+            | {"filtered": step.filtered, "masked": step.masked}
+            for step in getattr(ruling, "checks", ())
+        ],
     }
-    where = {"host": call.host, "project": call.project, "effect": ruling.effect}
-    went_through = ruling.effect != "deny"
-    now = store.clock.now()
-    if (
-        went_through
-        and ruling.sensitive_read
-        and ruling.sensitive_read not in sensitive_reads(store.ledger, call)
-    ):
-        store.ledger.note(
-            plain_entry("call", now, {"read": ruling.sensitive_read}, _key("sensitive", run_id))
-        )
-    store.ledger.note(plain_entry("call", now, {"run_id": run_id, **run_logs.loggable(facts | where)}))
-    if went_through:
+    add_note(store.notes, run_id, "call", facts | run_logs.loggable({"refusal": refusal}) | details)
+    if not refusal:
         name = agent or call.host or "agent"
         title = f"Tool calls of {name}" + (f" in {call.project}" if call.project else "")
         run_logs.append_call(
-            store.inbox, run_id, {"agent": name, "title": title, "workspace": call.project}, facts
+            store.inbox, run_id, {"agent": name, "title": title, "workspace": call.project}, {**facts}
         )
 
 
-def sensitive_reads(ledger: "Ledger", call: Call) -> list[str]:
+def add_note(ledger: "SqliteLedger", run_id: str, what: str, facts: Mapping[str, object]) -> None:
+    """Dated by this machine's clock, since turn receipts compare these times with those of files."""
+    stated = {name: value for name, value in facts.items() if value not in (None, [], "")}
+    body = {"run_id": run_id, "what": what, **stated}
+    ledger.note(plain_entry("call", datetime.now(UTC), body, _key("run", run_id)))
+
+
+def notes_of(ledger: "SqliteLedger", run_id: str) -> Iterator[Note]:
+    """Newest first, read as far as the caller goes."""
+    return (json.loads(entry.body) for entry in ledger.newest_keyed(_key("run", run_id)))
+
+
+def awaiting(ledger: "SqliteLedger", call: Call, token: str | None) -> Note | None:
+    """The note of the call whose result has come. Its input may have been rewritten since.
+
+    Without an id, it is the newest call with the same input. Failing that, it is one that no later call has
+    overtaken, and an approved one first, so that a rewrite of it is never missed.
+    """
+    finished: set[str] = set()
+    others: list[Note] = []
+    ran, overtaken = fingerprint(call), False
+    for note in islice(notes_of(ledger, _run_id(call)), _NOTES_BEFORE_A_RESULT):
+        if note["what"] == "result":
+            finished.add(note["of"])
+        elif note["what"] != "call" or note["id"] in finished:
+            overtaken = True
+        elif note["tool"] == call.tool and "refusal" not in note:
+            if (note.get("token") == token) if token else (note["fingerprint"] == ran):
+                return note
+            if not token and not overtaken:
+                others.append(note)
+    return max(others, key=lambda note: "use_id" in note, default=None)
+
+
+def record_result(
+    ledger: "SqliteLedger", of: Note, report: Report, ran_instead: Mapping[str, object]
+) -> None:
+    """Output is kept only of a check, and only its end, which has the counts."""
+    end = None
+    if "checks" in of:
+        end = run_logs.masked_end(
+            "\n".join(report.output.strip().rsplit("\n", _OUTPUT_LINES)[-_OUTPUT_LINES:])
+        )
+    result = report.result
+    said = run_logs.loggable({"error": result.error, "remark": result.confirmation, "model": report.model})
+    facts = {"of": of["id"], "exit_code": result.exit_code, "output": end, **said, **ran_instead}
+    add_note(ledger, of["run_id"], "result", facts)
+
+
+def fingerprint(call: Call) -> str:
+    cosmetic = _COSMETIC_ARGUMENTS if call.command else ()
+    given = {name: value for name, value in call.arguments.items() if name not in cosmetic}
+    return digest_of(call.tool, given)[:32]
+
+
+def sensitive_reads(ledger: "SqliteLedger", call: Call) -> list[str]:
     return [json.loads(entry.body)["read"] for entry in ledger.keyed(_key("sensitive", _run_id(call)))]
 
 
-def last_call_at(ledger: "Ledger", host: str, project: str) -> datetime | None:
+def last_call_at(ledger: "SqliteLedger", host: str, project: str) -> datetime | None:
     """Looks among the latest calls only."""
     for entry in islice(ledger.newest("call"), _RECENT_CALLS):
         facts = json.loads(entry.body)
@@ -67,30 +162,13 @@ def last_call_at(ledger: "Ledger", host: str, project: str) -> datetime | None:
     return None
 
 
-def note_running(store: Store, call: Call, token: object, use_id: str) -> None:
-    key = _key("running", call.run_id, call.tool, token)
-    store.ledger.note(plain_entry("call", store.clock.now(), {"started": use_id}, key))
-
-
-def take_running(store: Store, call: Call, token: object) -> str | None:
-    """The use that the newest such call spent, if its result is still to come. It is handed out once."""
-    key = _key("running", call.run_id, call.tool, token)
-    while True:
-        seen = store.ledger.versions(Chain("key", key))
-        notes = [json.loads(entry.body) for entry in store.ledger.keyed(key)]
-        ended = {note.get("ended") for note in notes}
-        running: list[str] = [note["started"] for note in notes if note.get("started") not in (None, *ended)]
-        if not running:
-            return None
-        if store.ledger.add_if_unchanged(
-            plain_entry("call", store.clock.now(), {"ended": running[-1]}, key), seen
-        ):
-            return running[-1]
-
-
 def _run_id(call: Call) -> str:
     return call.run_id or f"{call.host or 'agent'}-{datetime.now(UTC).date()}"
 
 
 def _key(topic: str, *parts: object) -> str:
-    return f"{topic}:{hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()}"
+    return f"{topic}:{digest_of(*parts)}"
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()

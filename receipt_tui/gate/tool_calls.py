@@ -16,14 +16,13 @@ from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.policy.rules import Policy, read_policy
 from receipt_tui.receipt.calls import Call, Edit, Request, Result
 from receipt_tui.storage.files import read_file
+from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
 from receipt_tui.text.diffs import diff_texts
-from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.text.visible import first_line
 
 if TYPE_CHECKING:
     from receipt_tui.gate.gate import Permit
-
-_TITLE_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def current_policy(store: Store) -> Policy:
 def judge_call(store: Store, call: Call) -> Ruling:
     """Writes nothing."""
     ruling = judge(call, current_policy(store), surroundings_of(store, call))
-    return after_reading(ruling, runs.sensitive_reads(store.ledger, call)) if ruling.sends_out else ruling
+    return after_reading(ruling, runs.sensitive_reads(store.notes, call)) if ruling.sends_out else ruling
 
 
 def require_not_denied(ruling: Ruling) -> None:
@@ -74,15 +73,29 @@ def require_not_denied(ruling: Ruling) -> None:
 
 
 def admit(
-    store: Store, call: Call, timeout: float, *, agent: str | None = None, always_hold: bool = False
+    store: Store,
+    call: Call,
+    timeout: float,
+    *,
+    agent: str | None = None,
+    always_hold: bool = False,
+    token: str | None = None,
 ) -> Admission:
-    """Returns once the call may run and is on record. Any error means that it must not run."""
+    """Returns once the call may run and is on record. Any error means that it must not run.
+
+    `token` is the id by which a host will report the call's result.
+    """
     prepared = prepare(store, call, agent=agent, always_hold=always_hold)
     if prepared.request is None:
-        return conclude(store, prepared, None)
+        return conclude(store, prepared, None, token)
     from receipt_tui.gate import gate
 
-    return conclude(store, prepared, gate.ask(store, prepared.request, timeout))
+    try:
+        permit = gate.ask(store, prepared.request, timeout)
+    except Denied as denial:
+        runs.record(store, call, prepared.ruling, action_text(call), agent, refusal=str(denial))
+        raise
+    return conclude(store, prepared, permit, token)
 
 
 def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: bool = False) -> Prepared:
@@ -92,7 +105,9 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     if always_hold and ruling.effect == "allow":
         ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
     if ruling.effect == "deny":
-        runs.record(store, call, ruling, action_text(call), agent, None)
+        runs.record(
+            store, call, ruling, action_text(call), agent, refusal=f"denied by policy: {ruling.reason}"
+        )
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
@@ -106,7 +121,9 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     return Prepared(call, ruling, agent, request_for(call, ruling, agent))
 
 
-def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admission:
+def conclude(
+    store: Store, prepared: Prepared, permit: "Permit | None", token: str | None = None
+) -> Admission:
     """The half after the wait: puts the call on record, before it runs."""
     call, ruling = prepared.call, prepared.ruling
     if prepared.request and not permit:
@@ -115,9 +132,7 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admis
         from receipt_tui.gate.replacements import call_in_its_place
 
         call, ruling = call_in_its_place(store, call, permit)
-    runs.record(
-        store, call, ruling, action_text(call), prepared.agent, permit.decisions[0].id if permit else None
-    )
+    runs.record(store, call, ruling, action_text(call), prepared.agent, permit, token=token)
     if permit:
         passes.leave_pass(store, call, permit.use_id)
     return Admission(call, ruling, permit)
@@ -125,12 +140,8 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None") -> Admis
 
 def request_for(call: Call, ruling: Ruling, agent: str | None = None) -> Request:
     action = action_text(call)
-    # Masked before it is cut, since half a secret is no longer found.
-    title = mask_secrets(action).strip()
-    first_line = title.partition("\n")[0]
-    cut = len(first_line) > _TITLE_LENGTH or first_line != title
     return Request(
-        task=f"{first_line[:_TITLE_LENGTH]} …" if cut else first_line,
+        task=first_line(action),
         action=action,
         action_class=ruling.action_class,
         destination=ruling.destination,
@@ -157,21 +168,28 @@ def finish(
         )
 
 
-def expect_outcome(store: Store, admission: Admission, token: object) -> None:
-    """For a host that reports the result to another process. `token` is what both know the call by."""
-    if admission.permit:
-        runs.note_running(store, admission.call, token, admission.permit.use_id)
+def finish_later(store: Store, call: Call, report: runs.Report) -> str | None:
+    """For a host that reports the result to another process. Returns the operator's message for the model.
 
-
-def finish_later(store: Store, call: Call, token: object, result: Result) -> str | None:
-    """Returns the operator's message for the model. A call that nobody approved has nothing to record."""
-    use_id = runs.take_running(store, call, token)
+    `call` is what ran. Hooks don't see each other's answers, so another may have rewritten what we judged.
+    """
+    judged = runs.awaiting(store.notes, call, report.token)
+    if judged is None:
+        return None
+    use_id, rewritten = judged.get("use_id"), judged["fingerprint"] != runs.fingerprint(call)
+    ran_instead: dict[str, object] = {}
+    if rewritten:
+        ruling = judge_call(store, call)
+        ran_instead |= run_logs.loggable({"ran": action_text(call)})
+        ran_instead |= {"action_class": ruling.action_class, "risk": getattr(ruling, "risk", None)}
+        ran_instead["ungated"] = bool(use_id) or ruling.effect != "allow"
+    runs.record_result(store.notes, judged, report, ran_instead)
     if use_id is None:
         return None
     from receipt_tui.gate import gate
 
     permit = gate.permit_of(store, use_id)
-    _record_outcome(store, permit, call, result)
+    _record_outcome(store, permit, call, report.result, rewritten)
     return _message_in(permit)
 
 
@@ -179,10 +197,14 @@ def _message_in(permit: "Permit") -> str | None:
     return "\n".join(permit.remarks()) or None
 
 
-def _record_outcome(store: Store, permit: "Permit", call: Call, result: Result) -> None:
+def _record_outcome(
+    store: Store, permit: "Permit", call: Call, result: Result, rewritten: bool = False
+) -> None:
     from receipt_tui.gate import gate
 
-    gate.record_outcome(store, permit, command=action_text(call), **asdict(result))
+    gate.record_outcome(
+        store, permit, command=action_text(call), rewritten=rewritten or None, **asdict(result)
+    )
 
 
 def action_text(call: Call) -> str:

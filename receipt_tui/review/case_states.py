@@ -11,6 +11,8 @@ _ENDED_AS: dict[str, State] = {"timed out": "missed", "covered": "superseded"}
 def undecided_state(assessment: Assessment, history: History, decided_earlier: bool) -> State:
     if decided_earlier and not history.decisions:
         return "stale"
+    if history.has_unseen_rewrite:
+        return "review"
     if history.holds and history.holds[-1].live_call and not history.waiting:
         return _ENDED_AS.get(history.how_it_ended(history.holds[-1]), "abandoned")
     if assessment.held_actions or history.waiting:

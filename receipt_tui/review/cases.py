@@ -21,6 +21,7 @@ from receipt_tui.review.case_states import is_sent_again, undecided_state
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
 from receipt_tui.review.earlier_entries import with_earlier_entries
 from receipt_tui.review.histories import Histories
+from receipt_tui.review.recorded import as_backed, assess_recorded_turn, with_record_problems
 from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
@@ -213,9 +214,13 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     board = board_item(document.store, document.path, digest)
     look_alike = part.receipt.traits.from_server and not board
     receipt = as_claimed(part.receipt) if look_alike else part.receipt
-    assessment = assess(
-        as_judged(receipt, history), text, approved=bool(history.quorums(approvals)), signed=signed
-    )
+    receipt = as_backed(receipt, history)
+    if receipt.turn:
+        assessment = assess_recorded_turn(receipt, receipt.turn, history)
+    else:
+        approved = bool(history.quorums(approvals))
+        assessment = assess(as_judged(receipt, history), text, approved=approved, signed=signed)
+    assessment = with_record_problems(assessment, part.receipt, history)
     if part.entries:
         has_seen = partial(_has_seen, document.store.ledger, earlier)
         assessment = with_earlier_entries(assessment, part.entries, document.modified or inf, has_seen)

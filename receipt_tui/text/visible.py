@@ -28,6 +28,13 @@ def one_line(text: str) -> str:
     return visible(text).strip("\n").replace("\n", " ⏎ ")
 
 
+def first_line(text: str, longest: int = 100) -> str:
+    """For a title or a quotation. It is masked before it is cut, since half a secret is no longer found."""
+    masked = mask_secrets(text).strip()
+    line = masked.partition("\n")[0]
+    return line if line == masked and len(line) <= longest else f"{line[:longest]} …"
+
+
 def _spell_out(match: re.Match[str]) -> str:
     character, before = match[0], match.string[match.start() - 1 : match.start()]
     if character == "\t":

@@ -60,7 +60,7 @@ def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, st
 
 def test_a_call_that_goes_through_loads_no_model(project):
     code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); "
-    code += "from receipt_tui.cli.main import main; main()"
+    code += "from receipt_tui.cli.hook_call import *; exit(answer_host(plain_options(sys.argv[2:])))"
     sent = json.dumps(shell_event("codex", project, "git log | head"))
     ran = subprocess.run(
         [sys.executable, "-c", code, "hook", "codex"], input=sent, capture_output=True, text=True
@@ -68,6 +68,7 @@ def test_a_call_that_goes_through_loads_no_model(project):
     loaded = set(ran.stdout.split())
     assert (ran.returncode, "receipt_tui.gate.runs" in loaded) == (0, True)
     assert not loaded & {
+        "click",
         "pydantic",
         "receipt_tui.receipt.receipt",
         "textual",
@@ -146,7 +147,7 @@ def test_a_review_by_codex_leaves_no_record(project, store):
         ("{}", "hook_event_name"),
         ({"tool_input": "ls"}, "tool_input"),
         ({"tool_input": {"command": ["ls"]}}, "'command'"),
-        ({"hook_event_name": "Stop"}, "not on Stop"),
+        ({"hook_event_name": "BeforeTool"}, "not on BeforeTool"),
         ({"cwd": "\0"}, "internal error"),
     ],
     ids=lambda value: str(value)[:20],

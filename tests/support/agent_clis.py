@@ -51,7 +51,8 @@ def gemini(user_home, project, url):
         "telemetry": {"enabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
     }
-    write(user_home / ".gemini" / "settings.json", json.dumps(settings))
+    file = user_home / ".gemini" / "settings.json"
+    write(file, json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings))
     write(user_home / ".gemini" / "trustedFolders.json", json.dumps({str(project): "TRUST_FOLDER"}))
     environment = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "dummy", "GEMINI_CLI_NO_RELAUNCH": "true"}
     return ["--model", "gemini-2.5-flash", "--yolo", "--prompt", PROMPT], environment
@@ -65,11 +66,11 @@ def program_of(host):
     return PROGRAMS / CLIS[host][0]
 
 
-def start_agent(host, user_home, project, model):
+def start_agent(host, user_home, project, model, *options):
     arguments, environment = CLIS[host][1](user_home, project, model.url)
     (user_home / "tmp").mkdir(parents=True, exist_ok=True)
     return subprocess.Popen(
-        [program_of(host), *arguments],
+        [program_of(host), *arguments, *options],
         cwd=project,
         env={
             "PATH": os.environ["PATH"],

@@ -12,11 +12,14 @@ from tests.support.processes import run, until
 SHELL_TOOLS = {"claude-code": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
 
 
-def install(host, project, *options):
+def install(host, project, *options, profile="strict"):
+    """Returns the settings file."""
     project.mkdir(exist_ok=True)
-    installed = run("hook", host, "--install", project, *options)
+    installed = run(
+        "hook", host, "--install", project, *options, *(["--profile", profile] if profile else [])
+    )
     assert installed.returncode == 0, installed.stderr
-    return project / host_named(host).settings_file
+    return host_named(host).user_settings()
 
 
 def event(host, project, tool, arguments, **more):
@@ -30,8 +33,8 @@ def shell_event(host, project, command, **more):
 
 
 def start_hook(host, project, sent, **options):
-    """As the host would: the command in the project's settings, through a shell."""
-    settings = json.loads((project / host_named(host).settings_file).read_text())
+    """As the host would: the command in the user's settings, through a shell."""
+    settings = json.loads(host_named(host).user_settings().read_text())
     command = settings["hooks"][sent["hook_event_name"]][-1]["hooks"][0]["command"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     hook = subprocess.Popen(command, shell=True, cwd=project, text=True, **pipes, **options)

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,11 +15,12 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests = []
 
     def next_call(self, request):
-        """(id, tool, arguments), or None to end the turn. A request without tools is a side question."""
+        """(id, tool, arguments), or the words that end the turn. A request without tools is a side question."""
         self.requests.append(request)
         if request.get("tools") and self.calls:
-            return f"call_{len(self.requests)}", *self.calls.pop(0)
-        return None
+            step = self.calls.pop(0)
+            return step if isinstance(step, str) else (f"call_{len(self.requests)}", *step)
+        return "Finished."
 
     def heard(self):
         """Everything that the agent sent, the results of its tools included."""
@@ -56,12 +58,12 @@ class Handler(BaseHTTPRequestHandler):
 
 def anthropic_events(call):
     usage = {"input_tokens": 1, "output_tokens": 1}
-    if call:
+    if is_call := not isinstance(call, str):
         block = {"type": "tool_use", "id": call[0], "name": call[1], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[2])}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
-    message = {"id": f"msg_{call and call[0]}", "role": "assistant", "model": "scripted", "content": []}
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": call}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "model": "scripted", "content": []}
     return [
         {"type": "message_start", "message": {"type": "message", "usage": usage, **message}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -69,7 +71,7 @@ def anthropic_events(call):
         {"type": "content_block_stop", "index": 0},
         {
             "type": "message_delta",
-            "delta": {"stop_reason": "tool_use" if call else "end_turn"},
+            "delta": {"stop_reason": "tool_use" if is_call else "end_turn"},
             "usage": usage,
         },
         {"type": "message_stop"},
@@ -77,11 +79,11 @@ def anthropic_events(call):
 
 
 def openai_events(call):
-    if not call:
+    if isinstance(call, str):
         item = {
             "type": "message",
             "role": "assistant",
-            "content": [{"type": "output_text", "text": "Finished."}],
+            "content": [{"type": "output_text", "text": call}],
         }
     elif isinstance(call[2], str):
         item = {"type": "custom_tool_call", "call_id": call[0], "name": call[1], "input": call[2]}
@@ -102,7 +104,7 @@ def openai_events(call):
 
 
 def gemini_events(call):
-    part = {"functionCall": {"name": call[1], "args": call[2]}} if call else {"text": "Finished."}
+    part = {"text": call} if isinstance(call, str) else {"functionCall": {"name": call[1], "args": call[2]}}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 

@@ -4,12 +4,12 @@ import json
 import re
 import stat
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.storage.files import read_file, replace_file
-from receipt_tui.storage.store import Store
 
 
 def read(file: Path) -> dict[str, Any]:
@@ -26,11 +26,18 @@ def read(file: Path) -> dict[str, Any]:
     return settings
 
 
-def write(store: Store, file: Path, settings: dict[str, Any]) -> bool:
-    """Keeps its indentation, line ends and access, and a link to it. False when nothing changes."""
-    store.require_writable()
+def write(file: Path, settings: dict[str, Any]) -> bool:
+    """Keeps its indentation, line ends and access, and a link to it. False when nothing changes.
+
+    A file that is left with no settings is removed.
+    """
     if read(file) == settings:
         return False
+    if not settings and not file.is_symlink():
+        file.unlink()
+        with suppress(OSError):
+            file.parent.rmdir()
+        return True
     old = _text_of(file)
     indent = re.search(r'\n([ \t]+)"', old)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"

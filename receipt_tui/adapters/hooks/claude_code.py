@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from receipt_tui.adapters.hooks.host import (
     Event,
     Host,
     as_edits,
     as_read,
+    folder_named,
     replacement,
     searched,
     text,
@@ -72,16 +74,30 @@ def _result(event: Event) -> Result:
     return Result(None if meaning else 0, seconds, meaning)
 
 
+def _output(event: Event) -> str:
+    response = event.get("tool_response")
+    if isinstance(response, dict):
+        return f"{response.get('stdout') or ''}\n{response.get('stderr') or ''}"
+    return str(event.get("error") or "")
+
+
 HOST = Host(
     name="claude-code",
-    settings_file=".claude/settings.json",
+    user_settings=lambda: folder_named("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json",
+    shared_settings=".claude/settings.json",
+    private_settings=".claude/settings.local.json",
+    start_variable="CLAUDE_PROJECT_DIR",
     before_event="PreToolUse",
     after_events=("PostToolUse", "PostToolUseFailure"),
+    prompt_event="UserPromptSubmit",
+    stop_event="Stop",
+    cut_off_events=("StopFailure", "SessionEnd"),
     timeout_units_per_second=1,
     blocking_settings={"onFailure": "block"},
     approval={"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}},
     describe=_describe,
     result=_result,
+    output=_output,
     next_step="Restart Claude Code in that project.",
     turns_hooks_off=lambda settings: "disableAllHooks" if settings.get("disableAllHooks") else None,
 )

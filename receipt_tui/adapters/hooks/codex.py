@@ -2,8 +2,17 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
-from receipt_tui.adapters.hooks.host import Event, Host, as_edits, as_read, text
+from receipt_tui.adapters.hooks.host import (
+    Event,
+    Host,
+    as_edits,
+    as_read,
+    folder_named,
+    text,
+    transcript_records,
+)
 from receipt_tui.receipt.calls import Call, Edit, Result
 
 _INNER_TOOLS = frozenset({"update_plan", "request_user_input", "tool_search", "list_agent_models"})
@@ -44,20 +53,34 @@ def _edits_in(patch: str) -> list[Edit]:
 
 
 def _result(event: Event) -> Result:
-    """For a command, Codex passes on the output alone, which could say anything."""
-    code = re.match(r"Exit code: (\d+)\n", str(event.get("tool_response")))
-    return Result(int(code[1])) if code and event["tool_name"] == "apply_patch" else Result()
+    """For a command, Codex passes on the output alone, which could say anything. Its transcript has the code."""
+    if event["tool_name"] == "apply_patch":
+        code = re.match(r"Exit code: (\d+)\n", str(event.get("tool_response")))
+        return Result(int(code[1]) if code else None)
+    if event["tool_name"] == "Bash" and (call_id := event.get("tool_use_id")):
+        for record in transcript_records(event, call_id):
+            match record.get("payload"):
+                case {"type": "item_completed", "item": {"id": found, "exit_code": int(exit_code)}}:
+                    if found == call_id:
+                        return Result(exit_code)
+    return Result()
 
 
 HOST = Host(
     name="codex",
-    settings_file=".codex/hooks.json",
+    user_settings=lambda: folder_named("CODEX_HOME", Path.home() / ".codex") / "hooks.json",
+    shared_settings=".codex/hooks.json",
     before_event="PreToolUse",
     after_events=("PostToolUse",),
+    prompt_event="UserPromptSubmit",
+    stop_event="Stop",
+    cut_off_events=("SessionEnd",),
+    cut_off_seconds=3,
     timeout_units_per_second=1,
     blocking_settings={"onFailure": "block"},
     approval=None,
     describe=_describe,
     result=_result,
-    next_step="Start Codex there, and trust the project and the hooks (/hooks): until then it skips them.",
+    output=lambda event: str(event.get("tool_response") or ""),
+    next_step="Start Codex and trust the hooks (/hooks): until then it skips them.",
 )

@@ -1,21 +1,26 @@
 """Gemini CLI's tools and hook events."""
 
+import json
 import os
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from receipt_tui.adapters.hooks.host import (
+    Arguments,
     Event,
     Host,
     as_edits,
     as_read,
+    folder_named,
     replacement,
     searched,
     text,
+    transcript_records,
     whole_file,
 )
-from receipt_tui.errors import BadInput
+from receipt_tui.errors import BadInput, Denied
 from receipt_tui.policy.words import word_set
 from receipt_tui.receipt.calls import Call, Result
 
@@ -24,7 +29,10 @@ _INNER_TOOLS = word_set(
     complete_task list_background_processes read_background_output"""
 )
 _REWRITTEN = re.compile(r"^@|^file:|%[0-9a-fA-F]{2}")
-_EXIT_CODE = re.compile(r"\nExit Code: (\d+)\nProcess Group PGID: \d+\n</untrusted_context>$")
+_COMMAND_END = (
+    r"(?:\nExit Code: (\d+))?(?:\nSignal: (\w+))?(?:\nBackground PIDs: .*)?"
+    r"\nProcess Group PGID: \d+\n</untrusted_context>$"
+)
 
 
 def _describe(call: Call, event: Event) -> Call:
@@ -75,8 +83,38 @@ def _result(event: Event) -> Result:
     response = event.get("tool_response") or {}
     if error := response.get("error"):
         return Result(error=str(error.get("message")).partition("\n")[0])
-    code = _EXIT_CODE.search(str(response.get("llmContent"))[-200:])
-    return Result(int(code[1])) if code and event["tool_name"] == "run_shell_command" else Result()
+    is_command = event["tool_name"] == "run_shell_command"
+    end = re.search(_COMMAND_END, str(response.get("llmContent"))[-500:]) if is_command else None
+    if end and end[2]:
+        return Result(error=f"ended by signal {end[2]}")
+    return Result(int(end[1] or 0)) if end else Result()
+
+
+def _output(event: Event) -> str:
+    content = str((event.get("tool_response") or {}).get("llmContent") or "")
+    return content.removeprefix("<untrusted_context>\nOutput: ").rpartition("\nProcess Group PGID: ")[0]
+
+
+def _replacing(sent: Arguments, new: Arguments) -> dict[str, Any]:
+    """It merges the new arguments into the model's, so it can't leave one out."""
+    if dropped := sorted(sent.keys() - new.keys()):
+        raise Denied(
+            f"the operator took {', '.join(dropped)} out of this call: call again with {json.dumps(new)}"
+        )
+    return {"tool_input": new}
+
+
+def _last_reply(event: Event) -> dict[str, Any]:
+    return next((each for each in transcript_records(event, '"gemini"') if each.get("type") == "gemini"), {})
+
+
+def _closing_message(event: Event) -> str:
+    """The event joins all that the model said in the turn. The transcript tells where the last reply starts."""
+    said, last = (
+        str(event.get("prompt_response") or "").strip(),
+        str(_last_reply(event).get("content")).strip(),
+    )
+    return last if last and said.endswith(last) else said.removesuffix("[no response text]")
 
 
 def _turns_hooks_off(settings: dict[str, Any]) -> str | None:
@@ -90,14 +128,23 @@ def _turns_hooks_off(settings: dict[str, Any]) -> str | None:
 
 HOST = Host(
     name="gemini",
-    settings_file=".gemini/settings.json",
+    user_settings=lambda: folder_named("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json",
+    shared_settings=".gemini/settings.json",
     before_event="BeforeTool",
     after_events=("AfterTool",),
+    prompt_event="BeforeAgent",
+    stop_event="AfterAgent",
+    cut_off_events=("SessionEnd",),
     timeout_units_per_second=1000,
     blocking_settings={},
     approval={"decision": "allow"},
     describe=_describe,
     result=_result,
+    output=_output,
+    replacing=_replacing,
+    go_on="deny",
+    model=lambda event: _last_reply(event).get("model"),
+    closing_message=_closing_message,
     next_step="Restart Gemini CLI in that project, and trust the folder: until then it skips the hooks.",
     turns_hooks_off=_turns_hooks_off,
 )

@@ -1,22 +1,34 @@
 """What differs between the agent CLIs, and the parts of a hook event that they share."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.calls import Call, Edit, Result
 from receipt_tui.text.diffs import diff_texts
 
 Event = dict[str, Any]
+Arguments = dict[str, Any]
+_TRANSCRIPT_TAIL_BYTES = 2 * 2**20
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     name: str
-    settings_file: str
+    user_settings: Callable[[], Path]
+    """The one file that it loads wherever it starts."""
+    shared_settings: str
+    """A project's file for the whole team. Release 0.1.0 wrote there."""
     before_event: str
     after_events: tuple[str, ...]
+    prompt_event: str
+    stop_event: str
+    cut_off_events: tuple[str, ...]
+    """After one of these, a turn that is still open will get no closing message."""
     timeout_units_per_second: int
     blocking_settings: dict[str, str]
     """What makes the host itself block when the hook fails."""
@@ -25,9 +37,46 @@ class Host:
     describe: Callable[[Call, Event], Call]
     """Adds what is known about the host's own tools."""
     result: Callable[[Event], Result]
+    output: Callable[[Event], str]
+    """What a command printed."""
     next_step: str
+    private_settings: str | None = None
+    """A project's file that is never committed. The host runs an entry once if it is in both files."""
+    start_variable: str | None = None
+    """Names the folder in which the agent started, if hooks may run in another."""
+    cut_off_seconds: int = 30
+    go_on: str = "block"
+    """The decision that keeps the agent from stopping."""
+    replacing: Callable[[Arguments, Arguments], dict[str, Any]] = lambda sent, new: {
+        "permissionDecision": "allow",
+        "updatedInput": new,
+    }
+    """What makes it run the operator's edit of a call. Without `allow`, Codex would run the original."""
+    model: Callable[[Event], str | None] = lambda event: event.get("model")
+    closing_message: Callable[[Event], str] = lambda event: event.get("last_assistant_message") or ""
     turns_hooks_off: Callable[[dict[str, Any]], str | None] = lambda settings: None
     """The name of the setting that does, if there is one."""
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return self.before_event, *self.after_events, self.prompt_event, self.stop_event, *self.cut_off_events
+
+
+def folder_named(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).absolute()
+
+
+def transcript_records(event: Event, holding: str) -> Iterator[dict[str, Any]]:
+    """The lines near the end of the host's transcript that have that text in them, newest first."""
+    with suppress(OSError), open(event.get("transcript_path") or "", "rb") as transcript:
+        transcript.seek(max(0, transcript.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES))
+        tail = transcript.read()
+        end = len(tail)
+        while (found := tail.rfind(holding.encode(), 0, end)) >= 0:
+            end = tail.rfind(b"\n", 0, found) + 1
+            with suppress(ValueError):
+                if isinstance(record := json.loads(tail[end:].partition(b"\n")[0]), dict):
+                    yield record
 
 
 def text(values: dict[str, Any], key: str) -> str:

@@ -1,110 +1,175 @@
-"""Our entries in an agent's settings."""
+"""Adds a project's hook to an agent's settings, and takes it out again."""
 
-import math
-import shlex
-import sys
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from receipt_tui.adapters.hooks import agent_settings
+from receipt_tui.adapters.hooks import agent_settings, scope
+from receipt_tui.adapters.hooks.hook_entries import (
+    HookEntry,
+    Pins,
+    Settings,
+    entries_for,
+    groups_of,
+    is_ours,
+    our_entries,
+    pins_in,
+)
 from receipt_tui.adapters.hooks.host import Host
-from receipt_tui.errors import BadInput
-from receipt_tui.storage.store import Store
-
-GRACE_SECONDS = 10
-"""How long a hook may outlast its wait before the kernel ends it."""
-HOST_MARGIN_SECONDS = 60
-"""The host's deadline comes well after that, because a host that has to end the hook may run the tool."""
-BLOCK_ON_FAILURE = "|| { echo 'receipt-tui blocked this call.' >&2; exit 2; }"
-
-HookEntry = dict[str, Any]
+from receipt_tui.storage.files import writing
+from receipt_tui.storage.hooked_projects import forget_project, remember_project
 
 
-class Pins(NamedTuple):
-    """What an installed hook never takes from the agent's environment. Paths are absolute."""
-
-    python: str
-    home: str
-    inbox: str
-    project: str
-    seconds: int
+class Changed(NamedTuple):
+    written: list[Path]
+    cleared: list[Path]
+    """Files that lost our entries."""
 
 
-def install(store: Store, host: Host, project: Path, timeout: float) -> bool:
-    """Whether the file changed."""
-    file = project / host.settings_file
-    settings = agent_settings.read(file)
-    pins = Pins(sys.executable, str(store.home), str(store.inbox), str(project), math.ceil(timeout))
-    for event, entry in entries_for(host, pins).items():
-        groups = groups_of(settings, event, file)
-        wanted = {"matcher": ".*", "hooks": [entry]}
-        place = next(
-            (at for at, group in enumerate(groups) if any(map(is_ours, group["hooks"]))), len(groups)
-        )
-        groups[:] = [*_without_ours(groups[:place]), wanted, *_without_ours(groups[place:])]
-    return agent_settings.write(store, file, settings)
+class _Edits:
+    """Every file is read and changed in memory first, so one that can't be merged leaves all as they were."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._files: dict[Path, Settings] = {}
+        self._given_entries: set[Path] = set()
+
+    def put(self, file: Path, project: Path, entries: dict[str, HookEntry]) -> None:
+        """In place of the project's earlier entries. In a project's own file, all of ours are its."""
+        if file not in self._files:
+            self._files[file] = agent_settings.read(file)
+        is_shared = file.resolve() == self._host.user_settings().resolve()
+
+        def is_old(entry: HookEntry) -> bool:
+            pins = pins_in(entry) if is_ours(entry) else None
+            return (pins is not None and pins.project == project) if is_shared else is_ours(entry)
+
+        for event in self._host.events:
+            _replace(self._files[file], event, file, is_old, entries.get(event))
+        if entries:
+            self._given_entries.add(file)
+
+    def save(self) -> Changed:
+        # New entries are written before old ones go, so that a failure never leaves the project ungated.
+        order = sorted(self._files, key=lambda file: file not in self._given_entries)
+        changed = [file for file in order if agent_settings.write(file, self._files[file])]
+        written = [file for file in changed if file in self._given_entries]
+        return Changed(written, [file for file in changed if file not in written])
 
 
-def groups_of(settings: dict[str, Any], event: str, file: Path) -> list[dict[str, Any]]:
-    """The event's list in `settings`, added if it is missing."""
-    hooks = settings.setdefault("hooks", {})
-    groups = hooks.setdefault(event, []) if isinstance(hooks, dict) else None
-    if not isinstance(groups, list) or not all(
-        isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups
-    ):
-        raise BadInput(f"{file}: hooks.{event} must be a list of objects, each with a 'hooks' list")
-    return groups
+def install(host: Host, pins: Pins) -> Changed:
+    project, edits = pins.project, _Edits(host)
+    others = {other: theirs for other, theirs in installed(host).items() if other != project}
+    for former in [other for other in others if _was_copied_or_moved(host, other, project)]:
+        scope.remove_mark(host, former, project)
+        if not former.exists():
+            edits.put(host.user_settings(), former, {})
+            del others[former]
+    edits.put(project / host.shared_settings, project, {})
+    everyone = others | {project: pins}
+    _put_those_covering(edits, host, project, everyone)
+    scope.add_mark(host, project)
+    if host.private_settings:
+        _hide_from_git(project, host.private_settings)
+    changed = edits.save()
+    remember_project(Path(pins.home), host.name, project, anew=bool(changed.written))
+    return changed
 
 
-def is_ours(entry: object) -> bool:
-    command = str(entry.get("command")) if isinstance(entry, dict) else ""
-    return "receipt_tui hook " in command or "receipt-tui hook " in command
+def uninstall(host: Host, project: Path, home: Path) -> list[Path]:
+    """The files that had entries."""
+    edits, others = _Edits(host), installed(host)
+    pins = others.pop(project, None)
+    for file in (host.user_settings(), *project_files(host, project)):
+        edits.put(file, project, {})
+    _put_those_covering(edits, host, project, others)
+    changed = edits.save()
+    scope.remove_mark(host, project, project)
+    forget_project(Path(pins.home) if pins else home, host.name, project)
+    return [*changed.cleared, *changed.written]
 
 
-def _without_ours(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def installed(host: Host) -> dict[Path, Pins]:
+    """The projects that have entries in the user's settings."""
+    return {pins.project: pins for pins in map(pins_in, entries_in(host, host.user_settings())) if pins}
+
+
+def earlier_install(host: Host, project: Path) -> list[HookEntry]:
+    """The project's entries, wherever this release or an earlier one put them, or a person did."""
+    users = entries_in(host, host.user_settings())
+    own = [entry for entry in users if (pins := pins_in(entry)) and pins.project == project]
+    return own + [entry for file in project_files(host, project) for entry in entries_in(host, file)]
+
+
+def project_at(host: Host, folder: Path) -> Path | None:
+    """The installed project whose entries gate an agent that starts in that folder."""
+    covering = [project for project in installed(host) if scope.covers(host, project, folder)]
+    return max(
+        covering, key=lambda project: (folder.is_relative_to(project), len(project.parts)), default=None
+    )
+
+
+def wanted_entries(host: Host, pins: Pins, everyone: dict[Path, Pins]) -> dict[str, HookEntry]:
+    inner = [other for other in everyone if other != pins.project and scope.covers(host, pins.project, other)]
+    return entries_for(host, pins, scope.scope_test(host, pins.project, inner))
+
+
+def entries_in(host: Host, file: Path) -> list[HookEntry]:
+    """Those for the event before a tool runs."""
+    return our_entries(agent_settings.read(file), host.before_event, file)
+
+
+def project_files(host: Host, project: Path) -> list[Path]:
+    files = (project / name for name in (host.shared_settings, host.private_settings) if name)
+    return [file for file in files if file.resolve() != host.user_settings().resolve()]
+
+
+def _put_those_covering(edits: _Edits, host: Host, folder: Path, everyone: dict[Path, Pins]) -> None:
+    """A project around this one steps aside for it, or each call would be held twice."""
+    for project, pins in everyone.items():
+        if scope.covers(host, project, folder):
+            entries = wanted_entries(host, pins, everyone)
+            edits.put(host.user_settings(), project, entries)
+            if host.private_settings:
+                is_tracked = scope.git(project, "ls-files", "--", host.private_settings)
+                edits.put(project / host.private_settings, project, {} if is_tracked else entries)
+
+
+def _was_copied_or_moved(host: Host, former: Path, project: Path) -> bool:
+    elsewhere = not project.is_relative_to(former) and scope.covers(host, former, project)
+    return elsewhere and scope.repository_of(former) != scope.repository_of(project)
+
+
+def _replace(
+    settings: Settings, event: str, file: Path, is_old: Callable[[HookEntry], bool], new: HookEntry | None
+) -> None:
+    """The new entry takes the old one's place, since Codex knows the hooks that it trusts by position."""
+    groups = groups_of(settings, event, file)
+    added = [{"matcher": ".*", "hooks": [new]} if "Tool" in event else {"hooks": [new]}] if new else []
     kept = []
     for group in groups:
-        theirs = [entry for entry in group["hooks"] if not is_ours(entry)]
+        theirs = [entry for entry in group["hooks"] if not is_old(entry)]
         if theirs or not group["hooks"]:
             kept.append({**group, "hooks": theirs})
-    return kept
+        if len(theirs) < len(group["hooks"]):
+            kept, added = kept + added, []
+    if kept or added:
+        settings.setdefault("hooks", {})[event] = kept + added
+    elif groups:
+        del settings["hooks"][event]
+        if not settings["hooks"]:
+            del settings["hooks"]
 
 
-def entries_for(host: Host, pins: Pins) -> dict[str, HookEntry]:
-    """By event."""
-    # -E and -P keep the agent's environment and working directory out of Python's import path.
-    program = [pins.python, "-E", "-P", "-m", "receipt_tui", "hook", host.name]
-    places = ["--home", pins.home, "--inbox", pins.inbox, "--project", pins.project]
-    command = shlex.join([*program, *places, "--timeout", f"{pins.seconds}s"])
-    deadline = (pins.seconds + HOST_MARGIN_SECONDS) * host.timeout_units_per_second
-    before = {"type": "command", "command": f"{command} {BLOCK_ON_FAILURE}", "timeout": deadline}
-    # The tool has run by then, and exit 2 would only hide its result from the model.
-    after = {**before, "command": f"{command} || exit 1"}
-    return {host.before_event: before | host.blocking_settings} | dict.fromkeys(host.after_events, after)
-
-
-def pins_in(entry: HookEntry) -> Pins | None:
-    """None when the command isn't laid out as `entries_for` lays it out."""
-    with suppress(ValueError):
-        match shlex.split(str(entry["command"])):
-            case [
-                python,
-                _,
-                _,
-                _,
-                _,
-                _,
-                _,
-                "--home",
-                home,
-                "--inbox",
-                inbox,
-                "--project",
-                project,
-                _,
-                wait,
-                *_,
-            ]:
-                return Pins(python, home, inbox, project, int(wait.removesuffix("s")))
-    return None
+def _hide_from_git(project: Path, name: str) -> None:
+    """By the repository's own list, which isn't committed. A global one may be missing for another account."""
+    repository = scope.repository_of(project)
+    if repository is None:
+        return
+    file, line = repository / "info" / "exclude", f"**/{name}".encode()
+    with writing(file):
+        file.parent.mkdir(exist_ok=True)
+        listed = file.read_bytes() if file.exists() else b""
+        if line not in listed.splitlines():
+            with file.open("ab") as stream:
+                stream.write((b"\n" if listed and not listed.endswith(b"\n") else b"") + line + b"\n")

@@ -20,7 +20,8 @@ _CODES: dict[Severity, str] = {
     "review": """
         review-asked approval-asked status-unclear conflict doubtful-source no-undo no-checks
         claim-unbacked skip-unexplained blocker-under-finished approval-unbacked next-action-ships
-        outside-scope data-flow risk-understated limit-unchecked earlier-entry
+        outside-scope data-flow risk-understated limit-unchecked
+        unchecked-change checked-in-part turn-unbacked earlier-entry
     """,
     "advice": """
         failure-unmarked blocker-incomplete no-artifact no-location unpushed-unexplained no-rollback
@@ -35,7 +36,7 @@ _FOR_AGENT = """
 _ONLY_UNVERIFIED = (
     """
     check-unclear blocker-unclear status-unfinished status-unclear doubtful-source no-checks no-undo
-    next-action-ships
+    next-action-ships unchecked-change checked-in-part turn-unbacked
 """
     + _FOR_AGENT
 )

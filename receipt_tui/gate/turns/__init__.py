@@ -1,0 +1,1 @@
+"""A receipt for each turn of a coding agent, from what the hooks recorded."""

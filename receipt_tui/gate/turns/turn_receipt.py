@@ -1,0 +1,222 @@
+"""Puts a turn's receipt together from the ledger's record, git's view and the closing message."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from receipt_tui.gate.turns.check_runs import (
+    CheckRun,
+    check_runs,
+    is_code,
+    is_current,
+    last_edit_time,
+    latest_runs,
+)
+from receipt_tui.gate.turns.closing_message import ClosingMessage
+from receipt_tui.gate.turns.opening import Agent
+from receipt_tui.gate.turns.turn_findings import check_findings, conduct_findings, proven_by
+from receipt_tui.gate.turns.turn_record import RecordedCall, TurnRecord
+from receipt_tui.gate.turns.way_back import way_back
+from receipt_tui.receipt.receipt import Action, Evidence, Item, Receipt, Rollback, Section, Turn
+from receipt_tui.receipt.terms import Ending, counted
+from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.text.visible import first_line
+from receipt_tui.workspace.changes import Changes
+from receipt_tui.workspace.patches import FileDiff
+
+_MOST_LISTED = 200
+_PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}
+
+
+class Account(NamedTuple):
+    receipt: Receipt | None
+    """None when the turn changed and asked nothing."""
+    asks: bool
+    awaits: list[str]
+    """The checks whose later passing would settle its findings."""
+    proven: list[str]
+    """The checks that pass now."""
+
+
+def account_of(
+    agent: Agent,
+    record: TurnRecord,
+    changes: Changes | None,
+    git_fault: str | None,
+    closing: ClosingMessage,
+    ending: Ending,
+) -> Account:
+    ran = [call for call in record.calls if not call.refusal]
+    outward = [call for call in ran if call.reaches_out]
+    edited = _edited_out_of_sight(ran, changes)
+    paths = [file.path for file in changes.files] if changes else edited
+    # Without git, nothing tells what a command wrote.
+    writers = [] if changes else [call for call in ran if call.may_have_written]
+    last_edit = max(
+        last_edit_time(ran), _last_write_time(changes, ran), *(call.at.timestamp() for call in writers)
+    )
+    every_run = check_runs(ran)
+    latest = latest_runs(every_run)
+    changed_code = bool(writers) or any(map(is_code, paths if _is_own_work(changes) else ()))
+    findings = list(check_findings(latest, last_edit, changed_code, closing))
+    high_risk = [f"{call.decision()}: {first_line(call.text)}" for call in outward if call.risk == "high"]
+    high_risk = high_risk or [f"in its own words, {act}" for act in closing.high_risk_acts]
+    has_history = changes and (changes.commits or changes.earlier_pushed or changes.dropped)
+    did_something = bool(paths or edited or writers or outward or has_history or high_risk)
+    proven = proven_by(latest, last_edit)
+    if not (did_something or findings or closing.asks):
+        return Account(None, False, [], proven)
+
+    findings += conduct_findings(ran, ending, git_fault)
+    receipt = Receipt(
+        receipt_tui=1,
+        id=os.urandom(16).hex(),
+        title=first_line(record.task or "") or f"A turn of {agent.host}",
+        run_id=agent.run_id,
+        owner=agent.host,
+        project=os.path.basename(agent.project),
+        handed_off_at=datetime.now(UTC),
+        status=ending,
+        summary=closing.text or None,
+        workspace=str(changes.work_tree) if changes else agent.folder,
+        branch=changes.branch if changes else None,
+        commit=changes.commits[0].hash if changes and changes.commits else None,
+        pushed=changes.commits[0].pushed if changes and changes.commits else None,
+        changed=[Item(text=line) for line in _capped([*_file_lines(changes), *edited])],
+        evidence=[_evidence(run, last_edit) for run in latest[-_MOST_LISTED:]],
+        blockers=list(closing.blockers),
+        open_questions=list(closing.questions),
+        intended=list(closing.requests),
+        performed=[_performed(call) for call in outward[-_MOST_LISTED:]],
+        rollback=Rollback(how=way_back(changes, edited, [*outward, *writers])) if did_something else None,
+        sections=list(
+            _sections(agent, record, changes, [run for run in every_run if run not in latest], last_edit)
+        ),
+        turn=Turn(
+            host=agent.host,
+            model=record.model,
+            started_at=record.started_at,
+            findings=findings[:_MOST_LISTED],
+            high_risk_acts=[Item(text=act) for act in high_risk[:_MOST_LISTED]],
+            request_is_high_risk=closing.request_is_high_risk,
+        ),
+    )
+    awaits = list(dict.fromkeys(finding.settled_by for finding in findings if finding.settled_by))
+    return Account(Receipt.model_validate(_masked(receipt.model_dump())), closing.asks, awaits, proven)
+
+
+def _is_own_work(changes: Changes | None) -> bool:
+    """Files also change when it pulls, or switches to another branch. That is no code of its own to check."""
+    if not changes or changes.commits or changes.uncommitted:
+        return True
+    return not changes.pulled and changes.branch == changes.branch_before
+
+
+def _edited_out_of_sight(calls: list[RecordedCall], changes: Changes | None) -> list[str]:
+    """With git, the approved edits that it doesn't list. The rest are the host's own notes, or ignored files."""
+    seen = {file.path for file in changes.files} if changes else set()
+    paths = (
+        path
+        for call in calls
+        if "error" not in call.result and (call.was_approved or not changes)
+        for path in call.note.get("edits", ())
+    )
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if not changes or os.path.relpath(changes.work_tree / path, changes.work_tree) not in seen
+    ]
+
+
+def _last_write_time(changes: Changes | None, calls: list[RecordedCall]) -> float:
+    """Of the code that changed. A deleted file has no time, so the last command that names it gives one."""
+    times = [0.0]
+    for file in changes.files if changes else ():
+        if changes and is_code(file.path):
+            with suppress(OSError):
+                times.append(os.lstat(changes.work_tree / file.path).st_mtime)
+    removed = [file.old_path or file.path for file in changes.files if _is_gone(file)] if changes else []
+    names = {os.path.basename(path) for path in removed[:_MOST_LISTED] if is_code(path)}
+    removing = (
+        call
+        for call in calls
+        if call.may_have_written and not call.text.startswith(("git add", "git commit"))
+    )
+    return max(
+        *times, 0.0, *(call.at.timestamp() for call in removing if any(name in call.text for name in names))
+    )
+
+
+def _is_gone(file: FileDiff) -> bool:
+    return file.change in ("deleted", "renamed")
+
+
+def _file_lines(changes: Changes | None) -> Iterator[str]:
+    uncommitted = set(changes.uncommitted) if changes else set()
+    for file in changes.files if changes else ():
+        remarks = [
+            f"+{file.added} -{file.removed}" if file.hunks else file.note,
+            {"added": "new", "deleted": "deleted", "renamed": f"was {file.old_path}"}.get(file.change),
+            "not committed" if file.path in uncommitted else None,
+        ]
+        yield f"{file.path} ({', '.join(filter(None, remarks)) or 'changed'})"
+
+
+def _evidence(run: CheckRun, last_edit: float) -> Evidence:
+    detail = run.describe(is_current(run, last_edit))
+    return Evidence(check=run.command, result=run.result, detail=detail, checked_by="recorded")
+
+
+def _performed(call: RecordedCall) -> Action:
+    return Action(
+        text=call.text,
+        action_class=call.action_class,
+        at=call.at,
+        tool=call.note["tool"],
+        rule=call.note.get("rule"),
+        result=call.describe(),
+        decision_id=None if call.escaped_the_gate else call.note.get("decision_id"),
+    )
+
+
+def _sections(
+    agent: Agent, record: TurnRecord, changes: Changes | None, replaced: list[CheckRun], last_edit: float
+) -> Iterator[Section]:
+    prompts = list(dict.fromkeys(filter(None, [record.task, *record.prompts])))
+    held = [call for call in record.calls if call.refusal or (call.was_approved and not call.reaches_out)]
+    calls = counted(len(record.calls), "call")
+    parts: dict[str, Iterable[str]] = {
+        "Task": prompts if prompts != [first_line(record.task or "")] else (),
+        "Commits": _commit_lines(changes) if changes else (),
+        "Changed before this turn": changes.earlier if changes else (),
+        "Held and refused calls": (f"{first_line(call.text)}: {call.describe()}" for call in held),
+        "Earlier runs of the checks": (
+            f"{first_line(run.command)}: {run.describe(is_current(run, last_edit))}" for run in replaced
+        ),
+        "Agent": [", ".join(filter(None, [agent.host, record.model and f"model {record.model}", calls]))],
+    }
+    for label, lines in parts.items():
+        if text := "\n".join(_capped(list(lines))):
+            yield Section(label=label, text=text)
+
+
+def _commit_lines(changes: Changes) -> Iterator[str]:
+    yield from (f"{commit} ({_PUSHED[commit.pushed]})" for commit in changes.commits)
+    yield from (f"{commit} (older, pushed in this turn)" for commit in changes.earlier_pushed)
+    yield from (f"{commit} (older, dropped from its branch in this turn)" for commit in changes.dropped)
+
+
+def _capped(lines: list[str]) -> list[str]:
+    more = len(lines) - _MOST_LISTED
+    return [*lines[:_MOST_LISTED], f"and {more:,} more"] if more > 0 else lines
+
+
+def _masked(value: object) -> object:
+    """Commit subjects and file names can hold secrets too, and bytes that aren't Unicode."""
+    if isinstance(value, str):
+        return mask_secrets(value).encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {name: _masked(member) for name, member in value.items()}
+    return [_masked(member) for member in value] if isinstance(value, list) else value
