@@ -12,13 +12,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import chores, commands, console, diffs, gate
+from benchmarks import boards, chores, commands, console, diffs, gate
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
-PARTS = ["diffs", "cards", "mix", "gate", "commands", "chores"]
+PARTS = ["diffs", "cards", "mix", "gate", "commands", "chores", "boards"]
 
 
 def measures(
@@ -69,6 +69,8 @@ def measures(
         yield gate.wake_up(new())
         yield from gate.cold_commands(new())
         yield from gate.in_process(new())
+    if "boards" in parts:
+        yield from boards.syncing(new)
     if "commands" in parts:
         yield from commands.over_one_file(new())
         yield from commands.proxy(new())
