@@ -16,11 +16,17 @@ KEYS = """\
 
 <!-- Written by scripts/references.py from the console's registry of actions. -->
 
-In the console, `?` shows the same with your own keys, and `:` finds an action by name.
-A key that can't be used says why.
+This page lists every key of [the console](triage.md), and says how to change them. A few are enough to start with:
+`j` and `k` move through the receipts, `D` shows the diff, `a` approves, `x` rejects, and `q` quits.
 
-To change keys, name the action in `config.toml`. Several keys take spaces between them. A key that you give away
-is taken from the action that had it.
+You don't have to learn the rest. The console's bottom line shows the keys that fit the receipt at the cursor, `?`
+shows these tables, and `:` finds an action by name. A key that can't be used just then says why.
+
+## Changing keys
+
+Each key runs an *action*, whose name is in the tables below. To give an action other keys, name it under `[keys]` in
+your [`config.toml`](settings.md), with spaces between the keys. A key that you give away is taken from the action
+that had it.
 
 ```toml
 [keys]

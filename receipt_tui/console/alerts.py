@@ -37,7 +37,7 @@ class Alerts:
 
 def window_title(snapshot: Snapshot) -> str:
     """Counts only: no text of a receipt goes into an escape sequence."""
-    counts = {"high": snapshot.open_count("high"), "waiting": snapshot.waiting}
+    counts = {"high": snapshot.needs_you_count("high"), "waiting": snapshot.waiting}
     urgent = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
     return f"({urgent}) receipt-tui" if urgent else "receipt-tui"
 
@@ -46,6 +46,7 @@ def _describe(news: News) -> list[str]:
     lines = [
         _about(news.waiting, "Agent waiting", "agents waiting"),
         _about(news.high, "New at high risk", "new at high risk"),
+        _about(news.missed, "Missed, as nobody decided in time", "held calls missed"),
         _about(news.deserted, "Agent gave up or died", "agents gave up or died"),
         f"{counted(news.lapsed, 'approval')} expired unused" if news.lapsed else "",
     ]
@@ -54,5 +55,5 @@ def _describe(news: News) -> list[str]:
 
 def _about(rows: list[Row], one: str, many: str) -> str:
     if len(rows) == 1:
-        return f"{one}: {rows[0].title}"
+        return f"{one}: {rows[0].title}" + (f" ({rows[0].project})" if rows[0].project else "")
     return f"{len(rows):,} {many}" if rows else ""

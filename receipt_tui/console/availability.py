@@ -12,6 +12,28 @@ if TYPE_CHECKING:
     from receipt_tui.console.content.shown import Shown
 
 _READ_ONLY = "Read-only: start without --read-only to change anything"
+_WHEN_FITTING = {
+    "revoke": "revoke",
+    "diff": "diff",
+    "changes": "what changed",
+    "trace": "trace",
+    "answer": "answer",
+    "log": "log",
+    "open_link": "link",
+}
+_ALWAYS = {
+    "open": "source",
+    "filter": "filter",
+    "next_pane": "panes",
+    "send_back": "send back",
+    "advice": "advice",
+    "group": "sort",
+    "zoom": "zoom",
+    "history": "history",
+    "mark": "mark",
+    "snooze": "snooze",
+    "probe": "probe",
+}
 
 
 def why_not(app: KeyedApp, selection: Selection, action: str) -> str | None:
@@ -24,6 +46,8 @@ def why_not(app: KeyedApp, selection: Selection, action: str) -> str | None:
         return f"There is no filter to save: {app.keymap.key_of('filter')} sets one"
     if action == "snoozed" and not (selection.listing.snoozed or selection.request.only_snoozed):
         return "Nothing is snoozed"
+    if action == "dismiss_unverified" and not any(selection.unverified()):
+        return "Nothing is listed under Unverified"
     if needs in ("page", "queue") or (selection.marks and needs == "marks"):
         return None
     if not selection.listing.rows:
@@ -49,17 +73,27 @@ def hints(selection: Selection, in_pane: bool) -> Iterator[tuple[str, str]]:
         )
         yield from (("back", "unmark"), ("mark", "mark"), ("send_back", "send back"), ("snooze", "snooze"))
         return
-    yield from (("approve", "approve"), ("reject", "reject"), ("dismiss", "dismiss"))
+    shown = selection.shown
+    if shown and shown.row.is_open and not shown.row.needs_you:
+        yield from (("dismiss", "dismiss"), ("dismiss_unverified", "dismiss all"), ("send_back", "send back"))
+    elif shown and shown.case.receipt.open_questions and not shown.case.assessment.held_actions:
+        yield from (
+            ("answer", "answer"),
+            ("dismiss", "dismiss"),
+            ("approve", "approve"),
+            ("reject", "reject"),
+        )
+    else:
+        yield from (("approve", "approve"), ("reject", "reject"), ("dismiss", "dismiss"))
     if in_pane:
         yield from (("open", "source"), ("back", "queue"), ("zoom", "zoom"))
+    if shown:
+        yield from (
+            (action, label) for action, label in _WHEN_FITTING.items() if not _why_not_on(shown, action)
+        )
     if selection.listing.snapshot.waiting:
         yield "waiting", "waiting"
-    fitting = {"revoke": "revoke", "changes": "diff", "trace": "trace", "answer": "answer", "log": "log"}
-    if shown := selection.shown:
-        yield from ((action, label) for action, label in fitting.items() if not _why_not_on(shown, action))
-    yield from (("filter", "filter"), ("next_pane", "panes"), ("send_back", "send back"), ("raw", "raw"))
-    yield from (("history", "history"), ("status", "status"), ("task", "task"), ("mark", "mark"))
-    yield from (("snooze", "snooze"), ("probe", "probe"))
+    yield from _ALWAYS.items()
 
 
 def _why_not_on(shown: "Shown", action: str) -> str | None:
@@ -69,7 +103,9 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
             return "It can't be read: wait for its writer, or reject or dismiss it"
         case "send_back" if not case.assessment.problems:
             return "It has no problems to send back: reject it with a reason"
-        case "answer" if not receipt.open_questions:
+        case "answer" if case.history.held_by_gate:
+            return "It is a held call, not a question: approve or reject it"
+        case "answer" if not (receipt.open_questions or case.assessment.blocked):
             return "It has no open question"
         case "revoke" if not _may_have_live_approval(shown):
             return "It has no live approval to revoke"
@@ -77,6 +113,12 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
             return "It has not changed since a decision"
         case "trace" if not receipt.trace_id:
             return "It names no trace"
+        case "advice" if not any(problem.for_agent for problem in case.assessment.problems):
+            return "There is no advice for its agent"
+        case "diff" if not shown.has_diff:
+            return "It names no commit or change that can be shown"
+        case "open_link" | "copy_link" if not (shown.row.url or "http" in case.raw):
+            return "It has no web link"
         case "log" if not receipt.attachments:
             return "It cites no log"
         case "snooze" if shown.row.waiting:

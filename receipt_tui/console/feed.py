@@ -4,14 +4,19 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from operator import attrgetter, countOf
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from receipt_tui.console.arrangement import Arrangement, Grouping, arrange, what_became_of
+from receipt_tui.console.first_screen import FirstScreen, Prefetch
 from receipt_tui.console.news import News, NewsTracker
-from receipt_tui.queue.following import Follower
 from receipt_tui.queue.query import Haystack, Query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot, position_of
 from receipt_tui.storage.store import Store
+
+if TYPE_CHECKING:
+    from receipt_tui.queue.following import Follower
 
 _CHUNK = 1_000
 _SCREENFUL = 100
@@ -27,12 +32,13 @@ class ListingRequest:
     query: Query = field(default_factory=Query)
     snoozes: Mapping[str, float] = field(default_factory=dict)
     only_snoozed: bool = False
+    grouping: Grouping = "risk"
 
 
 class Listing(NamedTuple):
     snapshot: Snapshot = Snapshot()
     request: ListingRequest = ListingRequest()
-    rows: Sequence[Row] = ()
+    arranged: Arrangement = Arrangement()
     hidden_high: int = 0
     snoozed: Sequence[Row] = ()
     complete: bool = True
@@ -41,25 +47,32 @@ class Listing(NamedTuple):
     """Where the cursor was when this was made."""
     cursor_now: Row | None = None
     """What has become of that row, whether it is listed or not."""
+    missed: int = 0
+    """Held calls that timed out with no decision."""
+
+    @property
+    def rows(self) -> Sequence[Row]:
+        return self.arranged.rows
 
 
 @dataclass(frozen=True)
 class _Candidates:
     rows: Sequence[Row] = ()
     snoozed: Sequence[Row] = ()
+    missed: int = 0
 
     @cached_property
     def chunks(self) -> list[Haystack]:
         return [Haystack(self.rows[start : start + _CHUNK]) for start in range(0, len(self.rows), _CHUNK)]
 
 
-Delivery = Listing | News | Exception
+Delivery = FirstScreen | Listing | News | Exception
 
 
 class Feed:
     """Follows the inbox while it is open. A newer snapshot or request replaces one that still waits."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, first: Prefetch | None = None) -> None:
         self.cursor: Row | None = None
         self.drawn = threading.Event()
         """The console sets it once its first panes are on the screen."""
@@ -67,17 +80,22 @@ class Feed:
         self._searched, self._candidates = (self._snapshot, self._request), _Candidates()
         self._crash: Exception | None = None
         self._due, self._stopping = threading.Event(), False
-        self._follower = Follower(store, self._take_snapshot, self._take_crash)
+        self._store, self._first = store, first
+        self._follower: Follower | None = None
+        self._starting = threading.Lock()
 
     def __enter__(self) -> Self:
-        self._follower.start()
+        if not self._first:
+            self._follow_inbox()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stopping = True
         self.drawn.set()
         self._due.set()
-        self._follower.stop()
+        with self._starting:
+            if self._follower:
+                self._follower.stop()
 
     def connect(self, deliver: Callable[[Delivery], object]) -> None:
         """`deliver` is called from the feed's thread."""
@@ -88,8 +106,26 @@ class Feed:
         self._request = request
         self._due.set()
 
+    def _follow_inbox(self) -> None:
+        from receipt_tui.queue.following import Follower
+
+        with self._starting:
+            if not self._stopping:
+                self._follower = Follower(self._store, self._take_snapshot, self._take_crash)
+                self._follower.start()
+
+    def _show_first_screen(self, first: FirstScreen | None, deliver: Callable[[Delivery], object]) -> None:
+        if first and (listing := self._list(first.snapshot, self._request, deliver)):
+            self._snapshot = first.snapshot
+            deliver(first)
+            deliver(listing)
+            self.drawn.wait(_FIRST_SCREEN_SECONDS)
+        self._follow_inbox()
+
     def _take_snapshot(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+        if self._first and self._snapshot.rows and _is_behind(snapshot, self._snapshot):
+            return  # The follower has not yet caught up with the first screen.
+        self._snapshot, self._first = snapshot, None
         self._due.set()
         if snapshot.rows and (snapshot.loaded or snapshot.unread):
             # The first screen is drawn sooner if this thread waits before it reads on and starts the watch.
@@ -103,6 +139,8 @@ class Feed:
     def _run(self, deliver: Callable[[Delivery], object]) -> None:
         tracker = NewsTracker()
         try:
+            if self._first:
+                self._show_first_screen(self._first.take(), deliver)
             while self._due.wait() and not self._stopping:
                 self._due.clear()
                 if self._crash:
@@ -129,32 +167,32 @@ class Feed:
             return None
         accounted_for = _high(rows) + (0 if request.only_snoozed else _high(snoozed))
         hidden_high = _high(snapshot.rows) - accounted_for
-        cursor = self.cursor
-        return Listing(
-            snapshot, request, rows, hidden_high, snoozed, True, cursor, _follow(cursor, snapshot.rows)
-        )
+        arranged, cursor = arrange(rows, request.grouping), self.cursor
+        cursor_now, missed = _follow(cursor, snapshot.rows), self._candidates.missed
+        return Listing(snapshot, request, arranged, hidden_high, snoozed, True, cursor, cursor_now, missed)
 
     def _search(
         self, snapshot: Snapshot, request: ListingRequest, deliver: Callable[[Listing], object]
     ) -> list[Row] | None:
         last, snoozed = self._last, self._candidates.snoozed
         rows: list[Row] = []
-        preview_due = request.query != last.request.query
+        preview_due = request.query != last.request.query and request.grouping == "risk"
         for chunk in self._candidates.chunks:
             if request is not self._request:
                 return None
             if preview_due and len(rows) >= _SCREENFUL:
                 preview_due = False
-                deliver(Listing(snapshot, request, rows.copy(), last.hidden_high, snoozed, complete=False))
+                first = arrange(rows.copy(), request.grouping)
+                deliver(
+                    Listing(snapshot, request, first, last.hidden_high, snoozed, False, missed=last.missed)
+                )
                 self._due.wait(_PAINT_SECONDS)
             rows += request.query.select(chunk)
         return rows
 
 
-def index_of(rows: Sequence[Row], row: Row) -> int | None:
-    """Where that receipt is, as long as it has kept its name and its place in the order."""
-    index = position_of(rows, row)
-    return index if index < len(rows) and rows[index].key == row.key else None
+def _is_behind(new: Snapshot, old: Snapshot) -> bool:
+    return not (new.loaded or new.error) and (old.loaded or not new.unread or new.unread > old.unread)
 
 
 def is_snoozed(row: Row, request: ListingRequest) -> bool:
@@ -162,7 +200,7 @@ def is_snoozed(row: Row, request: ListingRequest) -> bool:
 
 
 def _high(rows: Sequence[Row]) -> int:
-    return Snapshot(rows).open_count("high")
+    return Snapshot(rows).needs_you_count("high")
 
 
 def _candidates(snapshot: Snapshot, request: ListingRequest) -> _Candidates:
@@ -175,7 +213,8 @@ def _candidates(snapshot: Snapshot, request: ListingRequest) -> _Candidates:
         rows = list(rows)
         for row in reversed(asleep):
             del rows[position_of(rows, row)]
-    return _Candidates(rows, asleep)
+    states = map(attrgetter("state"), snapshot.rows[: snapshot.needs_you_count()])
+    return _Candidates(rows, asleep, countOf(states, "missed"))
 
 
 def _same_candidates(new: ListingRequest, old: ListingRequest) -> bool:
@@ -183,13 +222,4 @@ def _same_candidates(new: ListingRequest, old: ListingRequest) -> bool:
 
 
 def _follow(cursor: Row | None, rows: Sequence[Row]) -> Row | None:
-    """Finds the cursor's row by its name or, if the file was renamed, by its content."""
-    if not cursor:
-        return None
-    if (index := index_of(rows, cursor)) is not None:
-        return rows[index]
-    file, digest = cursor.file, cursor.digest
-    alike = [row for row in rows if row.file == file or row.digest == digest]
-    named = [row for row in alike if row.key == cursor.key]
-    renamed = [row for row in alike if row.digest == digest]
-    return next(iter(named or renamed), None)
+    return what_became_of([cursor], rows)[0] if cursor else None

@@ -148,6 +148,8 @@ class KeyedApp(App[None], inherit_bindings=False):
                 screen.paste(event.text)
                 return
             self.keystrokes.take()
+            if self.keystrokes.is_pasted:
+                return
             if self.keymap.actions.get(event.key) == "suspend" and not event.is_printable:
                 self.suspend_job()  # It works in a form too.
             else:

@@ -5,8 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from receipt_tui.console import garbage
-from receipt_tui.console.actions import Keymap
-from receipt_tui.console.feed import Feed
+from receipt_tui.console.first_screen import prefetch
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
@@ -20,8 +19,13 @@ def open_console(store: Store, signer: "Signer | None" = None) -> None:
     os.environ.setdefault("TEXTUAL_DISABLE_KITTY_KEY", "1")
     # The console scrolls by lines, so the mouse is wanted in cells and not in pixels.
     os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
+    # Whoever has a signer has opened the ledger, and may have started threads.
+    first = None if signer else prefetch(store)
+    from receipt_tui.console.actions import Keymap
+    from receipt_tui.console.feed import Feed
+
     keymap = Keymap(store.settings.keys, store.home / "config.toml")
-    with Feed(store) as feed:
+    with Feed(store, first) as feed:
         from receipt_tui.console.app import ConsoleApp
 
         app = ConsoleApp(store, feed, keymap, signer)

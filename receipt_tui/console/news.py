@@ -12,16 +12,19 @@ class News:
     """An agent has started to wait on these."""
     high: list[Row] = field(default_factory=list)
     """New to the queue at high risk."""
+    missed: list[Row] = field(default_factory=list)
+    """Their agent's time ran out before anyone decided."""
     deserted: list[Row] = field(default_factory=list)
     """Their agent gave up or died before anyone decided."""
     lapsed: int = 0
 
     def __bool__(self) -> bool:
-        return bool(self.waiting or self.high or self.deserted or self.lapsed)
+        return bool(self.waiting or self.high or self.missed or self.deserted or self.lapsed)
 
     def add(self, more: "News") -> None:
         self.waiting += more.waiting
         self.high += more.high
+        self.missed += more.missed
         self.deserted += more.deserted
         self.lapsed += more.lapsed
 
@@ -38,13 +41,15 @@ class NewsTracker:
         last = self._last
         if not snapshot.loaded or snapshot is last:
             return News()
-        high = list(snapshot.rows[: snapshot.open_count("high")])
+        high = list(snapshot.rows[: snapshot.needs_you_count("high")])
         awaited = {row.digest: row for row in snapshot.rows if row.waiting} if snapshot.waiting else {}
         news = News()
         if last:
             news.waiting = [row for digest, row in awaited.items() if digest not in self._awaited]
             news.high = [row for row in self._new_among(high) if not row.waiting]
-            news.deserted = _undecided(snapshot, self._awaited.keys() - awaited.keys())
+            undecided = _undecided(snapshot, self._awaited.keys() - awaited.keys())
+            news.missed = [row for row in undecided if row.missed]
+            news.deserted = [row for row in undecided if not row.missed]
             news.lapsed = max(0, snapshot.lapsed - last.lapsed)
         self._last, self._high, self._awaited = snapshot, high, awaited
         return news

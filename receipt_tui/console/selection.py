@@ -1,9 +1,11 @@
 """What is listed, marked and on show. The screen draws this, and the commands change it."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from receipt_tui.console.arrangement import Grouping, what_became_of
 from receipt_tui.console.feed import Feed, Listing, ListingRequest
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from receipt_tui.review.cases import Case
     from receipt_tui.workspace.findings import Finding
 
+MOST_MARKS = 1_000
+
 
 class Selection:
     def __init__(self, feed: Feed) -> None:
@@ -20,7 +24,8 @@ class Selection:
         self.request = ListingRequest()
         self.filter = ""
         self.marks: dict[tuple[str, int], Row] = {}
-        """Each as it was when it was marked, so that a later edit is not decided on unseen."""
+        """The listed rows that are marked, each as it was then, so that a later edit is not decided on unseen."""
+        self._hidden_marks: dict[tuple[str, int], Row] = {}
         self.shown: Shown | None = None
         self.probed: dict[str, list[Finding]] = {}
         """What the probes found, by the receipt's digest."""
@@ -31,6 +36,28 @@ class Selection:
         """For an action that is available only with a receipt on show."""
         assert self.shown
         return self.shown.case
+
+    def unverified(self) -> Iterator[Row]:
+        """Those that are listed."""
+        arranged = self.listing.arranged
+        for start, heading in arranged.headings.items():
+            if heading.section == "unverified":
+                yield from (arranged.rows[index] for index in range(start, start + heading.size))
+
+    def show(self, listing: Listing) -> None:
+        """A mark ends when its row is settled or deleted, and doesn't count while a filter hides the row."""
+        marked = [*(self._hidden_marks | self.marks).values()]
+        self.listing, self.marks, self._hidden_marks = listing, {}, {}
+        for was, now in zip(marked, what_became_of(marked, listing.snapshot.rows), strict=True):
+            if now and (now.is_open or not was.is_open):
+                marks = self._hidden_marks if listing.arranged.index_of(now) is None else self.marks
+                marks[now.key] = was if now.key == was.key else now
+
+    def clear_marks(self) -> None:
+        self.marks, self._hidden_marks = {}, {}
+
+    def group_by(self, grouping: Grouping) -> None:
+        self._ask(replace(self.request, grouping=grouping))
 
     def set_filter(self, text: str) -> None:
         """Raises `BadInput`, and then leaves the filter as it was."""

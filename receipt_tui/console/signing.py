@@ -11,7 +11,11 @@ from receipt_tui.receipt.terms import counted
 from receipt_tui.review import operators
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
+from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import Signer
+from receipt_tui.review.quorum import quorum_of
+from receipt_tui.storage.store import Store
+from receipt_tui.trust.states import settled_state
 
 Decide = Callable[[Signer, Case], Recorded]
 
@@ -37,9 +41,11 @@ async def _sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
             app.tell("Nothing was signed")
             return
         app.decided_here = {case.digest for case in cases}
-        app.tell("Signing…", "dim")
-        outcomes = await asyncio.to_thread(lambda: [_attempt(decide, signer, case) for case in cases])
-        _report(app, outcomes)
+        outcomes = []
+        for number, case in enumerate(cases, 1):
+            app.tell(f"Signing {number:,} of {len(cases):,}…" if len(cases) > 1 else "Signing…", "dim")
+            outcomes.append(await asyncio.to_thread(_attempt, decide, signer, case))
+        _report(app, outcomes, await asyncio.to_thread(_still_short, app.store, outcomes, cases))
         for screen in app.screens:
             screen.after_signing()
     except ReceiptError as error:
@@ -67,7 +73,17 @@ def _attempt(decide: Decide, signer: Signer, case: Case) -> Recorded | ReceiptEr
         return error
 
 
-def _report(app: KeyedApp, outcomes: Sequence[Recorded | ReceiptError]) -> None:
+def _still_short(store: Store, outcomes: Sequence[Recorded | ReceiptError], cases: Sequence[Case]) -> bool:
+    """Whether an approval that was just signed still waits for another person's."""
+    histories, now = Histories(store), store.clock.now()
+    return any(
+        not settled_state(histories.of(case.digest, at=case.path), now)
+        for outcome, case in zip(outcomes, cases, strict=True)
+        if isinstance(outcome, Recorded) and outcome.decision.verdict == "approved" and quorum_of(case, now)
+    )
+
+
+def _report(app: KeyedApp, outcomes: Sequence[Recorded | ReceiptError], still_short: bool = False) -> None:
     signed = [outcome for outcome in outcomes if isinstance(outcome, Recorded)]
     failures = [str(outcome) for outcome in outcomes if not isinstance(outcome, Recorded)]
     notices = [f"{each.decision.title}: {notice}" for each in signed for notice in each.notices]
@@ -81,16 +97,17 @@ def _report(app: KeyedApp, outcomes: Sequence[Recorded | ReceiptError]) -> None:
     if notices:
         app.toast(*_first(notices, app), severity="warning")
     if signed:
-        app.tell(_confirmation(signed, len(failures)), "good strong")
+        app.tell(_confirmation(signed, len(failures), still_short), "good strong")
     else:
         app.tell("Nothing was signed", "bad strong")
 
 
-def _confirmation(signed: list[Recorded], failed: int) -> str:
+def _confirmation(signed: list[Recorded], failed: int, still_short: bool) -> str:
     decision = signed[0].decision
     until = f" until {clock(decision.expires_at)}" if decision.expires_at and len(signed) == 1 else ""
     what = f": {decision.title}" if len(signed) == 1 else f" {counted(len(signed), 'receipt')}"
-    return f"✓ {decision.verdict.capitalize()}{until}{what}" + (f"; {failed:,} not signed" if failed else "")
+    done = "Signed, but not yet approved" if still_short else decision.verdict.capitalize() + until
+    return f"✓ {done}{what}" + (f"; {failed:,} not signed" if failed else "")
 
 
 def _first(lines: list[str], app: KeyedApp) -> list[str]:

@@ -19,16 +19,18 @@ class Colours(NamedTuple):
     good: str
     warn: str
     bad: str
+    added: str
+    removed: str
 
 
 _COLOURS = {
     "dark": Colours(
         *["#12151b", "#222833", "#293a55", "#434d5e", "#dde3ec", "#94a0b2"],
-        *["#6cb6ff", "#cfb0ff", "#7fd49b", "#f0c062", "#ff7b7b"],
+        *["#6cb6ff", "#cfb0ff", "#7fd49b", "#f0c062", "#ff7b7b", "#14301f", "#3a1a1e"],
     ),
     "light": Colours(
         *["#fcfcfa", "#e8eaee", "#d3e3fa", "#aab2bf", "#1d232c", "#586273"],
-        *["#0a58b8", "#6a32b8", "#14682f", "#855400", "#b81c24"],
+        *["#0a58b8", "#6a32b8", "#14682f", "#855400", "#b81c24", "#dff5e3", "#fde4e4"],
     ),
 }
 THEME_NAMES = tuple(_COLOURS)
@@ -86,6 +88,8 @@ def _tones(colours: Colours) -> dict[str, str]:
         "notice": f"bold {colours.background} on {colours.warn}",
         "chosen": f"bold {colours.background} on {colours.accent}",
         "bar": f"on {colours.bar}",
+        "added": f"on {colours.added}",
+        "removed": f"on {colours.removed}",
         "cursor": f"on {colours.cursor}",
         "resting": f"on {colours.bar}",
     }

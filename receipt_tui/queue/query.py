@@ -1,6 +1,7 @@
 """The filter grammar, the same in the console and in `--filter`."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,6 +15,7 @@ _AMONG_THE_WORDS = (None, "task", "owner", "file")
 _ALIASES = {"state": "status"}
 # A quote that is still open runs to the end, so that the filter works while it is being typed.
 _TERM = re.compile(r'(-?)(?:([a-z]+):)?((?:"[^"]*"?|[^\s"])*)')
+_WORD = re.compile(r"\S+")
 _VALUE = re.compile(r'(?:"[^"]*"?|[^,"])+')
 
 
@@ -58,7 +60,7 @@ class Query:
 
 def parse_query(text: str) -> Query:
     terms = []
-    for match in _TERM.finditer(text.casefold()):
+    for match in _TERM.finditer(_WORD.sub(_field_in_ascii, text).casefold()):
         negated, field, rest = match[1], _ALIASES.get(match[2], match[2]), match[3]
         if field and field not in FIELDS:
             if not rest.startswith("//"):
@@ -74,6 +76,13 @@ def parse_query(text: str) -> Query:
         if values:
             terms.append(Term(field or None, values, bool(negated)))
     return Query(tuple(terms))
+
+
+def _field_in_ascii(word: re.Match[str]) -> str:
+    """An input method types `ｒｉｓｋ：ｈｉｇｈ`. Other words stay as they are, since titles have such letters too."""
+    plain = unicodedata.normalize("NFKC", word[0])
+    field, colon, _ = plain.lstrip("-").lower().partition(":")
+    return plain if colon and field in FIELDS and plain.isascii() else word[0]
 
 
 def _risk_starting(letters: str) -> str:
@@ -123,8 +132,9 @@ def _matcher(term: Term) -> Callable[[Row], object]:
 
 
 def _status_matcher(values: tuple[str, ...]) -> Callable[[Row], object]:
-    # Whole words, so that `complete` doesn't find `incomplete`. A producer's own "approved" is only a claim.
-    claims = [value for value in values if value != "approved"]
+    # Whole words, so that `complete` doesn't find `incomplete`. A producer's own "approved" is only a claim,
+    # and its "waiting" doesn't mean that an agent is at the gate.
+    claims = [value for value in values if value not in ("approved", "waiting")]
     worded = cache(re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, claims)) or '(?!)'})(?!\w)").search)
     states, blocked, waiting = set(STATES).intersection(values), "blocked" in values, "waiting" in values
     return lambda row: (

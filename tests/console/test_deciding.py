@@ -45,7 +45,7 @@ async def test_the_form_signs_every_term(store, signer, medium, decisions):
     actions = [{"id": name, "text": f"rebuild {name}", "action_class": "exec"} for name in "ab"]
     medium("two", intended=actions)
     async with console(store, signer) as operator:
-        await operator.press("a", "tab", "tab", "space", "tab")
+        await operator.press("a", "ctrl+o", "tab", "tab", "space", "tab")
         await operator.type("soon")
         await operator.press("enter")
         await operator.sees("'soon' is not a duration")
@@ -137,21 +137,28 @@ async def test_two_people_approve(store, signer, medium):
     path, colleague = medium("paired"), enrol(store, signer, "second@example.com")
     store.policy_file.write_text("[[approval]]\npeople = 2\n")
     async with console(store, signer) as operator:
-        await operator.press("a", "enter", "enter")
-        await operator.is_told("policy wants 2 different people")
-        await operator.sees("needs 2 people")
+        await operator.press("a")
+        await operator.sees("yours is 1 of 2 approvals")
+        await operator.press("enter", "enter")
+        await operator.sees("✓ Signed, but not yet approved: paired")
+        assert "1 of 2, signed by oncall@example.com; second@example.com may sign" in operator.lines[2]
     async with console(store, colleague) as operator:
         await operator.press("a")
         await operator.sees("APPROVED by oncall@example.com")
+        await operator.sees("yours is 2 of 2 approvals")
         await operator.press("enter", "enter")
         await operator.sees("Nothing needs you")
     assert open_case(store, path).state == "approved"
 
 
 @pytest.mark.parametrize(
-    ("keys", "heard"), [("r", "Answer to 'which zone.': eu-west"), ("b", "Sent back to fix: .*which zone")]
+    ("keys", "said", "heard"),
+    [
+        ("r", "Answered", "Answer to 'which zone.': eu-west"),
+        ("b", "Rejected", "Sent back to fix: .*which zone"),
+    ],
 )
-async def test_an_answer_or_the_problems_reach_the_waiting_agent(store, signer, medium, keys, heard):
+async def test_an_answer_or_the_problems_reach_the_waiting_agent(store, signer, medium, keys, said, heard):
     path = medium("asking", open_questions=[{"text": "which zone?"}])
     with gate.Waiter(store, gate.pin(store, path), 60) as waiter:
         waiter.poll()
@@ -159,7 +166,7 @@ async def test_an_answer_or_the_problems_reach_the_waiting_agent(store, signer, 
             await operator.press(keys)
             await operator.type("eu-west")
             await operator.press("enter")
-            await operator.sees("✓ Rejected")
+            await operator.sees(f"✓ {said}")
         with pytest.raises(Rejected, match=heard):
             waiter.poll()
 

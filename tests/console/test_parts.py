@@ -28,7 +28,7 @@ from tests.support.console import console
 
 async def test_help_lists_every_action_and_each_one_runs(store, signer, high):
     high("one", open_items=["why?"])
-    async with console(store, signer, size=(160, 70)) as operator:
+    async with console(store, signer, size=(160, 90)) as operator:
         await operator.press("?")
         await operator.sees("Symbols")
         assert all(action.help in operator.text for action in ACTIONS.values())

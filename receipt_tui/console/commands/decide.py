@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import TypeVar
 
 from receipt_tui.console.content import subjects
-from receipt_tui.console.content.panes import question_text
 from receipt_tui.console.content.paragraphs import Paragraph
 from receipt_tui.console.forms.approve_forms import ApprovalForm, BulkApprovalForm
 from receipt_tui.console.forms.form import Form, Subject
-from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, Rejection, RejectionForm, SendBackForm
+from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, RejectionForm, Reply, SendBackForm
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.pages.triage import Triage
+from receipt_tui.console.selection import MOST_MARKS
 from receipt_tui.console.signing import require_able_to_sign, sign
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.queue.context import case_of_row
@@ -22,6 +22,7 @@ from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
+from receipt_tui.review.gist import needs_you
 from receipt_tui.review.operators import Signer
 from receipt_tui.storage.store import Store
 
@@ -43,7 +44,7 @@ async def approve(triage: Triage) -> None:
 
 async def reject(triage: Triage) -> None:
     cases, subject = await _chosen(triage, subjects.refusal_text)
-    await _ask(triage.console, RejectionForm(_heading("Reject", cases), subject), cases, _reject)
+    await _ask(triage.console, RejectionForm(_heading("Reject", cases), subject), cases, deciding.reject)
 
 
 async def send_back(triage: Triage) -> None:
@@ -56,21 +57,22 @@ async def send_back(triage: Triage) -> None:
 
 async def answer(triage: Triage) -> None:
     case = triage.selection.case
-    paragraphs = chain(subjects.refusal_text(case), question_text(case.receipt))
-    await _ask(
-        triage.console, AnswerForm(case, await asyncio.to_thread(Subject.of, (), paragraphs)), [case], _reject
-    )
+    subject = await asyncio.to_thread(Subject.of, (), subjects.asking_text(case))
+    await _ask(triage.console, AnswerForm(case, subject), [case], _answer)
 
 
 async def dismiss(triage: Triage) -> None:
-    cases, subject = await _chosen(triage, subjects.refusal_text)
+    await _dismiss(triage.console, *await _chosen(triage, _dismissal_text))
+
+
+async def dismiss_unverified(triage: Triage) -> None:
+    rows = list(islice(triage.selection.unverified(), MOST_MARKS))
+    await _dismiss(triage.console, *await _chosen(triage, _dismissal_text, _needs_a_look, rows=rows))
+
+
+async def _dismiss(app: KeyedApp, cases: Sequence[Case], subject: Subject) -> None:
     effect = "Seen, nothing to approve: it leaves the queue, and no action is allowed"
-    await _ask(
-        triage.console,
-        NoteForm(_heading("Dismiss", cases), "Dismiss", subject, effect),
-        cases,
-        deciding.dismiss,
-    )
+    await _ask(app, NoteForm(_heading("Dismiss", cases), "Dismiss", subject, effect), cases, deciding.dismiss)
 
 
 async def revoke(triage: Triage) -> None:
@@ -94,19 +96,23 @@ async def _ask(
 
 
 async def _chosen(
-    triage: Triage, describe: Describe, objection: Objection = lambda _: None, essential: bool = False
+    triage: Triage,
+    describe: Describe,
+    objection: Objection = lambda _: None,
+    essential: bool = False,
+    rows: Sequence[Row] = (),
 ) -> tuple[list[Case], Subject]:
-    """The marked receipts that are still as they were marked, or else the one on show."""
+    """Those rows, or the marked ones, as far as they are still as they were; or else the receipt on show."""
     selection = triage.selection
-    marked, rows = list(selection.marks.values()), selection.listing.snapshot.rows
+    marked, inbox = rows or list(selection.marks.values()), selection.listing.snapshot.rows
     on_show = [] if marked else [selection.case]
 
     def read() -> tuple[list[Case], Subject]:
-        found = [(row, _as_marked(triage.console.store, row, rows, objection)) for row in marked]
+        found = [(row, _as_marked(triage.console.store, row, inbox, objection)) for row in marked]
         cases = on_show + [case for _, case in found if isinstance(case, Case)]
         left_out = [(row.title, why) for row, why in found if isinstance(why, str)]
         if not cases:
-            raise Refused("None of the marked receipts is left. " + "; ".join(map(": ".join, left_out[:3])))
+            raise Refused("Each one is left out. " + "; ".join(map(": ".join, left_out[:3])))
         paragraphs = chain(subjects.left_out_text(left_out), *map(describe, cases))
         return cases, Subject.of(paragraphs) if essential else Subject.of((), paragraphs)
 
@@ -131,15 +137,25 @@ def _needs_its_own_form(case: Case) -> str | None:
         return "it can't be read"
     if case.assessment.risk == "high":
         return "high risk is approved one at a time"
+    if any(action.from_prose for action in case.assessment.held_actions):
+        return "its request was read from a sentence, so read it yourself"
     return "it has an open question or a failure to take on" if obstacles(case) else None
+
+
+def _dismissal_text(case: Case) -> Iterable[Paragraph]:
+    return subjects.refusal_text(case, "dismissed")
+
+
+def _needs_a_look(case: Case) -> str | None:
+    return "it needs you by now" if needs_you(case) else None
 
 
 def _has_no_problems(case: Case) -> str | None:
     return None if case.assessment.problems else "it has no problems to send back"
 
 
-def _reject(store: Store, signer: Signer, case: Case, rejection: Rejection) -> Recorded:
-    return deciding.reject(store, signer, case, rejection.reason, rejection.answers)
+def _answer(store: Store, signer: Signer, case: Case, reply: Reply) -> Recorded:
+    return deciding.answer(store, signer, case, reply.answers, reply.note)
 
 
 def _heading(verb: str, cases: Sequence[Case]) -> str:

@@ -5,24 +5,29 @@ from functools import partial
 
 from receipt_tui.console.content.code import diff_text, numbered_text
 from receipt_tui.console.content.lines import span
+from receipt_tui.console.content.origins import is_recorded
+from receipt_tui.console.content.panes import advice_text
+from receipt_tui.console.content.paragraphs import GAP, Paragraph
 from receipt_tui.console.forms.prompts import Option, Picker
 from receipt_tui.console.pages.decision_log import HistoryPage
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.console.pages.timeline import TimelinePage
 from receipt_tui.console.pages.trace import TracePage
 from receipt_tui.console.pages.triage import Triage
+from receipt_tui.console.widgets.pane_views import PANES
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.receipt import Item
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review import probing
 from receipt_tui.review.cases import Case
+from receipt_tui.review.gist import key_of
 from receipt_tui.review.past_decisions import changes_since_decision
 
 
 async def open_selected(triage: Triage) -> None:
     paragraph, case = triage.panes.current.current, triage.selection.case
     if not triage.panes.entered:
-        triage.enter_pane(triage.panes.index)
+        await _open_key_line(triage, case)
     elif paragraph and paragraph.attachment is not None:
         await _open_attachment(triage, case, case.receipt.attachments[paragraph.attachment])
     elif paragraph and paragraph.line:
@@ -35,8 +40,20 @@ async def open_selected(triage: Triage) -> None:
 
 async def raw(triage: Triage) -> None:
     paragraph, case = triage.panes.current.current, triage.selection.case
-    line = case.raw_line(paragraph.line) if paragraph and paragraph.line else None
-    await triage.app.push_screen(TextPage("Raw file", str(case.path), lambda: numbered_text(case.raw), line))
+    await _open_file(triage, case, case.raw_line(paragraph.line) if paragraph and paragraph.line else None)
+
+
+async def diff(triage: Triage) -> None:
+    from receipt_tui.console.pages.diff import DiffPage  # It loads the lexers.
+
+    await triage.app.push_screen(DiffPage(triage.selection.case))
+
+
+async def advice(triage: Triage) -> None:
+    case, key = triage.selection.case, triage.console.keymap.key_of("send_back")
+    about = Paragraph("", f"Back in the queue, {key} sends the receipt back with this advice.", tone="found")
+    page = TextPage("Advice for the agent", case.receipt.title, lambda: [*advice_text(case), GAP, about])
+    await triage.app.push_screen(page)
 
 
 async def log(triage: Triage) -> None:
@@ -87,13 +104,26 @@ async def copy_path(triage: Triage) -> None:
 
 async def copy_summary(triage: Triage) -> None:
     if shown := triage.selection.shown:
-        lines = [[span(shown.case.receipt.title)], *shown.summary, [span(str(shown.case.reference))]]
+        lines = [[span(shown.case.receipt.title)], *shown.layout.summary, [span(str(shown.case.reference))]]
         _copy(triage, "the summary", "\n".join("".join(each.text for each in line).strip() for line in lines))
 
 
 def _copy(triage: Triage, what: str, text: str) -> None:
     triage.console.copy_to_clipboard(text)
     triage.tell(f"✓ Sent {what} to the terminal's clipboard", "good")
+
+
+async def _open_key_line(triage: Triage, case: Case) -> None:
+    """What our own programs wrote reads better in the panes than in its file."""
+    key = key_of(case)
+    if key and key.line and not is_recorded(case):
+        await _open_file(triage, case, key.line)
+    else:
+        triage.enter_pane(PANES.index("boundaries") if case.assessment.held_actions else triage.panes.index)
+
+
+async def _open_file(triage: Triage, case: Case, line: int | None) -> None:
+    await triage.app.push_screen(TextPage("Raw file", case.path.name, lambda: numbered_text(case.raw), line))
 
 
 async def _open_attachment(triage: Triage, case: Case, item: Item) -> None:

@@ -30,7 +30,10 @@ def to_pane(triage: Triage, index: int) -> None:
 
 
 def zoom(triage: Triage) -> None:
-    triage.enter_pane(triage.panes.index, zoomed=not triage.panes.zoomed)
+    if triage.panes.entered:
+        triage.enter_pane(triage.panes.index, zoomed=not triage.panes.zoomed)
+    else:
+        triage.zoom_queue(triage.panes.display)
 
 
 def back(page: Page) -> None:

@@ -4,18 +4,19 @@ import re
 import time
 from datetime import UTC, datetime
 
+from receipt_tui.console.arrangement import GROUPINGS
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.paragraphs import Paragraph
 from receipt_tui.console.feed import is_snoozed
 from receipt_tui.console.forms.prompts import Option, Picker, Prompt
 from receipt_tui.console.pages.filter_bar import FilterBar
 from receipt_tui.console.pages.triage import Triage
+from receipt_tui.console.selection import MOST_MARKS
 from receipt_tui.console.terminal.layouts import plain_width
 from receipt_tui.queue import preferences
 from receipt_tui.receipt.terms import counted
 from receipt_tui.text.durations import parse_duration
 
-MOST_MARKS = 1_000
 _STATUSES = (
     "",
     "status:held",
@@ -24,7 +25,7 @@ _STATUSES = (
     "status:review",
     "status:stale,unreadable,missed,abandoned",
     "status:approved",
-    "status:used,expired,revoked,rejected,dismissed",
+    "status:used,expired,revoked,rejected,answered,dismissed",
     "status:done,superseded",
 )
 
@@ -64,6 +65,12 @@ async def task(triage: Triage) -> None:
     # The grammar has no way to write a quote, so the longest stretch without one stands for the whole.
     name = max((row.task_id or row.title or row.name).split('"'), key=len)
     selection.set_filter(f'task:"{name}" {rest}' if re.search(r"[\s,]", name) else f"task:{name} {rest}")
+
+
+async def group(triage: Triage) -> None:
+    grouping = GROUPINGS[(GROUPINGS.index(triage.selection.request.grouping) + 1) % len(GROUPINGS)]
+    triage.selection.group_by(grouping)
+    triage.tell(f"Sorted by {grouping}", "accent")
 
 
 async def filters(triage: Triage) -> None:

@@ -10,11 +10,12 @@ FORM_KEYS = {
     "space, ← →": "Change a tick or a choice",
     "pgdn pgup": "Scroll what the form is about",
     "enter": "On to what is still unread or missing, then to the button; on the button, code or reason, sign",
+    "ctrl+o": "Show the terms of an approval that are seldom needed",
     "esc": "Cancel",
 }
 _SYMBOLS = [
     Paragraph("✓ ✗ ? –".ljust(12), "A check passed, failed, is unclear or was skipped"),
-    Paragraph("‼ ✗ ! ·".ljust(12), "A problem: a control failure, NOT DONE, worth a review, advice"),
+    Paragraph("‼ ✗ ! ·".ljust(12), "A problem: an act beyond its approval, a fault, a doubt, advice"),
     Paragraph("↳".ljust(12), "A real line break in a command; a line without it is only folded"),
     Paragraph("plain".ljust(12), "What the agent claims"),
     Paragraph("italic".ljust(12), "What receipt-tui worked out or recorded", "found", "found"),

@@ -37,6 +37,11 @@ def cell(text: str, width: int, tone: str = "") -> Span:
     return Span(_clip(span(text).text, width - 1) + " ", tone) if width > 0 else Span("")
 
 
+def cells(line: Line, width: int) -> list[Span]:
+    """The same for several spans."""
+    return [*fit(line, width - 1), Span(" ")] if width > 0 else []
+
+
 def width_of(line: Line) -> int:
     return sum(cell_len(piece.text) for piece in line)
 
@@ -64,11 +69,11 @@ def over(tone: str, line: Line) -> list[Span]:
     return [Span(text, f"{tone} {own}", action) for text, own, action in line]
 
 
-def joined(pieces: Iterable[Span | None]) -> list[Span]:
+def joined(pieces: Iterable[Span | None], between: str = " · ") -> list[Span]:
     line: list[Span] = []
     for piece in pieces:
         if piece and piece.text:
-            line += [Span(" · ", "dim"), piece] if line else [piece]
+            line += [Span(between, "dim"), piece] if line else [piece]
     return line
 
 
@@ -81,6 +86,17 @@ def wrap(text: str, width: int, at_spaces: bool = True) -> list[str]:
         lines.append(text[: space if space > 0 else end])
         text = text[space + 1 if space > 0 else end :]
     return [*lines, text] if text or not lines else lines
+
+
+def folded_once(line: Line, width: int, indent: int) -> list[Line]:
+    """The line, and what doesn't fit on an indented second one."""
+    for at, piece in enumerate(line):
+        if (room := width - width_of(line[:at])) < cell_len(piece.text):
+            is_long = len(piece.text) > width // 3  # A short phrase moves down whole.
+            first = wrap(piece.text[: width * 2], room)[0] if room > 1 and is_long else ""
+            rest = piece._replace(text=piece.text[len(first) :].removeprefix(" "))
+            return [[*line[:at], piece._replace(text=first)], [Span(" " * indent), rest, *line[at + 1 :]]]
+    return [line]
 
 
 def clock(moment: datetime) -> str:

@@ -6,8 +6,10 @@ from datetime import datetime
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.console.content.code import call_text
 from receipt_tui.console.content.lines import clock
+from receipt_tui.console.content.origins import WOULD_DO, is_recorded, is_recorded_check
 from receipt_tui.console.content.paragraphs import GAP, Paragraph, section
 from receipt_tui.console.content.records import decision_text, hold_paragraph, runtime_text
+from receipt_tui.console.content.summary import REPEATS
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Item, NoteItem, Receipt
 from receipt_tui.review.cases import Case
 from receipt_tui.workspace.findings import Finding
@@ -20,33 +22,39 @@ _SEVERITIES = {
     "review": ("!", "warn"),
     "advice": ("·", "dim"),
 }
-# These only repeat a question, check or blocker that stands in the same pane in its own words.
-_REPEATS = {"open-question", "card-open-items", "check-failed", "card-check-not-passed", "blocker"}
 _LATEST_HOLDS = 5
+# A longer account would push the checks off the screen, so its rest comes after them.
+_OPENING_LINES, _OPENING_CHARACTERS = 6, 400
 
 
 def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Paragraph]:
-    receipt = case.receipt
-    problems = [each for each in case.assessment.problems if each.code not in _REPEATS]
+    receipt, recorded = case.receipt, is_recorded(case)
+    problems = [each for each in case.assessment.problems if each.code not in REPEATS and not each.for_agent]
+    opening, rest = _account(receipt)
+    others = [
+        paragraph
+        for other in sorted(receipt.sections, key=lambda other: not (recorded and other.label == WOULD_DO))
+        for paragraph in section(
+            other.label,
+            [Paragraph("", other.text, tone="found" * recorded, line=other.line)],
+            "found strong" if recorded else "dim strong",
+        )
+    ]
     yield from section("Claims checked against the disk", map(_finding, findings), "found strong")
-    yield from section("Runtime evidence, recorded by the gate", runtime_text(case.history), "found strong")
-    yield from section(
-        "Problems found",
-        (problem_paragraph(each) for each in problems if each.severity != "advice"),
-        "found strong",
-    )
+    yield from section("The agent says", opening)
     yield from section("Open questions", question_text(receipt), "warn strong")
     yield from section("Blockers", _items("■", receipt.blockers, "bad"), "bad strong")
+    yield from section("Problems found", map(problem_paragraph, problems), "found strong")
+    yield from section("Runtime evidence, recorded by the gate", runtime_text(case.history), "found strong")
     if case.unreadable:
         return
+    yield from _checks(case)
+    yield from others if recorded else ()
     holds = (hold_paragraph(case.history, hold) for hold in case.history.holds[-_LATEST_HOLDS:])
     yield from section("Agent at the gate", holds, "found strong")
     policy = "Why the gate held it" if case.history.held_by_gate else "Policy, as the agent tells it"
     yield from section(policy, _policy(receipt))
-    checks = sorted(receipt.evidence, key=lambda check: (check.result != "fail", check.result == "pass"))
-    yield from section("Checks, as the agent reports them", map(_check, checks)) or _missing(
-        "no checks reported"
-    )
+    yield from section("The agent goes on", rest)
     yield from section(
         "Logs and sources",
         (
@@ -54,17 +62,14 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Para
             for number, item in enumerate(receipt.attachments)
         ),
     )
-    yield from section("The agent says", _account(receipt))
     if note := receipt.note:
         yield from section("Facts", _note_items(note.facts))
         yield from section("Answered", _note_items(note.answered))
-    yield from section(
-        "Would be better with",
-        (problem_paragraph(each) for each in problems if each.severity == "advice"),
-        "found strong",
-    )
-    for other in receipt.sections:
-        yield from section(other.label, [Paragraph("", other.text, line=other.line)])
+    yield from () if recorded else others
+
+
+def advice_text(case: Case) -> list[Paragraph]:
+    return [problem_paragraph(each) for each in case.assessment.problems if each.for_agent]
 
 
 def boundaries_pane(case: Case, now: datetime) -> Iterator[Paragraph]:
@@ -77,6 +82,8 @@ def boundaries_pane(case: Case, now: datetime) -> Iterator[Paragraph]:
         (paragraph for signed, its in reversed(decisions) for paragraph in decision_text(signed, its, now)),
         "found strong",
     )
+    if case.board and case.board.status:
+        yield from section("On its board", [Paragraph("", case.board.status, tone="found")], "found strong")
     yield from section("Already done", (action_paragraph("DID ", each, "bad") for each in receipt.performed))
     yield from section("Limits", _limits(receipt)) or (
         [] if receipt.call else _missing("no boundaries given")
@@ -158,12 +165,14 @@ def _bracketed(details: dict[str, str | None]) -> str:
     return f" ({given})" if given else ""
 
 
-def _check(check: Evidence) -> Paragraph:
+def _check(check: Evidence, recorded: bool = False) -> Paragraph:
     mark, tone = _RESULTS[check.result]
     said = f" → {check.detail or check.result}" if check.detail or check.result != "pass" else ""
-    details = {"by ": check.checked_by, "": "not new" if check.preexisting else None}
+    by = None if recorded and check.checked_by == "recorded" else check.checked_by
+    details = {"by ": by, "": "not new" if check.preexisting else None}
     text = check.check + said + _bracketed(details)
-    return Paragraph(mark, text, f"{tone} strong", "bad" if check.result == "fail" else "", check.line)
+    text_tone = "found " * recorded + "bad" * (check.result == "fail")
+    return Paragraph(mark, text, f"{tone} strong", text_tone, check.line)
 
 
 def _finding(finding: Finding) -> Paragraph:
@@ -176,17 +185,37 @@ def _claim(approval: ClaimedApproval) -> Paragraph:
     return Paragraph("CLAIM", approval.text + _bracketed({"by ": by}), "bad strong", line=approval.line)
 
 
-def _account(receipt: Receipt) -> Iterator[Paragraph]:
-    summary = receipt.summary if receipt.summary != receipt.title else None
-    fields = {"summary": summary, "status": receipt.status}
-    fields |= {
-        "declared_risk": receipt.declared_risk,
-        "risk_reason": None if receipt.call else receipt.risk_reason,
-    }
-    tags = {"summary": "", "status": "Status", "declared_risk": "Risk  ", "risk_reason": "Why   "}
-    return (
-        Paragraph(tags[name], text, line=receipt.lines.get(name)) for name, text in fields.items() if text
-    )
+def _account(receipt: Receipt) -> tuple[list[Paragraph], list[Paragraph]]:
+    """The opening of what the agent says about its work, and the rest."""
+    summary = receipt.summary if receipt.summary and receipt.summary != receipt.title else ""
+    start = "\n".join(summary.split("\n", _OPENING_LINES)[:_OPENING_LINES])
+    if len(start) > _OPENING_CHARACTERS:
+        start = start[: max(0, start.rfind("\n", 0, _OPENING_CHARACTERS))] or start.partition("\n")[0]
+    rest = summary[len(start) :].strip()
+    fields = [("", start.strip(), "summary")]
+    if not receipt.call:
+        fields += [
+            ("Status", receipt.status or "", "status"),
+            ("Priority", receipt.priority or "", "priority"),
+            ("Due   ", clock(receipt.due) if receipt.due else "", "due"),
+            ("Risk  ", receipt.declared_risk or "", "declared_risk"),
+            ("Why   ", receipt.risk_reason or "", "risk_reason"),
+        ]
+    opening = [Paragraph(tag, text, line=receipt.lines.get(name)) for tag, text, name in fields if text]
+    return opening, [Paragraph("", rest, line=receipt.lines.get("summary"))] if rest else []
+
+
+def _checks(case: Case) -> list[Paragraph]:
+    checks = sorted(case.receipt.evidence, key=lambda check: (check.result != "fail", check.result == "pass"))
+    recorded = (_check(check, recorded=True) for check in checks if is_recorded_check(case, check))
+    reported = (_check(check) for check in checks if not is_recorded_check(case, check))
+    sections = [
+        *section("Checks, as recorded", recorded, "found strong"),
+        *section("Checks, as the agent reports them", reported),
+    ]
+    if sections or case.history.held_by_gate:
+        return sections
+    return _missing("no check was recorded" if is_recorded(case) else "no checks reported")
 
 
 def _limits(receipt: Receipt) -> Iterator[Paragraph]:
@@ -201,7 +230,6 @@ def _policy(receipt: Receipt) -> Iterator[Paragraph]:
     call = receipt.call
     fields = {
         "Rule   ": call and call.rule,
-        "Why    ": call and receipt.risk_reason,
         "Version": receipt.policy_version,
         "Tool   ": call and " in ".join(filter(None, (call.tool, call.host))),
     }
@@ -212,6 +240,7 @@ def _whereabouts(case: Case) -> Iterator[Paragraph]:
     receipt = case.receipt
     pushed = {True: "pushed", False: "not pushed", None: None}[receipt.pushed]
     fields = {
+        "project": receipt.project,
         "workspace": receipt.workspace,
         "commit": receipt.commit and receipt.commit + _bracketed({"": pushed}),
         "branch": receipt.branch,
@@ -225,4 +254,3 @@ def _whereabouts(case: Case) -> Iterator[Paragraph]:
             yield Paragraph(f"{name.removesuffix('_id').capitalize():9}", text, line=receipt.lines.get(name))
     yield Paragraph("Handed in", clock(case.at), line=receipt.lines.get("handed_off_at"))
     yield Paragraph("File     ", case.path.name, literal=True)
-    yield Paragraph("Digest   ", f"{case.digest[:12]} · read as {receipt.dialect}", tone="found")

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from receipt_tui.console.content.lines import Span, wrap
 from receipt_tui.text.visible import one_line, visible
 
-_LONGEST_PIECE = 4_000
+LONGEST_PIECE = 4_000
 
 
 class Paragraph(NamedTuple):
@@ -37,6 +37,14 @@ class TextBlock:
         if self.pieces[-1:] == [GAP]:
             self.pieces.pop()
 
+    def height(self, width: int, most: int) -> int:
+        """In lines at that width, counted no further than `most`."""
+        total = 0
+        for index in range(len(self.pieces)):
+            if (total := total + len(self.lines(index, width))) >= most:
+                return most
+        return total
+
     def lines(self, index: int, width: int) -> list[list[Span]]:
         piece = self.pieces[index]
         tag = f"{piece.tag} " if piece.tag else ""
@@ -59,7 +67,7 @@ def _pieces(paragraph: Paragraph) -> Iterator[Paragraph]:
         if number and tag:
             # In code, a real line break must not look like a fold.
             tag = ("↳" if paragraph.literal else "").rjust(cell_len(tag))
-        for start in range(0, len(text) or 1, _LONGEST_PIECE):
+        for start in range(0, len(text) or 1, LONGEST_PIECE):
             yield paragraph._replace(
-                tag=" " * cell_len(tag) if start else tag, text=text[start : start + _LONGEST_PIECE]
+                tag=" " * cell_len(tag) if start else tag, text=text[start : start + LONGEST_PIECE]
             )

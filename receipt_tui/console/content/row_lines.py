@@ -1,9 +1,25 @@
 """Queue rows, as lines."""
 
+from collections.abc import Iterable
 from shlex import quote
 from typing import NamedTuple
 
-from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, WIDE, Line, Span, cell, span
+from rich.cells import cell_len
+
+from receipt_tui.console.actions import Keymap
+from receipt_tui.console.arrangement import Heading
+from receipt_tui.console.content.lines import (
+    RISK_TONES,
+    RISK_WORDS,
+    WIDE,
+    Line,
+    Span,
+    cell,
+    cells,
+    fit,
+    joined,
+    span,
+)
 from receipt_tui.console.feed import Listing
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import counted
@@ -11,56 +27,95 @@ from receipt_tui.text.durations import format_duration
 
 _STATE_TONES = {
     "held": "warn",
+    "missed": "bad strong",
     "review": "accent",
     "stale": "warn strong",
     "unreadable": "bad",
     "approved": "good",
+    "answered": "good",
     "rejected": "bad",
 }
-_FIXED = 3 + 5 + 11 + 5
+_CURSOR, _RISK, _AGE = 3, 5, 5
+_ROWS_MEASURED = 60
+_LONGEST_ID = 14
 
 
 class Columns(NamedTuple):
-    task: int
-    title: int
-    owner: int
-    blocker: int
+    """Widths, each with its gap. Those of the listing say what its first rows need."""
+
+    state: int = 8
+    age: int = _AGE
+    project: int = 0
+    agent: int = 0
+    task: int = 0
+    reason: int = 0
 
     @classmethod
-    def within(cls, width: int) -> "Columns":
-        task, owner = (0, 0) if width < 70 else (9, 0) if width < WIDE else (13, 16)
-        rest = max(0, width - _FIXED - task - owner)
-        return cls(task, rest // 2 + 2, owner, rest - rest // 2 - 2)
+    def needed_by(cls, listing: Listing) -> "Columns":
+        """A column that is empty in the first rows of each part of the queue is left out."""
+        starts = [0, *(at for at, heading in listing.arranged.headings.items() if not heading.group)]
+        rows = [row for start in starts for row in listing.rows[start : start + _ROWS_MEASURED]]
+        grouping = listing.request.grouping
+        return cls(
+            state=max(8, _widest(row.state for row in rows)),
+            project=0 if grouping == "project" else _widest((row.project for row in rows), "PROJECT"),
+            agent=0 if grouping == "agent" else _widest((row.agent for row in rows), "AGENT"),
+            task=max(24, _widest(" ".join(_task_parts(row)) for row in rows)),
+        )
+
+    def within(self, width: int) -> "Columns":
+        wide = width >= WIDE
+        project = min(self.project, 17 if wide else 10)
+        agent = min(self.agent, 17 if wide else 0)
+        age = _AGE if wide or not project else 0
+        rest = max(0, width - _CURSOR - _RISK - self.state - age - project - agent)
+        task = min(self.task + 1, rest * 9 // 20)
+        return Columns(self.state, age, project, agent, task, rest - task)
 
 
-def column_heads(width: int) -> Line:
-    heads = zip(("TASK", "TITLE", "AGENT", "BLOCKER"), Columns.within(width), strict=True)
-    return [Span("   RISK STATE       AGE ", "dim"), *(cell(head, size, "dim") for head, size in heads)]
+def column_heads(needed: Columns, width: int) -> Line:
+    heads = zip(
+        ("STATE", " AGE", "PROJECT", "AGENT", "TASK", "ASK OR BLOCKER"), needed.within(width), strict=True
+    )
+    return [Span("   RISK ", "dim"), *(cell(head, size, "dim") for head, size in heads)]
 
 
-def row_line(row: Row, width: int, now: float, at_cursor: bool, marked: bool) -> Line:
-    columns = Columns.within(width)
-    urgent = countdown(row, now, short=columns.blocker < 30)
-    reason = urgent or Span(row.reason, "bad" if row.control_failure or row.seam else "dim")
-    title = row.title.removeprefix(f"{row.task_id} ") if len(row.task_id) < columns.task else row.title
+def row_line(row: Row, columns: Columns, now: float, at_cursor: bool, marked: bool) -> Line:
+    priority, task_id, title = _task_parts(row)
+    unverified = row.is_open and not row.needs_you
+    tone = "strong" if at_cursor or marked else "dim" if unverified else ""
+    task = [span(priority, "bad strong"), span(task_id, "dim"), span(title, tone)]
     return [
         Span(("▶" if at_cursor else " ") + ("● " if marked else "  "), "accent"),
-        cell(RISK_WORDS[row.risk], 5, RISK_TONES[row.risk]),
-        cell(row.state, 11, _STATE_TONES.get(row.state, "dim")),
-        Span(f"{_age(now - row.at):>4} ", "dim"),
-        cell(row.task_id, columns.task),
-        cell(title or row.name, columns.title, "strong" if at_cursor or marked else ""),
-        cell(row.owner, columns.owner, "dim"),
-        cell(reason.text, columns.blocker, reason.tone),
+        cell(RISK_WORDS[row.risk], _RISK, RISK_TONES[row.risk] if row.needs_you else "dim"),
+        cell(row.state, columns.state, "dim" if unverified else _STATE_TONES.get(row.state, "dim")),
+        cell(f"{_age(now - row.at):>4}", columns.age, "dim"),
+        cell(row.project, columns.project, "accent"),
+        cell(row.agent, columns.agent, "dim"),
+        *cells(joined(task, " "), columns.task),
+        *cells(_reason(row, now, short=columns.reason < 40), columns.reason),
     ]
+
+
+def heading_line(heading: Heading, width: int, keymap: Keymap) -> Line:
+    section = "" if heading.section == "needs you" else heading.section.capitalize()
+    name = joined([Span(section, "strong"), span(heading.group, "accent strong")])
+    line = [Span("── ", "frame"), *name, Span(f" ({heading.size:,}) ", "strong")]
+    if heading.section == "unverified" and not heading.group:
+        hint = f"nothing is asked of you · {keymap.key_of('dismiss_unverified')} dismisses them all "
+        line.append(Span(hint, "dim", "dismiss_unverified"))
+    return fit(line, width, "─", "frame")
 
 
 def countdown(row: Row, now: float, short: bool = False) -> Span | None:
     if row.waiting:
-        who = "" if short else "agent " if row.waiting == 1 else f"{row.waiting} agents "
-        return Span(f"{who}waiting, {format_duration(row.deadline - now)} left", "warn strong")
-    if row.expires:
+        who = "" if short else "agent waiting, " if row.waiting == 1 else f"{row.waiting} agents waiting, "
+        return Span(f"{who}{format_duration(row.deadline - now)} left", "warn strong")
+    if row.expires and not row.is_open:
         return Span(f"expires in {format_duration(row.expires - now)}", "good")
+    if row.due and row.needs_you:
+        left = format_duration(abs(row.due - now))
+        return Span(f"due in {left}" if row.due > now else f"{left} overdue", "warn strong")
     return None
 
 
@@ -92,3 +147,26 @@ def _age(seconds: float) -> str:
     if seconds < 60:
         return "now"
     return format_duration(seconds) if seconds < 1_000 * 86_400 else "old"
+
+
+def _task_parts(row: Row) -> tuple[str, str, str]:
+    """An urgent priority, the task's id and the title, none of which repeats another."""
+    title = row.title or row.name
+    priority = row.priority[:8] if row.urgency > 0 and row.priority not in title else ""
+    task_id = "" if row.task_id in title or len(row.task_id) > _LONGEST_ID else row.task_id
+    return priority, task_id, title
+
+
+def _reason(row: Row, now: float, short: bool) -> Line:
+    """What the product found is in italics, and the agent's own words are plain."""
+    text = row.key_text if row.waiting and not (row.seam or row.control_failure) else row.reason
+    tone = "bad" if row.control_failure or row.seam else "" if text == row.key_text else "found"
+    clock, signers = countdown(row, now, short), row.signers_note
+    repeats = (clock and text == row.title) or (signers and signers in text)
+    said = None if repeats else span(text, tone if row.needs_you else f"{tone} dim")
+    return joined([clock, span(signers, "warn"), said])
+
+
+def _widest(texts: Iterable[str], head: str = "") -> int:
+    widest = max((cell_len(text[:WIDE]) for text in texts), default=0)
+    return widest and max(widest, len(head)) + 1

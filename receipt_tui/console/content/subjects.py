@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 
-from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS
+from receipt_tui.console.content.lines import RISK_TONES, RISK_WORDS, span
+from receipt_tui.console.content.origins import WOULD_DO, gate_section
 from receipt_tui.console.content.panes import claim_text, held_text, problem_paragraph, question_text
 from receipt_tui.console.content.paragraphs import Paragraph, section
 from receipt_tui.console.content.records import decision_text
+from receipt_tui.console.content.summary import title_of
+from receipt_tui.receipt.terms import Verdict
 from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
+from receipt_tui.review.gist import project_of
+from receipt_tui.review.quorum import quorum_of
 from receipt_tui.text.durations import utc_now
+
+_LONGEST_TITLE = 200
 
 
 def title_paragraph(case: Case) -> Paragraph:
     risk, receipt = case.assessment.risk, case.receipt
-    title = receipt.title or case.path.name
+    title = span(title_of(case)).text[:_LONGEST_TITLE]
     task = f"{receipt.task_id} " if receipt.task_id and receipt.task_id not in title else ""
-    return Paragraph(f"{RISK_WORDS[risk]:4}", task + title, RISK_TONES[risk], "strong")
+    project = f" ({name})" if (name := project_of(receipt)) else ""
+    return Paragraph(f"{RISK_WORDS[risk]:4}", task + title + project, RISK_TONES[risk], "strong")
 
 
 def allowed_text(case: Case) -> Iterator[Paragraph]:
@@ -25,6 +33,13 @@ def allowed_text(case: Case) -> Iterator[Paragraph]:
         yield from held_text(case)
     else:
         yield Paragraph("    ", "nothing is held, so this approves the receipt as a whole", tone="found")
+    yield from posting_text(case, "approved")
+    if case.state in ("missed", "abandoned"):
+        yield Paragraph(
+            "    ", "nobody is waiting now, but a retry would use this approval", tone="found warn"
+        )
+    if quorum := quorum_of(case, utc_now()):
+        yield Paragraph("    ", f"approvals: {quorum.describe()}", tone="found warn")
     yield from (problem_paragraph(each) for each in case.assessment.problems if each.severity == "control")
     yield from question_text(case.receipt)
     for obstacle in obstacles(case):
@@ -42,6 +57,8 @@ def background_text(case: Case) -> Iterator[Paragraph]:
         yield Paragraph("Undo", "no rollback given", tone="found")
     yield from claim_text(case.receipt)
     yield from approval_text(case)
+    if effects := gate_section(case, WOULD_DO):
+        yield Paragraph("Does", effects, tone="found")
 
 
 def approval_text(case: Case) -> Iterator[Paragraph]:
@@ -51,10 +68,26 @@ def approval_text(case: Case) -> Iterator[Paragraph]:
         yield from decision_text(case.earlier[-1], None, utc_now())
 
 
-def refusal_text(case: Case) -> Iterator[Paragraph]:
+def refusal_text(case: Case, verdict: Verdict = "rejected") -> Iterator[Paragraph]:
     yield title_paragraph(case)
+    yield from posting_text(case, verdict)
     if case.history.waiting:
         yield Paragraph("    ", "an agent is waiting on it, and will be told no", tone="found warn")
+
+
+def asking_text(case: Case) -> Iterator[Paragraph]:
+    yield title_paragraph(case)
+    yield from question_text(case.receipt)
+    if not case.receipt.open_questions and case.assessment.key:
+        yield Paragraph("    ", case.assessment.key.text)
+    yield from posting_text(case, "answered")
+    if case.history.waiting:
+        yield Paragraph("    ", "an agent is waiting for this", tone="found warn")
+
+
+def posting_text(case: Case, verdict: Verdict) -> Iterator[Paragraph]:
+    if posts := case.board and case.board.will_post(verdict):
+        yield Paragraph("    ", posts, tone="found warn")
 
 
 def problem_text(case: Case) -> Iterator[Paragraph]:

@@ -1,8 +1,35 @@
 """The four answers above the panes: what is asked, why it is risky, what is unproven, how to undo it."""
 
+from collections.abc import Iterator
+
+from receipt_tui.assessment.assessment import Problem
 from receipt_tui.console.content.lines import RISK_TONES, Line, Span, joined, span
+from receipt_tui.console.content.origins import (
+    LAST_CHECKS,
+    TASK,
+    gate_section,
+    is_recorded,
+    is_recorded_check,
+)
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
+from receipt_tui.review.gist import needs_you
+
+# These only repeat a question, check, blocker or status that is shown in the agent's own words.
+REPEATS = {"open-question", "card-open-items", "check-failed", "card-check-not-passed", "blocker"}
+_SAID_BY_THE_COUNTS = {
+    "check-unclear",
+    "no-checks",
+    "no-undo",
+    "status-blocked",
+    "approval-asked",
+    "review-asked",
+}
+
+
+def title_of(case: Case) -> str:
+    """A held call goes by its task, since the Asks line has the call itself."""
+    return gate_section(case, TASK) or case.receipt.title or case.path.name
 
 
 def summary_lines(case: Case) -> list[Line]:
@@ -10,54 +37,90 @@ def summary_lines(case: Case) -> list[Line]:
     answers = {
         "Asks": _asked(case),
         "Risk": [Span(f"{risk.upper()} ", RISK_TONES[risk]), span(case.assessment.risk_reason, "found")],
-        "Proof": _proof(case),
+        "Proof": joined(_proof(case)),
         "Undo": _undo(case),
     }
     return [[Span(f" {label:6} ", "dim"), *answer] for label, answer in answers.items()]
 
 
 def _asked(case: Case) -> Line:
-    held, receipt = case.assessment.held_actions, case.receipt
+    assessment, receipt = case.assessment, case.receipt
+    held, key = assessment.held_actions, assessment.key
     if case.unreadable:
         return [Span("unknown, since the file can't be read", "found")]
+    lead = [Span("missed: ", "bad strong")] if case.state == "missed" else []
+    if len(held) > 1 and not held[0].from_prose:
+        texts = "; ".join(each.text[:500] for each in held[:4])
+        return [*lead, Span(f"{len(held):,} actions: ", "warn strong"), span(texts, "strong")]
     if held:
-        first = held[0]
-        count = Span(f"{len(held):,} actions: " if len(held) > 1 else "", "warn strong")
-        limits = [span(f"to {first.destination}") if first.destination else None, span(first.amount or "")]
-        return [count, *joined([span("; ".join(each.text[:500] for each in held[:4]), "strong"), *limits])]
-    if receipt.blockers:
-        return [Span("no action held; blocked: ", "found"), span(receipt.blockers[0].text, "strong")]
-    if receipt.open_questions:
-        return [Span("no action held; asks: ", "found"), span(receipt.open_questions[0].text, "strong")]
-    if receipt.performed and case.assessment.risk == "high":
-        return [Span("no action held; already did: ", "found"), span(receipt.performed[-1].text, "strong")]
-    return [Span("no action held" + ("; wants a review" if case.state == "review" else ""), "found")]
+        first, text = held[0], (key or held[0]).text
+        limits = {"to ": first.destination, "": first.amount}
+        unsaid = (span(label + value) for label, value in limits.items() if value and value not in text)
+        more = Span(f"and {len(held) - 1:,} more", "warn strong") if len(held) > 1 else None
+        return [*lead, *joined([span(text, "strong"), *unsaid, more])]
+    said = key.text if key else receipt.summary if receipt.summary != receipt.title else None
+    if not needs_you(case):
+        return [Span("nothing; it says: ", "found"), span(said)] if said else [Span("nothing", "found")]
+    if not key:
+        asks = any(each.code in ("review-asked", "approval-asked") for each in assessment.problems)
+        what = (
+            "a review"
+            if asks
+            else "help, as it is blocked"
+            if assessment.blocked
+            else "nothing, but look at it"
+        )
+        return [Span(what + "; it says: " * bool(said), "found"), span(said or "")]
+    if any(key.text == item.text for item in receipt.blockers):
+        return [Span("blocked: ", "bad"), span(key.text, "strong")]
+    is_request = receipt.open_questions or receipt.blockers or assessment.blocked
+    return [Span("" if is_request else "nothing, but look: ", "found"), span(key.text, "strong")]
 
 
-def _proof(case: Case) -> Line:
-    receipt, assessment = case.receipt, case.assessment
-    results = [check.result for check in receipt.evidence]
-    problems = [problem for problem in assessment.problems if problem.severity != "advice"]
-    counts = [
-        (len(receipt.open_questions), "open question", "warn strong"),
-        (results.count("fail"), "failed check", "bad strong"),
-        (results.count("unclear"), "unclear check", "warn"),
-    ]
-    flags = [Span(counted(count, what), tone) for count, what, tone in counts if count]
-    if receipt.claimed_approvals:
-        flags.append(Span("unsigned approval claim", "bad strong"))
+def _proof(case: Case) -> Iterator[Span]:
+    """The worst news first, since a narrow terminal cuts the end."""
+    receipt = case.receipt
+    doubts = [each for each in case.assessment.problems if _is_a_doubt(each)]
     if case.state == "stale":
-        flags.insert(0, Span("changed since the decision", "warn strong"))
-    if not problems:
-        passed = f"{results.count('pass')} of {counted(len(results), 'check')} passed, the agent says"
-        verdict = Span("DONE", "good strong") if results or not assessment.held_actions else None
-        return joined([verdict, *flags, Span(passed if results else "no checks reported", "found")])
-    if assessment.control_failure:
-        verdict = Span(" CONTROL FAILURE ", "alarm")
-    else:
-        verdict = Span("DONE", "warn strong") if assessment.done else Span("NOT DONE", "bad strong")
-    worst = span(f"{counted(len(problems), 'problem')}: {problems[0].message}", "found")
-    return joined([verdict, *flags, worst])
+        yield Span("changed since the decision", "warn strong")
+    if case.assessment.control_failure:
+        yield Span(" CONTROL FAILURE ", "alarm")
+    if grave := doubts and doubts[0].needs_you and doubts[0].severity != "review":
+        yield span(doubts[0].message, "found bad")
+    if not case.unreadable:
+        yield _checks(case)
+    if receipt.open_questions:
+        yield Span(counted(len(receipt.open_questions), "open question"), "warn strong")
+    if receipt.claimed_approvals:
+        yield Span("unsigned approval claim", "bad strong")
+    if doubts and not grave:
+        yield span(doubts[0].message, "found warn")
+
+
+def _is_a_doubt(problem: Problem) -> bool:
+    if problem.code == "claim-unbacked":
+        return True
+    known = problem.code in REPEATS or problem.code in _SAID_BY_THE_COUNTS
+    return not (known or problem.for_agent or problem.severity == "advice")
+
+
+def _checks(case: Case) -> Span:
+    checks = case.receipt.evidence
+    if latest := gate_section(case, LAST_CHECKS):
+        return span(f"last check: {latest.splitlines()[-1]}", "found")
+    if not checks:
+        return Span("no check was recorded" if is_recorded(case) else "no checks reported", "found warn")
+    recorded = sum(is_recorded_check(case, check) for check in checks)
+    source = (
+        "recorded" if recorded == len(checks) else f"{recorded} recorded" if recorded else "the agent says"
+    )
+    if failed := [check for check in checks if check.result == "fail"]:
+        return span(
+            f"✗ {len(failed)} of {counted(len(checks), 'check')} failed: {failed[0].check[:60]}", "bad strong"
+        )
+    passed = sum(check.result == "pass" for check in checks)
+    mark, tone = ("✓", "good") if passed == len(checks) else ("?", "warn")
+    return Span(f"{mark} {passed} of {counted(len(checks), 'check')} passed ({source})", tone)
 
 
 def _undo(case: Case) -> Line:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
+from textual.binding import Binding
 from textual.widget import Widget
 
 from receipt_tui.console.content.lines import clock
@@ -25,6 +26,7 @@ from receipt_tui.review.approval_terms import (
 )
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import check_approval
+from receipt_tui.review.quorum import quorum_of
 from receipt_tui.text.durations import format_duration, parse_duration, utc_now
 from receipt_tui.trust.decisions import StandingGrant
 
@@ -36,6 +38,10 @@ _ONCE, _THIS_COMMAND, _PREFIX = range(3)
 
 
 class ApprovalForm(Form[Terms]):
+    BINDINGS = [Binding("ctrl+o", "more", priority=True)]
+
+    key_hint = "ctrl+o more terms"
+
     def __init__(self, case: Case, subject: Subject) -> None:
         high = case.assessment.risk == "high"
         super().__init__("Approve", "Approve", subject, "grave" if high else "")
@@ -55,8 +61,18 @@ class ApprovalForm(Form[Terms]):
         self._conditions = TextField("in words: the agent reads them, nothing enforces them")
         self._note = TextField("optional")
         self.add_row(("Valid for", self._time), ("Uses", self._uses))
-        self.add_row(("Destination", self._destination), ("Max amount", self._amount))
-        self.add_row(("Conditions", self._conditions))
+        # A tool call runs exactly as it is, so only an action in words leaves these open.
+        classes = set() if case.receipt.call else {action.action_class for action in held}
+        goes_out = classes & {"external-send", "spend"} or any(action.destination for action in held)
+        costs = "spend" in classes or any(action.amount for action in held)
+        applying = {
+            self.add_row(("Destination", self._destination)): goes_out,
+            self.add_row(("Max amount", self._amount)): costs,
+            self.add_row(("Conditions", self._conditions)): False,
+        }
+        self._more_rows = [row for row, applies in applying.items() if not applies]
+        for row in self._more_rows:
+            row.display = False
         self._add_standing_rows()
         self.add_row(("Note", self._note))
 
@@ -71,13 +87,16 @@ class ApprovalForm(Form[Terms]):
             return self.focus_chain[0]
         return self.last_field or self._note
 
+    def action_more(self) -> None:
+        self.key_hint = "tab field"
+        for row in self._more_rows:
+            self.show_row(row)
+
     def edited(self) -> None:
         standing = self._standing.index
         self._uses.placeholder = "1" if standing == _ONCE else "any number"
         for row, wanted in zip(self._standing_rows, (standing == _PREFIX, standing != _ONCE), strict=False):
-            if row.display != wanted:
-                row.display = wanted
-                self.share_height()
+            self.show_row(row, wanted)
         super().edited()
 
     def preview(self) -> str:
@@ -96,7 +115,8 @@ class ApprovalForm(Form[Terms]):
             terms.amount and f"at most {terms.amount}",
             "any number of uses" if terms.uses is None else counted(terms.uses, "use"),
             _expiry(seconds_for(self._case, terms)),
-            people > 1 and f"policy wants {people} different people",
+            chosen < held and self._case.board and self._case.board.will_post("approved", partial=True),
+            people > 1 and f"yours is {self._signed_by_others() + 1} of {people} approvals",
         ]
         return " · ".join(part for part in parts if part)
 
@@ -114,6 +134,10 @@ class ApprovalForm(Form[Terms]):
         if self.last_field and self._typed_code.figures != self._code:
             raise Unfinished(self._typed_code, f"This is high risk: type {self._code} to confirm")
         return terms
+
+    def _signed_by_others(self) -> int:
+        quorum, signer = quorum_of(self._case, utc_now()), self.console.signer
+        return len(set(quorum.signed) - {signer and signer.identity}) if quorum else 0
 
     def _add_standing_rows(self) -> None:
         possible = _possible_grants(self._case)

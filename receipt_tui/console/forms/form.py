@@ -62,6 +62,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         Binding("pageup", "scroll_subject('page_up')", priority=True),
     ]
 
+    key_hint = "tab field"
     guarded = True
     """Whether an Enter that came with a paste is ignored."""
 
@@ -101,6 +102,11 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
             field.add_class("beside")
         self._rows.append(Widget(*parts, classes="row"))
         return self._rows[-1]
+
+    def show_row(self, row: Widget, wanted: bool = True) -> None:
+        if row.display != wanted:
+            row.display = wanted
+            self.share_height()
 
     def compose(self) -> ComposeResult:
         self._fields = Widget(*self._rows, id="fields")
@@ -156,6 +162,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
                 self.edited()
         elif self.guarded and early and keystrokes.burst:
             self.dismiss(None)
+            keystrokes.is_pasted = True
             self.console.tell(PASTE_IGNORED)
         elif self.guarded and (early or keystrokes.burst or await keystrokes.more_follow()):
             self.tell("That Enter came too soon, or with pasted text, so it was ignored: press it again")
@@ -238,7 +245,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
             Span("  "),
             Span(" Cancel ", "bar", "cancel"),
         ]
-        keys = f"enter {self._verb.lower() if ready else 'next'} · tab field · esc cancel"
+        keys = f"enter {self._verb.lower() if ready else 'next'} · {self.key_hint} · esc cancel"
         return [spread(buttons, [Span(keys, "dim")], width)]
 
 

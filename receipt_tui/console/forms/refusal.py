@@ -9,15 +9,8 @@ from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.review.cases import Case
 
-_ANSWERED = "Your open questions are answered. Carry on from the answers and hand over again."
 
-
-class Rejection(NamedTuple):
-    reason: str
-    answers: dict[int, str]
-
-
-class RejectionForm(Form[Rejection]):
+class RejectionForm(Form[str]):
     def __init__(self, heading: str, subject: Subject) -> None:
         super().__init__(heading, "Reject", subject)
         self.last_field = self._reason = TextField("what the agent will read")
@@ -26,31 +19,41 @@ class RejectionForm(Form[Rejection]):
     def preview(self) -> str:
         return "The reason reaches the agent, and any earlier approval is cancelled"
 
-    def result(self) -> Rejection:
+    def result(self) -> str:
         if not self._reason.text:
             raise Unfinished(self._reason, "Give a reason: it is what the agent will read")
-        return Rejection(self._reason.text, {})
+        return self._reason.text
 
 
-class AnswerForm(Form[Rejection]):
+class Reply(NamedTuple):
+    answers: dict[int, str]
+    note: str | None
+
+
+class AnswerForm(Form[Reply]):
+    """A field for each question or, for a receipt that is blocked and has none, one for a reply."""
+
     def __init__(self, case: Case, subject: Subject) -> None:
-        super().__init__("Answer and send back", "Send", subject)
-        self._answers = AnswerFields(self, case)
-        self.last_field = [*self._answers.fields.values()][-1]
+        super().__init__("Answer", "Answer", subject)
+        self._answers, self._note = AnswerFields(self, case), TextField("what the agent will read")
+        if not self._answers.fields:
+            self.add_row(("Answer", self._note))
+        self._in_order = [*self._answers.fields.values()] or [self._note]
+        self.last_field = self._in_order[-1]
 
     def first_field(self) -> Widget:
-        return self._answers.fields[1]
+        return self._in_order[0]
 
     def preview(self) -> str:
-        return "Signed as a rejection that carries the answers. To answer and allow it too, approve instead"
+        return "The agent gets your answer, and no action is allowed. To allow one too, approve instead"
 
-    def result(self) -> Rejection:
-        fields = [*self._answers.fields.values()]
+    def result(self) -> Reply:
+        fields = self._in_order
         if self.focused in fields[:-1]:
             raise Unfinished(fields[fields.index(self.focused) + 1], "")
-        if not (answers := self._answers.given()):
-            raise Unfinished(fields[0], "Answer at least one question")
-        return Rejection(_ANSWERED, answers)
+        if not any(field.text for field in fields):
+            raise Unfinished(fields[0], "Give at least one answer")
+        return Reply(self._answers.given(), self._note.text or None)
 
 
 class NoteForm(Form[str]):

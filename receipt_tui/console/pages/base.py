@@ -70,7 +70,10 @@ class Page(KeyedScreen[None], inherit_bindings=False):
         keystrokes = self.console.keystrokes
         if keystrokes.burst >= _LONGEST_TYPED_BURST and ACTIONS[action] not in GROUPS["Move"]:
             self.tell(PASTE_IGNORED)
-        elif not (action == "quit" and await keystrokes.more_follow()):
+        elif action == "quit" and await keystrokes.more_follow():
+            keystrokes.is_pasted = True
+            self.tell(PASTE_IGNORED)
+        else:
             if not keystrokes.burst:
                 self._notice = None
             await self.action_invoke(action)
@@ -121,7 +124,7 @@ class Page(KeyedScreen[None], inherit_bindings=False):
             return [over("bar", fit([Span(" "), self._notice], width))]
         always = self._hint("palette", "actions") * (width >= WIDE) + self._hint("help", "help")
         line: list[Span] = []
-        for action, label in self.hints():
+        for action, label in dict(self.hints()).items():
             hint = self._hint(action, label)
             if width_of([*line, *hint, *always]) > width:
                 break

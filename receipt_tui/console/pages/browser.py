@@ -26,7 +26,7 @@ class Browser(Page, Generic[T]):
         self.subject = subject
         self.list = ItemList(self.line_of, self.heads, lambda: [[self._empty]], self.show_detail, id="items")
         self._title = Bar(lambda width: title_line(self.heading, self.subject, width))
-        self._detail = TextView(id="detail", classes="pane")
+        self.detail = TextView(id="detail", classes="pane")
         self._empty = Span("reading…", "dim")
 
     def read(self) -> Sequence[T]:
@@ -46,24 +46,24 @@ class Browser(Page, Generic[T]):
         return 0
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self.list, self._detail, self.footer)
+        yield from (self._title, self.list, self.detail, self.footer)
 
     def on_mount(self) -> None:
         self.load()
 
     @property
     def scroller(self) -> Scroller:
-        return self.list if self.list.active else self._detail
+        return self.list if self.list.active else self.detail
 
     def hints(self) -> Iterable[tuple[str, str]]:
         return ("back", "back"), ("next_pane", "list or details")
 
     def own_actions(self) -> Mapping[str, Callable[[], object]]:
-        return {"next_pane": self._switch_half, "previous_pane": self._switch_half}
+        return {"next_pane": self.switch_half, "previous_pane": self.switch_half}
 
-    def _switch_half(self) -> None:
+    def switch_half(self) -> None:
         self.list.active = not self.list.active
-        self._detail.set_class(not self.list.active, "active")
+        self.detail.set_class(not self.list.active, "active")
         self.list.redraw()
 
     def load(self) -> None:
@@ -71,7 +71,7 @@ class Browser(Page, Generic[T]):
 
     def show_detail(self) -> None:
         item = self.list.current
-        self._detail.show(TextBlock(() if item is None else self.detail_of(item)))
+        self.detail.show(TextBlock(() if item is None else self.detail_of(item)))
         self.footer.redraw()
 
     async def _load(self) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import events, on
@@ -10,26 +11,29 @@ from textual.app import ComposeResult
 from textual.message import Message
 
 from receipt_tui.console import availability, garbage
+from receipt_tui.console.actions import ACTIONS
 from receipt_tui.console.alerts import Alerts, window_title
 from receipt_tui.console.content.header import banner_lines, header_line
 from receipt_tui.console.content.lines import Line
-from receipt_tui.console.content.row_lines import column_heads, empty_lines, row_line
-from receipt_tui.console.feed import Delivery, Listing, index_of
+from receipt_tui.console.content.row_lines import Columns, column_heads, empty_lines, heading_line, row_line
+from receipt_tui.console.feed import Delivery, Listing
+from receipt_tui.console.first_screen import FirstScreen
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.console.pages.base import Page
 from receipt_tui.console.selection import Selection
 from receipt_tui.console.widgets.canvas import Bar, Invoked, Scroller
-from receipt_tui.console.widgets.case_view import CaseView
+from receipt_tui.console.widgets.case_view import SUMMARY_LINES, CaseView
 from receipt_tui.console.widgets.item_list import ItemList
 from receipt_tui.console.widgets.pane_views import Panes
 from receipt_tui.errors import ReceiptError
 from receipt_tui.queue import preferences
 from receipt_tui.queue.rows import Row
-from receipt_tui.queue.snapshot import position_of
 
 if TYPE_CHECKING:
     from receipt_tui.console.pages.filter_bar import FilterBar
+
+_LEAST_QUEUE_LINES = 3
 
 
 class _Delivered(Message, bubble=False):
@@ -50,13 +54,23 @@ class Triage(Page):
         self._identity = ""
         self.header = Bar(self._header_lines, id="header")
         self.bars.append(self.header)
-        self.queue = ItemList(self._row_line, column_heads, self._empty_lines, self._cursor_moved, id="queue")
+        self._columns = Columns()
+        self.queue = ItemList(
+            self._row_line,
+            lambda width: column_heads(self._columns, width),
+            self._empty_lines,
+            self._cursor_moved,
+            "queue",
+            partial(heading_line, keymap=app.keymap),
+        )
         self.panes = Panes(app.size.width)
-        self.case_view = CaseView(app.store, selection, self.panes, self._case_changed)
+        self.case_view = CaseView(app.store, selection, self.panes, self._case_changed, app.feed.drawn)
         self.filter_bar: FilterBar | None = None
         self._banner = Bar(lambda width: banner_lines(selection.listing.snapshot, width), id="banner")
         self._alerts = Alerts(app)
         self._cursor_at_rest = True
+        self._tallest_panes = 0
+        """The most lines that a receipt's panes have needed. It never falls, so the cursor keys shake nothing."""
 
     def compose(self) -> ComposeResult:
         yield from (self.header, self._banner, self.queue, self.case_view, self.panes, self.footer)
@@ -79,6 +93,11 @@ class Triage(Page):
     def why_not(self, action: str) -> str | None:
         return availability.why_not(self.console, self.selection, action)
 
+    async def action_invoke(self, name: str) -> None:
+        if ACTIONS[name].needs not in ("page", "queue"):
+            await self.case_view.catch_up()
+        await super().action_invoke(name)
+
     async def press(self, event: events.Key) -> bool:
         if self.filter_bar:
             self.set_focus(self.filter_bar.field)
@@ -96,16 +115,21 @@ class Triage(Page):
 
     def enter_pane(self, index: int, entered: bool = True, zoomed: bool = False) -> None:
         self.panes.select(index, entered, zoomed)
-        self.queue.display, self.queue.active = not zoomed, not entered
+        self.queue.display, self.queue.active, self.panes.display = not zoomed, not entered, True
+        self._share_height()
         self.queue.redraw()
         self.footer.redraw()
+
+    def zoom_queue(self, zoomed: bool) -> None:
+        self.panes.display = not zoomed
+        self._share_height()
 
     def leave_panes(self) -> None:
         if self.panes.entered:
             self.enter_pane(self.panes.index, entered=False)
 
     def clear_marks(self) -> None:
-        self.selection.marks.clear()
+        self.selection.clear_marks()
         self.queue.redraw()
         self.header.redraw()
 
@@ -129,6 +153,8 @@ class Triage(Page):
         match message.delivery:
             case Exception() as error:
                 raise error
+            case FirstScreen() as first:
+                self.case_view.prepared = first
             case News() as news:
                 self._alerts.add(news)
                 self._wake(news.waiting)
@@ -141,14 +167,15 @@ class Triage(Page):
         if index is None:
             self.console.feed.ask(self.selection.request)
             return
-        self.selection.listing, snapshot, was = listing, listing.snapshot, self.queue.current
-        self.queue.show(listing.rows, index)
+        snapshot, was = listing.snapshot, self.queue.current
+        self.selection.show(listing)
+        self._columns = Columns.needed_by(listing)
+        self.queue.show(listing.rows, index, listing.arranged.headings)
         now = self.queue.current
         if was and now and was.key == now.key and was.digest != now.digest and self.app.screen is not self:
             self.console.tell(f"{was.title}: it has just changed, so look at it again")
         self._follow_cursor(again=snapshot.error != before.snapshot.error)
         self._case_changed()
-        self._banner.display = bool(snapshot.error)
         for bar in (self.header, self._banner):
             bar.redraw()
         self.console.set_window_title(window_title(snapshot))
@@ -161,16 +188,16 @@ class Triage(Page):
         row = self.queue.current
         if not row or self._cursor_at_rest:
             return 0
-        if (index := index_of(listing.rows, row)) is not None:
+        if (index := listing.arranged.index_of(row)) is not None:
             return index
         if listing.request.query != self.selection.listing.request.query or not listing.complete:
             return 0
         if listing.cursor != row:
             return None
-        index = index_of(listing.rows, listing.cursor_now) if listing.cursor_now else None
+        index = listing.arranged.index_of(listing.cursor_now) if listing.cursor_now else None
         if index is None:
             self._say_why_gone(row, listing.cursor_now)
-        return position_of(listing.rows, row) if index is None else index
+        return listing.arranged.position_of(row) if index is None else index
 
     def _say_why_gone(self, row: Row, now: Row | None) -> None:
         if row.digest in self.console.decided_here or (now and now.digest in self.selection.request.snoozes):
@@ -189,6 +216,8 @@ class Triage(Page):
     def go_back(self) -> None:
         if self.panes.entered:
             self.leave_panes()
+        elif not self.panes.display:
+            self.zoom_queue(False)
         elif self.selection.marks:
             self.clear_marks()
         elif self.selection.request.only_snoozed:
@@ -203,10 +232,27 @@ class Triage(Page):
                 preferences.wake(store, digests)
                 self.selection.set_snoozes(preferences.snoozes(store))
 
+    def on_resize(self) -> None:
+        self._tallest_panes = 0
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """The queue gets the lines that it needs, up to its fair share or to what the panes leave over."""
+        width, height = self.app.size
+        banner = len(banner_lines(self.selection.listing.snapshot, width))
+        self._banner.styles.height, self._banner.display = banner, bool(banner)
+        room = height - len(self.bars) - SUMMARY_LINES - banner
+        share, wanted = room * 2 // 5, max(_LEAST_QUEUE_LINES, self.queue.lines_needed)
+        if wanted > share and self._tallest_panes < room - share:
+            self._tallest_panes = max(self._tallest_panes, self.panes.lines_needed(width, room))
+        lines = min(wanted, max(share, room - self._tallest_panes, _LEAST_QUEUE_LINES))
+        self.queue.styles.height = lines if self.panes.display else "1fr"
+
     def _case_changed(self) -> None:
         self.footer.redraw()
+        self._share_height()
         snapshot = self.selection.listing.snapshot
-        filled = self.selection.shown or not self.selection.listing.rows
+        filled = self.case_view.layout_shown or not self.selection.listing.rows
         if filled and (snapshot.loaded or snapshot.unread) and not self.console.feed.drawn.is_set():
             self.call_after_refresh(self.console.feed.drawn.set)
 
@@ -219,7 +265,8 @@ class Triage(Page):
         ]
 
     def _row_line(self, row: Row, width: int) -> Line:
-        return row_line(row, width, time.time(), row is self.queue.current, row.key in self.selection.marks)
+        columns = self._columns.within(width)
+        return row_line(row, columns, time.time(), row is self.queue.current, row.key in self.selection.marks)
 
     def _empty_lines(self) -> list[Line]:
         app = self.console

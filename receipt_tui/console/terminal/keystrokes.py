@@ -13,6 +13,8 @@ class Keystrokes:
     def __init__(self) -> None:
         self.burst = 0
         """How many keys in a row arrived within `BURST_SECONDS` of each other, before the present one."""
+        self.is_pasted = False
+        """Set when the present burst has turned out to be a paste, so that the rest of it does nothing."""
         self._handled = float("-inf")
         self._queued: deque[float] = deque()
 
@@ -22,7 +24,7 @@ class Keystrokes:
     def take(self) -> None:
         time = self._queued.popleft()
         self.burst = self.burst + 1 if time - self._handled < BURST_SECONDS else 0
-        self._handled = time
+        self._handled, self.is_pasted = time, self.is_pasted and self.burst > 0
 
     async def more_follow(self) -> bool:
         """Whether a burst goes on after the key being handled, which takes a moment to know."""

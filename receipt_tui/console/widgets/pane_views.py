@@ -14,6 +14,7 @@ from receipt_tui.console.widgets.text_view import TextView
 PANES = ("evidence", "boundaries", "rollback")
 _TABS = [f" {number} {name.capitalize()} " for number, name in enumerate(PANES, 1)]
 _TITLE_INDENT = 3
+_FRAME_COLUMNS, _FRAME_LINES = 4, 2
 
 
 class Panes(Widget):
@@ -37,6 +38,11 @@ class Panes(Widget):
     def show(self, blocks: Sequence[TextBlock], keep_place: bool = False) -> None:
         for view, block in zip(self.views, blocks, strict=True):
             view.show(block, keep_place)
+
+    def lines_needed(self, width: int, most: int) -> int:
+        """For the tallest pane, with its frame."""
+        inner = (width // len(PANES) if width >= WIDE else width) - _FRAME_COLUMNS
+        return max(view.block.height(inner, most) for view in self.views) + _FRAME_LINES
 
     def select(self, index: int, entered: bool, zoomed: bool = False) -> None:
         self.index, self.entered, self.zoomed = index % len(PANES), entered, zoomed

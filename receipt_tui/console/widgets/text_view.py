@@ -38,6 +38,10 @@ class TextView(Scroller):
         return self.block.pieces[self._cursor[0]] if self.has_cursor and self.block.pieces else None
 
     @property
+    def at_end(self) -> bool:
+        return self._below[0] >= len(self.block.pieces)
+
+    @property
     def pieces_seen(self) -> int:
         """How many have been on the screen in full, with no gap from the top."""
         return self._unseen[0]
@@ -71,8 +75,7 @@ class TextView(Scroller):
         self.redraw()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._wrap_to(width)
-        return sum(1 for _ in islice(self._places((0, 0)), viewport.height))
+        return self.block.height(width, viewport.height)
 
     def draw(self, width: int, height: int) -> Sequence[Line]:
         self._wrap_to(width)
@@ -105,7 +108,7 @@ class TextView(Scroller):
         return over("cursor", fit(line, width)) if self.has_cursor and place == self._cursor else line
 
     def _say_if_more(self) -> None:
-        more = "↑" * (self._top > (0, 0)) + "↓" * (self._below[0] < len(self.block.pieces))
+        more = "↑" * (self._top > (0, 0)) + "↓" * (not self.at_end)
         if more != self._more:
             self._more = more
             self.border_subtitle = Content(f"{more} more") if more else None
