@@ -11,6 +11,7 @@ from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import BadInput, Conflict
 from receipt_tui.queue.context import case_of_row, open_with_seam
+from receipt_tui.receipt.calls import Replacement
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms, scope_for, standing_grant
 from receipt_tui.review.cases import Case, open_case, open_even_if_gone, recall_case
@@ -48,6 +49,11 @@ _note_option = click.option("--note", metavar="TEXT", help="Kept with the decisi
 @click.option(
     "--prefix", metavar="WORDS", help="With --standing: cover commands that start with these words."
 )
+@click.option(
+    "--replace",
+    metavar="TEXT",
+    help="Approve this command, or these JSON arguments, in place of the held one.",
+)
 @_note_option
 @json_option
 @pass_store
@@ -60,6 +66,7 @@ def approve_command(
     digest: str | None,
     standing: str | None,
     prefix: str | None,
+    replace: str | None,
     as_json: bool,
     **more_terms: Any,
 ) -> None:
@@ -76,6 +83,7 @@ def approve_command(
         uses=uses or (None if standing else 1),
         answers=_numbered(answers),
         standing=standing_grant(case, prefix, whole_project=standing == "project") if standing else None,
+        replacement=None if replace is None else _replacement(store, case, replace),
         **more_terms,
     )
     deciding.check_approval(case, terms)
@@ -154,6 +162,12 @@ def _unverified(store: Store) -> Iterator[Case]:
             case = case_of_row(store, row, snapshot.rows)
             if case.digest == row.digest and not needs_you(case):
                 yield case
+
+
+def _replacement(store: Store, case: Case, text: str) -> Replacement | None:
+    from receipt_tui.gate.replacements import replacement_for
+
+    return replacement_for(store, case, text)
 
 
 def _numbered(answers: tuple[str, ...]) -> dict[int, str]:

@@ -11,9 +11,11 @@ import click
 from receipt_tui.cli.options import json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, fit, progress, say, short_path, width_of
 from receipt_tui.errors import BadInput
+from receipt_tui.queue.inbox_notices import InboxNotices
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.storage.settings import users_inbox
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
 
@@ -37,6 +39,8 @@ def list_command(store: Store, query: str, settled_too: bool, archived: bool, as
         store = Store(store.archive, store.home, store.read_only)
     elif store.settings.boards and not store.read_only:
         _sync_boards(store)
+    if not archived and (notice := InboxNotices(store).current()):
+        say(notice)
     snapshot = Snapshot() if archived and not store.inbox.exists() else whole_queue(store)
     rows, hidden_high = snapshot.view(parsed, settled_too or archived)
     if as_json:
@@ -84,7 +88,8 @@ def whole_queue(store: Store) -> Snapshot:
     """An inbox that can't be seen whole is an error: an empty answer would pass for "nothing to do"."""
     from receipt_tui.queue.queue import Queue
 
-    if not store.inbox.is_dir():
+    # The user's own inbox is made when the first receipt is held.
+    if not store.inbox.is_dir() and store.inbox != users_inbox().resolve():
         raise BadInput(f"the inbox {store.inbox} doesn't exist: make it, or name another with --inbox")
     with progress("reading") as report:
         snapshot = Queue(store).refresh(report)

@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from receipt_tui.errors import ReceiptError, StorageError
+from receipt_tui.queue.inbox_notices import InboxNotices
 from receipt_tui.queue.queue import Queue
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.review.in_step import write_back_some
@@ -42,6 +44,7 @@ class Follower:
         self.snapshot = Snapshot()
         self._store, self._publish, self._crashed = store, publish, crashed
         self._queue = Queue(store)
+        self._notices = InboxNotices(store)
         self._hints: SimpleQueue[str] = SimpleQueue()
         self._listener = _listener_for(store)
         self._watch: Watch | None = None
@@ -116,10 +119,11 @@ class Follower:
 
     def _announce(self, error: str | None = None) -> None:
         error = error or (self._store.fleet.trouble if self._store.fleet else None)
-        summary = self._queue.summary(), error
+        notice = self._notices.current()
+        summary = self._queue.summary(), error, notice
         if summary != self._published:
             self._published, self._published_at = summary, time.monotonic()
-            self.snapshot = self._queue.snapshot(error)
+            self.snapshot = replace(self._queue.snapshot(error), notice=notice)
             self._publish(self.snapshot)
 
     def _next_scan(self) -> float:

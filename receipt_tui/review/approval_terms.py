@@ -8,8 +8,9 @@ from receipt_tui.assessment.rules.effects import class_of_action
 from receipt_tui.assessment.rules.held_actions import actions_of
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.receipt import Action
-from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.receipt.terms import RISKS, ActionClass, Risk
 from receipt_tui.review.cases import Case, as_judged
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import Requirement, requirement
@@ -36,6 +37,7 @@ class Terms:
     override: str | None = None
     """Why the operator takes on the failed checks and the unanswered questions."""
     standing: StandingGrant | None = None
+    replacement: Replacement | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,13 @@ def obstacles(case: Case) -> list[Obstacle]:
 
 def requirement_for(case: Case, terms: Terms) -> Requirement:
     """What policy asks of this approval: roles, the longest time, and how many people."""
-    return requirement(case.history.rules, case.assessment.risk, classes_for(case, terms))
+    return requirement(case.history.rules, risk_for(case, terms), classes_for(case, terms))
+
+
+def risk_for(case: Case, terms: Terms) -> Risk:
+    """An edit of the call can raise the tier, and never lowers it."""
+    risks = [case.assessment.risk, *([terms.replacement.risk] if terms.replacement else [])]
+    return max(risks, key=RISKS.index)
 
 
 def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
@@ -79,6 +87,8 @@ def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
         # The approval is for the receipt as a whole, which may tell of its action as if it were done.
         _, performed, told = actions_of(receipt)
         classes += [*(action.action_class for action in performed), told.action_class if told else None]
+    if terms.replacement:
+        classes.append(terms.replacement.action_class)
     return sorted({known for known in classes if known})
 
 
@@ -115,6 +125,10 @@ def scope_for(case: Case, terms: Terms) -> Scope:
     actions = _chosen_actions(case, terms)
     if (terms.uses is None and not terms.standing) or (terms.uses is not None and terms.uses < 1):
         raise BadInput("the number of uses must be 1 or more")
+    if terms.replacement and (terms.standing or terms.amount or terms.destination):
+        raise BadInput(
+            "a changed call is approved exactly as written: it takes no limits, and can't be standing"
+        )
     if terms.amount:
         parse_amount(terms.amount)
     kept = {"id", "action_class", "destination", "amount"}
@@ -128,6 +142,7 @@ def scope_for(case: Case, terms: Terms) -> Scope:
         uses=terms.uses,
         conditions=terms.conditions or None,
         standing=terms.standing,
+        replacement=terms.replacement.text if terms.replacement else None,
     )
 
 

@@ -7,11 +7,12 @@ from itertools import takewhile
 from typing import Any
 
 from receipt_tui.errors import BadInput, Conflict, Refused
-from receipt_tui.receipt.terms import Verdict
+from receipt_tui.receipt.terms import Risk, Verdict
 from receipt_tui.review.approval_terms import (
     Terms,
     answers_for,
     classes_for,
+    risk_for,
     scope_for,
     seconds_for,
     unmet,
@@ -75,6 +76,7 @@ def approve(store: Store, signer: Signer, case: Case, terms: Terms) -> Recorded:
         case,
         "approved",
         terms.note,
+        risk=risk_for(case, terms),
         scope=scope_for(case, terms),
         classes=classes_for(case, terms),
         answers=answers_for(case, terms),
@@ -134,7 +136,13 @@ def dismiss(store: Store, signer: Signer, case: Case, note: str | None = None) -
 
 
 def _draft(
-    clock: Clock, signer: Signer, case: Case, verdict: Verdict, note: str | None, **more: Any
+    clock: Clock,
+    signer: Signer,
+    case: Case,
+    verdict: Verdict,
+    note: str | None,
+    risk: Risk | None = None,
+    **more: Any,
 ) -> Decision:
     receipt = case.receipt
     return Decision(
@@ -149,7 +157,7 @@ def _draft(
         title=mask_secrets(receipt.title),
         task_id=receipt.task_id,
         owner=receipt.owner,
-        risk=case.assessment.risk,
+        risk=risk or case.assessment.risk,
         asked_at=case.at,
         **more,
     ).as_stored()

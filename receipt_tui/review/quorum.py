@@ -53,9 +53,9 @@ def quorum_of(case: Case, now: datetime) -> Quorum | None:
 
 
 def _most_in_agreement(approvals: list[Signed]) -> tuple[str, ...]:
-    """People count together only where they approved the same action."""
-    people: dict[str, dict[str, None]] = defaultdict(dict)
+    """People count together only where they approved the same action, in the same words."""
+    people: dict[tuple[str | None, ...], dict[str, None]] = defaultdict(dict)
     for approval in approvals:
         for action_id in [action.id for action in approval.scope.actions] or [""]:
-            people[action_id][approval.decision.identity] = None
+            people[action_id, approval.scope.replacement][approval.decision.identity] = None
     return max(map(tuple, people.values()), key=len, default=())

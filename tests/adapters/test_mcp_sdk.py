@@ -88,6 +88,13 @@ async def test_approve_reject_and_fail(billing, mode, version):
     assert outcomes == {'refund {"order": 1041}': None, 'refund {"order": 404}': "the tool reported an error"}
 
 
+async def test_the_server_gets_the_operator_s_arguments(billing):
+    async with billing.client() as client:
+        with billing.meanwhile(billing.approve_instead, '{"order": 7}'):
+            result = await client.call_tool("refund", {"order": 1041})
+    assert billing.actions() == ["refunded 7"] and "The operator changed this call" in text_of(result)
+
+
 async def test_no_answer_and_a_damaged_ledger_both_refuse(billing):
     async with billing.client("--timeout", "0.2s") as client:
         assert "nobody decided" in text_of(await client.call_tool("refund", {"order": 1}))

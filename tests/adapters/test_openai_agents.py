@@ -5,11 +5,14 @@ need_module("agents")
 
 import asyncio
 
+import pytest
 from agents import Agent, Runner, RunState, ShellTool, function_tool, set_tracing_disabled
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from receipt_tui import Gate
 from receipt_tui.adapters.openai_agents import ReceiptApprovals
+from receipt_tui.errors import Refused
+from receipt_tui.gate.replacements import text_to_edit
 from tests.support.frameworks import FrameworkContract
 from tests.support.on_call import run_example
 
@@ -35,6 +38,12 @@ async def resume(agent, saved, receipts=None):
 
 
 class TestOpenAIAgents(FrameworkContract):
+    def test_the_operator_s_arguments_run_in_place_of_the_model_s(self):
+        """Not here: the SDK has no way to edit an interrupted call."""
+        self.run(Gate(timeout=0.2), [1041])
+        with pytest.raises(Refused, match="openai-agents runs this call only as it was asked"):
+            text_to_edit(self.on_call.cases()[0])
+
     def agent(self, receipts, orders):
         return Agent(
             name="billing", model=model_for(orders), tools=[receipts.guard(function_tool(self.refund))]

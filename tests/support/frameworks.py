@@ -41,6 +41,12 @@ class FrameworkContract:
         assert (case.receipt.call.tool, case.receipt.call.arguments) == ("refund", {"order": 1041})
         assert [outcome.error for outcome in case.history.outcomes] == [None]
 
+    def test_the_operator_s_arguments_run_in_place_of_the_model_s(self):
+        with self.on_call.meanwhile(self.on_call.approve_instead, '{"order": "7"}'):
+            seen = self.run(Gate(), [1041])
+        assert self.refunded == [7] and 'In its place ran: {"order": "7"}' in seen
+        assert self.on_call.cases()[0].history.outcomes[0].command == 'refund {"order": "7"}'
+
     def test_a_rejected_call_does_not_run_and_the_model_sees_why(self):
         with self.on_call.meanwhile(self.on_call.reject, "refunded yesterday"):
             seen = self.run(Gate(), [1041])

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from receipt_tui.gate.replacements import replacement_for
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
@@ -31,6 +32,10 @@ class OnCall:
 
     def approve(self, case=None, **terms):
         deciding.approve(self.store, self.signer, case or self.waiting()[0], Terms(**terms))
+
+    def approve_instead(self, text):
+        case = self.waiting()[0]
+        self.approve(case, replacement=replacement_for(self.store, case, text))
 
     def reject(self, reason, case=None):
         deciding.reject(self.store, self.signer, case or self.waiting()[0], reason)
