@@ -67,7 +67,7 @@ def test_the_new_call_s_class_selects_the_rules_and_both_people_sign_the_same_te
         return open_case(store, case.path)
 
     assert sign(signer, "rm -rf ../never-there-1").state == "held"
-    assert text_to_edit(sign(second, "rm -rf ../never-there-2")) == "rm -rf /srv/never-there-2"
+    assert text_to_edit(sign(second, "rm -rf ../never-there-2")) == "rm -rf ../never-there-2"
     assert open_case(store, case.path).state == "held" and agent.poll() is None
 
 
