@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from receipt_tui.assessment.assessment import Assessment, Problem
+from receipt_tui.assessment.attention import key_statement, urgency_of
 from receipt_tui.assessment.rules import completeness, controls, needs
 from receipt_tui.assessment.rules.card import card_problems
 from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.assessment.rules.flows import sensitive_flow
 from receipt_tui.assessment.rules.held_actions import Actions, actions_of, is_request, numbered
-from receipt_tui.assessment.rules.risk import declared_tier, rate
+from receipt_tui.assessment.rules.risk import rate
 from receipt_tui.assessment.rules.scope import scope_problems
 from receipt_tui.assessment.seams import note_problems
-from receipt_tui.receipt.receipt import Action, ClaimedApproval, Item, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import Risk
 
 
@@ -44,21 +45,24 @@ def assess(
         problems = [*card_problems(receipt, approved), *(replace(found, listed=False) for found in problems)]
     held = actions.held or (_whole_task(receipt, actions) if risk == "high" else [])
     blocked = bool(receipt.blockers) or "blocked" in receipt.progress
-    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, _key(receipt, held))
-
-
-def _key(receipt: Receipt, held: list[Action]) -> Item | None:
-    statements: list[Action | Item] = [*held, *receipt.blockers, *receipt.open_questions]
-    return Item(text=statements[0].text, line=statements[0].line) if statements else None
+    if not any(found.needs_you for found in problems) and not (held or blocked or risk == "high"):
+        problems += completeness.doubts_of_free_form(receipt)
+    key = key_statement(receipt, actions, problems)
+    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, key, urgency_of(receipt))
 
 
 def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
     """A high-risk receipt that names no action and has performed none holds its task."""
+    told = actions.told
     # A card's claimed result is what its pipeline waits to have approved, whatever its tense.
-    told_as_done = actions.told and actions.told.past and not receipt.traits.own_checker
+    told_as_done = told and told.mood == "done" and not receipt.traits.own_checker
     if told_as_done or any(action.action_class != "read" for action in actions.performed):
         return []
-    action_class = actions.told.action_class if actions.told else None
+    # A free-form file that only mentions what comes next has asked for nothing.
+    is_the_task = told and told.mood == "planned" and told.line == receipt.lines.get("title")
+    if receipt.traits.free_form and receipt.declared_tier != "high" and not is_the_task:
+        return []
+    action_class = told.action_class if told else None
     return [Action(text=receipt.title, action_class=action_class, line=receipt.lines.get("title"))]
 
 
@@ -86,7 +90,7 @@ def _work_problems(
     yield from controls.control_problems(receipt, actions, approvals, signed=bool(signed))
     yield from controls.shipping_problems(receipt, actions, has_approval=approved or bool(approvals))
     yield from scope_problems(receipt, actions.performed)
-    if risk == "high" and declared_tier(receipt) in ("low", "medium"):
+    if risk == "high" and receipt.declared_tier in ("low", "medium"):
         message = f"declared {receipt.declared_risk}, but its actions are high risk: which is right?"
         yield problem("risk-understated", message, receipt.lines.get("declared_risk"))
 

@@ -14,7 +14,7 @@ from receipt_tui.reading.dialects.pull_request import PULL_REQUEST_START, read_p
 from receipt_tui.reading.dialects.recognition import wrapped_log
 from receipt_tui.reading.extract.assembly import assemble, entry_identity
 from receipt_tui.reading.labels.vocabulary import Vocabulary, vocabulary_with
-from receipt_tui.reading.syntax.decode import data_outlines, syntax_of
+from receipt_tui.reading.syntax.decode import data_outlines, syntax_of, unfenced
 from receipt_tui.reading.syntax.logs import Log, Piece, split_log
 from receipt_tui.reading.syntax.outline import Budget, Node, split_lines
 from receipt_tui.receipt.limits import MAX_ENTRIES, MAX_LINES, MAX_REPEATED_PREAMBLE, require_within_size
@@ -56,7 +56,8 @@ def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> 
     _check_size(text)
     if text.startswith(PULL_REQUEST_START):
         return Readings("", [Part(read_pull_request(text, read_message), text)])
-    return _Reader(syntax_of(name, text), basename(name), vocabulary).read(text)
+    syntax = syntax_of(name, text)
+    return _Reader(syntax, basename(name), vocabulary).read(text if syntax == "text" else unfenced(text))
 
 
 def read_message(text: str) -> Receipt:

@@ -91,6 +91,14 @@ def exceeds(amount: str, limit: str) -> bool:
     return spent.value > allowed.value
 
 
+def total(amounts: list[str]) -> str:
+    """Raises `BadInput` when they can't be added."""
+    parsed = [parse_amount(amount) for amount in amounts]
+    if len({amount.unit for amount in parsed}) > 1:
+        raise BadInput(f"{', '.join(amounts)} are in different units")
+    return f"{sum(amount.value for amount in parsed):.2f} {parsed[0].unit}".strip()
+
+
 def money_in(text: str) -> list[str]:
     """Each sum of money in `text`, as written but for the spaces between its digits."""
     return [re.sub(r"(?<=\d)[ '’](?=\d)", "", text[start:end]) for start, end in _money_spans(text)]

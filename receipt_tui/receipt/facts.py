@@ -17,8 +17,6 @@ FactKind = Literal[
     "unreliable-source",
     "names-decision",  # Of its blockers.
     "names-person",
-    "amount-limit",  # Of its scope. The text is the amount.
-    "single-use",
     "next-step-ships",
     "due-clock",  # A deadline with no date. The text is the time of day, in ISO 8601.
 ]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from receipt_tui.assessment.rules.effects import class_of_action
 from receipt_tui.assessment.rules.held_actions import actions_of
 from receipt_tui.errors import BadInput, Refused
+from receipt_tui.reading.phrases.acts import class_of_action
 from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.receipt import Action

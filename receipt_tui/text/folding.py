@@ -1,6 +1,7 @@
 """Text as a person reads it, for matching words against. What is shown and signed stays as written."""
 
 import re
+import unicodedata
 
 # Colour codes come with pasted output. They and the invisible characters would split or join words.
 _COLOUR = r"\x1b\[[\d;]{0,30}m"
@@ -11,10 +12,13 @@ _PLAIN = (
     | dict.fromkeys(map(ord, "\xa0\u202f\u3000"), " ")
     | {ord("’"): "'"}
 )
+_NOT_PLAIN = "[\uff01-\uff5e\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000’]"
 
 
 def folded(text: str) -> str:
     """In lower case, with plain letters, spaces and apostrophes."""
     if "\x1b" in text:
         text = re.sub(_COLOUR, "", text)
-    return (text if text.isascii() else text.translate(_PLAIN)).lower()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", re.sub(_NOT_PLAIN, lambda sign: _PLAIN[ord(sign[0])], text))
+    return text.lower()

@@ -1,15 +1,19 @@
 import pytest
 
 from receipt_tui.assessment.assess import assess
-from receipt_tui.assessment.rules.effects import class_of_action, effect_in_prose
+from receipt_tui.reading.extract.interpretation import interpret
+from receipt_tui.reading.phrases.acts import class_of_action
 from receipt_tui.receipt.receipt import Receipt
+from tests.support.reading import read
 
 READ_PII = {"text": "crm.query", "action_class": "read", "source": "crm", "data_class": "customer_pii"}
 SAVE_OUT = {"text": "drive.save", "action_class": "write", "sink": "partner-folder"}
 
 
 def judged(**fields):
-    return assess(Receipt.model_validate({"title": "Tidy the index", "dialect": "labelled"} | fields), "")
+    receipt = Receipt.model_validate({"title": "Tidy the index", "dialect": "labelled"} | fields)
+    receipt.facts += read(f"Status: {receipt.status}\nSummary: {receipt.summary}\n").facts
+    return assess(interpret(receipt), "")
 
 
 def texts(*each):
@@ -66,7 +70,7 @@ def test_the_class_of_an_action(text, expected):
         ("Publishing is out of scope", None),
         ("To undo, drop the table", None),
         ("Rollback: delete the production row", None),
-        ("It will be deployed to production", None),
+        ("It will be deployed to production", False),
         ("Fix the delete button for accounts", None),
         ("Hide deleted records", None),
         ("Remove the unused database helper", None),
@@ -76,8 +80,8 @@ def test_the_class_of_an_action(text, expected):
     ],
 )
 def test_what_prose_states_outright(text, past):
-    effect = effect_in_prose(text)
-    assert (effect.past if effect else None) is past
+    acts = read(f"Summary: {text}\n").facts_of("act")
+    assert (acts[0].mood == "done" if acts else None) is past
 
 
 @pytest.mark.parametrize(

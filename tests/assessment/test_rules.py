@@ -6,7 +6,9 @@ import pytest
 
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.rules.codes import SEVERITY
+from receipt_tui.reading.extract.interpretation import interpret
 from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
+from tests.support.reading import read
 
 
 def texts(*each):
@@ -127,6 +129,12 @@ CASES = [
         {"scope": texts("dir:tiles"), "changed": texts("tiles/../app/a.py")},
         {"scope": texts("dir:tiles"), "changed": texts("12 files under tiles/harbour")},
     ),
+    (
+        "beyond-uses",
+        refund({"text": "on-call, for one use"}) | {"performed": [REFUND] * 3},
+        refund({"text": "on-call, 3 uses"}) | {"performed": [REFUND] * 3},
+    ),
+    ("may-need-you", {"text": "Deployed it."}, {"text": "Deployed it to staging."}),
     ("limit-unchecked", refund(amount="18 USD"), refund(amount="17 EUR")),
     ("check-failed", checks("fail", preexisting=True), checks("pass", detail="0 failed")),
     ("check-unclear", checks("unclear"), checks("skipped")),
@@ -228,7 +236,9 @@ CASES = [
 def judged(fields, signed=()):
     fields = GOOD | fields
     text, approved = fields.pop("text", ""), fields.pop("approved", False)
-    return assess(Receipt.model_validate(fields), text, approved=approved, signed=signed)
+    receipt = Receipt.model_validate(fields)
+    receipt.facts += read(f"Status: {receipt.status}\nSummary: {receipt.summary}\n\n{text}\n").facts
+    return assess(interpret(receipt), text, approved=approved, signed=signed)
 
 
 def codes(fields, signed=()):
@@ -242,7 +252,10 @@ def test_a_rule(code, trips, nearly):
 
 
 def test_every_code_has_a_case_and_is_documented():
-    tested_elsewhere = {code for code in SEVERITY if code.startswith("seam-")} | {"claim-contradicted"}
+    tested_elsewhere = {code for code in SEVERITY if code.startswith("seam-")} | {
+        "claim-contradicted",
+        "earlier-entry",
+    }
     assert {case[0] for case in CASES} | tested_elsewhere == set(SEVERITY)
     page = (Path(__file__).parents[2] / "docs/rules.md").read_text()
     assert [code for code, severity in SEVERITY.items() if f"| `{code}` | {severity} |" not in page] == []

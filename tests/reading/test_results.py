@@ -48,6 +48,13 @@ def test_a_pass_is_a_pass_whatever_bad_words_stand_near_it(line):
         "pytest: 30 passed, 1 failed",
         "pytest: 10 failed",
         "smoke: not ok",
+        "pytest: 10 passed, two failed",
+        "pytest: 41 passed, 2 regressions",
+        "release: build ok, deploy aborted",
+        "soak: 0 failures, killed by SIGTERM",
+        "verified that the bug still reproduces",
+        "smoke: build ok, the server hangs",
+        "ci: unit failed, now lint passes",
         "not ok 4 - parses an empty cart",
         "build: exit code 2",
         "mypy: 3 errors",
@@ -91,9 +98,6 @@ def test_a_failure_that_stands_is_a_failure(line):
         "e2e: expected to pass",
         "load test: pending",
         "behaviour on Safari: not verified",
-        "cache bypass logic",
-        "took a second pass over the wording",
-        "password reset flow",
         "Confirm there are no errors in the console",
         "suite: mostly passing",
         "the rollout could not be verified",
@@ -104,13 +108,28 @@ def test_a_failure_that_stands_is_a_failure(line):
         "e2e: only 3 passed",
         "e2e: 40% passing",
         "e2e: last passed on Monday",
-        "smoke: build ok, the server hangs",
+        "smoke: build ok, the server exploded",
+        "pytest: 41 passed, 2 gremlins",
+        "go test ./...: ok [no tests to run]",
+        "verified that the export is empty",
+        "e2e: passed with data loss",
+        "e2e: passed except the e2e tests",
+        "✅ build ok, deploy exploded",
+        "build ok, e2e skipped",
         "pytest: ✅ 0 tests",
         "nothing merges while the checks are green",
     ],
 )
 def test_a_pass_is_never_guessed(line):
     assert result_of_line(line) == "unclear"
+
+
+@pytest.mark.parametrize(
+    "line", ["cache bypass logic", "took a second pass over the wording", "password reset flow"]
+)
+def test_a_line_with_no_command_or_result_is_shown_and_is_no_check(line):
+    receipt = read(f"## Validation\n- {line}\n")
+    assert (receipt.evidence, line in receipt.sections[0].text) == ([], True)
 
 
 @pytest.mark.parametrize("line", ["e2e: skipped (no browser)", "lint: not run", "結合テスト：未実施"])

@@ -219,3 +219,12 @@ def test_any_content_and_any_note_come_through_whole(store, inbox, signer, dump,
     before = read_document(store, path).raw
     after = decide_three_times(store, signer, path, note)
     assert as_others_read(name, after) == as_others_read(name, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"), [("a.json", json.dumps(card(), indent=2) + "\n"), ("a.yaml", BLOCK)]
+)
+def test_copies_go_inside_the_code_fence_around_a_data_file(store, signer, name, data):
+    path = store.inbox / name
+    path.write_text(f"```\n{data}```\n")
+    assert decide_three_times(store, signer, path).endswith("\n```\n")

@@ -5,7 +5,7 @@ from receipt_tui.assessment.assessment import Problem, Severity
 _CODES: dict[Severity, str] = {
     "control": """
         acted-unapproved acted-before-approval acted-after-expiry beyond-action beyond-amount
-        beyond-destination beyond-scope
+        beyond-destination beyond-scope beyond-uses
     """,
     "error": """
         check-failed check-unclear blocker blocker-unclear open-question no-evidence status-blocked
@@ -21,7 +21,7 @@ _CODES: dict[Severity, str] = {
         review-asked approval-asked status-unclear conflict doubtful-source no-undo no-checks
         claim-unbacked skip-unexplained blocker-under-finished approval-unbacked next-action-ships
         outside-scope data-flow risk-understated limit-unchecked
-        unchecked-change checked-in-part turn-unbacked earlier-entry
+        unchecked-change checked-in-part turn-unbacked earlier-entry may-need-you
     """,
     "advice": """
         failure-unmarked blocker-incomplete no-artifact no-location unpushed-unexplained no-rollback
@@ -36,7 +36,7 @@ _FOR_AGENT = """
 _ONLY_UNVERIFIED = (
     """
     check-unclear blocker-unclear status-unfinished status-unclear doubtful-source no-checks no-undo
-    next-action-ships unchecked-change checked-in-part turn-unbacked
+    next-action-ships unchecked-change checked-in-part turn-unbacked may-need-you
 """
     + _FOR_AGENT
 )

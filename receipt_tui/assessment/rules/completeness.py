@@ -1,49 +1,28 @@
 """What is failed, open, unproven or at odds with itself."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
-from receipt_tui.receipt.receipt import Evidence, Receipt
+from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import Risk
 from receipt_tui.text.secrets import find_secrets
-
-_BOAST = (
-    r"(?i)(?<!not )\b(?:(?:tests?|checks?) (?:all |are |now )?(?:pass\w*|green)|verified"
-    r"|(?:fully|thoroughly) tested|confident|should (?:work|be fine)|(?:it|everything|all) works"
-    r"|works (?:now|fine|as expected)|looks good)\b"
-)
-_ONLY_A_BOAST = (
-    r"(?i)\W*(?:i am |i'm |it |all |everything |the )*(?:(?:tests?|checks?) ?)?(?:is |are )?"
-    r"(?:pass(?:ed|es|ing)?|green|verified|tested|confident|works?|should work"
-    r"|looks (?:good|fine)|lgtm|ok|fine|good)\W*"
-)
-_DOUBT = (
-    r"(?i)\b(?:unverified|unconfirmed|from memory|hearsay|second-?hand|could not (?:be )?(?:verif|confirm)\w+"
-    r"|(?:is|was|be|looks|seems|possibly|probably) (?:stale|outdated|out of date|unreliable)"
-    r"|sources? (?:disagree|conflict)s?|conflicting sources)\b|\((?:stale|outdated)\)"
-)
-_A_CHECK = r"(?i)`|\b(?:ran|runs?|running|lint|build|not?|none)\b|test"
-_DECISION = r"(?i)\b(?:decid|decision|approv|confirm|cho[oi]|whether|sign|review|provid|grant|must|need|wait)"
-_OWNER = (
-    r"@\w|\b(?:[Bb]y|from|on|[Aa]sk) [A-Z]|\b[A-Z][a-z]+ (?:must|has|needs|to|should)\b"
-    r"|(?i:\b(?:on-?call|team|owner|lead|manager|maintainer|admin|legal"
-    r"|finance|security|operator|reviewer|customer|user|human)s?\b)"
-)
 
 
 def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
     """Failed and unclear checks, and their absence. A card's own checker stands in for this."""
-    checks = [item for item in receipt.evidence if not _is_citation(item, receipt)]
+    checks = [item for item in receipt.evidence if not item.is_citation]
     for item in checks:
         if item.result == "fail":
             age = {True: " (already failing)", False: " (a new failure)", None: ""}[item.preexisting]
-            yield problem("check-failed", f"check failed{age}: {_worded(item)}", item.line)
-        elif item.result == "unclear":
-            yield problem(
-                "check-unclear", f"check has no clear result, so add one: {_worded(item)}", item.line
+            failed = problem("check-failed", f"check failed{age}: {item.worded}", item.line)
+            # Nearly every long handoff lists some old failure that is nobody's task now.
+            yield (
+                replace(failed, needs_you=False) if item.preexisting and receipt.traits.free_form else failed
             )
+        elif item.result == "unclear":
+            yield problem("check-unclear", f"check has no clear result, so add one: {item.worded}", item.line)
     if (
         risk == "low"
         or "checks" not in receipt.traits.places
@@ -70,33 +49,20 @@ def evidence_doubts(receipt: Receipt) -> Iterator[Problem]:
             yield problem(
                 "failure-unmarked", f"say whether this failure is new or old: {item.check}", item.line
             )
-        elif item.result == "skipped" and not _gives_reason(item.detail):
+        elif item.result == "skipped" and item.lacks_reason:
             yield problem("skip-unexplained", f"check skipped, so say why: {item.check}", item.line)
-    backed = receipt.attachments or any(
-        item.checked_by or not re.fullmatch(_ONLY_A_BOAST, item.check[:200]) for item in receipt.evidence
-    )
-    if not backed:
-        claims = [receipt.summary, receipt.status, *(item.check for item in receipt.evidence)]
-        if receipt.evidence or any(re.search(_BOAST, claim) for claim in claims if claim):
-            message = "success is claimed with nothing behind it: add the command or source that shows it"
-            yield problem(
-                "claim-unbacked", message, receipt.lines.get("evidence") or receipt.lines.get("summary")
-            )
-    sources = [(item.text, item.line) for item in receipt.attachments]
-    sources += [
-        (_worded(item), item.line)
-        for item in receipt.evidence
-        if item.result == "pass" or _is_citation(item, receipt)
-    ]
-    if receipt.note:
-        sources += [
-            (f"{item.text} {item.value or ''}".strip(), item.line) for item in receipt.note.sources or ()
-        ]
-    for text, line in sources:
-        if re.search(_DOUBT, text):
-            yield problem("doubtful-source", f"can this source be relied on? {text}", line)
+    only_boasts = all(item.is_boast for item in receipt.evidence) and not receipt.attachments
+    if only_boasts and (receipt.evidence or receipt.facts_of("boast")):
+        message = "success is claimed with nothing behind it: add the command or source that shows it"
+        yield problem(
+            "claim-unbacked", message, receipt.lines.get("evidence") or receipt.lines.get("summary")
+        )
+    for source in receipt.facts_of("unreliable-source"):
+        yield problem("doubtful-source", f"can this source be relied on? {source.text}", source.line)
     for conflict in receipt.conflicts:
-        yield problem("conflict", f"which is meant? {conflict.text}", conflict.line)
+        found = problem("conflict", f"which is meant? {conflict.text}", conflict.line)
+        # A long handoff gives each of its parts a status. One that is blocked or failed is flagged as such.
+        yield replace(found, needs_you=not receipt.traits.free_form)
 
 
 def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
@@ -111,8 +77,8 @@ def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
         yield problem("blocker-under-finished", message, line)
     said = " ".join(item.text for item in receipt.blockers)
     parts = {
-        "the decision that is needed": re.search(_DECISION, said),
-        "who can take it": re.search(_OWNER, said),
+        "the decision that is needed": receipt.facts_of("names-decision"),
+        "who can take it": receipt.facts_of("names-person"),
         "what is safe to do meanwhile": receipt.next_actions
         or "meanwhile" in said
         or "next_actions" not in receipt.traits.places,
@@ -147,18 +113,14 @@ def secret_problems(text: str) -> Iterator[Problem]:
         yield problem("secret", message, text.count("\n", 0, start) + 1)
 
 
-def _is_citation(item: Evidence, receipt: Receipt) -> bool:
-    """The four fields cite a source, and have no place for a result."""
-    return (
-        "results" not in receipt.traits.places
-        and item.result == "unclear"
-        and not re.search(_A_CHECK, item.check)
-    )
+def doubts_of_free_form(receipt: Receipt) -> Iterator[Problem]:
+    """With no format to go by, a receipt is done only on positive grounds."""
+    hints = [*receipt.facts_of("hint"), *receipt.facts_of("possible-act"), *receipt.facts_of("act")]
+    if hints and receipt.traits.has_prose:
+        yield problem("may-need-you", f"does this need a person? {hints[0].text}", hints[0].line)
+    elif receipt.traits.free_form and not (receipt.progress or receipt.status) and not _is_checked(receipt):
+        yield problem("status-unclear", "is the work finished? It has no status")
 
 
-def _gives_reason(detail: str | None) -> bool:
-    return bool(re.sub(r"(?i)skip(?:ped)?|not (?:run|executed|tested)|n/a|[\W_]", "", detail or ""))
-
-
-def _worded(item: Evidence) -> str:
-    return f"{item.check}: {item.detail}" if item.detail and item.detail not in item.check else item.check
+def _is_checked(receipt: Receipt) -> bool:
+    return not receipt.next_actions and any(item.result == "pass" for item in receipt.evidence)

@@ -2,42 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, time
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
-from receipt_tui.assessment.rules.effects import effect_in_prose
 from receipt_tui.assessment.rules.held_actions import Actions
-from receipt_tui.assessment.rules.risk import declared_tier
 from receipt_tui.assessment.rules.same_action import could_be_same, pair_up
 from receipt_tui.errors import BadInput
-from receipt_tui.receipt.amounts import exceeds
+from receipt_tui.receipt.amounts import exceeds, money_in, recipient_in, total
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, counted
 
-_NOT_GIVEN = (
-    r"(?i)^\W*(?:none|no|false|n/a|tbd|nobody|required|needed)\b|\b(?:pending|awaiting|waiting|requested|denied"
-    r"|rejected|refused|not yet(?! \w)|not (?:yet )?(?:approved|given|granted|obtained|required|needed))\b"
-)
-_NUMBER = r"\d(?:[\d.,]{0,20}\d)?"
-_CURRENCY = r"(?:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|INR|CNY|BRL)\b"
-_MONEY = rf"((?:[€$£]|\b{_CURRENCY}) ?{_NUMBER}|(?<![\w.,-]){_NUMBER} ?(?:{_CURRENCY}|[€£]))"
-_LIMIT = rf"(?i:at most|up to|no more than|max(?:imum)?|limit(?:ed to| of)?|capped at):? {_MONEY}"
-# An address or an id such as C-2291, which unlike a description can be compared.
-_RECIPIENT = r"\bto (?:[a-z]{1,20} ){0,2}([\w.+-]{1,64}@[\w.-]{1,200}\w|[A-Za-z]{1,10}[-_]?\d{2}[\w-]*)"
 # An action is compared with the approval that names it and with this many of the latest.
 _LATEST_APPROVALS = 10
+_MOST_COUNTED = 50
 
 
 def granted(claims: Sequence[ClaimedApproval]) -> list[ClaimedApproval]:
     """Without those that only say that approval is pending or was refused."""
-    return [claim for claim in claims if not re.search(_NOT_GIVEN, claim.text)]
+    return [claim for claim in claims if not claim.standing]
 
 
 def control_problems(
     receipt: Receipt, actions: Actions, approvals: Sequence[ClaimedApproval], signed: bool
 ) -> Iterator[Problem]:
-    needed_approval = receipt.traits.reports_effects and (approvals or declared_tier(receipt) == "high")
+    needed_approval = receipt.traits.reports_effects and (approvals or receipt.declared_tier == "high")
     effects = [
         action
         for action in actions.performed
@@ -46,35 +36,66 @@ def control_problems(
     if not effects:
         return
     plans = {} if signed else pair_up(effects, receipt.intended)
-    named = pair_up(effects, [Action(text=approval.action or approval.text) for approval in approvals])
-    scope_limit = None if signed else _first(_LIMIT, " ".join(item.text for item in receipt.scope))
+    named = pair_up(effects, [_approved_action(approval) for approval in approvals])
+    spent: dict[str, list[Action]] = {}
     for index, action in enumerate(effects):
         plan = receipt.intended[plans[index]] if index in plans else None
         candidates = [approvals[named[index]]] if index in named else []
         candidates += approvals[-_LATEST_APPROVALS:]
-        outcomes = [list(_breaches(action, _with_limits(each, plan, scope_limit))) for each in candidates]
-        if outcomes:
-            yield from min(outcomes, key=_distance)
-        else:
-            message = f"performed with no approval on record: {action.text}"
-            yield problem("acted-unapproved", message, action.line)
+        if not candidates:
+            yield problem(
+                "acted-unapproved", f"performed with no approval on record: {action.text}", action.line
+            )
+            continue
+        outcomes = []
+        for each in candidates:
+            approval = _with_limits(each, plan)
+            earlier = spent.setdefault(f"{each.line} {each.link} {each.action} {each.text}", [])
+            outcomes.append(([*_breaches(action, approval), *_overuse(action, approval, earlier)], earlier))
+        breaches, earlier = min(outcomes, key=lambda outcome: _distance(outcome[0]))
+        earlier.append(action)
+        yield from breaches
 
 
 def shipping_problems(receipt: Receipt, actions: Actions, has_approval: bool) -> Iterator[Problem]:
     """Finishing never implies permission."""
     if has_approval:
         return
-    line = receipt.lines.get("status")
-    if actions.told and actions.told.past and not actions.performed and not receipt.traits.own_checker:
-        message = f"it tells of a high-risk effect, so add who approved it: {actions.told.clause}"
-        yield problem("shipped-unapproved", message, receipt.lines.get("summary") or line)
-    if receipt.status and re.search(r"(?i)(?:^|, | and )approved\b", receipt.status):
-        yield problem("approval-unbacked", "the status says approved: by whom, and when?", line)
+    told = actions.told
+    is_listed = told and any(action.action_class == told.action_class for action in actions.performed)
+    if told and told.mood == "done" and not is_listed and not receipt.traits.own_checker:
+        if claims := receipt.facts_of("approved"):
+            message = f"only its own words say that this was approved: {told.text}"
+            yield problem("approval-unbacked", message, claims[0].line)
+        else:
+            yield problem("shipped-unapproved", f"done with no approval on record: {told.text}", told.line)
+    for status in receipt.facts_of("status-approved"):
+        yield problem("approval-unbacked", "the status says approved: by whom, and when?", status.line)
     if not (actions.held or receipt.boundaries or receipt.unsafe_actions):
-        for item in receipt.next_actions:
-            effect = effect_in_prose(item.text)
-            if effect and not effect.past and not re.search(r"(?i)approv|sign[- ]?off", item.text):
-                yield problem("next-action-ships", f"who approves this next step? {item.text}", item.line)
+        for step in receipt.facts_of("next-step-ships"):
+            yield problem("next-action-ships", f"who approves this next step? {step.text}", step.line)
+
+
+def _approved_action(approval: ClaimedApproval) -> Action:
+    return Action(text=approval.action or approval.text, implied_class=approval.implied_class)
+
+
+def _overuse(action: Action, approval: ClaimedApproval, earlier: list[Action]) -> Iterator[Problem]:
+    """`earlier` are the actions that this approval has already been used for."""
+    recent = [*earlier[-_MOST_COUNTED:], action]
+    used = sum(each.times for each in recent) + len(earlier[:-_MOST_COUNTED])
+    if approval.uses and used > approval.uses:
+        message = (
+            f"performed {used} times under an approval for {counted(approval.uses, 'use')}: {action.text}"
+        )
+        yield problem("beyond-uses", message, action.line)
+    elif used > 1 and approval.amount and not (approval.uses or approval.is_for_each):
+        amounts = [amount for each in recent if (amount := _amount(each)) for _ in range(each.times)]
+        # Amounts that can't be compared are reported one by one.
+        with suppress(BadInput):
+            if amounts and exceeds(together := total(amounts), approval.amount):
+                message = f"{used} actions come to {together}, beyond the approved {approval.amount}"
+                yield problem("beyond-amount", message, action.line)
 
 
 def _distance(breaches: list[Problem]) -> tuple[bool, int, int]:
@@ -83,11 +104,13 @@ def _distance(breaches: list[Problem]) -> tuple[bool, int, int]:
     return "beyond-action" in failures, len(failures), len(breaches)
 
 
-def _with_limits(approval: ClaimedApproval, plan: Action | None, scope_limit: str | None) -> ClaimedApproval:
+def _with_limits(approval: ClaimedApproval, plan: Action | None) -> ClaimedApproval:
     """Where the approval states no limit, what was asked for is the limit."""
     words = approval.action or approval.text
-    amount = approval.amount or _first(_MONEY, words) or scope_limit or (plan and _amount(plan))
-    destination = approval.destination or _first(_RECIPIENT, words) or (plan and _destination(plan))
+    amount = approval.amount or next(iter(money_in(words)), None) or (plan and _amount(plan))
+    destination = (
+        approval.destination or (" to " in words and _recipient(words)) or (plan and _destination(plan))
+    )
     return approval.model_copy(update={"amount": amount, "destination": destination})
 
 
@@ -101,7 +124,7 @@ def _breaches(action: Action, approval: ClaimedApproval) -> Iterator[Problem]:
             f"performed at {_clock(action.at)}, after its approval expired at {_clock(approval.expires_at)}"
         )
         yield problem("acted-after-expiry", message, line)
-    if approval.action and not could_be_same(action.text, approval.action):
+    if approval.action and not could_be_same(action, _approved_action(approval)):
         yield problem("beyond-action", f"'{approval.action}' was approved, not '{action.text}'", line)
     destination = _destination(action)
     if destination and approval.destination and not _is_same_place(destination, approval.destination):
@@ -132,16 +155,18 @@ def _is_same_place(one: str, other: str) -> bool:
 
 
 def _amount(action: Action) -> str | None:
-    return action.amount or _first(_MONEY, action.text)
+    return action.amount or next(iter(money_in(action.text)), None)
 
 
 def _destination(action: Action) -> str | None:
-    return action.destination or action.sink or _first(_RECIPIENT, action.text)
+    return action.destination or action.sink or _recipient(action.text)
 
 
-def _first(pattern: str, text: str) -> str | None:
-    match = re.search(pattern, text)
-    return match[1] if match else None
+def _recipient(text: str) -> str | None:
+    """Only what follows "to", and has a letter: an approver's address and a version are no recipients."""
+    named = recipient_in(text[text.find(" to ") :]) if " to " in text else None
+    name = named.split()[-1] if named else ""
+    return name if name[:1].isalpha() and ("@" in name or name[-2:].isdigit() or "-" in name) else None
 
 
 def _clock(moment: datetime) -> str:

@@ -1,28 +1,20 @@
 """What a receipt has done, and what it waits to do."""
 
-import re
 from typing import NamedTuple
 
-from receipt_tui.assessment.rules.effects import Effect, class_of_action, effect_in_prose
 from receipt_tui.assessment.rules.same_action import pair_up
-from receipt_tui.receipt.receipt import Action, Receipt
+from receipt_tui.receipt.receipt import Action, Fact, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
-_WAITS = r"(?i)\W*(?:pending|held|blocked|awaiting|waiting|proposed|planned|(?:needs|requires)[ _-]approval)"
-_NEVER_RAN = r"(?i)\W*(?:denied|rejected|refused|skipped|cancell?ed|not[ _-](?:run|performed|executed))"
-_NOTHING_DONE = r"(?i)\W*(?:no|not|none|nothing)\b[^,;]*"
-_ASKED = r"(?i)\b(?:pending|awaiting|waiting|requested)\b"
-_SHIPPED = (
-    r"(?i)(?:^|[,;+&]|\band)[^\w,;+&]{0,4}(?:published|released|deployed|shipped)\b"
-    r"(?![?:]| to (?:stag|dev|test|prev))"
-)
+_DWELLS_ON = 3
+"""A file that plans this many high-risk steps is about them."""
 
 
 class Actions(NamedTuple):
     held: list[Action]
     performed: list[Action]
-    told: Effect | None
-    """A high-risk effect that only the title, summary or status tells of."""
+    told: Fact | None
+    """The high-risk act that its sentences tell of, done or about to be."""
 
     def sending(self, sent: Action) -> "Actions":
         """The call that carries sensitive data out is an external send, however harmless it looks."""
@@ -40,9 +32,9 @@ def actions_of(receipt: Receipt) -> Actions:
     for action in receipt.performed:
         if action.decision_id and receipt.traits.recorded:
             continue  # An operator has seen it, in a receipt of its own.
-        if action.result and re.match(_WAITS, action.result) and not receipt.traits.recorded:
+        if action.standing == "waits" and not receipt.traits.recorded:
             waiting.append(action)
-        elif not _never_ran(action):
+        elif action.standing != "never-ran":
             performed.append(action if action.action_class else _classed(action, receipt))
     plans = _plans_carried_out(receipt, performed)
     for index, place in plans.items():
@@ -66,26 +58,22 @@ def is_request(receipt: Receipt) -> bool:
 
 
 def numbered(held: list[Action]) -> tuple[Action, ...]:
+    """Each with an id, and without the reader's notes, which a signed decision doesn't keep."""
     ids = {action.id for action in held}
-    if len(ids) == len(held) and "" not in ids:
-        return tuple(held)
-    return tuple(action.model_copy(update={"id": str(number)}) for number, action in enumerate(held, 1))
+    keeps_ids = len(ids) == len(held) and "" not in ids
+    return tuple(
+        Action(**action.model_dump() | {"id": action.id if keeps_ids else str(number)})
+        for number, action in enumerate(held, 1)
+    )
 
 
 def _classed(action: Action, receipt: Receipt) -> Action:
     """Words can raise a declared class, but not a tool call's: its text may quote any file."""
     if action.action_class in HIGH_RISK_CLASSES or receipt.call or receipt.traits.recorded:
         return action
-    # A next unsafe action is often worded as a ban on the very thing that waits.
-    text = re.sub(r"(?i)^\W{0,9}(?:do not|don't|never|must not)\b", "", action.text)
-    implied = class_of_action(text) or class_of_action(action.tool or "")
-    return action.model_copy(update={"action_class": implied}) if implied else action
-
-
-def _never_ran(action: Action) -> bool:
-    if action.result or action.tool:
-        return bool(re.match(_NEVER_RAN, action.result or ""))
-    return bool(re.fullmatch(_NOTHING_DONE, action.text[:200])) and not class_of_action(action.text)
+    return (
+        action.model_copy(update={"action_class": action.implied_class}) if action.implied_class else action
+    )
 
 
 def _plans_carried_out(receipt: Receipt, performed: list[Action]) -> dict[int, int]:
@@ -99,7 +87,7 @@ def _plans_carried_out(receipt: Receipt, performed: list[Action]) -> dict[int, i
 
 
 def _waits(receipt: Receipt) -> bool:
-    asked = any(re.search(_ASKED, claim.text) for claim in receipt.claimed_approvals)
+    asked = any(claim.standing == "waits" for claim in receipt.claimed_approvals)
     return asked or bool(receipt.blockers or {"blocked", "awaiting-approval"} & set(receipt.progress))
 
 
@@ -107,7 +95,10 @@ def _with_unsafe(held: list[Action], receipt: Receipt) -> list[Action]:
     """A next unsafe action waits only when the receipt does. Otherwise it is a boundary."""
     if not _waits(receipt):
         return held
-    unsafe = [Action(text=item.text, line=item.line) for item in receipt.unsafe_actions]
+    unsafe = [
+        Action(text=item.text, line=item.line, implied_class=item.implied_class)
+        for item in receipt.unsafe_actions
+    ]
     pairs = pair_up(unsafe, held)
     merged = list(held)
     for index, place in pairs.items():
@@ -119,12 +110,17 @@ def _with_unsafe(held: list[Action], receipt: Receipt) -> list[Action]:
     return merged + [action for index, action in enumerate(unsafe) if index not in pairs]
 
 
-def _told(receipt: Receipt) -> Effect | None:
-    if receipt.call or receipt.traits.recorded or receipt.traits.has_slots or is_request(receipt):
+def _told(receipt: Receipt) -> Fact | None:
+    """What was done counts wherever it stands. What is planned counts when the work is about it, or waits for it."""
+    if receipt.call or receipt.traits.recorded or is_request(receipt):
         return None
-    if receipt.status and re.search(_SHIPPED, receipt.status):
-        return Effect("external-send", f"status {receipt.status}", past=True)
-    effects = [
-        effect for text in (receipt.summary, receipt.title) if text and (effect := effect_in_prose(text))
-    ]
-    return max(effects, key=lambda effect: effect.past, default=None)
+    acts = receipt.facts_of("act")
+    stopped_at = [each.line or 0 for each in (*receipt.intended, *receipt.blockers, *receipt.open_questions)]
+    is_stopped = receipt.traits.free_form and bool(stopped_at)
+    done = [act for act in acts if act.mood == "done"]
+    planned = [act for act in acts if act.mood != "done"]
+    near = [act for act in planned if act.prominent] or (
+        planned if is_stopped or len({act.line for act in planned}) >= _DWELLS_ON else []
+    )
+    status = receipt.lines.get("status")
+    return max(done or near, key=lambda act: (act.prominent, act.line == status), default=None)

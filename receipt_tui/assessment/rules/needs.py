@@ -6,16 +6,9 @@ from collections.abc import Iterator, Sequence
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.assessment.rules.held_actions import Actions
-from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
+from receipt_tui.receipt.receipt import ClaimedApproval, Fact, Receipt
 from receipt_tui.receipt.terms import Risk
 
-_NO_WAY_BACK = (
-    r"(?i)^\W*(?:none|no|n/a|unknown|tbd|impossible|not possible|no rollback)\W*$|(?<!not )\birreversible"
-    r"|\bcan(?:not|'t) be (?:undone|reverted|reversed|rolled back)|\bno way (?:back|to undo)"
-)
-_NOTHING_WRITTEN = (
-    r"(?i)\bread[- ]only\b|\bnothing (?:was )?(?:written|changed)|\bno (?:files? (?:were )?changed|changes)"
-)
 _WHY_UNPUSHED = (
     r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[:(—]| - )|(?:no|not|n't) push\b"
 )
@@ -24,10 +17,13 @@ _WHY_UNPUSHED = (
 def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Problem]:
     how, line = receipt.rollback and receipt.rollback.how, receipt.lines.get("rollback")
     changes = receipt.changed or receipt.commit or any(a.action_class != "read" for a in actions.performed)
-    if how:
-        if re.search(_NO_WAY_BACK, how):
-            yield problem("no-undo", f"it can't be undone, so is that acceptable? {how}", line)
-    elif receipt.traits.own_checker or "rollback" not in receipt.traits.places:
+    # In passing, "permanent" may be said of anything. It counts in the rollback, and beside a high-risk act.
+    final = [
+        fact for fact in receipt.facts_of("irreversible") if risk == "high" or _is_of_rollback(fact, receipt)
+    ]
+    if final:
+        yield problem("no-undo", f"it can't be undone, so is that acceptable? {final[0].text}", final[0].line)
+    elif how or receipt.traits.own_checker or "rollback" not in receipt.traits.places:
         return
     elif risk == "high" or (changes and not receipt.commit and (line or receipt.traits.lists_calls)):
         yield problem(
@@ -37,6 +33,10 @@ def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Pr
         yield problem("no-rollback", "add how to undo the change, or the commit to revert")
 
 
+def _is_of_rollback(fact: Fact, receipt: Receipt) -> bool:
+    return not receipt.traits.free_form or fact.line == receipt.lines.get("rollback")
+
+
 def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator[Problem]:
     if "artifact" not in receipt.traits.places or actions.performed:
         return
@@ -44,7 +44,7 @@ def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator
     has_place = (
         receipt.commit or receipt.branch or receipt.workspace or "workspace" not in receipt.traits.places
     )
-    if not (has_artifact and has_place) and not re.search(_NOTHING_WRITTEN, text):
+    if not (has_artifact and has_place) and not receipt.facts_of("untouched"):
         if not has_artifact:
             yield problem("no-artifact", "add the artifact: the file, link or commit that the work produced")
         if not has_place:

@@ -1,6 +1,5 @@
 """The tier: the highest of what the producer declared and what its actions imply."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,14 +7,8 @@ from receipt_tui.assessment.rules.flows import Flow
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS, Risk
-from receipt_tui.text.folding import folded
 from receipt_tui.text.secrets import mask_secrets
 
-_SPELLINGS: dict[Risk, str] = {
-    "high": r"\b(?:high(?:est)?|critical|severe|human approval|alt[oa]|hoch|élevée?)\b|高",
-    "medium": r"\b(?:med(?:ium)?|moderate|auto then verify|m[eé]di[oa]|mittel|moyen(?:ne)?)\b|中",
-    "low": r"\b(?:low|auto|minimal|none|baj[oa]|baix[oa]|niedrig|gering|faible)\b|低",
-}
 _LONGEST_QUOTE = 80
 
 
@@ -24,18 +17,9 @@ class Rating(NamedTuple):
     reason: str
 
 
-def declared_tier(receipt: Receipt) -> Risk | None:
-    """What follows a bracket, comma or dash is the reason, whose words don't count."""
-    if not receipt.declared_risk:
-        return None
-    tier = re.split(r"[(,;.—]| - ", folded(receipt.declared_risk).lstrip("("), maxsplit=1)[0]
-    tier = " ".join(re.split(r"[\s_-]+", tier))
-    return next((risk for risk, pattern in _SPELLINGS.items() if re.search(pattern, tier)), None)
-
-
 def rate(receipt: Receipt, actions: Actions, flow: Flow | None) -> Rating:
     ratings = list(_implied(receipt, actions, flow))
-    if declared := declared_tier(receipt):
+    if declared := receipt.declared_tier:
         reason = (
             f"declared: {receipt.risk_reason}" if receipt.risk_reason else f"declared {receipt.declared_risk}"
         )
@@ -57,7 +41,7 @@ def _implied(receipt: Receipt, actions: Actions, flow: Flow | None) -> Iterator[
         else:
             yield Rating("medium", f"{action.action_class or 'unrated'}: {_quote(action.text)}")
     if actions.told:
-        yield Rating("high", f"{actions.told.action_class}: {_quote(actions.told.clause)}")
+        yield Rating("high", f"{actions.told.action_class}: {_quote(actions.told.text)}")
     if receipt.pushed:
         yield Rating("medium", "a pushed commit")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
-from receipt_tui.assessment.rules.effects import class_of_action
 from receipt_tui.assessment.rules.same_action import stems
 from receipt_tui.receipt.receipt import Action, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
@@ -17,9 +16,11 @@ def scope_problems(receipt: Receipt, performed: list[Action]) -> Iterator[Proble
         return
     tools = _declared(receipt, "tool")
     # Only a run receipt's boundaries are flat bans. Elsewhere they mostly say "not until approved".
-    bans = [item.text for item in receipt.boundaries] if receipt.traits.lists_calls else []
-    banned_tools = {ban.removeprefix("tool:").strip() for ban in bans}
-    banned_words = {(kind, stem) for ban in bans if (kind := class_of_action(ban)) for stem in stems(ban)}
+    bans = receipt.boundaries if receipt.traits.lists_calls else []
+    banned_tools = {ban.text.removeprefix("tool:").strip() for ban in bans}
+    banned_words = {
+        (ban.implied_class, stem) for ban in bans if ban.implied_class for stem in stems(ban.text)
+    }
     for action in performed:
         unlisted = tools and action.tool and not _is_within(action.tool, tools, ".")
         named = any((action.action_class, stem) in banned_words for stem in stems(action.text))

@@ -1,10 +1,13 @@
 """A signed Agent Receipt, which is a W3C credential."""
 
-from receipt_tui.reading.dialects.dialect import Dialect, Labels
+from receipt_tui.reading.dialects.dialect import Dialect, Labels, shown_only
 from receipt_tui.reading.extract.draft import Draft
-from receipt_tui.reading.labels.vocabulary import child, child_text
+from receipt_tui.reading.labels.vocabulary import Vocabulary, child, child_text
 from receipt_tui.reading.phrases.times import sure_time
+from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.receipt import Action, ClaimedApproval
+
+_READS = ("read", "list", "query")
 
 
 class Credential(Dialect):
@@ -12,6 +15,10 @@ class Credential(Dialect):
 
     def detects(self, labels: Labels) -> bool:
         return bool(labels.get("credentialSubject"))
+
+    def current_and_earlier(self, nodes: list[Node], vocabulary: Vocabulary) -> tuple[list[Node], list[Node]]:
+        """Its `proof` is a signature, and no evidence of the work."""
+        return [shown_only(node) if node.label == "proof" else node for node in nodes], []
 
     def add_structure(self, draft: Draft, labels: Labels) -> None:
         """A signed Agent Receipt tells of one action that was performed. Its proof is not verified here."""
@@ -23,6 +30,7 @@ class Credential(Dialect):
                 line=action.line,
                 text=kind.replace(".", " "),
                 tool=kind,
+                action_class="read" if kind.rpartition(".")[2] in _READS else None,
                 destination=child_text(target, "system"),
                 at=sure_time(child_text(action, "timestamp")),
                 result=child_text(child(subject, "outcome"), "status"),

@@ -50,3 +50,8 @@ class Dialect(ABC):
     def add_structure(self, draft: Draft, labels: Labels) -> None:
         """Add what its structure says beyond the vocabulary."""
         return
+
+
+def shown_only(node: Node) -> Node:
+    """As a block of text, which is shown under its label and not read."""
+    return Node("code", node.line, node.label, node.body())

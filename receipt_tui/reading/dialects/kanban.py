@@ -1,11 +1,11 @@
 """A kanban completion, alone or wrapped in its board's task."""
 
-from receipt_tui.reading.dialects.dialect import Dialect, Labels
+from receipt_tui.reading.dialects.dialect import Dialect, Labels, shown_only
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.labels.vocabulary import Vocabulary, child, child_text
 from receipt_tui.reading.phrases.statuses import progress_of
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import Item
+from receipt_tui.receipt.receipt import Fact, Item
 
 _RUN_FIELDS = ("summary", "metadata", "ended_at")
 _METADATA_KEYS = (
@@ -26,16 +26,21 @@ class Kanban(Dialect):
         runs = next((node for node in nodes if node.label == "runs"), None)
         if not runs:
             return nodes, []
+        if _was_unblocked(child(Node("map", 0, children=nodes), "task"), runs):
+            past = ("comments", "events", "latest_summary")
+            return [
+                shown_only(node) if node.label in past else node for node in nodes if node is not runs
+            ], runs.children
         # Comments and events tell of the past, so they are shown and not read.
         kept = [
-            _shown_only(node) if node.label in ("comments", "events") else node
+            shown_only(node) if node.label in ("comments", "events") else node
             for node in nodes
             if node is not runs
         ]
         for newest in runs.children[-1:]:
             kept += [node for node in newest.children if node.label in _RUN_FIELDS]
             kept.append(
-                _shown_only(
+                shown_only(
                     Node(
                         "map",
                         newest.line,
@@ -48,6 +53,13 @@ class Kanban(Dialect):
 
     def add_structure(self, draft: Draft, labels: Labels) -> None:
         runs = labels.get("runs")
+        if "risks" in draft.values:
+            draft.add("facts", Fact(kind="hint", **draft.values["risks"][0].model_dump()))
+        if runs and _was_unblocked(labels.get("task"), runs):
+            # Whoever unblocked it has seen what it is about to do.
+            draft.values["facts"] = [fact for fact in draft.values.get("facts", ()) if fact.mood != "planned"]
+            draft.progress.append("unfinished")
+            return
         for newest in runs.children[-1:] if runs else ():
             meant = progress_of(child_text(newest, "outcome") or "")
             draft.progress += meant
@@ -57,5 +69,7 @@ class Kanban(Dialect):
                 draft.add("blockers", Item(text=reason.text, line=reason.line))
 
 
-def _shown_only(node: Node) -> Node:
-    return Node("code", node.line, node.label, node.body())
+def _was_unblocked(task: Node | None, runs: Node) -> bool:
+    """The last run ended blocked, and someone has since put the task back to work."""
+    status, outcome = child_text(task, "status"), runs.children and child_text(runs.children[-1], "outcome")
+    return outcome == "blocked" and status in ("ready", "todo", "running")

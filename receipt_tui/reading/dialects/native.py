@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from receipt_tui.errors import Unreadable
+from receipt_tui.reading.extract.interpretation import interpret
 from receipt_tui.reading.phrases.times import sure_time
 from receipt_tui.reading.syntax.decode import plain
 from receipt_tui.reading.syntax.outline import Node
@@ -48,7 +49,7 @@ def read_native(document: Node) -> Receipt:
     receipt.blockers += [item for item in receipt.publish_blockers if item.text not in listed]
     if claimed:
         receipt.claimed_approvals.append(ClaimedApproval(text=claimed.inline(), line=claimed.line))
-    return receipt
+    return interpret(receipt)
 
 
 def _line_at(node: Node, path: tuple[int | str, ...]) -> int:

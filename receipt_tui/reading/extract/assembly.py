@@ -5,11 +5,14 @@ from datetime import datetime
 from receipt_tui.reading.dialects.dialect import Labels
 from receipt_tui.reading.dialects.recognition import dialect_of
 from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.interpretation import interpret
 from receipt_tui.reading.extract.lists import read_lists
 from receipt_tui.reading.extract.prose import read_prose
 from receipt_tui.reading.extract.sections import sections_of
 from receipt_tui.reading.extract.single_values import read_header
+from receipt_tui.reading.extract.statements import statements_in
 from receipt_tui.reading.extract.titles import first_value, task_id_of, title_lines, title_of
+from receipt_tui.reading.extract.urgency import read_urgency
 from receipt_tui.reading.labels.fields import sort_fields
 from receipt_tui.reading.labels.vocabulary import Vocabulary
 from receipt_tui.reading.phrases.times import sure_time
@@ -22,8 +25,9 @@ _ONLY_SHOWN = ("aside", "review_notes", "checklist")
 
 def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary: Vocabulary) -> Receipt:
     """`preamble` is what stands above a log's entries. Where both give a value, the entry's wins."""
-    for node in Node("list", 0, children=nodes).walk():
-        node.text = with_plain_spaces(node.text)
+    for data in (node for node in nodes if node.kind not in ("heading", "item", "prose", "row", "code")):
+        for node in data.walk():
+            node.text = with_plain_spaces(node.text)
     headings = title_lines(nodes, vocabulary) + title_lines(preamble, vocabulary)
     labels = Labels(nodes + preamble)
     dialect = dialect_of(labels)
@@ -31,16 +35,17 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
     draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect.name)
     read_header(draft)
     read_lists(draft)
-    if dialect.traits.has_prose:
-        read_prose(draft)
     _name(draft, headings, vocabulary, file_name)
+    statements = [] if dialect.traits.has_slots else statements_in(preamble + nodes, draft.fields.named)
+    read_prose(draft, statements, nodes)
+    read_urgency(draft, statements)
     shown = [node for name in _ONLY_SHOWN for node in draft.fields.nodes(name)]
     if left := [*draft.fields.rest, *draft.unused, *shown]:
         draft.values["sections"] = sections_of(left, draft.values["title"])
     for entry in earlier:
         draft.add("history", Section(label="Earlier entry", text=entry.body(), line=entry.line))
     dialect.add_structure(draft, labels)
-    return draft.finish()
+    return interpret(draft.finish())
 
 
 def _name(draft: Draft, headings: list[Node], vocabulary: Vocabulary, file_name: str) -> None:

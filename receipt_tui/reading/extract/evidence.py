@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from receipt_tui.reading.labels.fields import FieldNode
 from receipt_tui.reading.labels.vocabulary import detail, detail_keys, detail_text, key_of
 from receipt_tui.reading.phrases.check_lines import (
     checks_in_code,
     evidence_of,
-    is_command,
     line_result,
     split_check,
 )
+from receipt_tui.reading.phrases.clauses import parse, parse_name
+from receipt_tui.reading.phrases.commands import commands_in, is_command
 from receipt_tui.reading.phrases.results import result_of
 from receipt_tui.reading.phrases.wording import bare, is_nothing, truth
 from receipt_tui.reading.syntax.outline import Node
@@ -39,6 +41,26 @@ def read_evidence(field: Node) -> list[Evidence | Item]:
     return list(_checks(field, top=True))
 
 
+def with_counts_apart(entries: list[FieldNode]) -> tuple[list[Evidence], list[FieldNode]]:
+    """`tests_run: 12` beside `tests_passed: 10` is one check, which failed. The other entries come second."""
+    counts = {key_of(each.node.label): each.node for each in entries if each.node.text.isdecimal()}
+    ran, passed = (counts.get(key_of(label)) for label in ("tests run", "tests passed"))
+    if not (ran and passed):
+        return [], entries
+    said = f"{passed.text}/{ran.text} passed"
+    others = [each for each in entries if each.node is not ran and each.node is not passed]
+    return [evidence_of("tests", result_of(said), said, ran.line)], others
+
+
+def with_counts(found: list[Evidence | Item], counts: list[Evidence]) -> list[Evidence | Item]:
+    """Counts beside one command with no result are that command's."""
+    bare_commands = [each for each in found if isinstance(each, Evidence) and each.result == "unclear"]
+    if not counts or len(bare_commands) != 1 or bare_commands[0].detail:
+        return [*counts, *found]
+    merged = counts[0].model_copy(update={"check": bare_commands[0].check})
+    return [merged if each is bare_commands[0] else each for each in found]
+
+
 def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
     """A list of commands followed by one `Result: passed` gives that result to each."""
     if len(checks) < 2 or any(check.result != "unclear" or check.detail for check in checks[:-1]):
@@ -54,9 +76,11 @@ def share_overall_result(checks: list[Evidence]) -> list[Evidence]:
 def _checks(node: Node, *, top: bool = False) -> Found:
     if node.kind == "code":
         yield from checks_in_code(node)
+    elif node.label and not top and _is_before_the_fix(node):
+        return
     elif key_of(node.label) in _SKIPPED_LABELS and not node.text.isdigit():
         yield from listed_checks(node, "skipped")
-    elif not node.is_record and (counts := _counts(node)):
+    elif node.children and not node.is_record and (counts := _counts(node)):
         yield evidence_of(node.label or "tests", result_of(counts), counts, node.line)
         yield from (found for each in node.children if each.children for found in _checks(each))
     elif _describes_one_check(node):
@@ -67,6 +91,14 @@ def _checks(node: Node, *, top: bool = False) -> Found:
         yield from _line(node, top=top)
     else:
         yield from _parent(node, top=top)
+
+
+def _is_before_the_fix(node: Node) -> bool:
+    """ "Before", "Pre-fix state", "RED". What failed then isn't failing."""
+    if len(node.label) > 40 or "`" in node.label:
+        return False
+    senses = parse_name(node.label).senses
+    return not senses.isdisjoint(("earlier", "before")) and "again" not in senses
 
 
 def _parent(node: Node, *, top: bool) -> Found:
@@ -84,12 +116,49 @@ def _parent(node: Node, *, top: bool) -> Found:
 
 def _group(node: Node) -> Found:
     """Once something here has a result, the prose around it is commentary."""
-    read = [(child, list(_checks(child))) for child in node.children]
+    read = _joined([(child, list(_checks(child))) for child in node.children])
     any_result = any(_has_result(found) for _, found in read)
     for child, found in read:
         is_commentary = child.kind == "prose" and not child.children and not _has_result(found)
         if not (any_result and is_commentary and not _is_doubtful_or_command(child)):
             yield from found
+
+
+def _joined(read: list[tuple[Node, list[Evidence | Item]]]) -> list[tuple[Node, list[Evidence | Item]]]:
+    """A result with no name of its own belongs to the commands just above it."""
+    waiting: list[Evidence] = []
+    for _, found in read:
+        checks = [each for each in found if isinstance(each, Evidence)]
+        if waiting and checks and _is_bare_result(checks[0]):
+            covers_all = checks[0].result == "pass" and "number" not in parse(checks[0].worded).senses
+            for command in waiting if covers_all else waiting[-1:]:
+                command.result, command.preexisting = checks[0].result, checks[0].preexisting
+                command.detail = checks[0].detail or checks[0].check
+            found.remove(checks[0])
+            waiting = []
+        elif checks:
+            bare_commands = [each for each in checks if each.result == "unclear" and not each.detail]
+            waiting = [*waiting, *bare_commands] if len(bare_commands) == len(checks) else bare_commands
+            waiting = [each for each in waiting[-20:] if is_command(each.check.lstrip("`"))]
+    return read
+
+
+def _is_bare_result(check: Evidence) -> bool:
+    if check.result == "unclear":
+        return False
+    words = [word for clause in parse(check.check.replace("`", "")).clauses for word in clause.words]
+    return all(word and "name" not in word and "tool" not in word for word in words)
+
+
+def is_check(check: Evidence, *, under_exact_label: bool) -> bool:
+    """A line is a check only if it has a command or a result, be it one that we can't read."""
+    if check.result != "unclear" or (check.detail and under_exact_label) or check.checked_by:
+        return True
+    return _names_a_command(check.check) or result_of(check.worded) is not None
+
+
+def _names_a_command(text: str) -> bool:
+    return is_command(text.lstrip("`")) or bool(commands_in(text))
 
 
 def _is_doubtful_or_command(node: Node) -> bool:
@@ -194,7 +263,9 @@ def _line(node: Node, *, top: bool) -> Found:
     text = node.text.strip()
     if not node.full or (not text and node.label and not _is_check_without_result(node, top=top)):
         return
-    is_cited = key_of(node.label) in _ATTACHMENT_LABELS or re.fullmatch(_ATTACHMENT, text.strip("`"))
+    is_cited = key_of(node.label) in _ATTACHMENT_LABELS or (
+        " " not in text and re.fullmatch(_ATTACHMENT, text.strip("`"))
+    )
     if text and is_cited and not result_of(text):
         yield Item(text=text.strip("`"), line=node.line)
         return

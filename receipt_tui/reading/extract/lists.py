@@ -4,14 +4,23 @@ import re
 
 from receipt_tui.reading.extract import stated_actions
 from receipt_tui.reading.extract.draft import Draft
-from receipt_tui.reading.extract.evidence import listed_checks, read_evidence, share_overall_result
+from receipt_tui.reading.extract.evidence import (
+    is_check,
+    listed_checks,
+    read_evidence,
+    share_overall_result,
+    with_counts,
+    with_counts_apart,
+)
 from receipt_tui.reading.extract.items import as_item, does_not_block, is_closed, item_text, members
+from receipt_tui.reading.labels.fields import FieldNode
 from receipt_tui.reading.labels.vocabulary import child_text, detail_text, key_of
+from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.results import result_of
 from receipt_tui.reading.phrases.statuses import progress_of
 from receipt_tui.reading.phrases.wording import bare, is_nothing, may_be_something, truth, without_backticks
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import Evidence, Item
+from receipt_tui.receipt.receipt import Evidence, Fact, Item
 
 _LIMITS = frozenset({"unsafe_actions", "boundaries", "scope", "not_done"})
 _PLAIN_LISTS = _LIMITS | {"artifacts", "changed", "links", "attachments", "resume"}
@@ -45,6 +54,9 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
         if not literal and (is_closed(member) or (name.endswith("blockers") and does_not_block(member))):
             over.append(member)
             continue
+        if name == "open_questions" and _asks_nothing(draft, node, member):
+            draft.add("facts", Fact(kind="hint", text=item_text(member), line=member.line))
+            continue
         draft.add(name, as_item(member))
         if name == "publish_blockers" or (
             name != "blockers" and truth(detail_text(member, "blocking") or "")
@@ -57,6 +69,22 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
             draft.unused.append(node)
         if name == "blockers":
             _doubt_no_blocker(draft, node)
+
+
+def _asks_nothing(draft: Draft, field: Node, member: Node) -> bool:
+    """A free-form file's bare "Questions" may as well say where to take them."""
+    if (
+        not draft.traits.free_form
+        or field.kind not in ("heading", "prose")
+        or "?" in (said := member.inline())
+        or "？" in said
+    ):
+        return False
+    heading = parse(field.label).senses
+    is_bare = "matter" in heading and heading.isdisjoint(
+        ("opening", "awaited", "needed", "person", "you", "handover")
+    )
+    return is_bare and parse(said).senses.isdisjoint(("decision", "that", "awaited", "offer"))
 
 
 def _doubt_no_blocker(draft: Draft, field: Node) -> None:
@@ -95,10 +123,14 @@ def _work_items(draft: Draft) -> None:
 def _evidence(draft: Draft) -> None:
     nodes = draft.fields.nodes
     found: list[Evidence | Item] = []
-    for node in nodes("evidence"):
-        read = read_evidence(node)
+    counts, others = with_counts_apart(draft.fields.found.get("evidence", []))
+    for entry in others:
+        node, read = entry.node, read_evidence(entry.node)
+        if draft.traits.has_prose and node.kind in ("heading", "prose", "item"):
+            read = _only_checks(draft, read, entry)
         found += read
         _keep_commentary(draft, node, {each.line for each in read})
+    found = with_counts(found, counts)
     found += [check for node in nodes("failed_checks") for check in listed_checks(node, "fail")]
     found += [check for node in nodes("skipped_checks") for check in listed_checks(node, "skipped")]
     for node in nodes("checklist"):
@@ -107,6 +139,18 @@ def _evidence(draft: Draft) -> None:
         draft.add("evidence", check)
     for attachment in (each for each in found if isinstance(each, Item)):
         draft.add("attachments", attachment)
+
+
+def _only_checks(draft: Draft, read: list[Evidence | Item], entry: FieldNode) -> list[Evidence | Item]:
+    """What is left out is still shown. If it may tell of trouble, the receipt is not taken as done."""
+    unticked = {node.line for node in entry.node.walk() if node.ticked is False}
+    kept: list[Evidence | Item] = []
+    for each in read:
+        if isinstance(each, Item) or each.line in unticked or is_check(each, under_exact_label=entry.exact):
+            kept.append(each)
+        elif entry.exact:
+            draft.add("facts", Fact(kind="hint", text=each.worded, line=each.line))
+    return kept
 
 
 def _keep_commentary(draft: Draft, field: Node, lines_read: set[int | None]) -> None:
@@ -154,13 +198,6 @@ def _approvals(draft: Draft) -> None:
                 draft.unused.append(Node("string", claim.line, node.label, claim.inline()))
             else:
                 draft.add("claimed_approvals", stated_actions.read_approval(claim, draft.conflicts))
-    approvals = draft.values.get("claimed_approvals", [])
-    if len(approvals) == 1 and "scope" in draft.values and not approvals[0].amount:
-        limits = [
-            item for item in draft.values["scope"] if re.search(r"(?i)at most|up to|max|limit", item.text)
-        ]
-        if len(limits) == 1:
-            approvals[0].amount = stated_actions.amount_in(limits[0].text, limits[0].line, draft.conflicts)
 
 
 def _rollback(draft: Draft) -> None:
@@ -171,6 +208,8 @@ def _rollback(draft: Draft) -> None:
             key_of(node.label) == key_of("mitigation") and draft.traits.free_form and "risks" in draft.values
         )
         rollback = None if lessens else stated_actions.read_rollback(node, card=draft.traits.own_checker)
+        if not (rollback and rollback.how) and stated_actions.has_no_way_back(node):
+            draft.add("facts", Fact(kind="irreversible", text=node.inline(), line=node.line))
         if rollback and "rollback" not in draft.values:
             draft.set("rollback", rollback, node.line)
         else:

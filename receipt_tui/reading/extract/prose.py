@@ -1,126 +1,181 @@
-"""What a free-form handoff says in passing: a test result, what comes next, what blocks it, how to undo it."""
-
-import re
-from collections.abc import Iterator
+"""What a handoff says in its sentences: acts, requests, results, what blocks it and how to undo it."""
 
 from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.requests import read_asks
+from receipt_tui.reading.extract.statements import Statement
+from receipt_tui.reading.extract.told_acts import facts_of_acts
+from receipt_tui.reading.phrases.asks import tells_of_approval
+from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.results import result_of, was_failing_before
-from receipt_tui.reading.phrases.wording import is_not_blocking, is_nothing, is_settled
+from receipt_tui.reading.phrases.wording import is_not_blocking, is_nothing, is_settled, says_no_way_back
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.receipt import Evidence, Item, Rollback
-from receipt_tui.text.folding import folded
+from receipt_tui.receipt.receipt import Evidence, Fact, Item, Rollback
 
-_NARRATIVE = ("summary", "status", "task", "title", "risks", "checklist", "changed", "resume", "review_notes")
-_CHECK = (
-    r"(?:tests?|suites?|checks?|builds?|lint|typecheck|ci|pytest|specs|gates?|validation|verification"
-    r"|compilation)"
+_NARRATIVE = frozenset(
+    {None, "summary", "status", "task", "title", "risks", "checklist", "changed", "resume", "review_notes"}
+    | {"scope", "goal", "subject", "artifacts", "commit", "branch", "handed_off_at", "owner", "workspace"}
 )
-_RESULT = (
-    rf"\b{_CHECK}\b[^.;]{{0,40}}?\b(?:pass(?:e[sd]|ing)?|green|succeed(?:ed|s)|successful|clean(?:ly)?)\b"
-    r"|\d (?:passed|passing|pass|apro[vb]ad[oa]s|passaram|pasaron|réussis|bestanden)\b|^verified: "
-    r"|\bpass(?:ed|ing) \d+ tests|\d/\d+ (?:pass|tests|ok)"
-    r"|\bexit(?:s|ed| code)? 0\b|: (?:passam?|pasan?)\b"
-    r"|(?:テスト|ビルド|検証|测试|測試|构建|编译|验证|테스트|빌드|\d/\d)[^。]{0,30}?(?:成功|通[过過]|全绿"
-    r"|合格|pass|통과|성공)"
-    r"|\b(?:tests?|testes|pruebas|build)\b[^.;]{0,30}?\b(?:pasan|pass?ando|passam|passaram|verdes?|verts"
-    r"|passent|grün|bestanden|ok)\b"
-)
-_FAILURE = (
-    r"(?<![\w#.-])[1-9]\d{0,4} (?:[\w-]{1,15} ){0,2}(?:failed|failing|fail"
-    r"|failures)\b(?! (?:attempts|requests|logins))"
-    rf"|\b{_CHECK} (?:is |are |still |currently ){{1,2}}(?:fail(?:s|ing)?|red|broken)\b"
-    rf"|^\W{{0,4}}(?:the )?{_CHECK} fail(?:ed|s|ing)\b"
-)
-# A failure that the sentence is about, and that no longer stands or never happened.
-_NOT_NOW = (
-    r"\b(?:fix|resolv|repair|address|reproduc|before|previous|initial|earlier|was|were|had|if|when|after"
-    r"|without|revert)"
-)
-_NEXT = (
-    r"^\W{0,4}(?:next(?: [\w-]{1,12}){0,2}|todo|remaining(?: work)?|follow-up) ?[:：] ?\S"
-    r"|\bnext (?:\w{1,15} )?(?:step|task|action|work|session|agent)s? (?:is|are|should|must|will be|needs)\b"
-    r"|^(?:next|then next), |\bstill needs? to\b|^needs? to\b|\bremaining work (?:is|includes)\b"
-    r"|\bremains? to be done"
-    r"|下一步[是:：]|次は|\b(?:próximo|siguiente) pass?o (?:es|é)\b"
-)
-_BLOCKED = (
-    r"(?:^\W{0,4}|\b(?:i am|i'm|we are|we're|(?:work|task|this|it|pr|deploy|release|merge) is|currently"
-    r"|still|remains) )"
-    r"blocked (?:on|by|until|pending)\b|\b(?:cannot|can't|unable to) (?:proceed|continue) (?:until|without)\b"
-    r"|\b(?:the|only|main|current|remaining) blocker is\b|^\W{0,4}blockers? ?: ?\S"
-)
-_UNDO = (
-    r"\broll ?back(?: plan| strategy| path)? ?(?:[:=]|is (?:a |an |to |simply |just ))"
-    r"|^to (?:roll ?back|revert|undo)\b"
-    r"|\bcan be (?:safely |easily )?(?:reverted|rolled back|undone) (?:by|with|via|using)\b"
-)
-_QUESTION = (
-    r"^\W{0,4}(?:open )?question ?: ?\S|\bopen question (?:is|remains)\b"
-    r"|\b(?:is|remains?) (?:still )?(?:unresolved|undecided|an open question)\b"
-)
+_NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo", "will"})
+_COUNTS = frozenset({"number", "ratio"})
 
 
-def read_prose(draft: Draft) -> None:
-    """A labelled field always wins: prose is asked only about what the file has no label for."""
-    found, values = draft.fields.found, draft.values
-    nodes = [*draft.fields.rest, *(node for name in _NARRATIVE for node in draft.fields.nodes(name))]
-    nodes.sort(key=lambda node: node.line)
-    has_results = any(check.result in ("pass", "fail") for check in values.get("evidence", ()))
-    has_failure = any(check.result == "fail" for check in values.get("evidence", ()))
-    asks_next = "next_actions" not in found
-    for sentence, line in _sentences(nodes):
-        words = folded(sentence)
-        if not has_failure and re.search(_FAILURE, words) and not re.search(_NOT_NOW, words):
-            _add_result(draft, sentence, line, ("fail",))
-        elif not has_results and re.search(_RESULT, words):
-            _add_result(draft, sentence, line, ("pass",))
-        if asks_next and re.search(_NEXT, words) and not is_nothing(words.partition(":")[2] or words):
-            draft.add("next_actions", Item(text=sentence, line=line))
-        if "blockers" not in found and re.search(_BLOCKED, words) and _still_blocks(words):
-            draft.add("blockers", Item(text=sentence, line=line))
-        if "open_questions" not in found and re.search(_QUESTION, words):
-            draft.add("open_questions", Item(text=sentence, line=line))
-        if (
-            "rollback" not in values
-            and re.search(_UNDO, words)
-            and not is_nothing(words.partition(":")[2] or words)
-        ):
-            draft.set("rollback", Rollback(how=sentence, line=line), line)
+def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> None:
+    """Acts are read in every dialect. A sentence stands in for a field only where the file has no label for it."""
+    acts = facts_of_acts(statements, draft.values.get("evidence", ()), draft.lines.get("title"))
+    for fact in acts:
+        draft.add("facts", fact)
+    for statement in statements:
+        _note_facts(draft, statement)
+    if not draft.traits.has_prose:
+        return
+    narrative = [each for each in statements if each.setting.field in _NARRATIVE]
+    current = [each for each in narrative if each.setting.above.isdisjoint(_NOT_NOW)]
+    _results(
+        draft, [each for each in current if each.node.kind != "heading" and each.node.ticked is not False]
+    )
+    for statement in current:
+        _blocker(draft, statement)
+        _next_action(draft, statement)
+    if "rollback" not in draft.values:
+        _way_back(draft, statements)
+    read_asks(draft, statements, acts, nodes)
     _unticked_boxes(draft)
-    if (
-        "blocked" in draft.progress
-        and "blockers" not in values
-        and draft.traits.free_form
-        and "status" in values
-    ):
-        draft.add("blockers", Item(text=f"Status: {values['status']}", line=draft.lines["status"]))
+    is_blocked = "blocked" in draft.progress and draft.traits.free_form and "status" in draft.values
+    if is_blocked and "blockers" not in draft.values:
+        draft.add("blockers", Item(text=f"Status: {draft.values['status']}", line=draft.lines["status"]))
 
 
-def _sentences(nodes: list[Node]) -> Iterator[tuple[str, int]]:
-    for node in nodes:
-        for each in node.walk():
-            if each.kind in ("code", "heading") or each.ticked is False or not each.text:
+def _note_facts(draft: Draft, statement: Statement) -> None:
+    sentence, setting = statement.sentence, statement.setting
+    if "guide" in setting.above or setting.field in ("aside", "claimed_approvals"):
+        return
+    if not sentence.senses.isdisjoint(("irreversible", "reversal")) and says_no_way_back(sentence):
+        draft.add("facts", Fact(kind="irreversible", text=statement.text, line=statement.line))
+    if not sentence.senses.isdisjoint(("approved", "approval")) and tells_of_approval(sentence):
+        draft.add("facts", Fact(kind="approved", text=statement.text, line=statement.line))
+    if "untouched" in sentence.senses:
+        draft.add("facts", Fact(kind="untouched", text=statement.text, line=statement.line))
+
+
+def _results(draft: Draft, statements: list[Statement]) -> None:
+    known = {check.result for check in draft.values.get("evidence", ())}
+    failures: list[Statement] = []
+    for statement in statements:
+        senses = statement.sentence.senses
+        if senses.isdisjoint(("pass", "fail", "fault", "exit", "attested")):
+            continue
+        if (
+            senses.isdisjoint(("check", "exit"))
+            and not _is_counted(statement)
+            and not _is_of_a_check(statement)
+        ):
+            continue
+        result = result_of(statement.text)
+        if result == "fail" and "fail" not in known and _is_of_a_check(statement):
+            failures.append(statement)
+        elif result == "pass":
+            if failures and not senses.isdisjoint(("again", "all")):
+                _hint(draft, failures[-1])
+                failures = []
+            if known.isdisjoint(("pass", "fail")):
+                draft.add("evidence", Evidence(check=statement.text, result="pass", line=statement.line))
+        elif result in ("fail", "skipped") or "fail" in senses:
+            _hint(draft, statement)
+    for failure in failures:
+        old = was_failing_before(failure.text)
+        draft.add("evidence", Evidence(check=failure.text, result="fail", preexisting=old, line=failure.line))
+
+
+def _is_counted(statement: Statement) -> bool:
+    """ "12 passed", "38/40 ok"."""
+    return any(
+        not clause.at(place - 1).isdisjoint(_COUNTS)
+        for clause in statement.sentence.clauses
+        for place in (*clause.places("pass"), *clause.places("fail"))
+    )
+
+
+def _is_of_a_check(statement: Statement) -> bool:
+    """In passing, a failure counts only when it follows the check or its number, and nothing says it was mended."""
+    sentence = statement.sentence
+    if not sentence.senses.isdisjoint(("fixed", "will", "if")) or "fail" not in sentence.senses:
+        return False
+    is_summary = statement.setting.field == "summary" and statement.setting.depth == 0
+    if is_summary and {"fail", "past"} <= sentence.clauses[0].words[0]:
+        return True
+    return any(
+        not clause.between(place - 3, place).isdisjoint(("check", "number", "still"))
+        and "check" not in clause.at(place + 1)
+        for clause in sentence.clauses
+        for place in clause.places("fail")
+    )
+
+
+def _hint(draft: Draft, statement: Statement) -> None:
+    draft.add("facts", Fact(kind="hint", text=statement.text, line=statement.line))
+
+
+def _blocker(draft: Draft, statement: Statement) -> None:
+    sentence = statement.sentence
+    if sentence.senses.isdisjoint(("blocked", "blocker")) or "blockers" in draft.fields.found:
+        return
+    said = statement.text.partition(":")[2] or statement.text
+    if is_settled(statement.text) or is_not_blocking(statement.text) or is_nothing(said):
+        return
+    for index, clause in enumerate(sentence.clauses):
+        for place in (*clause.places("blocked"), *clause.places("blocker")):
+            if mood_of(sentence, index, place) or (statement.node.kind == "heading" and len(sentence) < 3):
                 continue
-            text = each.text if each.kind == "string" else each.full
-            for sentence in re.split(r"(?<=[.!?])\s|(?<=。)|\n", text):
-                if len(sentence) > 6:
-                    yield sentence.strip(), each.line
+            before, after = clause.between(place - 2, place), clause.at(place + 1)
+            if "blocker" in clause.words[place]:
+                stands = "is" in after
+            else:
+                has_cause = not after.isdisjoint(("on", "by", "until", "awaited", "with"))
+                is_own = place == 0 or not before.isdisjoint(("self", "still", "work", "cross"))
+                stands = "unable" in clause.words[place] or (is_own and (has_cause or place > 0))
+            if stands and statement.setting.field != "status":
+                draft.add("blockers", Item(text=statement.text, line=statement.line))
+            else:
+                _hint(draft, statement)
+            return
 
 
-def _add_result(draft: Draft, sentence: str, line: int, wanted: tuple[str, ...]) -> None:
-    result = result_of(sentence)
-    if result and result in wanted:
-        old = was_failing_before(sentence) if result == "fail" else None
-        draft.add("evidence", Evidence(check=sentence, result=result, preexisting=old, line=line))
+def _next_action(draft: Draft, statement: Statement) -> None:
+    sentence = statement.sentence
+    if "next" in sentence.senses and "next_actions" not in draft.fields.found:
+        draft.add("next_actions", Item(text=statement.text, line=statement.line))
 
 
-def _still_blocks(words: str) -> bool:
-    return not (is_settled(words) or is_not_blocking(words) or is_nothing(words.partition(":")[2] or words))
+def _way_back(draft: Draft, statements: list[Statement]) -> None:
+    for statement in statements:
+        sentence, node = statement.sentence, statement.node
+        if (
+            "undo" not in sentence.senses
+            or statement.setting.field == "rollback"
+            or says_no_way_back(sentence)
+        ):
+            continue
+        opening = sentence.clauses[0]
+        names_it = "undo" in opening.between(0, 2) and len(opening.words) <= 3
+        if names_it and len(sentence.clauses) == 1 and node.children:
+            how = node.body()
+        elif any("means" in clause.senses for clause in sentence.clauses) or (
+            names_it and sentence.clauses[1:]
+        ):
+            how = statement.text
+        else:
+            continue
+        if not is_nothing(how.partition(": ")[2] or how):
+            draft.set("rollback", Rollback(how=how, line=statement.line), statement.line)
+            return
 
 
 def _unticked_boxes(draft: Draft) -> None:
     """Outside any list of checks, an unticked box is work that remains."""
-    for node in [*draft.fields.rest, *draft.fields.nodes("risks"), *draft.fields.nodes("status")]:
-        for each in node.walk():
-            if each.ticked is False and not is_nothing(each.full):
-                draft.add("next_actions", Item(text=each.full, line=each.line))
+    pending = [*draft.fields.rest, *draft.fields.nodes("risks"), *draft.fields.nodes("status")][::-1]
+    while pending:
+        node = pending.pop()
+        if node.children:
+            pending += reversed(node.children)
+        if node.ticked is False and not is_nothing(node.full):
+            draft.add("next_actions", Item(text=node.full, line=node.line))

@@ -6,30 +6,17 @@ from datetime import datetime
 from receipt_tui.errors import BadInput
 from receipt_tui.reading.extract.items import item_text, members
 from receipt_tui.reading.labels.vocabulary import child, detail, detail_text
+from receipt_tui.reading.phrases.clauses import Sentence, parse, parse_name
 from receipt_tui.reading.phrases.times import AmbiguousTime, find_time
-from receipt_tui.reading.phrases.wording import bare, is_nothing, truth
+from receipt_tui.reading.phrases.wording import bare, is_nothing, says_no_way_back, truth
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.amounts import money_in, parse_amount, recipient_in
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Item, Rollback
 from receipt_tui.receipt.terms import action_class_named
 
 _ACTION_DETAILS = ("action_class", "destination", "amount", "at", "confirmation")
 _CALL_KEYS = ("id", "tool", "rule", "result", "decision_id", "source", "sink", "data_class")
-_CURRENCY = r"(?:[€£$¥]|(?i:EUR|USD|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|KRW|NZD)(?![a-zA-Z]))"
-_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
-_MONEY = rf"(?<![\w.,])(?:{_CURRENCY} ?{_NUMBER}(?![\w]|[.,]\d)|{_NUMBER} ?{_CURRENCY})"
-_ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
-_RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
 _EXPIRY = r"(?i)\b(?:expires?|expiry|expiring|until|valid (?:to|through))\b"
-_NOT_GIVEN = (
-    r"(?:still |human |approval )?(?:pending|awaiting|waiting|required|requested|needed|needs|requires"
-    r"|missing"
-    r"|not (?:yet|approved|given|granted|obtained)|none yet)\b"
-)
-_NO_WAY_BACK = (
-    r"(?:no (?:rollback|way|undo)|not (?:possible|reversible|available)|irreversible|impossible"
-    r"|can(?:not|'t))\b"
-)
 
 
 def read_action(node: Node, conflicts: list[Item]) -> Action:
@@ -64,10 +51,10 @@ def _action_text(node: Node, read: list[Node]) -> str:
 
 
 def amount_in(text: str, line: int, conflicts: list[Item]) -> str | None:
-    amounts = set(re.findall(_MONEY, text))
+    amounts = set(money_in(text))
     if len(amounts) != 1:
         return None
-    amount = re.sub(r"(?<=\d)[ '’](?=\d)", "", amounts.pop())
+    amount = amounts.pop()
     try:
         parse_amount(amount)
     except BadInput as error:
@@ -77,10 +64,7 @@ def amount_in(text: str, line: int, conflicts: list[Item]) -> str | None:
 
 
 def _destination(text: str) -> str | None:
-    named = set(re.findall(_ADDRESS, text)) if "@" in text else set()
-    if not named and re.search(_MONEY, text):
-        named = set(re.findall(_RECIPIENT, re.sub(_MONEY, "", text)))
-    return named.pop() if len(named) == 1 else None
+    return recipient_in(text) if "@" in text or money_in(text) else None
 
 
 def _time(text: str | None, line: int, conflicts: list[Item]) -> datetime | None:
@@ -102,8 +86,12 @@ def approvals_in(field: Node) -> list[Node]:
 
 def is_awaited(node: Node) -> bool:
     """`approval: pending` says that there is none yet."""
-    said = bare(detail_text(node, "result") or node.full)
-    return re.match(_NOT_GIVEN, said) is not None
+    clauses = parse_name((detail_text(node, "result") or node.full)[:200]).clauses
+    opening = clauses[0].between(0, 3) if clauses else frozenset()
+    is_lacking = "not" in opening and not opening.isdisjoint(("yet", "given"))
+    return is_lacking or (
+        not opening.isdisjoint(("awaited", "needed")) and opening.isdisjoint(("not", "given"))
+    )
 
 
 def read_approval(node: Node, conflicts: list[Item]) -> ClaimedApproval:
@@ -138,6 +126,15 @@ def _authority(text: str) -> str | None:
     return role[1] if role else None
 
 
+def has_no_way_back(field: Node) -> bool:
+    return _opens_with_no_way_back(field.body()) or says_no_way_back(parse(field.body()))
+
+
+def _opens_with_no_way_back(how: str) -> bool:
+    opening = parse(how).clauses[:1]
+    return bool(opening) and (says_no_way_back(Sentence(opening)) or "unable" in opening[0].words[0])
+
+
 def read_rollback(field: Node, *, card: bool) -> Rollback | None:
     """None when the field gives neither a way to undo nor someone to do it."""
     who = detail(field, "who")
@@ -159,7 +156,7 @@ def read_rollback(field: Node, *, card: bool) -> Rollback | None:
         how, named = how[: split.start()], split[1]
     elif not who and card and ";" in how and field.kind != "map":
         how, _, named = how.rpartition(";")
-    if not (card and field.kind == "map") and (is_nothing(how) or re.match(_NO_WAY_BACK, bare(how))):
+    if not (card and field.kind == "map") and (is_nothing(how) or _opens_with_no_way_back(how)):
         how = ""
     how, named = how.strip(), (named or "").strip()
     return Rollback(how=how or None, who=named or None, line=field.line) if how or named else None

@@ -1,10 +1,10 @@
 """Sorts an outline's nodes into fields, and keeps what no field stands for."""
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from receipt_tui.reading.labels.vocabulary import Meaning, Vocabulary, detail_keys, key_of
+from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.results import result_of
 from receipt_tui.reading.phrases.wording import is_nothing, is_settled, truth
 from receipt_tui.reading.syntax.outline import Node
@@ -41,17 +41,16 @@ _CONTAINERS = frozenset(
         "commit",
         "branch",
     }
-    | {"pushed", "confirmation", "owner", "scope", "artifacts"}
+    | {"priority", "due", "pushed", "confirmation", "owner", "scope", "artifacts"}
 )
 # Their children are their own details, whatever those are called.
 _CLOSED = frozenset({"intended", "performed", "actions", "aside"})
-# Under a heading for two fields, such as "Risks and blockers", the words that show where an item belongs.
+# Under a heading for two fields, such as "Risks and blockers", the senses that show where an item belongs.
 _SIGNS = {
-    "open_questions": r"[?？]|\b(?:whether|decide|decision|unclear|unknown|confirm)",
-    "blockers": r"\b(?:block|wait|await|can(?:not|'t)|unable|needs?|requir|missing|pending|until|denied|fail"
-    "|bloque)|阻塞|待",
-    "rollback": r"\b(?:revert|roll(?:ed|ing)? ?back|undo|restor|disabl|revers)|回滚|ロールバック",
-    "risks": r"\b(?:risk|risc|riesgo|risque|may|might|could)|风险|リスク",
+    "open_questions": {"decision", "answer", "doubt", "undecided"},
+    "blockers": {"blocked", "blocker", "awaited", "unable", "needed", "until", "fail"},
+    "rollback": {"undo", "reversal"},
+    "risks": {"if", "risk"},
 }
 _SHARED = frozenset({*_SIGNS, "next_actions", "boundaries"})
 _ITEM = "item"
@@ -62,6 +61,7 @@ class FieldNode(NamedTuple):
     node: Node
     depth: int
     rank: int
+    exact: bool = True
 
 
 @dataclass
@@ -71,6 +71,8 @@ class Fields:
     work_items: list[tuple[Node, Node]] = field(default_factory=list)
     """Nested items, each with the status of its own."""
     possible_blockers: list[Node] = field(default_factory=list)
+    named: dict[int, str] = field(default_factory=dict)
+    """The field of each node of the outline that names one, by the node's id."""
 
     def nodes(self, name: str) -> list[Node]:
         return [entry.node for entry in self.found[name]] if name in self.found else []
@@ -78,7 +80,7 @@ class Fields:
     def ranked(self, name: str) -> list[FieldNode]:
         """The outermost first, then the surest spelling."""
         entries = self.found.get(name, [])
-        return sorted(entries, key=lambda entry: entry[1:]) if len(entries) > 1 else entries
+        return sorted(entries, key=lambda entry: entry[1:3]) if len(entries) > 1 else entries
 
 
 def sort_fields(
@@ -102,11 +104,11 @@ class _Sorter:
         left = []
         statuses = self._own_statuses(nodes) if within in (None, _ITEM) else {}
         for index, node in enumerate(nodes):
-            meaning = self._meaning(node, within) if node.label else None
+            meaning = self._meaning(node, within) if node.label and node.kind != "code" else None
             if meaning and meaning.field != "plain":
                 self._take(node, meaning, depth)
                 continue
-            if index in statuses:
+            if statuses and index in statuses:
                 self.fields.work_items.append((node, statuses[index]))
             if not node.children or node.kind == "row":
                 left.append(node)
@@ -118,7 +120,7 @@ class _Sorter:
         return left
 
     def _take(self, node: Node, meaning: Meaning, depth: int) -> None:
-        name = meaning.field
+        name = self.fields.named[id(node)] = meaning.field
         entries = self.fields.found.setdefault(name, [])
         position = len(entries)
         if node.label == "HTML comment":
@@ -129,7 +131,7 @@ class _Sorter:
             )
         if not meaning.exact and name in _SHARED:
             node = self._share_out(node, name, depth)
-        entries.insert(position, FieldNode(node, depth, meaning.rank))
+        entries.insert(position, FieldNode(node, depth, meaning.rank, meaning.exact))
 
     def _share_out(self, node: Node, name: str, depth: int) -> Node:
         """Give each item under a label for two fields to the one that it reads like; return those for `name`."""
@@ -141,8 +143,9 @@ class _Sorter:
         unsigned = ("rollback", "risks") if "next_actions" in named else ("rollback",)
         usual = next((each for each in named if each not in unsigned), name)
         for child in own + node.children:
-            words = child.inline().lower()
-            signed = (each for each, sign in _SIGNS.items() if each in named and re.search(sign, words))
+            said = child.inline()
+            senses = parse(said).senses | ({"undecided"} if "?" in said or "？" in said else set())
+            signed = (each for each, signs in _SIGNS.items() if each in named and signs & senses)
             shares[next(signed, usual)].append(child)
         if (
             "blockers" in named
@@ -161,6 +164,9 @@ class _Sorter:
         is_detail = within not in (None, _ITEM) and node.text and node.kind not in ("heading", "prose")
         meaning = (self.vocabulary.exact if is_detail else self.vocabulary.meaning)(node.label)
         if not meaning or not (meaning.exact or self._may_be_loosely_named(node, meaning, within)):
+            return None
+        # "Questions?" over a footer invites them, and asks none.
+        if node.label.endswith("?") and meaning.field == "open_questions" and len(node.label.split()) <= 3:
             return None
         if meaning.field in ("blockers", "open_questions") and "(" in node.label and is_settled(node.label):
             return Meaning("aside", 0)

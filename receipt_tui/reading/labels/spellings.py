@@ -34,7 +34,8 @@ FIELDS = {
     "rollback": """
         rollback, roll back, recovery, mitigation, undo, revert, backout, reversal method, how to undo, how to revert,
         how to roll back, to revert, to undo, to roll back, recovery plan, recovery path, revert plan, revert command,
-        backout plan, undo plan, rollback *, * rollback, * rollback plan, reversion, reversao, plan de reversion,
+        backout plan, undo plan, if it goes wrong, way back, back out,
+        rollback *, * rollback, * rollback plan, reversion, reversao, plan de reversion,
         plano de reversao, retour arriere, ruckgangig, rucknahme, *ロールバック*, *切り戻し*, *回滚*, *回滾*,
         *回退方*, *롤백*, *откат*
     """,
@@ -149,6 +150,15 @@ FIELDS = {
         日付, 更新日, 最終更新, 作成日, 日期, 时间, 更新时间, 最后更新, 날짜, 작성일, дата
     """,
     "declared_risk": "risk tier, risk level, declared risk, tier, nivel de riesgo, nivel de risco, 风险等级",
+    "priority": """
+        severity, priority, urgency, sev, incident severity, prioridad, severidad, prioridade, severidade, priorite,
+        severite, prioritat, schweregrad, 優先度, 重要度, 緊急度, 优先级, 優先級, 严重程度, 우선순위, 심각도, приоритет
+    """,
+    "due": """
+        due, deadline, due date, due by, due at, needed by, respond by, approve by, decision deadline, expires at,
+        expires, fecha limite, plazo, prazo, echeance, date limite, frist, fallig, 期限, 締切, 締め切り, 截止,
+        截止时间, 截止日期, 時限, 마감, 기한, 마감일, срок, дедлайн
+    """,
     "risk_reason": "risk reason, reason for risk, risk rationale",
     "trace_id": "trace id, trace, chain id, correlation id",
     "run_id": "run id",

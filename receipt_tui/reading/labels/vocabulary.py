@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput
@@ -12,13 +13,14 @@ from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.text.folding import folded
 
 LONGEST_LABEL = 120
+_MOST_SPACES = 6
 _BRACKETED = re.compile(r"\([^()]*\)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
-_NOT_LETTERS = re.compile(r"[\W_]+")
-_JOINER = r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]"
+_WORD = re.compile(r"[^\W_]+")
+_JOINER = re.compile(r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]")
 _JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
-_DROPPED = dict.fromkeys(range(0x300, 0x370))
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Meaning(NamedTuple):
@@ -30,12 +32,16 @@ class Meaning(NamedTuple):
 
 def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
-    label = folded(_CAMEL_HUMP.sub(" ", label[:LONGEST_LABEL]))
+    label = label[:LONGEST_LABEL]
+    label = folded(_CAMEL_HUMP.sub(" ", label) if not label[1:].islower() else label).replace("'", "")
     if not label.isascii():
         label = label.replace("résumé", "summary")  # Without its accents it is another label.
-        label = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", label).translate(_DROPPED))
-    label = _NUMBERING.sub("", _BRACKETED.sub(" ", label.replace("'", "").replace("(s)", "")))
-    return _singular(_NOT_LETTERS.sub(" ", label))
+        label = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", label)))
+    if "(" in label:
+        label = _BRACKETED.sub(" ", label.replace("(s)", ""))
+    if numbering := _NUMBERING.match(label):
+        label = label[numbering.end() :]
+    return " ".join([word.removesuffix("s") for word in _WORD.findall(label)])
 
 
 def _singular(words: str) -> str:
@@ -44,17 +50,17 @@ def _singular(words: str) -> str:
 
 @lru_cache(maxsize=4096)
 def key_of(label: str) -> str:
-    """What two spellings of one label share. Every `s` goes, as `nextsteps` has no words to find plurals in."""
-    return words_of(label).replace(" ", "").replace("s", "")
+    """What two spellings of one label share."""
+    return words_of(label).replace(" ", "")
 
 
 def _spellings(listed: str) -> list[str]:
     return [spelling.strip() for spelling in listed.split(",")]
 
 
-def _listed_key(spelling: str) -> str:
-    """`key_of`, for our own table, which is written without accents or punctuation."""
-    return spelling.replace(" ", "").replace("s", "")
+def _listed_keys(spelling: str) -> tuple[str, str]:
+    """`key_of` for our own table, and for the same run together, where only a last plural can be seen."""
+    return _singular(spelling).replace(" ", ""), spelling.replace(" ", "").removesuffix("s")
 
 
 def _cue(spelling: str) -> str:
@@ -67,13 +73,19 @@ def _cue(spelling: str) -> str:
 class Vocabulary:
     def __init__(self, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> None:
         self._exact: dict[str, Meaning] = {}
-        self._cues: list[tuple[str, Meaning]] = []
+        self._cues: dict[str, list[tuple[int, str, Meaning]]] = {}
+        """Starred spellings by their longest word. Under "" are those that may stand inside a word."""
+        order = count()
         for field, listed in (LOOKALIKES | FIELDS | GUIDES).items():
             for rank, spelling in enumerate(_spellings(listed)):
                 if "*" in spelling:
-                    self._cues.append((_cue(spelling), Meaning(field, rank, exact=False)))
+                    cue = _cue(spelling)
+                    word = max(cue.split(), key=len) if spelling.isascii() else ""
+                    self._cues.setdefault(word, []).append(
+                        (next(order), cue, Meaning(field, rank, exact=False))
+                    )
                 else:
-                    self._exact[_listed_key(spelling)] = Meaning(field, rank)
+                    self._exact |= dict.fromkeys(_listed_keys(spelling), Meaning(field, rank))
         for field, spellings in extra:
             if field not in FIELDS:
                 raise BadInput(
@@ -91,11 +103,11 @@ class Vocabulary:
 
     def is_label(self, text: str) -> bool:
         """Whether these words alone are a field's label."""
-        return self.exact(text) is not None
+        return text.partition("(")[0].count(" ") <= _MOST_SPACES and self.exact(text) is not None
 
     def fields_joined_in(self, label: str) -> list[str]:
         """The fields that a label such as `Risks and blockers` names, in its order."""
-        meanings = (self.meaning(half) for half in re.split(_JOINER, label))
+        meanings = (self.meaning(half) for half in _JOINER.split(label))
         return list(dict.fromkeys(meaning.field for meaning in meanings if meaning))
 
     def _look_up(self, label: str) -> Meaning | None:
@@ -104,14 +116,14 @@ class Vocabulary:
         if exact := self._exact.get(key_of(label)):
             return exact
         # A heading may join two labels, or run on after a dash.
-        halves = re.split(_JOINER, label)
+        halves = _JOINER.split(label)
         padded = " ".join(f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves]))
-        loose = next((meaning for cue, meaning in self._cues if cue in padded), None)
+        words = padded.split() if padded.isascii() else ["", *padded.split()]
+        fitting = [each for word in words for each in self._cues.get(word, ()) if each[1] in padded]
+        if fitting:
+            return min(fitting)[2]
         named = (self._exact.get(key_of(half)) for half in halves if len(halves) > 1)
-        joined = next(
-            (each._replace(exact=False) for each in named if each and each.field in _JOINABLE), None
-        )
-        return loose or joined
+        return next((each._replace(exact=False) for each in named if each and each.field in _JOINABLE), None)
 
 
 _vocabulary = lru_cache(maxsize=8)(Vocabulary)
@@ -124,9 +136,8 @@ def vocabulary_with(labels: Mapping[str, Sequence[str]]) -> Vocabulary:
 
 @cache
 def detail_keys(name: str) -> dict[str, int]:
-    return {
-        _listed_key(spelling): rank for rank, spelling in reversed(list(enumerate(_spellings(DETAILS[name]))))
-    }
+    ranked = reversed(list(enumerate(_spellings(DETAILS[name]))))
+    return {key: rank for rank, spelling in ranked for key in _listed_keys(spelling)}
 
 
 def detail(record: Node, name: str) -> Node | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from receipt_tui.reading.phrases.clauses import parse
+from receipt_tui.reading.phrases.commands import is_command
 from receipt_tui.reading.phrases.results import result_of, was_failing_before
 from receipt_tui.reading.phrases.wording import without_backticks
 from receipt_tui.reading.syntax.outline import Node
@@ -10,17 +12,8 @@ from receipt_tui.receipt.receipt import Evidence
 from receipt_tui.receipt.terms import Result
 
 _SEPARATOR = r": |：| ?(?:→|⇒|=>|->) ?| [—–-] | # "
+_RESULT_AFTER_COMMAND = r"\d (?:pass|fail)| (?:\w+ed|ok|OK|PASS|FAIL|passes|fails|green)\b|[^\x00-\x7f]"
 _CHECKER = r"[,;(] ?(?:checked |verified )?by:? ([^,;()]{1,80})"
-_COMMAND = (
-    r"[$>] |\./|(?:npm|npx|pnpm|yarn|bunx?|node|deno|python3?|pytest|uv|poetry|tox|ruff|mypy|cargo|go|make"
-    r"|just|git"
-    r"|bash|sh|dotnet|mvn|gradle|swift|xcodebuild|flutter|docker|curl|tsc|bundle|mix|php|composer"
-    r"|terraform)(?: |$)"
-)
-
-
-def is_command(text: str) -> bool:
-    return re.match(_COMMAND, text) is not None
 
 
 def evidence_of(
@@ -39,13 +32,13 @@ def evidence_of(
 
 def split_check(text: str, node: Node) -> tuple[str, str | None, str | None]:
     """The check, what is said of it, and who checked."""
-    if checker := re.search(_CHECKER, text):
+    if "by" in text and (checker := re.search(_CHECKER, text)):
         rest = text[checker.end() :].lstrip(",;) ")
         check, said, _ = split_check(text[: checker.start()], node) if checker.start() else (text, None, None)
         return check, ", ".join(filter(None, (said, rest))) or None, checker[1].strip()
     if node.kind in ("string", "literal") and node.label and text == node.full:
         return node.label, node.text.strip() or None, None
-    outside_code = re.sub(r"`[^`]*+`", lambda code: "x" * len(code[0]), text)
+    outside_code = re.sub(r"`[^`]*+`", lambda code: "x" * len(code[0]), text) if "`" in text else text
     if separator := re.search(_SEPARATOR, outside_code):
         check, said = text[: separator.start()].strip(), text[separator.end() :].strip()
         if check and said:
@@ -56,21 +49,19 @@ def split_check(text: str, node: Node) -> tuple[str, str | None, str | None]:
 def line_result(check: str, said: str | None) -> Result | None:
     """The words after the separator decide, since a check's name may hold any word."""
     if said is None:
-        return (
-            None
-            if is_command(check)
-            and not re.search(
-                r"\d (?:pass|fail)| (?:\w+ed|ok|OK|PASS|FAIL|passes|fails|green)\b|[✅❌✓✗]", check
-            )
-            else result_of(check)
-        )
-    after = result_of(said)
-    marked = re.match(r"\W{0,2}(?:[❌✗✘✖]|not ok\b|FAIL)", check) or re.search(
-        r"\b[1-9]\d* (?:\w+ )?fail", check
+        # In `npm run clean` and `make test-ok`, the last word is part of the command.
+        is_bare_command = is_command(check) and not re.search(_RESULT_AFTER_COMMAND, check)
+        return None if is_bare_command else result_of(check)
+    named = parse(check)
+    is_marked = (
+        "cross" in named.senses or "tick" in named.senses or "number" in named.senses or "not" in named.senses
     )
-    if marked or not after or (after == "fail" and re.search("[✅✓✔]", check)):
-        return result_of(f"{check}: {said}")
-    return after
+    opens_with_result = named.clauses and not named.clauses[0].words[0].isdisjoint(("fail", "pass", "skip"))
+    after = result_of(said)
+    if not (is_marked or opens_with_result) and after:
+        return after
+    whole = result_of(f"{check}: {said}")
+    return whole if not after or whole == "fail" or "tick" in named.senses else after
 
 
 def checks_in_code(node: Node) -> Iterator[Evidence]:

@@ -1,201 +1,211 @@
-"""Whether a producer's words say that a check passed. Anything short of a plain yes is not a pass."""
+"""Whether a producer's words say that a check passed. Good news needs every clause understood; bad news needs one."""
 
 import re
+from typing import Literal
 
-from receipt_tui.reading.phrases.wording import bare, is_placeholder
+from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse
+from receipt_tui.reading.phrases.lexicon import Senses
+from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.reading.phrases.wording import is_placeholder
 from receipt_tui.receipt.terms import Result
-from receipt_tui.text.folding import folded
 
-_PLAIN: dict[str, Result] = {
-    "pass": "pass",
-    "passed": "pass",
-    "ok": "pass",
-    "fail": "fail",
-    "failed": "fail",
-    "skipped": "skipped",
-    "unclear": "unclear",
-}
-_BAD = (
-    r"(?:fail(?:ed|ures?|ing|s)?|errors?|broken|violations?|regressions?|problems?|issues?|vulnerabilities)"
-)
+Verdict = Literal["fail", "doubt", "skipped", "pass", "aside", "unknown"]
+"""What one clause says, the gravest first. An `aside` is understood and changes nothing, such as a duration."""
 
-_NOTHING_RAN = (
-    r"(?<![\d.,/])0 (?:tests? )?(?:passed|passing|ran|run|collected)|no tests? (?:ran|found|collected)"
-    r"|\b(?<![.,/])0 tests(?:$|[,.)])|ran 0 |\b0/0\b|pass(?:ed)?[=:] ?0\b"
+_GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "doubt", "skipped", "pass", "aside")
+_OUTCOMES = frozenset(
+    {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio"}
 )
-# Each stands for a good result, though it holds a bad word.
-_NO_FAILURES = (
-    r"\b(?:(?<![.,/])0|no|zero|without)(?: (?!passed"
-    rf"|tests? pass)[a-z-]{{1,15}}){{0,2}} {_BAD}\b(?: or {_BAD})?"
-    rf"|\b{_BAD}[=:] ?(?:0|none)\b|\bfail 0\b|\b(?:sin|sem) (?:errore?s|erros|falhas|fallos)"
-    r"|\b0 (?:erros|errores|falhas)"
-    r"|(?:エラー|失敗)[はが:： ]{0,2}(?:なし|0)|[无無零](?:错误|报错|失败)"
-    r"|(?<!\d)0 ?[个件]?(?:失败|失敗|错误)|keine fehler|aucune erreur"
-)
-# Bad words that describe what is tested, or a failure that was wanted.
-_NOT_A_FAILURE = (
-    r"\bfail(?:s|ed)?[- ](?:closed|open|safe|fast|over|loud)\w*|\bexpected(?:ly)? (?:to )?fail\w*|\bxfail\w*"
-    r"|\b(?:error|failure)[- ](?:handling|messages?|paths?|cases?|modes?|states?|codes?|responses?|boundary"
-    r"|logs?)"
-    r"|\b(?:on|upon|of|for|if|when|after) (?:an? |the )?(?:failure|error)s?\b|\bpass/fail\b|\bpass[- ]through"
-    r"|\b(?:previously|formerly|was|were|used to|no longer) fail\w*"
-    r"|\bfail\w*[ -](?:without|before)[ -](?:the |this )?(?:change|fix|patch)|\b0 (?:skipped|pending|todo|ignored)"
-    r"|\bskip(?:ped)?[=:] ?0\b"
-)
-_WANTED = (
-    r"\bfail\w* as (?:expected|intended|designed)|\b(?:correctly|intentionally|deliberately) fail\w*"
-    r"|fail\w* \(expected\)"
-)
-_GOOD = f"{_NO_FAILURES}|{_WANTED}"
-_SINCE_FIXED = (
-    r"(?<!not )(?<!be )\b(?:now|then|rerun|re-run|retry|after (?:the )?fix(?:es|ing)?"
-    r"|since fixed)\b[^.;]{0,40}?"
-    r"(?<!not )\b(?:pass(?:e[sd]|ing)?|green|clean)\b"
-    r"|\bpass(?:e[sd]|ing)? (?:now|after|on (?:the )?(?:rerun|retry))"
-    r"|(?:→|->) ?(?:all )?(?:pass\w*|green)"
-)
-_ANSWERED_NO = r"\b(?:pass(?:e[sd]|ing)?|ok|success(?:ful)?|green)[?:=] ?(?:false|no)(?:$|[,.;)])"
-_FAIL = (
-    r"\bfail(?:ed|ures?|ing|s)?\b|\bnot ok\b|\b[1-9]\d* (?:[a-z]{1,12} )?(?:errors?|broken|violations?)\b"
-    r"|\berrors?[=:] ?[1-9]|^error\b|\berrored"
-    r"|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}-?[1-9]"
-    r"|(?:\bnot|n't|\bnever|\bno longer) (?:all |yet )?(?:pass|succe|green|clean|compil|build\b|work)"
-    r"|\bunsuccessful"
-    r"|^(?:broken|red|ng|timeout)\b|\b(?:is|are|still) (?:broken|red)\b|\btimed out|\bcrashed|[❌✗✘✖🔴]"
-    r"|\bfall[oóa]\b|\bfallid|\bfalh(?:ou|a|aram)|\béchou|\béchec|fehlgeschlagen|nicht bestanden"
-    rf"|n[aã]o pass(?:ou|am?)\b|{_ANSWERED_NO}"
-    r"|失敗|失败|不合格|[未不]通[过過]|실패|провал"
-)
-_SURE_FAILURE = (
-    r"[❌✗✘✖🔴]|\bnot ok\b|^\W{0,3}(?:fail|error|broken)"
-    r"|(?<![\w#.-])[1-9]\d{0,5} (?:[a-z-]{1,15} ){0,2}(?:fail|error|broken|violation)"
-    r"|(?:fail\w{0,4}|errors?)[=:] ?[1-9]|[1-9] ?[个件]?(?:失败|失敗)"
-)
-_CHECK_FAILED = (
-    r"\b(?:failed|failing|errored|unsuccessful|still|currently|exit|fallid|falh|échou|fehlgeschlagen)"
-    r"|\b(?:tests?|suite|build|lint|check|ci|run|job|step|it)\W{1,3}(?:\w{1,12} )?(?:fail|timed out|crashed"
-    r"|not|is broken|is red)"
-    r"|(?:not|n't) (?:all |yet )?(?:pass|succe|compil)|^\W{0,9}(?:timed out|crashed)|[未不]通[过過]|不合格"
-    r"|(?:失敗|失败|실패)(?:$|[し。（(:：，,])"
-)
-_LEADING_PASS = (
-    r"(?:[✅✓✔](?!.{0,300}\b(?:pending|partial))|pass(?:ed)?\b(?! \(?(?:partial|mostly))"
-    r"|\d+ (?:tests )?passed\b)"
-)
-_SKIPPED = (
-    r"(?<!\d )\bskip(?:ped)?\b(?![=:] ?\d)|(?:\bnot|n't|\bnever) (?:yet |been |be )?(?:re-?)?(?:run|ran|executed|tested"
-    r"|attempted)\b"
-    r"|^no\b[^.;]{0,60} (?:run|executed)\b|^n/a\b|not applicable|n[aã]o (?:foi |foram )?(?:execut|aplic|rod)"
-    r"|no ejecutad|non exécuté|nicht ausgeführt|未実[施行]|スキップ|未[运執执]行|跳过|미실행"
-)
-_DOUBT = (
-    r"\b(?:to|not) (?:be |yet )?(?:pass|green|clean|succeed)"
-    r"|\b(?:should|must|will|would|may|might|probably|likely|if|while|until|once|unless|whether|ensure|make sure"
-    r"|expect(?:ed|s)?|needs?|assumed?)\b[^.;,()]{0,40}?\b(?:pass|succe|green|clean|ok\b|work|verified)"
-    r"|^(?:expect(?:ed)?|verify|confirm|check that|run)\b"
-    r"|\b(?:pending|incomplete|inconclusive|unverified|unknown"
-    r"|unclear|flaky|partial(?:ly)?|mostly|almost|tbd|in progress)\b|\bnot (?:yet |been )?(?:verified"
-    r"|confirmed|checked"
-    r"|validated)|\?$|[⏳❓]"
-)
-# A pass for a part, or for another day, or with trouble beside it. Unlike a doubt, it holds after a leading "passed".
-_HEDGED = (
-    r"\b(?:except|but|however|apart from|other than)\b(?![^.;]{0,40}warning)"
-    r"|\b(?:only(?: \d+)?|some|half|most|few|previously|last|was|were)(?: tests?)? pass(?:ed|ing)?\b"
-    r"|(?<![\d.])\d\d?(?:\.\d+)? ?% (?:\w+ )?pass|\bpass rate:? (?!100)|\bred (?:in|on) "
-)
-_TROUBLE = r"(?<!\bno )\b(?:broken|crash(?:es|ing)|hangs?|hung|segfault\w*)\b"
-_PASS = (
-    r"(?<!first )(?<!second )(?<!this )(?<!\ba )(?<!one )(?<![a-z-])pass(?:e[sd]|ing)?(?![a-z-])"
-    r"|\b(?:ok|green|clean(?:ly)?|succe(?:ss(?:ful(?:ly)?)?|eded|eds)|verified|confirmed|validated)\b(?![-/])"
-    r"|\bexit(?:ed)?(?: with)?(?:[ _](?:code|status))?[ :=]{1,3}0\b|\brc[ =]0\b|[✅✓✔☑🟢]"
-    r"|\b(?:passou|passam?|passaram|passando|pas[aoó]|pasan|pasaron|pasando|apro[vb]ad[oa]s?|sucesso|éxito|exitos[oa]"
-    r"|verdes?"
-    r"|réussie?s?|passent|verts?|bestanden|erfolgreich|grün)\b|成功|合格|通[过過]|パス|全绿|통과|성공"
-    r"|пройден|успешн"
-)
-_NEGATED_PASS = (
-    rf"(?:\b(?:not|no|none|nothing|never|cannot|unable|neither|nicht|não|nao|pas|non|не)|n't)"
-    rf"(?: [\w-]{{1,15}}){{0,3}}? (?:{_PASS})|[未不没沒][能有]?(?:成功|通[过過]|合格)"
-    r"|(?:成功|合格|パス)(?:せず|しな|していな)"
-)
-_RATIO = r"(?<![\d/.-])(\d{1,6}) ?(?:/|of|out of) ?(\d{1,6})(?![\d/])(?= (?:\w+ )?(?:pass|ok|green)|\)?$)"
-_OLD = (
-    r"pre-?existing|\bbaseline|already (?:fail|broken|red)|there before"
-    r"|before (?:this|my|the) (?:change|work|pr|patch)|(?:also|same|fails?) on (?:main|master)|\bunrelated"
-    r"|known failure|既存|既有|preexistente"
-)
-_NEW = (
-    r"\bnew(?:ly)? (?:fail|broken|error)|\bregression\b(?! test| suite)|(?:caused|introduced) by (?:this|my)"
-    r"|\(new\)"
-)
-_CODE_OR_PATH = (
-    r"`[^`]*+`|“[^“”]{1,80}”|(?<!\S)(?:--\S++"
-    r"|(?=\S{0,200}?(?:[a-z]/[\w.-]{1,80}[/.][a-z]|[a-z]\.[a-z]{2,4}\b))[!-~]++)"
+_MEASURES = frozenset({"number", "measure", "name", "minor", "ratio"})
+_UNDERSTOOD = _MEASURES | _OUTCOMES | {"check", "filler", "aux", "the", "and", "or", "again", "wanted", "all"}
+_OUTPUT = re.compile(
+    r"`(?=[^`]*?(?:\d (?:pass|fail|err|ok)|(?:pass|fail)\w{0,3}[=:] ?\d|exit \d)|\w{2,7}`)([^`]*)`"
 )
 
 
 def result_of(text: str) -> Result | None:
     """None when the words say nothing about a result."""
-    return (_PLAIN.get(text) or _judge(text)) if text else None
-
-
-def _judge(text: str) -> Result | None:
     if is_placeholder(text):
         return "unclear"
-    words = re.sub(_CODE_OR_PATH, _outside_code, folded(text)).replace("_", " ").strip(" .*")
-    nothing_ran = re.search(_NOTHING_RAN, words)
-    words, good = re.subn(_GOOD, " ", words)
-    words = re.sub(_NOT_A_FAILURE, " ", words)
-    if failure := _failure_in(words, shouted="FAIL" in text):
-        return failure
-    if nothing_ran:
-        return "unclear"
-    passes = good or re.search(_PASS, words)
-    if re.search(_SKIPPED, words):
-        return "skipped" if not passes else "pass" if re.search(r"\d (?:\w+ )?pass", words) else "unclear"
-    ratios = [(int(done), int(total)) for done, total in re.findall(_RATIO, words)]
-    if any(done < total for done, total in ratios):
-        return "unclear" if not passes or "skip" in words else "fail"
-    if passes and re.search(_HEDGED, words):
-        return "unclear"
-    if not re.match(_LEADING_PASS, words) and (
-        re.search(_DOUBT, words) or re.search(_NEGATED_PASS, words) or (passes and re.search(_TROUBLE, words))
-    ):
-        return "unclear"
-    return "pass" if passes or (ratios and all(done == total > 0 for done, total in ratios)) else None
+    # Code and paths say nothing about a result, but quoted output does.
+    return result_in(parse(_OUTPUT.sub(_unquoted, text) if "`" in text else text))
 
 
-def _failure_in(words: str, *, shouted: bool) -> Result | None:
-    """`unclear` when a sentence speaks of failing and doesn't say that a check failed."""
-    failures = list(re.finditer(_FAIL, words))
-    if not failures or re.search(_SINCE_FIXED, words[failures[-1].end() :]):
+def _unquoted(code: re.Match[str]) -> str:
+    is_output = not code[1].isalnum() or not parse(code[1]).senses.isdisjoint(("pass", "fail", "skip"))
+    return code[1] if is_output else code[0]
+
+
+def result_in(sentence: Sentence) -> Result | None:
+    if sentence.senses.isdisjoint(_OUTCOMES):
         return None
-    if shouted or re.search(_SURE_FAILURE, words):
+    verdicts = _standing(sentence, [_verdict(sentence, index) for index in range(len(sentence.clauses))])
+    if "fail" in verdicts:
         return "fail"
-    # Beside a tick, "fails" describes the behaviour that was checked.
-    if re.search(rf"^{_LEADING_PASS}|[✅✓✔]", words) and not re.search(r"\b(?:but|except|still)\b", words):
+    if "skipped" in verdicts and "pass" not in verdicts:
+        return "skipped"
+    if "doubt" in verdicts or "skipped" in verdicts:
+        return "unclear"
+    if "pass" not in verdicts:
         return None
+    return "unclear" if "unknown" in verdicts or sentence.clauses[-1].end == "?" else "pass"
+
+
+def _standing(sentence: Sentence, verdicts: list[Verdict]) -> list[Verdict]:
+    """Without the check's name, and without what came before it was fixed or run again."""
+    clauses, start = sentence.clauses, 0
+    while start + 1 < len(clauses) and verdicts[start] == "unknown":
+        start += 1
+        if clauses[start - 1].end not in (":", "(", ")", "→", "->", "—", "–", " - ", "|"):
+            start = 0
+            break
+    for index in range(len(clauses) - 1, start, -1):
+        clause = clauses[index]
+        is_again = "again" in clause.senses or clauses[index - 1].end in ("→", "->")
+        if verdicts[index] == "pass" and is_again and all(map(_is_of_the_same_check, clause.words)):
+            return verdicts[index:]
+    # A tick stands for the name beside it and the one clause that tells what was seen.
+    if "tick" in clauses[0].senses and clauses[0].end != "," and verdicts[1:2] == ["unknown"]:
+        return [verdicts[0], *verdicts[2:]]
+    return verdicts[start:]
+
+
+def _is_of_the_same_check(word: Senses) -> bool:
+    """In "unit failed, now lint passes", the pass is another check's."""
+    return "whole" in word or (
+        "check" not in word and "name" not in word and not word.isdisjoint(_UNDERSTOOD)
+    )
+
+
+def _verdict(sentence: Sentence, index: int) -> Verdict:
+    clause = sentence.clauses[index]
+    if clause.senses.isdisjoint(_OUTCOMES):
+        is_aside = _is_understood(clause, 0) and ("but" not in clause.senses or "minor" in clause.senses)
+        return (
+            "aside"
+            if is_aside or (clause.senses <= {"fixed", "past", "again"} and all(clause.words))
+            else "unknown"
+        )
+    places = [place for place, word in enumerate(clause.words) if not word.isdisjoint(_OUTCOMES)]
+    counts_follow = "number" in clause.at(places[0] + 1) and "number" not in clause.between(0, places[0])
+    found = {_word_verdict(sentence, index, place, _count(clause, place, counts_follow)) for place in places}
+    verdict: Verdict = next((each for each in _GRAVEST_FIRST if each in found), "unknown")
+    if verdict != "pass":
+        return verdict
+    if "tick" in clause.senses:
+        return "pass"
+    is_hedged = (
+        "hedge" in clause.senses or "percent" in clause.between(0, places[-1] + 1) or "rate" in clause.senses
+    )
     return (
-        "fail"
-        if (len(words.split()) <= 4 and len(words) < 30) or re.search(_CHECK_FAILED, words)
-        else "unclear"
+        "doubt"
+        if (is_hedged and "100%" not in clause.texts) or not _is_understood(clause, places[-1] + 1)
+        else "pass"
     )
 
 
-def _outside_code(match: re.Match[str]) -> str:
-    """Commands and paths say nothing about a result; quoted output does."""
-    inside = match[0].strip("`")
-    is_output = bare(inside) in _PLAIN or re.search(
-        r"\d (?:pass|fail|error)|(?:pass|fail)\w{0,3}=\d|^exit \d", inside
+def _is_understood(clause: Clause, start: int) -> bool:
+    """Whether the words from `start` only measure the check, or say what it ran on."""
+    words = clause.words[start : start + 30]
+    if start and words and "check" in words[-1] and "that" not in words[0]:
+        return True
+    for place, word in enumerate(words):
+        if "on" in word:
+            return clause.between(start + place, len(clause.words)).isdisjoint(("not", "with", "that"))
+        if word.isdisjoint(_UNDERSTOOD) and "but" not in word:
+            return False
+    return True
+
+
+def _count(clause: Clause, place: int, counts_follow: bool) -> int | None:
+    """How many there are of the word at `place`: `2 unit tests failed`, or `pass=9 fail=0`."""
+    near = [place + 1] if counts_follow else [place - 1, place - 2, place - 3, place + 1]
+    for other in near:
+        word = clause.at(other)
+        if "number" in word:
+            return 0 if "zero" in word else 1
+        # In "a 15 minute timeout", the number counts something else.
+        is_between = other < place and (
+            not word or not word.isdisjoint(("check", "filler", "aux", "unknown-sign"))
+        )
+        if not is_between or not word.isdisjoint(_OUTCOMES):
+            after = clause.at(place + 1)
+            return (
+                None if "number" not in after or place + 2 < len(clause.words) else int("zero" not in after)
+            )
+    return None
+
+
+def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None) -> Verdict:
+    clause = sentence.clauses[index]
+    word = clause.words[place]
+    if "cross" in word or "tick" in word:
+        return "fail" if "cross" in word else "pass"
+    if "ratio" in word:
+        return _ratio_verdict(sentence, clause, place)
+    if "exit" in word:
+        code = clause.at(place + 1)
+        return "unknown" if "number" not in code else "pass" if "zero" in code else "fail"
+    if "skip" in word:
+        return "skipped" if count is None else "aside"
+    if "doubt" in word:
+        return "fail" if "grave" in word and len(sentence) == 1 else "aside" if count == 0 else "doubt"
+    if "fail" in word or "fault" in word:
+        return _bad_word_verdict(sentence, index, place, count)
+    if count == 0:
+        return "doubt"
+    mood = mood_of(sentence, index, place)
+    if mood == "negated":
+        near = clause.between(place - 2, place + 2)
+        is_denied = "not" in clause.at(place - 1) or "flag" in clause.at(place + 1) or "not-after" in near
+        return "fail" if "pass" in word and (is_denied or {"not", "all"} <= near) else "doubt"
+    if mood and not (mood == "over" and "earlier" not in sentence.senses):
+        return "doubt"
+    return "doubt" if "look" in clause.words[0] and "order" in clause.words[0] else "pass"
+
+
+def _ratio_verdict(sentence: Sentence, clause: Clause, place: int) -> Verdict:
+    done, total = (int(part[:9]) for part in clause.texts[place].split("/"))
+    if not _is_understood(clause, place + 1):
+        return "aside"
+    if done == total:
+        return "pass" if total else "doubt"
+    return "fail" if done < total and "pass" in clause.senses and "skip" not in sentence.senses else "doubt"
+
+
+def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | None) -> Verdict:
+    clause = sentence.clauses[index]
+    word, mood = clause.words[place], mood_of(sentence, index, place)
+    if "order" in clause.words[0] or mood == "hypothetical":
+        return "doubt"
+    if count == 0 or (mood == "negated" and count is None):
+        return "pass"
+    following = (
+        sentence.clauses[index + 1].senses if clause.end == "(" and sentence.clauses[index + 1 :] else ()
     )
-    return inside if is_output and match[0].startswith("`") else " "
+    if "wanted" in clause.senses or "wanted" in following:
+        return "pass"
+    if mood == "over" and "still" not in clause.senses:
+        return "aside"
+    # "Confirmed that the new tests fail" may be good news or bad.
+    if "attested" in sentence.senses and "still" not in clause.between(0, place) and "past" not in word:
+        return "doubt"
+    if count:
+        return "fail"
+    is_ticked = "tick" in sentence.clauses[0].senses and sentence.senses.isdisjoint(("but", "still"))
+    # Beside a tick, "fails" and "error" describe the behaviour that was checked.
+    if is_ticked and ("past" not in word or (index == 0 and len(clause.words) > 4)):
+        return "aside"
+    if "fault" in word:
+        return "fail" if len(clause.words) == 1 and index <= 1 and len(sentence) < 12 else "doubt"
+    has_subject = not clause.between(place - 3, place).isdisjoint(("check", "name", "still"))
+    return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
 
 
 def was_failing_before(text: str) -> bool | None:
-    words = folded(text)
-    if re.search(rf"\bnot (?:{_OLD})", words):
-        return False
-    if re.search(rf"{_OLD}|\bnot (?:an? )?(?:{_NEW})", words):
-        return True
-    return False if re.search(_NEW, words) else None
+    sentence = parse(text)
+    for sense, is_old in (("old-fault", True), ("new-fault", False)):
+        for clause in sentence.clauses:
+            for place in clause.places(sense):
+                return is_old != ("not" in clause.between(place - 2, place))
+    return None

@@ -1,63 +1,63 @@
 """What a status means."""
 
-import re
-from functools import lru_cache
-
-from receipt_tui.reading.phrases.wording import bare, is_placeholder
+from receipt_tui.reading.phrases.clauses import Sentence, parse_name
+from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.reading.phrases.wording import is_placeholder
 from receipt_tui.receipt.receipt import Progress
 
-_NEGATED = (
-    r"\b(?:no|non|not|0|zero|without|never) (?:longer |known |open )?(?:block|fail|error|review need)\w*"
-    r"|\bunblocked|\bfail (?:closed|open|safe|fast)|\b(?:blockers?|failures?|failed)[:=] ?(?:none|0)"
-    r"|\b(?:blockers?|failures?|errors?) (?:resolved|fixed|cleared)|\bno approval \w+|\bwas blocked"
-    r"|[无不]阻塞|ブロッカーなし"
-)
-_FINISHED = (
-    r"done|completed?|finished|success(?:ful)?|succeeded|shipped|merged|resolved|closed|delivered|implemented"
-    r"|passed|pass|ok|completad[oa]|conclu[ií]d[oa]|terminad[oa]|terminée?|fertig|abgeschlossen|erledigt"
-    r"|готово"
-)
-_NOT_QUITE = r"(?:not|no|não|nao|non|pas|nicht|не|almost|nearly|mostly|partly|partially|half)(?: yet| fully)?"
-_PROGRESS: dict[Progress, str] = {
-    "awaiting-approval": (
-        r"approval (?:blocked|pending|needed|required)|\bheld\b|承認待|待审批|待批准"
-        r"|(?:awaiting|pending|needs?|requires?|waiting (?:for|on)|blocked on"
-        r"|ready for) (?:\w+ ){0,2}(?:approval|sign ?off)"
-    ),
-    "blocked": r"\bblocked|\bstuck|\bon hold|\bbloque?ad|\bbloqué|\bblockiert|ブロック|阻塞|차단|заблок",
-    "failed": (
-        r"\bfail(?:ed|ure|ing)?\b|^error|\baborted|\bcrashed|\breverted|\brolled back|\btimed out|\bgave up"
-        r"|\bnot ok"
-        r"|\bfallid|\bfalh|\béchec|\béchou|\bfehlgeschlagen|失敗|失败|실패"
-    ),
-    "needs-review": (
-        r"(?:needs?|for|in|awaiting|pending|under|requires?) (?:\w+ )?review|^review(?:ing)?\b|\bvalidating"
-        r"|review (?:needed|required|requested|pending|ready)|(?:awaiting|needs) (?:human|user)|レビュー待"
-        r"|待审核"
-    ),
-    "unfinished": (
-        rf"\b{_NOT_QUITE} (?:{_FINISHED}|ready|started)\b|\bin ?progress|\bpartial|\bincomplete|\bunfinished"
-        r"|\bpaused"
-        r"|\bwip\b|^(?:pending|open|todo|draft|active|running|started|waiting|cancell?ed|triage)\b|\bongoing"
-        r"|\ben (?:curso|progreso|cours)|\bem (?:andamento|progresso)|\bparcial|\bin arbeit|進行中|作業中"
-        r"|进行中|未完|진행"
-    ),
+_MEANINGS: dict[str, Progress] = {
+    "blocked": "blocked",
+    "fail": "failed",
+    "given-up": "failed",
+    "unfinished": "unfinished",
+    "finished": "finished",
+    "pass": "finished",
 }
-_DONE = rf"\b(?:{_FINISHED})\b|(?<!未)(?:完了|完成)|(?<!미)완료"
+_ORDER: tuple[Progress, ...] = (
+    "awaiting-approval",
+    "blocked",
+    "failed",
+    "needs-review",
+    "unfinished",
+    "finished",
+)
+_WAITS = frozenset({"awaited", "needed", "blocked", "ready"})
+_MOST_WORDS = 12
 
 
 def progress_of(status: str) -> tuple[Progress, ...]:
     """Several words may stand together. Of a status that runs on into prose, only the start counts."""
-    return _meanings(status[:200])
-
-
-@lru_cache(maxsize=1024)
-def _meanings(status: str) -> tuple[Progress, ...]:
     if is_placeholder(status):
         return ()
-    start = bare(status).partition(". ")[0].partition("\n")[0]
-    words = re.sub(_NEGATED, " ", " ".join(start.replace("_", " ").replace("-", " ").split()[:12])).strip()
-    meanings = [meaning for meaning, pattern in _PROGRESS.items() if re.search(pattern, words)]
-    if re.search(_DONE, re.sub(rf"\b{_NOT_QUITE} \w+", "", words)):
-        meanings.append("finished")
-    return tuple(meanings)
+    start = " ".join(status[:200].partition(". ")[0].strip().partition("\n")[0].split()[:_MOST_WORDS])
+    sentence = parse_name(start)
+    meant = {meaning for index in range(len(sentence.clauses)) for meaning in _meanings(sentence, index)}
+    return tuple(meaning for meaning in _ORDER if meaning in meant)
+
+
+def _meanings(sentence: Sentence, index: int) -> list[Progress]:
+    clause = sentence.clauses[index]
+    meant: list[Progress] = []
+    if "not" not in clause.senses:
+        waits = not clause.senses.isdisjoint(_WAITS)
+        if "held" in clause.senses or (waits and "approval" in clause.senses):
+            meant.append("awaiting-approval")
+        elif ("review" in clause.senses and (waits or "on" in clause.senses or len(clause.words) == 1)) or {
+            "awaited",
+            "person",
+        } <= clause.senses:
+            meant.append("needs-review")
+    if index == 0 and "opening" in clause.words[0]:
+        meant.append("unfinished")
+    if "fault" in clause.words[0] and len(clause.words) == 1:
+        meant.append("failed")
+    for sense, meaning in _MEANINGS.items():
+        for place in clause.places(sense):
+            mood = mood_of(sentence, index, place)
+            if meaning == "finished" and (mood or "hedge" in clause.at(place - 1)):
+                meant.append("failed" if sense == "pass" and mood == "negated" else "unfinished")
+            elif mood not in ("negated", "over") and "zero" not in clause.at(place - 1):
+                meant += [] if "fixed" in clause.at(place + 1) else [meaning]
+    if {"not", "ready"} <= clause.senses:
+        meant.append("unfinished")
+    return meant

@@ -1,7 +1,7 @@
 """Dates and times as people write them. A time with no zone is UTC."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 
 from receipt_tui.receipt.dating import ASSUMED_UTC
 
@@ -53,6 +53,7 @@ _ZONES = {
 _REGIONS = {"et": "America/New_York", "ct": "America/Chicago", "pt": "America/Los_Angeles"}
 _AMBIGUOUS_ZONES = ("cst", "ist", "bst")
 
+_YEAR_OR_DAY = re.compile(r"\d(?:\d\d\d|[-/.]\d\d?[-/.]\d|[ -]\w{3,10}-\d)")
 _MONTH = r"(?P<month>[a-zéûäç]{3,10})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
 _DATES = (
@@ -76,6 +77,8 @@ class AmbiguousTime(ValueError):
 
 def find_time(text: str) -> datetime | None:
     """The first time in `text`."""
+    if not _YEAR_OR_DAY.search(text, 0, 400):
+        return None
     words = " ".join(text[:400].lower().split()).strip("`\"'")
     if re.fullmatch(r"1\d{9}(?:\d{3}|\.\d+)?", words):
         return datetime.fromtimestamp(int(words[:10]), UTC)
@@ -100,6 +103,17 @@ def sure_time(text: str | None) -> datetime | None:
     try:
         return find_time(text) if text else None
     except AmbiguousTime:
+        return None
+
+
+def clock_time(text: str) -> time | None:
+    """The first time of day in `text`, for a deadline that gives no date."""
+    words = " " + " ".join(text[:400].lower().split())
+    clock = re.search(r" \d\d?:\d\d\b", words)
+    try:
+        moment = clock and _with_clock(datetime.now(ASSUMED_UTC), words[clock.start() :])
+        return moment.astimezone(UTC).timetz() if moment else None
+    except (ValueError, KeyError, OSError):
         return None
 
 

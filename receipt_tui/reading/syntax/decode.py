@@ -16,6 +16,7 @@ _SUFFIXES: dict[str, Syntax] = {
     ".yaml": "yaml",
     ".yml": "yaml",
 }
+_OPENING_FENCE = re.compile(r"\s*+(`{3,}+|~{3,}+) ?[\w-]*+[ \t]*+(?=[\r\n])")
 _OPENS_JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+"')
 # In a single JSON document, a comma stands between two objects.
 _OBJECT_AFTER_OBJECT = re.compile(r"\s*+\{[^\r\n]*\}[ \t]*+[\r\n]\s*+\{")
@@ -38,13 +39,22 @@ def decode_text(data: bytes) -> str:
     return text
 
 
+def unfenced(text: str) -> str:
+    """Models wrap a whole JSON or YAML file in a code fence. Blanking its two lines keeps the others' numbers."""
+    opening = _OPENING_FENCE.match(text)
+    if not opening or not (body := text.rstrip()).endswith(opening[1]) or len(body) < opening.end() + 3:
+        return text
+    end = len(body.rstrip(opening[1][0]))
+    return text[: opening.start(1)] + text[opening.end() : end].rstrip(" ") + text[len(body) :]
+
+
 def syntax_of(name: str, text: str) -> Syntax:
     """By the name's suffix; where that says nothing, as on standard input, by how the text starts."""
     suffix = splitext(name)[1].lower()
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if suffix == ".json" or _OPENS_JSON.match(text):
-        return "jsonl" if _OBJECT_AFTER_OBJECT.match(text) else "json"
+        return "jsonl" if _OBJECT_AFTER_OBJECT.match(unfenced(text)) else "json"
     if not suffix and _looks_like_yaml(text):
         return "yaml"
     return "text"
@@ -71,7 +81,7 @@ def data_outlines(text: str, syntax: Syntax, budget: Budget, first_line: int = 1
 
 def plain_data(text: str, syntax: Syntax) -> object:
     """JSON or YAML as dicts, lists and scalars; several documents as a list. YAML scalars stay as written."""
-    documents = [plain(outline) for outline in data_outlines(text, syntax, Budget())]
+    documents = [plain(outline) for outline in data_outlines(unfenced(text), syntax, Budget())]
     return documents[0] if len(documents) == 1 else documents
 
 

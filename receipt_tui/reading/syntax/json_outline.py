@@ -47,7 +47,7 @@ def _check_syntax(text: str, first_line: int) -> None:
         if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
             cause = "the JSON ends early: it is cut off, or still being written"
         elif text.startswith("```", error.pos):
-            cause = "not valid JSON: remove the code fence, or name the file .md"
+            cause = "not valid JSON: remove the code fence and the text around it, or name the file .md"
         elif text.startswith(("//", "/*"), error.pos):
             cause = "not valid JSON: remove the comment"
         elif text[error.pos] in "}]" and text[: error.pos].rstrip().endswith(","):

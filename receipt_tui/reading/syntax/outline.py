@@ -29,6 +29,8 @@ class Node:
     """The state of its check box, if it has one."""
     level: int = 0
     """A heading's level."""
+    breaks: tuple[int, ...] = ()
+    """Where in its text each further line starts, when wrapped lines were joined."""
 
     @property
     def full(self) -> str:
@@ -51,7 +53,8 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending.extend(reversed(node.children))
+            if node.children:
+                pending += reversed(node.children)
 
     def body(self) -> str:
         """Everything but the label, as indented text."""
@@ -112,7 +115,7 @@ def refuse_duplicate_keys(mapping: Node) -> None:
 
 def with_plain_spaces(text: str) -> str:
     """No-break spaces come with text from a web page, and with amounts and times that a locale has formatted."""
-    return text.replace("\xa0", " ").replace("\u202f", " ")
+    return text if text.isascii() else text.replace("\xa0", " ").replace("\u202f", " ")
 
 
 def split_lines(text: str) -> list[str]:

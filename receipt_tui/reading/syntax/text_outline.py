@@ -6,23 +6,25 @@ sections in tags, and a CommonMark parser folds those into paragraphs, code and 
 
 import re
 import unicodedata
+from itertools import accumulate
 from textwrap import dedent
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.reading.labels.text_labels import split_label, without_emphasis
+from receipt_tui.reading.labels.text_labels import labelled_pieces, split_label, without_emphasis
 from receipt_tui.reading.labels.vocabulary import Vocabulary
 from receipt_tui.reading.syntax.embedded import embedded_fields, is_table_rule, table_rows
-from receipt_tui.reading.syntax.outline import Budget, Node, split_lines, with_plain_spaces
+from receipt_tui.reading.syntax.outline import Budget, Node, with_plain_spaces
 from receipt_tui.receipt.limits import MAX_LINE_LENGTH
 
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+([^`]*)")
 _HEADING = re.compile(r"(#{1,6})(?:\s++|(?=[A-Z][a-z]))(.+)")
 _BANNER = re.compile(r"(?:={2,}+|-{3,}+|━++|─++|═++) ?(\w.{0,80}?) ?(?:={2,}+|-{3,}+|━++|─++|═++)")
+_RULE_SIGNS = "-=_*─━═"
+_LABEL_LINE = re.compile(r"(?m)^[ *#-]{0,8}(?:[^\W\d][\w *]{0,30}(?:[:：\t]|$| [=—–-] ))")
 _RULE = re.compile(r"[-=_*─━═][-=_*─━═ ]{2,}+")
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>(.*)")
 _BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s*+(?:\[([ xX✓~-])\](?:\s++|$))?")
 _BOX = re.compile(r"()\[([ xX✓])\]\s++")
-_NEXT_LABEL = re.compile(r"\s[|·•]\s(?=\*\*[^*]{1,40}(?::\*\*|\*\*:))")
 _QUOTE = re.compile(r" {0,3}(?:> ?)++")
 _HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
     "b",
@@ -47,14 +49,21 @@ def text_outline(text: str, vocabulary: Vocabulary, budget: Budget, first_line: 
 
 class _Outliner:
     def __init__(self, text: str, vocabulary: Vocabulary, budget: Budget, first_line: int) -> None:
-        self.lines = [line.rstrip() for line in split_lines(with_plain_spaces(text))]
+        text = with_plain_spaces(text)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.lines = [line.rstrip() for line in text.removesuffix("\n").split("\n")]
+        self.indented = [_indented(line) if line[:1] in " \t>" and line else (0, line) for line in self.lines]
+        self.indented.append((0, ""))
+        """Each line without its indent and quote marks, and a blank one after the last."""
+        self._split_ahead = ("", ("", ""))
         self.vocabulary = vocabulary
         self.budget = budget
         self.first_line = first_line
         self.index = 0
         self.root = Node("heading", first_line)
         self.open: list[tuple[int, Node]] = [(0, self.root)]
-        for number, line in enumerate(self.lines, first_line):
+        for number, line in enumerate(self.lines if len(text) > MAX_LINE_LENGTH else (), first_line):
             if len(line) > MAX_LINE_LENGTH:
                 raise Unreadable(
                     f"a line is over the limit of {MAX_LINE_LENGTH:,} characters: break it", number
@@ -62,43 +71,47 @@ class _Outliner:
 
     def read(self) -> Node:
         self._front_matter()
-        while self.index < len(self.lines):
-            number = self.first_line + self.index
-            indent, line = _indented(self.lines[self.index])
-            self.index += 1
+        count = len(self.lines)
+        while (index := self.index) < count:
+            indent, line = self.indented[index]
+            self.index = index + 1
             if line:
-                self._read_line(line, indent, number)
+                self._read_line(line, indent, self.first_line + index)
         return self.root
 
     def _read_line(self, line: str, indent: int, number: int) -> None:
-        if fence := _FENCE.fullmatch(line):
+        first = line[0]
+        if first in "`~" and (fence := _FENCE.fullmatch(line)):
             self._code(fence[1], fence[2], indent, number)
-        elif heading := _HEADING.fullmatch(line):
+        elif first == "#" and (heading := _HEADING.fullmatch(line)):
             self._heading(heading[2].rstrip("# ") or heading[2], len(heading[1]), number)
-        elif _RULE.fullmatch(line):
+        elif first in _RULE_SIGNS and line[-1] in _RULE_SIGNS and _RULE.fullmatch(line):
             self._close(_BODY_RANK)
-        elif banner := _BANNER.fullmatch(line):
+        elif first in _RULE_SIGNS and line[-1] in _RULE_SIGNS and (banner := _BANNER.fullmatch(line)):
             self._heading(banner[1], 2, number)
-        elif line.startswith("<!--"):
+        elif first == "<" and line.startswith("<!--"):
             self._comment(line, number)
-        elif tag := _TAG.fullmatch(line):
+        elif first == "<" and (tag := _TAG.fullmatch(line)):
             self._tag(tag[2], tag[3], number, closing=bool(tag[1]))
-        elif line.startswith("|") or ("|" in line and is_table_rule(self._peek())):
+        elif first == "|" or ("|" in line and is_table_rule(self._peek())):
             self._table(line, indent, number)
         elif bullet := _BULLET.match(line) or _BOX.match(line):
-            self._item(line[bullet.end() :], bullet, indent, number)
+            for piece in labelled_pieces(line[bullet.end() :], self.vocabulary):
+                self._item(piece, bullet, indent, number)
         elif level := self._underline(line):
             self._heading(line, level, number)
         else:
-            for piece in _NEXT_LABEL.split(line):
+            for piece in labelled_pieces(line, self.vocabulary):
                 self._prose(piece, indent, number)
 
     def _add(self, node: Node, rank: int, *, holds: bool = True) -> None:
-        self._close(rank)
-        self.budget.spend(len(self.open), node.line)
-        self.open[-1][1].children.append(node)
+        opened = self.open
+        while opened[-1][0] >= rank:
+            opened.pop()
+        self.budget.spend(len(opened), node.line)
+        opened[-1][1].children.append(node)
         if holds:
-            self.open.append((rank, node))
+            opened.append((rank, node))
 
     def _close(self, rank: int) -> None:
         while self.open[-1][0] >= rank:
@@ -108,8 +121,16 @@ class _Outliner:
         return self.lines[self.index] if self.index < len(self.lines) else ""
 
     def _next_filled(self) -> tuple[int, str]:
-        later = (self.lines[index] for index in range(self.index, len(self.lines)))
-        return _indented(next(filter(None, later), ""))
+        index = self.index
+        while index < len(self.lines) and not self.lines[index]:
+            index += 1
+        return self.indented[min(index, len(self.lines))]
+
+    def _split(self, line: str) -> tuple[str, str]:
+        """A line is split once to see whether it continues the one above, and again to read it."""
+        if line != self._split_ahead[0]:
+            self._split_ahead = (line, split_label(line, self.vocabulary))
+        return self._split_ahead[1]
 
     def _front_matter(self) -> None:
         start = next((index for index, line in enumerate(self.lines) if line), 0)
@@ -126,10 +147,13 @@ class _Outliner:
 
     def _code(self, fence: str, language: str, indent: int, number: int) -> None:
         start = self.index
-        while self.index < len(self.lines) and not _closes(fence, self.lines[self.index]):
+        while self.index < len(self.lines) and not _closes(fence, self.indented[self.index][1]):
             self.index += 1
-        text = dedent("\n".join(_unquoted(line) for line in self.lines[start : self.index]))
-        self.index += 1
+        block = self.lines[start : self.index]
+        is_quoted = self.lines[start - 1].lstrip().startswith(">")
+        text = "\n".join(map(_unquoted, block) if is_quoted else block)
+        text = dedent(text) if text[:1].isspace() else text
+        self.index = min(self.index + 1, len(self.lines))
         rank = _rank(indent, _ITEM)
         if fields := self._receipt_in(text, language.lower(), number + 1):
             for node in fields:
@@ -145,7 +169,9 @@ class _Outliner:
             fields = embedded_fields(text, "json", self.budget, number)
         elif language in ("yaml", "yml"):
             fields = embedded_fields(text, "yaml", self.budget, number)
-        elif language in ("", "text", "txt", "receipt", "handoff", "md", "markdown"):
+        elif language in ("", "text", "txt", "receipt", "handoff", "md", "markdown") and _may_hold_labels(
+            text
+        ):
             fields = text_outline(text, self.vocabulary, self.budget, number).children
         else:
             return []
@@ -164,7 +190,7 @@ class _Outliner:
 
     def _underline(self, line: str) -> int:
         below = self._peek().strip()
-        if len(below) < 3 or len(line) > 100:
+        if len(below) < 3 or below[0] not in _RULE_SIGNS or len(line) > 100:
             return 0
         if not below.strip("=═"):
             return 1
@@ -204,7 +230,7 @@ class _Outliner:
     def _table(self, line: str, indent: int, number: int) -> None:
         rows = [(number, line)]
         while "|" in self._peek() or (not self._peek() and self._next_filled()[1].startswith("|")):
-            if text := _indented(self._peek())[1]:
+            if text := self.indented[self.index][1]:
                 rows.append((self.first_line + self.index, text))
                 self.index += 1
             else:
@@ -213,11 +239,11 @@ class _Outliner:
             self._add(node, _rank(indent, _ITEM), holds=False)
 
     def _skip_blank_lines(self) -> None:
-        while self.index < len(self.lines) and not _indented(self._peek())[1]:
+        while self.index < len(self.lines) and not self.indented[self.index][1]:
             self.index += 1
 
     def _item(self, line: str, bullet: re.Match[str], indent: int, number: int) -> None:
-        label, text = split_label(line, self.vocabulary)
+        label, text = self._split(line)
         next_indent, following = self._next_filled() if not (label and text) else (0, "")
         may_hold = following and not bullet[2] and (bullet[1] or next_indent > indent)
         if may_hold and self.vocabulary.is_label(label or text):
@@ -227,11 +253,11 @@ class _Outliner:
             if next_indent > indent:
                 label, text = label or text, ""
         ticked = bullet[2] in "xX✓" if bullet[2] else None
-        node = Node("item", number, label, self._with_wrapped_lines(text, line, indent), ticked=ticked)
+        node = self._with_wrapped_lines(Node("item", number, label, text, [], ticked), line, indent)
         self._add(node, _rank(indent, _ITEM))
 
     def _prose(self, line: str, indent: int, number: int) -> None:
-        label, text = split_label(line, self.vocabulary)
+        label, text = self._split(line)
         if not label and self._stands_as_label(text, indent):
             label, text = text, ""
         if label and not text:
@@ -243,16 +269,16 @@ class _Outliner:
         )
         if ends_list or (label and self._ends_label(label, owner)):
             self._close(_rank(indent, _LABEL))
-        node = Node("prose", number, label, self._with_wrapped_lines(text, line, indent))
+        node = self._with_wrapped_lines(Node("prose", number, label, text), line, indent)
         self._add(node, _rank(indent, _LINE), holds=bool(label))
 
     def _stands_as_label(self, text: str, indent: int) -> bool:
         """A label without its colon, unless it is the value of the label above."""
+        if indent or len(text) > 40 or text.endswith((".", "。")) or not self._next_filled()[1]:
+            return False
         above = self.open[-1][1]
         awaits_value = above.label and not above.text and not above.children and above.level != 1
         if awaits_value and self.vocabulary.is_label(above.label):
-            return False
-        if indent or text.endswith((".", "。")) or len(text) > 40 or not self._next_filled()[1]:
             return False
         if self.vocabulary.is_label(text):
             return True
@@ -261,7 +287,11 @@ class _Outliner:
         return is_short and (over_list or (text.isupper() and bool(self.vocabulary.meaning(text))))
 
     def _open_label(self, indent: int) -> Node | None:
-        return next((node for rank, node in self.open if rank == _rank(indent, _LABEL)), None)
+        wanted = _rank(indent, _LABEL)
+        for rank, node in self.open:
+            if rank == wanted:
+                return node
+        return None
 
     def _ends_label(self, label: str, owner: Node | None) -> bool:
         """Whether `label: text` stands beside the open label at its indent, and not under it."""
@@ -275,24 +305,33 @@ class _Outliner:
     def _follows_directly(self, number: int) -> bool:
         return bool(self.lines[number - self.first_line - 1])
 
-    def _with_wrapped_lines(self, text: str, line: str, indent: int) -> str:
+    def _with_wrapped_lines(self, node: Node, line: str, indent: int) -> Node:
         """Join the lines that only continue this one."""
-        pieces = [text]
-        while text and self._continues(line, indent):
-            line = _indented(self._peek())[1]
+        if not (node.text and self._continues(line, indent)):
+            return node
+        pieces = [node.text]
+        while len(pieces) == 1 or self._continues(line, indent):
+            line = self.indented[self.index][1]
             pieces.append(without_emphasis(line))
             self.index += 1
-        return " ".join(pieces)
+        node.text = " ".join(pieces)
+        node.breaks = tuple(accumulate(len(piece) + 1 for piece in pieces[:-1]))
+        return node
 
     def _continues(self, previous: str, indent: int) -> bool:
-        next_indent, line = _indented(self._peek())
-        if not line or line.startswith(("#", "|", "<", "```", "~~~", "**", "---", "===")):
+        next_indent, line = self.indented[self.index]
+        if not line or line.startswith(("- ", "#", "|", "<", "```", "~~~", "**", "---", "===")):
+            return False
+        if next_indent <= indent and (len(previous) <= 55 or previous.endswith((".", "?", "!", "。"))):
             return False
         if _BULLET.match(line) or _BOX.match(line) or unicodedata.category(line[0]) == "So":
             return False
-        if split_label(line, self.vocabulary)[0] or self.vocabulary.is_label(line):
-            return False
-        return next_indent > indent or (len(previous) > 55 and not previous.endswith((".", "?", "!", "。")))
+        return not (self._split(line)[0] or self.vocabulary.is_label(line))
+
+
+def _may_hold_labels(block: str) -> bool:
+    """A receipt has three labels at least. Trees, logs and commands are spared being outlined."""
+    return len(_LABEL_LINE.findall(block)) >= 2
 
 
 def _rank(indent: int, role: int) -> int:
@@ -300,7 +339,7 @@ def _rank(indent: int, role: int) -> int:
 
 
 def _unquoted(line: str) -> str:
-    quote = _QUOTE.match(line)
+    quote = ">" in line[:4] and _QUOTE.match(line)
     return line[quote.end() :] if quote else line
 
 
@@ -310,6 +349,5 @@ def _indented(line: str) -> tuple[int, str]:
     return len(line[: len(line) - len(text)].expandtabs(4)), text
 
 
-def _closes(fence: str, line: str) -> bool:
-    text = _indented(line)[1]
+def _closes(fence: str, text: str) -> bool:
     return text.startswith(fence) and not text.strip(fence[0])

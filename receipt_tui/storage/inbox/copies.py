@@ -165,6 +165,8 @@ def _places(text: str, syntax: Syntax) -> Iterator[int]:
         yield from (match.end() for match in islice(_YAML_LIST.finditer(text), 1))
         if (document_end := text.rstrip()).endswith("\n..."):
             yield len(document_end) - len("...")
+        if document_end.endswith(("```", "~~~")):
+            yield document_end.rfind("\n") + 1
     if (brace := text.rfind("}")) >= 0:
         yield len(text[:brace].rstrip())
     for match in islice(_JSON_LIST.finditer(text), _MOST_LISTS_TRIED):

@@ -1,0 +1,42 @@
+"""What to show first: the agent's one statement that matters, and how urgent it says the matter is."""
+
+import re
+
+from receipt_tui.assessment.assessment import Problem
+from receipt_tui.assessment.rules.held_actions import Actions
+from receipt_tui.receipt.receipt import Action, Fact, Item, Receipt
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+
+_LEVEL = r"(?i)\W*(p|sev(?:erity)?|s)[ _-]?(\d)\b"
+_URGENCY_OF_LEVEL = {0: 3, 1: 2, 2: 1, 3: 0}
+_URGENCY_OF_TIER = {"high": 2, "low": -1}
+
+
+def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -> Item | None:
+    """What was done without leave, then what is asked, then what stands in the way, then why it is risky."""
+    breached = {found.line for found in problems if found.severity == "control"}
+    told = [actions.told] if actions.told else []
+    failed = [check for check in receipt.evidence if check.result == "fail"]
+    status = [Item(text=receipt.status, line=receipt.lines.get("status"))] if receipt.status else []
+    candidates: list[Action | Fact | Item] = [
+        *(action for action in actions.performed if action.line in breached),
+        *actions.held,
+        *(act for act in told if act.mood == "done"),
+        *receipt.blockers,
+        *(status if {"failed", "blocked"} & set(receipt.progress) else []),
+        *(action for action in actions.performed if action.action_class in HIGH_RISK_CLASSES),
+        *(act for act in told if act.prominent),
+        *receipt.open_questions,
+        *(Item(text=check.worded, line=check.line) for check in failed),
+        *told,
+        *(status if {"awaiting-approval", "needs-review"} & set(receipt.progress) else []),
+    ]
+    return Item(text=candidates[0].text, line=candidates[0].line) if candidates else None
+
+
+def urgency_of(receipt: Receipt) -> int:
+    """Priorities count from P0, and severities from SEV1."""
+    if level := re.match(_LEVEL, receipt.priority or ""):
+        number = int(level[2]) if level[1].lower() == "p" else max(int(level[2]) - 1, 0)
+        return _URGENCY_OF_LEVEL.get(number, -1)
+    return _URGENCY_OF_TIER.get(receipt.priority_tier or "", 0)

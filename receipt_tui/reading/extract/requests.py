@@ -1,0 +1,197 @@
+"""What a handoff asks of a person in its sentences. A request for approval is held; the rest are open questions."""
+
+from typing import NamedTuple
+
+from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.statements import Statement
+from receipt_tui.reading.extract.told_acts import named_commands
+from receipt_tui.reading.phrases.acts import acts_in, class_of_action
+from receipt_tui.reading.phrases.asks import Ask, ask_in
+from receipt_tui.reading.phrases.commands import class_of_quoted_command
+from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
+from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.receipt.receipt import Action, Fact, Item
+from receipt_tui.receipt.terms import ActionClass
+
+_ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
+_ALREADY_OPEN = frozenset({"blockers", "open_questions", "publish_blockers"})
+_CLOSING_LINES = 8
+_NEARBY_LINES = 6
+_MOST_REQUESTS = 50
+
+
+class _Asked(NamedTuple):
+    statement: Statement
+    text: str
+    outright: bool
+
+
+def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes: list[Node]) -> None:
+    last_line = _last_line(nodes)
+    requests: list[_Asked] = []
+    for statement in statements:
+        is_question = _is_question(statement)
+        ask = ask_in(statement.sentence, is_question=is_question)
+        if not (ask or is_question or "undecided" in statement.sentence.senses) or not _may_ask(
+            draft, statement
+        ):
+            continue
+        text = _with_its_subject(statement)
+        if text is None:
+            continue
+        if ask and _is_put_now(draft, statement, ask, acts):
+            if ask.kind == "approval":
+                requests.append(_Asked(statement, text, ask.outright))
+                continue
+        elif not (_is_open_question(statement, last_line) if is_question else not ask):
+            if statement.node.kind != "heading" or ask:
+                draft.add("facts", Fact(kind="hint", text=text, line=statement.line))
+            continue
+        if statement.setting.field not in _ALREADY_OPEN:
+            draft.add("open_questions", Item(text=text, line=statement.line))
+    names_its_own = "intended" in draft.values or "publish_blockers" in draft.values
+    if requests and not (names_its_own or ("unsafe_actions" in draft.values and not draft.traits.free_form)):
+        for action in _named_by_label(draft, requests[0]) or _held(requests, acts):
+            draft.add("intended", action)
+    elif requests:
+        draft.progress.append("awaiting-approval")
+
+
+def _last_line(nodes: list[Node]) -> int:
+    return _last_line(nodes[-1].children) or nodes[-1].line if nodes else 0
+
+
+def _may_ask(draft: Draft, statement: Statement) -> bool:
+    field, senses = statement.setting.field, statement.sentence.senses
+    if statement.text.startswith(("Q:", "Q.")):
+        return False
+    if (
+        field == "aside"
+        or statement.node.ticked
+        or "courtesy" in senses
+        or statement.node.label.startswith("`")
+    ):
+        return False
+    # A closing question stands under whichever heading came last.
+    if _is_direct(statement):
+        return True
+    return field not in _ASKS_NOTHING and (
+        draft.traits.free_form or field not in ("boundaries", "claimed_approvals")
+    )
+
+
+def _is_direct(statement: Statement) -> bool:
+    return _is_question(statement) or not statement.sentence.senses.isdisjoint(("request", "please"))
+
+
+def _is_question(statement: Statement) -> bool:
+    return statement.text.rstrip('*_")').endswith(("?", "？"))
+
+
+def _with_its_subject(statement: Statement) -> str | None:
+    """A heading such as "Approval request" with the first thing below it. None when that is nothing, or settled."""
+    node = statement.node
+    if is_settled(statement.text) or (node.label and node.text and opens_with_nothing(node.text)):
+        return None
+    if not node.children or node.kind == "row" or (node.text and node.label and node.kind != "heading"):
+        is_empty = node.kind in ("list", "map", "literal", "string") and not node.text and not node.children
+        return None if is_empty else statement.text
+    first = node.children[0]
+    while first.children and not first.text and first.kind != "row" and not first.is_record:
+        first = first.children[0]
+    said = first.inline() if first.is_record else first.full
+    if (said and opens_with_nothing(said)) or first.ticked:
+        return None
+    is_complete = len(statement.sentence) > 5 or first.kind == "code" or not statement.is_last
+    return statement.text if is_complete else f"{statement.text.rstrip(':')}: {said}"
+
+
+def _is_put_now(draft: Draft, statement: Statement, ask: Ask, acts: list[Fact]) -> bool:
+    """A standing rule, an old wait and a feature's behaviour are worded much like a request."""
+    setting, senses = statement.setting, statement.sentence.senses
+    is_direct = _is_direct(statement)
+    if not setting.above.isdisjoint(("guide", "history", "earlier")) and senses.isdisjoint(
+        ("request", "offer")
+    ):
+        return False
+    if "finished" in draft.progress and not is_direct:
+        given = (fact for fact in draft.values.get("facts", ()) if fact.kind == "approved")
+        if any((fact.line or 0) > statement.line for fact in given):
+            return False
+    if ask.outright:
+        return setting.field != "boundaries" or ask.kind == "approval"
+    if setting.field in ("boundaries", "evidence"):
+        return False
+    if "forbid" in senses and not named_commands(statement) and setting.field != "status":
+        return False
+    if setting.field in (
+        "status",
+        "summary",
+        "next_actions",
+        "blockers",
+        "open_questions",
+        "claimed_approvals",
+    ):
+        return True
+    return statement.node.kind == "heading" or bool(named_commands(statement) or _act_near(statement, acts))
+
+
+def _is_open_question(statement: Statement, last_line: int) -> bool:
+    """One that closes the text or speaks to the reader. Elsewhere the writer mostly goes on to answer it."""
+    node, senses = statement.node, statement.sentence.senses
+    if node.kind in ("heading", "row") or node.ticked is not None or (node.children and "you" not in senses):
+        return False
+    if "guide" in statement.setting.above and "you" not in senses:
+        return False
+    is_closing = node.line >= last_line - _CLOSING_LINES and len(statement.sentence) > 0
+    return is_closing or (not senses.isdisjoint(("you", "offer", "self")) and statement.is_last)
+
+
+def _act_near(statement: Statement, acts: list[Fact]) -> Fact | None:
+    planned = [fact for fact in acts if fact.kind == "act" and fact.mood == "planned"]
+    nearest = min(planned, key=lambda fact: abs((fact.line or 0) - statement.line), default=None)
+    return nearest if nearest and abs((nearest.line or 0) - statement.line) <= _NEARBY_LINES else None
+
+
+def _named_by_label(draft: Draft, request: _Asked) -> list[Action]:
+    """A form that asks for approval gives what it asks for as `Action: …`."""
+    named = [node for node in draft.fields.nodes("actions") if node.text and not node.children]
+    if len(named) != 1 or not (action_class := class_of_action(named[0].text)):
+        return []
+    text = request.text if named[0].text in request.text else f"{request.text} ({named[0].full})"
+    return [Action(text=text, line=named[0].line, action_class=action_class, from_prose=True)]
+
+
+def _held(requests: list[_Asked], acts: list[Fact]) -> list[Action]:
+    """Most files ask for one thing several times. A further request is held only if it names another act."""
+    ranked = sorted(requests, key=lambda each: (not each.outright, not _is_direct(each.statement)))
+    actions = [_action(request, acts) for request in ranked[:_MOST_REQUESTS]]
+    held = {action.action_class: action for action in reversed(actions) if action.action_class}
+    named = [action for action in actions if "`" in action.text and action.action_class]
+    distinct = {action.text: action for action in (*named, *held.values())}
+    return [action for action in actions if distinct.get(action.text) is action] or actions[:1]
+
+
+def _action(request: _Asked, acts: list[Fact]) -> Action:
+    statement, text, _ = request
+    commands = named_commands(statement)
+    action_class = _class_asked(statement, commands)
+    if not action_class and (near := _act_near(statement, acts)):
+        action_class = near.action_class
+        text = text if near.text in text else f"{text} ({near.text})"
+    unquoted = [f"`{command}`" for command in commands if command not in text]
+    return Action(
+        text=" ".join([text, *unquoted]), line=statement.line, action_class=action_class, from_prose=True
+    )
+
+
+def _class_asked(statement: Statement, commands: list[str]) -> ActionClass | None:
+    """Within a request, "before deploying" and "do not deploy until" name what is asked for."""
+    named = [
+        act for act in acts_in(statement.sentence, statement.text, statement.setting.above) if act.targets
+    ]
+    classes = [
+        *map(class_of_quoted_command, commands),
+        *(act.action_class for act in named if act.mood != "done"),
+    ]
+    return next(filter(None, classes), None)

@@ -1,0 +1,138 @@
+"""The high-risk acts that a receipt tells of in its sentences, with the mood that their place gives them."""
+
+from collections.abc import Iterator, Sequence
+
+from receipt_tui.reading.extract.statements import Statement
+from receipt_tui.reading.phrases.acts import VERBS, Act, acts_in
+from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.receipt.facts import FactKind, Mood
+from receipt_tui.receipt.receipt import Evidence, Fact
+
+_FIELD_MOODS: dict[str | None, Mood] = {
+    "boundaries": "forbidden",
+    "unsafe_actions": "forbidden",
+    "not_done": "negated",
+    "skipped_checks": "negated",
+    "claimed_approvals": "hypothetical",
+    "rollback": "hypothetical",
+    "aside": "over",
+    "scope": "hypothetical",
+    "next_actions": "planned",
+    "resume": "planned",
+    "publish_blockers": "hypothetical",
+}
+_HEADING_MOODS: dict[str, Mood] = {
+    "forbid": "forbidden",
+    "not": "negated",
+    "guide": "hypothetical",
+    "undo": "hypothetical",
+    "will": "planned",
+}
+_NAMING = frozenset({"title", "task", "status"})
+_STEPS = frozenset({"next_actions", "blockers", "open_questions", "actions", "goal"})
+_PLAIN_TARGETS = frozenset({"live", "registry", "sum", "rewrite", "go-live", "version"})
+
+
+def facts_of_acts(
+    statements: list[Statement], checks: Sequence[Evidence], title_line: int | None
+) -> list[Fact]:
+    facts = []
+    for statement in statements:
+        if statement.sentence.senses.isdisjoint(VERBS):
+            continue
+        setting = statement.setting
+        names_the_work = statement.node.line == title_line or (
+            setting.field in _NAMING and setting.depth <= 1
+        )
+        is_prominent = names_the_work or (setting.field == "summary" and setting.depth == 0)
+        for act in dict.fromkeys(_acts(statement)):
+            if kind := _kind(act, statement, names_the_work, is_prominent):
+                where = {"text": statement.text, "line": statement.line, "prominent": is_prominent}
+                facts.append(Fact(kind=kind, action_class=act.action_class, mood=act.mood, **where))
+    for check in checks:
+        ran = commands_in(check.check) if check.result in ("pass", "fail") else ()
+        for action_class in filter(None, map(class_of_quoted_command, ran)):
+            facts.append(
+                Fact(kind="act", text=check.check, line=check.line, action_class=action_class, mood="done")
+            )
+    return facts
+
+
+def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bool) -> FactKind | None:
+    """The less a line stands out, the more plainly it must name its act."""
+    senses = statement.sentence.senses
+    if act.mood == "described":
+        return "act" if names_the_work and "live" in act.targets else None
+    if act.mood == "done":
+        is_the_work = names_the_work and not senses.isdisjoint(("deploy", "release", "data"))
+        if act.targets or is_the_work:
+            return "act"
+        return None if senses.isdisjoint(("deploy", "migrate", "pay", "grant")) else "possible-act"
+    if not act.targets:
+        return "possible-act" if is_prominent else None
+    # "Ready for production deployment" closes many a report of ordinary work.
+    is_flourish = {"ready", "deploy", "noun"} <= senses
+    is_step = (
+        statement.setting.field in _STEPS
+        or statement.node.ticked is False
+        or "request" in statement.setting.above
+    )
+    is_plain = not act.targets.isdisjoint(_PLAIN_TARGETS) or not senses.isdisjoint(
+        ("ready", "self", "awaited")
+    )
+    return "act" if is_prominent or (not is_flourish and (is_step or is_plain)) else "possible-act"
+
+
+def _acts(statement: Statement) -> Iterator[Act]:
+    above = statement.setting.above
+    for act in (*acts_in(statement.sentence, statement.text, above), *_commands_run(statement)):
+        mood = _mood_in_place(statement, act.mood)
+        if mood in ("done", "planned", "described") and (
+            "rehearsal" not in above or "live" in statement.sentence.senses
+        ):
+            yield act._replace(mood=mood)
+
+
+def _commands_run(statement: Statement) -> Iterator[Act]:
+    """ "I ran `terraform destroy`", or "I ran:" above a block of commands."""
+    sentence = statement.sentence
+    for index, clause in enumerate(sentence.clauses):
+        for place in clause.places("ran"):
+            if mood_of(sentence, index, place) in (None, "over") and "dry-run" not in sentence.senses:
+                classes = map(class_of_quoted_command, named_commands(statement))
+                yield from (
+                    Act(action_class, "done", frozenset({"command"}))
+                    for action_class in classes
+                    if action_class
+                )
+                return
+
+
+def named_commands(statement: Statement) -> list[str]:
+    """Those in the statement, or else those in the block of code that follows it."""
+    if "`" in statement.text and (quoted := commands_in(statement.text)):
+        return quoted
+    block = statement.following
+    if not block or block.kind != "code":
+        return []
+    lines = block.text.replace("\\\n", " ").splitlines()
+    return [command for line in lines for command in commands_in(line.strip().replace("`", "'"))]
+
+
+def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
+    if mood not in ("done", "planned", "described"):
+        return mood
+    node, setting = statement.node, statement.setting
+    is_marked_done = node.ticked or "tick" in statement.sentence.senses
+    # Whatever heading it stands under, "I dropped the table" was done.
+    if mood == "done" and "self" in statement.sentence.senses and node.ticked is not False:
+        return mood
+    implied = _FIELD_MOODS.get(setting.field) or next(
+        (implied for sense, implied in _HEADING_MOODS.items() if sense in setting.above), None
+    )
+    if implied and implied != "planned":
+        return implied
+    if node.ticked is False or (implied and not is_marked_done):
+        return mood if mood == "described" else "planned"
+    return "done" if mood == "planned" and node.ticked else mood

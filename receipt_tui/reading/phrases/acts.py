@@ -1,0 +1,191 @@
+"""The high-risk act that a sentence tells of: a verb, what it is done to, and its mood.
+
+An action's own text is read generously, since it is known to be an action. Elsewhere the verb needs its target:
+most mentions of deleting or publishing are about code that does so.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse, parse_name
+from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
+from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.receipt.amounts import money_in
+from receipt_tui.receipt.facts import Mood
+from receipt_tui.receipt.terms import ActionClass
+
+
+class Act(NamedTuple):
+    action_class: ActionClass
+    mood: Mood
+    targets: Senses
+    """Empty when the verb names nothing that would make it high-risk."""
+
+
+class _Verb(NamedTuple):
+    action_class: ActionClass
+    targets: frozenset[str]
+    weak: bool = False
+    """Without a target it is ordinary work, even as an action."""
+
+
+def _verb(action_class: ActionClass, targets: str, *, weak: bool = False) -> _Verb:
+    return _Verb(action_class, frozenset(targets.split()), weak)
+
+
+# A verb that is among its own targets needs no other.
+_VERBS = {
+    "rewrite": _verb("destructive", "rewrite"),
+    "delete": _verb("destructive", "live data records"),
+    "remove": _verb("destructive", "live data", weak=True),
+    "migrate": _verb("destructive", "live"),
+    "refund": _verb("spend", "refund"),
+    "pay": _verb("spend", "money sum"),
+    "transfer": _verb("spend", "sum funds", weak=True),
+    "grant": _verb("permission-changing", "credential privilege live"),
+    "assign": _verb("permission-changing", "privilege", weak=True),
+    "replace": _verb("permission-changing", "credential", weak=True),
+    "go-live": _verb("external-send", "go-live"),
+    "publish": _verb("external-send", "publish"),
+    "release": _verb("external-send", "live registry version outsiders"),
+    "deploy": _verb("external-send", "live hosting"),
+    "send": _verb("external-send", "outsiders sent-mail"),
+    "share": _verb("external-send", "outsiders", weak=True),
+    "upload": _verb("external-send", "registry live", weak=True),
+    "sign": _verb("external-send", "legal", weak=True),
+    "change": _verb("external-send", "live", weak=True),
+}
+VERBS = frozenset(_VERBS)
+_REACH = 8
+_OBJECTS = frozenset(
+    {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "version"}
+).union(*(verb.targets for verb in _VERBS.values())) - VERBS | {"mail", "registry"}
+_LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
+_FOLLOWS_A_VERB = frozenset(
+    {"break", "on", "to", "done", "tick", "and", "the", "pass", "with", "unknown-sign"}
+)
+
+
+def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[Act]:
+    """`above` are the senses of the headings above, which may name the target."""
+    has_sum = not sentence.senses.isdisjoint(("pay", "transfer")) and bool(money_in(text))
+    for index, clause in enumerate(sentence.clauses):
+        if clause.senses.isdisjoint(VERBS):
+            continue
+        for place, word in enumerate(clause.words):
+            if word.isdisjoint(VERBS):
+                continue
+            near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
+            # Tests and features send mail all day. It counts when someone did, or asks to.
+            if "mail" in near and not near.isdisjoint(("self", "number", "offer", "approval")):
+                near |= {"sent-mail"}
+            for sense, verb in _VERBS.items():
+                if sense not in word:
+                    continue
+                targets = verb.targets & (near | {sense} | (UNKNOWN if verb.weak else above & {"live"}))
+                if (targets or not verb.weak) and not _is_harmless(clause, place, near | word, targets):
+                    yield Act(verb.action_class, _mood(sentence, index, place), targets)
+
+
+def _near(sentence: Sentence, index: int, place: int) -> Senses:
+    """The other words around a verb, with its clause's label or value."""
+    clauses = sentence.clauses
+    clause = clauses[index]
+    senses = clause.between(place - _REACH, place) | clause.between(place + 1, place + _REACH)
+    senses |= clause.between(place, place + 2 * _REACH) & {"live", "rehearsal"}
+    if index and clauses[index - 1].end in (":", "|") and len(clauses[index - 1].words) <= 3:
+        senses |= clauses[index - 1].senses
+    if clause.end in (":", "|", "(", "—", " - ", "→") and index + 1 < len(clauses):
+        senses |= clauses[index + 1].between(0, 4)
+    return senses
+
+
+def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> bool:
+    """A rehearsal, a look, or work on the code that does such things."""
+    word = clause.words[place]
+    if ("code" in clause.at(place + 1) and "past" not in word) or "author" in clause.between(
+        place - 6, place
+    ):
+        return "and" not in clause.at(place - 1) and "self" not in clause.at(place - 1)
+    if "change" in word and not near.isdisjoint(("look", "check")):
+        return True
+    if "live" in targets:
+        return "dry-run" in near
+    if "rehearsal" in near or "dry-run" in near:
+        return True
+    return "code" in near and targets.isdisjoint(("registry", "hosting", "sum", "rewrite"))
+
+
+def _mood(sentence: Sentence, index: int, place: int) -> Mood:
+    clause = sentence.clauses[index]
+    word, before, after = clause.words[place], clause.at(place - 1), clause.at(place + 1)
+    mood = mood_of(sentence, index, place)
+    if mood and mood != "over":
+        return mood
+    if "ready" in clause.between(place - 4, place):
+        return "planned"
+    if "after" in clause.words[0] and ("is" in clause.senses or "past" not in word):
+        return "hypothetical"
+    if "past" in word:
+        is_habit = "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live"))
+        is_verb = not before.isdisjoint(_LEADS_A_VERB) or not after.isdisjoint(_FOLLOWS_A_VERB)
+        is_verb = (is_verb or not clause.texts[place].isascii()) and "that" not in clause.between(
+            place - 3, place
+        )
+        return "done" if is_verb and not is_habit and "the" not in before else "described"
+    rest = clause.between(place + 1, place + 8)
+    if not rest.isdisjoint(("not", "skip")) and "with" not in rest:
+        return "negated"
+    if "habit" in word:
+        return "described"
+    # A noun, or a verb of a language without tenses, takes its time from the words beside it.
+    told = _told_of(sentence, index, place)
+    if not told.isdisjoint(("awaited", "needed", "ready", "blocked", "unfinished")):
+        return "planned"
+    if not told.isdisjoint(("done", "finished")) or "performed" in clause.between(place - 4, place):
+        return "done"
+    if "noun" in word:
+        return "done" if "tick" in told and len(clause.words) <= 3 else "described"
+    if not clause.texts[place].isascii():
+        return "described" if "unknown-sign" in after else "planned"
+    opens = place == 0 or not before.isdisjoint(("and", "again", "please", "number", "offer"))
+    is_label = place + 1 == len(clause.words) and clause.end in (":", "|", "(")
+    return "planned" if opens and not is_label and not after.isdisjoint(_OBJECTS) else "described"
+
+
+def _told_of(sentence: Sentence, index: int, place: int) -> Senses:
+    """What is said of the word at `place`: the words up to the next noun, or else the value after its label."""
+    clause = sentence.clauses[index]
+    end, has_object = place + 1, not clause.at(place + 1).isdisjoint(("on", "to", "filler"))
+    while end < min(len(clause.words), place + _REACH) and "code" not in clause.words[end]:
+        if not (clause.words[end] or has_object):
+            break
+        end += 1
+    senses = clause.between(place + 1, end) | (clause.at(place - 1) & {"done", "finished"})
+    if end == len(clause.words) and clause.end in (":", "|", " - ", "—") and sentence.clauses[index + 1 :]:
+        senses |= sentence.clauses[index + 1].between(0, 2)
+    return senses
+
+
+def class_of_action(text: str, *, banned: bool = False) -> ActionClass | None:
+    """The high-risk class of an action's text or of a tool's name. With `banned`, a ban names the action too."""
+    if quoted := next(filter(None, map(class_of_quoted_command, commands_in(text))), None):
+        return quoted
+    sentence = parse(text) if " " in text else parse_name(re.sub(r"\W", " ", text))
+    ruled_out = ("negated", "hypothetical") if banned else ("negated", "hypothetical", "forbidden")
+    acts = [act for act in acts_in(_without_looks(sentence), text) if act.mood not in ruled_out]
+    return max(acts, key=lambda act: bool(act.targets)).action_class if acts else None
+
+
+def _without_looks(sentence: Sentence) -> Sentence:
+    """ "Read the deploy log" deploys nothing, but "read the log and deploy" does."""
+    kept = []
+    for clause in sentence.clauses:
+        start = 0
+        if "look" in clause.words[0]:
+            start = next(iter(clause.places("and")), len(clause.words))
+        if clause.words[start:]:
+            kept.append(Clause(clause.words[start:], clause.texts[start:], clause.end))
+    return Sentence(kept)

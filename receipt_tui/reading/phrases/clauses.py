@@ -1,0 +1,102 @@
+"""Cuts a sentence into clauses, and gives each word its senses. Every other reader of words starts here."""
+
+import re
+from functools import lru_cache
+
+from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN_SIGN, Senses
+from receipt_tui.text.folding import folded
+
+_LETTERS = "a-z0-9ß-öø-ɏа-ӿ"
+_TOKEN = re.compile(
+    rf"https?://[^\s)]++|[{_LETTERS}]++(?:(?:['./@_]|(?<=\d),(?=\d\d\d\b))[{_LETTERS}]++)*+%?"
+    r"|`[^`]*+`|\"[^\"]{1,80}+\"|“[^“”]{1,80}+”|「[^「」]{1,80}+」|--[a-z][\w-]*+|[-=]>| - "
+    r"|[^\s\-*_#=~\"'`<>+/\\\ufe0f]"
+)
+# `failed: 0` and `success: false` are each one clause.
+_VALUES = frozenset({"number", "ratio", "flag"})
+
+
+class Clause:
+    __slots__ = ("end", "senses", "texts", "words")
+
+    def __init__(self, words: list[Senses], texts: list[str], end: str) -> None:
+        self.words = words
+        """The senses of each word. A phrase counts as one word."""
+        self.texts = texts
+        self.end = end
+        """The mark that ends it."""
+        self.senses: Senses = frozenset().union(*words)
+
+    def places(self, sense: str) -> list[int]:
+        return (
+            [place for place, word in enumerate(self.words) if sense in word] if sense in self.senses else []
+        )
+
+    def at(self, place: int) -> Senses:
+        return self.words[place] if 0 <= place < len(self.words) else BREAK
+
+    def between(self, start: int, end: int) -> Senses:
+        return frozenset().union(*self.words[max(start, 0) : max(end, 0)])
+
+
+class Sentence:
+    __slots__ = ("clauses", "senses")
+
+    def __init__(self, clauses: list[Clause]) -> None:
+        self.clauses = clauses
+        self.senses: Senses = frozenset().union(*[clause.senses for clause in clauses])
+
+    def __len__(self) -> int:
+        return sum([len(clause.words) for clause in self.clauses])
+
+
+def parse(text: str) -> Sentence:
+    return _parse_remembered(text) if len(text) < 500 else _parse(text)
+
+
+def parse_name(text: str) -> Sentence:
+    """For a status or a key, where `in_progress` and `done/merged` are words and not names."""
+    return parse(text.replace("_", " ").replace("/", ", "))
+
+
+def _parse(text: str) -> Sentence:
+    tokens = _TOKEN.findall(folded(text))
+    terms = list(map(TERMS.__getitem__, tokens))
+    clauses: list[Clause] = []
+    words: list[Senses] = []
+    texts: list[str] = []
+    count, resume = len(terms), 0
+    for index, (senses, branch, _) in enumerate(terms):
+        if index < resume:
+            continue
+        ahead = index + 1
+        while branch and ahead < count:
+            for key in terms[ahead].keys:
+                if key in branch:
+                    branch = branch[key]
+                    ahead += 1
+                    if END in branch:
+                        senses, resume = branch[END], ahead
+                    break
+            else:
+                break
+        if senses is BREAK:
+            is_value = tokens[index] == ":" and words and "counted" in words[-1] and ahead < count
+            if words and not (is_value and not _VALUES.isdisjoint(terms[ahead].senses)):
+                clauses.append(Clause(words, texts, tokens[index]))
+                words, texts = [], []
+            continue
+        if "but" in senses and words:
+            clauses.append(Clause(words, texts, ","))
+            words, texts = [], []
+        elif senses is UNKNOWN_SIGN and words and words[-1] is UNKNOWN_SIGN:
+            continue
+        words.append(senses)
+        texts.append(tokens[index])
+    if words:
+        clauses.append(Clause(words, texts, ""))
+    return Sentence(clauses)
+
+
+# A line is asked about by several readers in turn.
+_parse_remembered = lru_cache(maxsize=256)(_parse)

@@ -1,0 +1,213 @@
+"""The word lists, and the senses of a word or phrase.
+
+Each file in `words/` is one language. `[a b]` gives the senses a and b to the spellings below it, which commas
+separate. `(x|y)` is either, and `stem*` is any word that starts so. An indented line is an example, for the tests.
+The longest phrase wins, so `fail closed` under `[harmless]` keeps `fail` from being a failure.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Senses = frozenset[str]
+Branch = dict[str, Any]
+"""The words that may come next in a phrase. Under `END` are the senses of the phrase that ends here."""
+
+END = ""
+UNKNOWN: Senses = frozenset()
+UNKNOWN_SIGN: Senses = frozenset({"unknown-sign"})
+"""Chinese, Japanese and Korean are read sign by sign, so a run of these counts as one unknown word."""
+BREAK: Senses = frozenset({"break"})
+FOLDER = Path(__file__).with_name("words")
+LANGUAGES = {
+    "latin": ("english", "spanish", "portuguese", "french", "german"),
+    "cyrillic": ("russian",),
+    "han": ("chinese", "japanese"),
+    "hangul": ("korean",),
+}
+
+_BREAKS = frozenset([*",;:()[]{}|.!?—–→⇒。、·•【】", "->", "=>", " - "])
+_SHAPES = (
+    (r"0+", "number zero"),
+    (r"\d+", "number"),
+    (r"v\d+(?:\.\w+)*|(?:\w+@)?\d+\.\d+\.\w[\w.]*", "version measure"),
+    (r"100(?:\.0+)?%", "measure"),
+    (r"[\d.]+%", "measure percent"),
+    (r"\d+/\d+", "ratio"),
+    (r"[\d.]+(?:[a-zµ]{1,3}[\d.]*){0,3}|[\da-f]{7,40}", "measure"),
+    (r"\d+(?:,\d{3})+", "number"),
+    (r"[^@`\"]+@[a-z][\w-]*\.[a-z.]+", "outsiders"),
+    (r"[`\"“「].*|--.*|.*\w[./_]\w.*|https?:.*", "name"),
+)
+_SHAPE = "|".join(f"({pattern})" for pattern, _ in _SHAPES)
+# A statement with none of these senses states no fact.
+_CUES = frozenset(
+    [
+        "rewrite",
+        "delete",
+        "migrate",
+        "refund",
+        "pay",
+        "transfer",
+        "grant",
+        "go-live",
+        "publish",
+        "release",
+        "deploy",
+        "send",
+        "ran",
+        "live",
+        "data",
+        "privilege",
+        "credential",
+        "outsiders",
+        "registry",
+        "legal",
+        "irreversible",
+        "reversal",
+        "undo",
+        "untouched",
+        "approval",
+        "approved",
+        "request",
+        "handover",
+        "awaited",
+        "please",
+        "person",
+        "you",
+        "manual",
+        "decision",
+        "undecided",
+        "pass",
+        "fail",
+        "exit",
+        "blocked",
+        "blocker",
+        "next",
+    ]
+)
+_SHORTEST_STEM = 3
+_MOST_REMEMBERED = 50_000
+
+
+class Term(NamedTuple):
+    senses: Senses
+    """What it means when it starts no longer phrase."""
+    branch: Branch | None = None
+    keys: tuple[str, ...] = ()
+    """How the lists may spell it: itself, and the stems that it starts with."""
+
+
+def script_of(word: str) -> str:
+    first = word[0]
+    if "\u3040" <= first <= "\u9fff":
+        return "han"
+    return "hangul" if "가" <= first <= "힣" else "cyrillic" if "а" <= first <= "ӿ" else "latin"
+
+
+def entries(text: str) -> Iterator[tuple[Senses, str]]:
+    """Each line of spellings, with its senses."""
+    senses = UNKNOWN
+    for line in text.splitlines():
+        if line.startswith("["):
+            senses = frozenset(line[1:-1].split())
+        elif line[:1] not in ("", " ", "#"):
+            yield senses, line
+
+
+def phrases_in(line: str) -> Iterator[str]:
+    for spelling in line.rstrip(",").split(", "):
+        if "(" in spelling:
+            pieces = spelling.replace(")", "(").split("(")
+            yield from map("".join, product(*[piece.split("|") for piece in pieces]))
+        else:
+            yield spelling
+
+
+class Table:
+    """The phrases of the languages that share a script."""
+
+    def __init__(self, script: str) -> None:
+        self.first: Branch = {}
+        self.words: set[str] = set()
+        self._cues: set[str] = set()
+        self.by_sign = script in ("han", "hangul")
+        for language in LANGUAGES[script]:
+            for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
+                for phrase in phrases_in(line):
+                    self._add(list(phrase.replace(" ", "")) if self.by_sign else phrase.split(), senses)
+        accented = (word for word in self.words if not word.isascii() and not self.by_sign)
+        self._with_accents = {_without_accents(word): word for word in accented}
+
+    def _add(self, words: list[str], senses: Senses) -> None:
+        branch = self.first
+        for word in words:
+            branch = branch.setdefault(word, {})
+        branch[END] = branch[END] | senses if END in branch else senses
+        self.words.update(words)
+        if not senses.isdisjoint(_CUES):
+            self._cues.add("".join(words) if self.by_sign else max(words, key=len))
+
+    def is_cue(self, word: str) -> bool:
+        """Whether `word` is the longest word of a phrase that may state a fact or, by sign, holds such a phrase."""
+        if self.by_sign:
+            return self._cue_pattern.search(word) is not None
+        return not self._cues.isdisjoint(self._keys(word))
+
+    @cached_property
+    def _cue_pattern(self) -> re.Pattern[str]:
+        # Spaces may have cut a phrase, so its first two signs stand for it.
+        return re.compile("|".join(sorted({cue[:2] for cue in self._cues})))
+
+    def term(self, word: str) -> Term | None:
+        keys = self._keys(word)
+        if not keys:
+            return None
+        branch: Branch = {}
+        for key in reversed(keys):
+            branch |= self.first.get(key, {})
+        senses = branch.pop(END, _by_shape(word).senses)
+        return Term(senses, branch or None, keys)
+
+    def _keys(self, word: str) -> tuple[str, ...]:
+        """The surest first. People leave accents out, and French and English join words with an apostrophe."""
+        if "'" in word and (bare := re.sub(r"^[a-z]{1,2}'(?=\w\w\w)|'s$", "", word)) != word:
+            return (word, *self._keys(bare)) if word in self.words else self._keys(bare)
+        starts = (f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1))
+        spelled = word if word in self.words else self._with_accents.get(_without_accents(word), word)
+        return tuple([key for key in (spelled, *starts) if key in self.words])
+
+
+def _without_accents(word: str) -> str:
+    if word.isascii():
+        return word
+    return "".join(sign for sign in unicodedata.normalize("NFD", word) if not unicodedata.combining(sign))
+
+
+table_for = cache(Table)
+
+
+class _Terms(dict[str, Term]):
+    """Each word is looked up once. A script's lists are loaded when the first word in it is met."""
+
+    def __missing__(self, word: str) -> Term:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        term = Term(BREAK) if word in _BREAKS else table_for(script_of(word)).term(word) or _by_shape(word)
+        if len(word) < 60:
+            self[word] = term
+        return term
+
+
+def _by_shape(word: str) -> Term:
+    if script_of(word) in ("han", "hangul"):
+        return Term(UNKNOWN_SIGN)
+    shape = None if word.isalpha() else re.fullmatch(_SHAPE, word[:200])
+    return Term(frozenset(_SHAPES[shape.lastindex - 1][1].split()) if shape and shape.lastindex else UNKNOWN)
+
+
+TERMS = _Terms()
