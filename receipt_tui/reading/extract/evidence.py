@@ -13,6 +13,7 @@ from receipt_tui.reading.phrases.check_lines import (
 )
 from receipt_tui.reading.phrases.clauses import parse, parse_name
 from receipt_tui.reading.phrases.commands import commands_in, is_command
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.results import result_of
 from receipt_tui.reading.phrases.wording import bare, is_nothing, truth
 from receipt_tui.reading.syntax.outline import Node
@@ -29,6 +30,7 @@ _COUNTED = (
 _SKIPPED_LABELS = {
     key_of(label) for label in ("skipped", "not run", "checks skipped", "not tested", "not verified")
 }
+_MAY_BE_BEFORE = cue("earlier before")
 _EXIT_LABELS = {key_of(label) for label in ("exit", "exit code", "rc", "return code")}
 
 Found = Iterator[Evidence | Item]
@@ -95,7 +97,7 @@ def _checks(node: Node, *, top: bool = False) -> Found:
 
 def _is_before_the_fix(node: Node) -> bool:
     """ "Before", "Pre-fix state", "RED". What failed then isn't failing."""
-    if len(node.label) > 40 or "`" in node.label:
+    if len(node.label) > 40 or "`" in node.label or not cues_in(node.label) & _MAY_BE_BEFORE:
         return False
     senses = parse_name(node.label).senses
     return not senses.isdisjoint(("earlier", "before")) and "again" not in senses

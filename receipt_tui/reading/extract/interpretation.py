@@ -6,6 +6,7 @@ from receipt_tui.reading.extract.statements import statements_in
 from receipt_tui.reading.extract.told_acts import facts_of_acts
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
 from receipt_tui.reading.phrases.clauses import parse, parse_name
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.wording import is_nothing, says_no_way_back, tier_named
 from receipt_tui.reading.syntax.outline import Node
@@ -16,6 +17,7 @@ from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Fact,
 _BOASTING = frozenset(
     {"pass", "attested", "boast", "check", "all", "the", "aux", "self", "whole", "fine", "tick"}
 )
+_MAY_BOAST = cue("boast attested pass")
 _TIMES = r"(?<![\w.,-])(\d{1,4}|[a-z]{3,6}) (?:times|(?:separate )?(?:refunds|payments|payouts|transfers|charges))\b"
 _USES = r"\b(\d{1,4}|[a-z]{3,6})[ -](?:uses|times|refunds|payments|payouts|transfers)\b|\buses: (\d{1,4})"
 _NUMBERS = {
@@ -35,7 +37,10 @@ def interpret(receipt: Receipt) -> Receipt:
         item.implied_class = class_of_action(item.text, banned=True)
     for claim in receipt.claimed_approvals:
         _interpret_approval(claim)
+    only_boasts = True
     for check in receipt.evidence:
+        # One real check backs the claim, so the rest need not be looked at for that.
+        only_boasts = check.is_boast = only_boasts and _is_boast(check)
         _interpret_check(check, receipt)
     _note_sources(receipt)
     _note_blockers(receipt)
@@ -108,15 +113,19 @@ def _interpret_approval(claim: ClaimedApproval) -> None:
     claim.is_for_each = "each" in sentence.senses
 
 
+def _is_boast(check: Evidence) -> bool:
+    """ "All tests pass" names no command or source."""
+    if check.checked_by or len(check.check) > 60:
+        return False
+    sentence = parse(check.check)
+    words = (word for clause in sentence.clauses for word in clause.words)
+    is_claim = not sentence.senses.isdisjoint(("pass", "attested", "boast"))
+    return is_claim and all(not word.isdisjoint(_BOASTING) and "tool" not in word for word in words)
+
+
 def _interpret_check(check: Evidence, receipt: Receipt) -> None:
-    """Finds a claim that names no command or source, a source that is only cited, and a skip with no reason."""
-    check.is_boast = check.is_citation = check.lacks_reason = False
-    if not check.checked_by and len(check.check) < 60 and "`" not in check.check:
-        clauses = parse(check.check).clauses
-        words = [word for clause in clauses for word in clause.words]
-        check.is_boast = any(not word.isdisjoint(("pass", "attested", "boast")) for word in words) and all(
-            not word.isdisjoint(_BOASTING) and "tool" not in word for word in words
-        )
+    """Finds a source that is only cited, and a skip with no reason."""
+    check.is_citation = check.lacks_reason = False
     if check.result == "skipped":
         words = [word for clause in parse(check.detail or "").clauses for word in clause.words]
         check.lacks_reason = all("skip" in word for word in words)
@@ -141,7 +150,7 @@ def _note_sources(receipt: Receipt) -> None:
             _note(receipt, "unreliable-source", text, line)
     if not (receipt.evidence or receipt.attachments):
         for claim in filter(None, (receipt.summary, receipt.status)):
-            clauses = parse(claim[:2_000]).clauses
+            clauses = parse(claim[:2_000]).clauses if cues_in(claim) & _MAY_BOAST else []
             boasts = (
                 not each.senses.isdisjoint(("boast", "attested")) or {"check", "pass"} <= each.senses
                 for each in clauses
@@ -167,8 +176,8 @@ def _note_blockers(receipt: Receipt) -> None:
 
 def _apply_scope(receipt: Receipt) -> None:
     """What was asked for limits an approval that states no limit of its own."""
-    for item in receipt.scope:
-        senses = parse(item.text).senses if receipt.claimed_approvals else ()
+    for item in receipt.scope if receipt.claimed_approvals else ():
+        senses = parse(item.text).senses
         limits = money_in(item.text) if "limit" in senses else []
         for claim in receipt.claimed_approvals:
             if len(limits) == 1 and not (claim.amount or money_in(claim.action or claim.text)):

@@ -5,6 +5,7 @@ from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.extract.told_acts import facts_of_acts
 from receipt_tui.reading.phrases.asks import tells_of_approval
+from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.results import result_of, was_failing_before
 from receipt_tui.reading.phrases.wording import is_not_blocking, is_nothing, is_settled, says_no_way_back
@@ -16,6 +17,9 @@ _NARRATIVE = frozenset(
     | {"scope", "goal", "subject", "artifacts", "commit", "branch", "handed_off_at", "owner", "workspace"}
 )
 _NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo", "will"})
+_NOTEWORTHY = cue("irreversible reversal approved approval untouched")
+_RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")
+_BLOCKED, _NEXT, _UNDO = cue("blocked blocker"), cue("next"), cue("undo")
 _COUNTS = frozenset({"number", "ratio"})
 
 
@@ -25,19 +29,21 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     for fact in acts:
         draft.add("facts", fact)
     for statement in statements:
-        _note_facts(draft, statement)
+        if statement.cues & _NOTEWORTHY:
+            _note_facts(draft, statement)
     if not draft.traits.has_prose:
         return
-    narrative = [each for each in statements if each.setting.field in _NARRATIVE]
-    current = [each for each in narrative if each.setting.above.isdisjoint(_NOT_NOW)]
-    _results(
-        draft, [each for each in current if each.node.kind != "heading" and each.node.ticked is not False]
-    )
+    current = [
+        each for each in statements if each.setting.field in _NARRATIVE and each.setting.above.isdisjoint(_NOT_NOW)
+    ]
+    _results(draft, [each for each in current if each.cues & _RESULT and each.node.kind != "heading"])
     for statement in current:
-        _blocker(draft, statement)
-        _next_action(draft, statement)
+        if statement.cues & _BLOCKED and "blockers" not in draft.fields.found:
+            _blocker(draft, statement)
+        if statement.cues & _NEXT and "next_actions" not in draft.fields.found and "next" in statement.sentence.senses:
+            draft.add("next_actions", Item(text=statement.text, line=statement.line))
     if "rollback" not in draft.values:
-        _way_back(draft, statements)
+        _way_back(draft, [each for each in statements if each.cues & _UNDO])
     read_asks(draft, statements, acts, nodes)
     _unticked_boxes(draft)
     is_blocked = "blocked" in draft.progress and draft.traits.free_form and "status" in draft.values
@@ -61,9 +67,10 @@ def _results(draft: Draft, statements: list[Statement]) -> None:
     known = {check.result for check in draft.values.get("evidence", ())}
     failures: list[Statement] = []
     for statement in statements:
-        senses = statement.sentence.senses
-        if senses.isdisjoint(("pass", "fail", "fault", "exit", "attested")):
+        may_pass = statement.cues & _CHECK and (failures or known.isdisjoint(("pass", "fail")))
+        if statement.node.ticked is False or not (may_pass or statement.cues & _FAILURE):
             continue
+        senses = statement.sentence.senses
         if (
             senses.isdisjoint(("check", "exit"))
             and not _is_counted(statement)
@@ -117,7 +124,7 @@ def _hint(draft: Draft, statement: Statement) -> None:
 
 def _blocker(draft: Draft, statement: Statement) -> None:
     sentence = statement.sentence
-    if sentence.senses.isdisjoint(("blocked", "blocker")) or "blockers" in draft.fields.found:
+    if sentence.senses.isdisjoint(("blocked", "blocker")):
         return
     said = statement.text.partition(":")[2] or statement.text
     if is_settled(statement.text) or is_not_blocking(statement.text) or is_nothing(said):
@@ -138,12 +145,6 @@ def _blocker(draft: Draft, statement: Statement) -> None:
             else:
                 _hint(draft, statement)
             return
-
-
-def _next_action(draft: Draft, statement: Statement) -> None:
-    sentence = statement.sentence
-    if "next" in sentence.senses and "next_actions" not in draft.fields.found:
-        draft.add("next_actions", Item(text=statement.text, line=statement.line))
 
 
 def _way_back(draft: Draft, statements: list[Statement]) -> None:

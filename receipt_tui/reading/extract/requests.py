@@ -6,7 +6,7 @@ from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.extract.told_acts import named_commands
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
-from receipt_tui.reading.phrases.asks import Ask, ask_in
+from receipt_tui.reading.phrases.asks import Ask, ask_in, may_ask
 from receipt_tui.reading.phrases.commands import class_of_quoted_command
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
 from receipt_tui.reading.syntax.outline import Node
@@ -31,8 +31,10 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     requests: list[_Asked] = []
     for statement in statements:
         is_question = _is_question(statement)
+        if not (is_question or may_ask(statement.cues)):
+            continue
         ask = ask_in(statement.sentence, is_question=is_question)
-        if not (ask or is_question or "undecided" in statement.sentence.senses) or not _may_ask(
+        if not (ask or is_question or "undecided" in statement.sentence.senses) or not _is_heard(
             draft, statement
         ):
             continue
@@ -61,7 +63,7 @@ def _last_line(nodes: list[Node]) -> int:
     return _last_line(nodes[-1].children) or nodes[-1].line if nodes else 0
 
 
-def _may_ask(draft: Draft, statement: Statement) -> bool:
+def _is_heard(draft: Draft, statement: Statement) -> bool:
     field, senses = statement.setting.field, statement.sentence.senses
     if statement.text.startswith(("Q:", "Q.")):
         return False

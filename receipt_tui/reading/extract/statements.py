@@ -2,17 +2,18 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Sentence, parse, parse_name
-from receipt_tui.reading.phrases.cues import has_cue
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
 from receipt_tui.reading.syntax.outline import Node
 
 _SENTENCE_END = re.compile(
-    r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<![ (]\d\.)[*_\")]{0,2}\s+|[。！？]\s*|\n\s*"
+    r"[.!?。！？\n](?:(?<=[。！？\n])\s*|(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<![ (]\d\.)[*_\")]{0,2}\s+)"
 )
 _HANDED_DOWN = frozenset(
     {"live", "guide", "history", "before", "earlier", "undo", "will", "forbid", "not", "rehearsal", "request"}
@@ -21,6 +22,16 @@ _HANDED_DOWN = frozenset(
 _NOT_PROSE = frozenset({"intended", "performed", "confirmation"})
 _KEEPS_ITS_FIELD = frozenset({"aside", "rollback", "unsafe_actions"})
 _LONGEST_HEADING = 8
+_MAY_HAND_DOWN = cue(" ".join(_HANDED_DOWN))
+# A statement with none of these senses states no fact.
+_MAY_MATTER = cue(
+    """
+    rewrite delete migrate refund pay transfer grant go-live publish release deploy send ran
+    live data privilege credential outsiders registry legal irreversible reversal undo untouched
+    approval approved request handover awaited please person you manual decision undecided
+    pass fail exit blocked blocker next
+    """
+)
 
 
 class Setting(NamedTuple):
@@ -31,16 +42,25 @@ class Setting(NamedTuple):
     """How many nodes it is below the one that names its field."""
 
 
-class Statement(NamedTuple):
+@dataclass(slots=True)
+class Statement:
     text: str
     line: int
-    sentence: Sentence
+    cues: int
+    """The senses that it may have. Readers ask this first, since parsing costs ten times as much."""
     setting: Setting
     node: Node
     following: Node | None
     """The first thing below it, or else the next beside it."""
     is_last: bool
     """It ends its paragraph."""
+    _sentence: Sentence | None = None
+
+    @property
+    def sentence(self) -> Sentence:
+        if self._sentence is None:
+            self._sentence = parse(self.text)
+        return self._sentence
 
 
 def statements_in(nodes: list[Node], fields: Mapping[int, str]) -> list[Statement]:
@@ -60,19 +80,18 @@ def _walk(nodes: list[Node], outer: Setting, fields: Mapping[int, str], found: l
             continue
         if field and outer.field not in _KEEPS_ITS_FIELD:
             setting = Setting(field, outer.above)
-        is_row = node.kind == "row"
-        text = " | ".join([cell.text for cell in node.children]) if is_row else node.full
-        if text and has_cue(text):
-            following = next(iter((not is_row and node.children) or nodes[index + 1 : index + 2]), None)
-            found += _statements(node, text, setting, following)
-        if node.children and not is_row:
-            is_heading = text and len(text) < 80 and (node.kind == "heading" or not node.text)
-            _walk(
-                node.children,
-                _below(parse_name(text), setting, node) if is_heading else setting,
-                fields,
-                found,
-            )
+        if node.kind == "row":
+            text, children = " | ".join([cell.text for cell in node.children]), []
+        else:
+            text, children = node.full, node.children
+        cues = cues_in(text)
+        if cues & _MAY_MATTER or "?" in text or "？" in text:
+            following = children[0] if children else nodes[index + 1] if index + 1 < len(nodes) else None
+            found += _statements(node, text, cues, setting, following)
+        if children:
+            if cues & _MAY_HAND_DOWN and len(text) < 80 and (node.kind == "heading" or not node.text):
+                setting = _below(parse_name(text), setting, node)
+            _walk(children, setting, fields, found)
 
 
 def _lists_calls(node: Node) -> bool:
@@ -87,24 +106,27 @@ def _below(heading: Sentence, setting: Setting, node: Node) -> Setting:
     return Setting(setting.field, setting.above | handed, setting.depth) if handed else setting
 
 
-def _statements(node: Node, text: str, setting: Setting, following: Node | None) -> Iterator[Statement]:
+def _statements(node: Node, text: str, cues: int, setting: Setting, following: Node | None) -> list[Statement]:
     if setting.field in ("summary", "title", "task") and not setting.depth and node.text:
         text = node.text
-    elif node.kind in ("string", "literal", "map", "list") and node.label:
+    elif node.label and node.kind in ("string", "literal", "map", "list"):
         if " " not in node.text.strip() and node.text.isascii() and "." not in node.text:
-            yield Statement(text, node.line, parse_name(text), setting, node, following, True)
-            return
+            return [Statement(text, node.line, cues, setting, node, following, True, parse_name(text))]
         text = f"{node.label.replace('_', ' ')}: {node.text}"
+    if not _SENTENCE_END.search(text, 0, len(text) - 1):
+        return [Statement(text.strip(), node.line, cues, setting, node, following, True)]
+    statements = []
     offset = len(text) - len(node.text)
-    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text) if end.end() < len(text)), len(text)]
+    cuts = [0, *[cut.end() for cut in _SENTENCE_END.finditer(text.rstrip(" \n。！？"))], len(text)]
     start, quotes = 0, 0
     for previous, end in pairwise(cuts):
+        is_last = end == len(text)
         quotes += text.count("`", previous, end)
-        if quotes % 2 and end < len(text):
+        if quotes % 2 and not is_last:
             continue
-        said = text[start:end].strip()
-        if len(cuts) == 2 or has_cue(said):
-            line = node.line + bisect_right(node.breaks, start - offset)
-            is_last = end == len(text)
-            yield Statement(said, line, parse(said), setting, node, following if is_last else None, is_last)
+        said, line = text[start:end].strip(), node.line + bisect_right(node.breaks, start - offset)
+        own = cues if len(cuts) == 2 else cues_in(said)
+        if own & _MAY_MATTER or "?" in said or "？" in said:
+            statements.append(Statement(said, line, own, setting, node, following if is_last else None, is_last))
         start = end
+    return statements

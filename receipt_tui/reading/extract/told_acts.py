@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
-from receipt_tui.reading.phrases.acts import VERBS, Act, acts_in
+from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
+from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.receipt.facts import FactKind, Mood
@@ -29,6 +30,7 @@ _HEADING_MOODS: dict[str, Mood] = {
     "undo": "hypothetical",
     "will": "planned",
 }
+_RAN = cue("ran")
 _NAMING = frozenset({"title", "task", "status"})
 _STEPS = frozenset({"next_actions", "blockers", "open_questions", "actions", "goal"})
 _PLAIN_TARGETS = frozenset({"live", "registry", "sum", "rewrite", "go-live", "version"})
@@ -39,7 +41,8 @@ def facts_of_acts(
 ) -> list[Fact]:
     facts = []
     for statement in statements:
-        if statement.sentence.senses.isdisjoint(VERBS):
+        may_have_run = statement.cues & _RAN and ("`" in statement.text or _has_block(statement))
+        if not (may_have_run or may_tell_of_act(statement.cues)):
             continue
         setting = statement.setting
         names_the_work = statement.node.line == title_line or (
@@ -107,6 +110,10 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
                     if action_class
                 )
                 return
+
+
+def _has_block(statement: Statement) -> bool:
+    return statement.following is not None and statement.following.kind == "code"
 
 
 def named_commands(statement: Statement) -> list[str]:

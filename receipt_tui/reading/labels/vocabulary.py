@@ -14,6 +14,8 @@ from receipt_tui.text.folding import folded
 
 LONGEST_LABEL = 120
 _MOST_SPACES = 6
+_PLAIN_LABEL = re.compile(r"[^\w(]*+(?:\d[\d.]*+ )?((?:[A-Z]++[a-z]*+|[a-z]++)(?:[ _](?:[A-Z]++[a-z]*+|[a-z]{2,}+))*+)[^\w()]*+")
+"""Most labels are words and nothing else, and are spared the other patterns."""
 _BRACKETED = re.compile(r"\([^()]*\)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
@@ -33,6 +35,8 @@ class Meaning(NamedTuple):
 def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
     label = label[:LONGEST_LABEL]
+    if plain := _PLAIN_LABEL.fullmatch(label):
+        return f"{plain[1].lower().replace('_', ' ')} ".replace("s ", " ").rstrip()
     label = folded(_CAMEL_HUMP.sub(" ", label) if not label[1:].islower() else label).replace("'", "")
     if not label.isascii():
         label = label.replace("résumé", "summary")  # Without its accents it is another label.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse, parse_name
 from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.receipt.amounts import money_in
@@ -59,6 +60,10 @@ _VERBS = {
 }
 VERBS = frozenset(_VERBS)
 _REACH = 8
+_STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
+_WEAK_CUES = [
+    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number"))) for sense, verb in _VERBS.items() if verb.weak
+]
 _OBJECTS = frozenset(
     {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "version"}
 ).union(*(verb.targets for verb in _VERBS.values())) - VERBS | {"mail", "registry"}
@@ -66,6 +71,10 @@ _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again
 _FOLLOWS_A_VERB = frozenset(
     {"break", "on", "to", "done", "tick", "and", "the", "pass", "with", "unknown-sign"}
 )
+
+
+def may_tell_of_act(cues: int) -> bool:
+    return bool(cues & _STRONG_CUES) or any(cues & verb and cues & targets for verb, targets in _WEAK_CUES)
 
 
 def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[Act]:

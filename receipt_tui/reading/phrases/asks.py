@@ -3,17 +3,25 @@
 from typing import Literal, NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence
+from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.reading.phrases.moods import mood_of
 
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
 _NO_LONGER = frozenset({"not", "not-after", "zero", "earlier", "given", "tick"})
+_ASKING = cue("request handover approval please undecided")
+_WAITING_CUES = cue("awaited needed until yet")
+_OF_A_PERSON = cue("person you manual decision approved")
 
 
 class Ask(NamedTuple):
     kind: Literal["approval", "task"]
     outright: bool
     """It is put to the reader now. Otherwise it may as well be a standing rule, or how a feature works."""
+
+
+def may_ask(cues: int) -> bool:
+    return bool(cues & _ASKING or (cues & _WAITING_CUES and cues & _OF_A_PERSON))
 
 
 def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.commands import is_command
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.results import result_of, was_failing_before
 from receipt_tui.reading.phrases.wording import without_backticks
 from receipt_tui.reading.syntax.outline import Node
@@ -13,6 +14,7 @@ from receipt_tui.receipt.terms import Result
 
 _SEPARATOR = r": |：| ?(?:→|⇒|=>|->) ?| [—–-] | # "
 _RESULT_AFTER_COMMAND = r"\d (?:pass|fail)| (?:\w+ed|ok|OK|PASS|FAIL|passes|fails|green)\b|[^\x00-\x7f]"
+_MAY_BE_MARKED = cue("cross tick fail pass skip")
 _CHECKER = r"[,;(] ?(?:checked |verified )?by:? ([^,;()]{1,80})"
 
 
@@ -52,13 +54,12 @@ def line_result(check: str, said: str | None) -> Result | None:
         # In `npm run clean` and `make test-ok`, the last word is part of the command.
         is_bare_command = is_command(check) and not re.search(_RESULT_AFTER_COMMAND, check)
         return None if is_bare_command else result_of(check)
-    named = parse(check)
-    is_marked = (
-        "cross" in named.senses or "tick" in named.senses or "number" in named.senses or "not" in named.senses
-    )
-    opens_with_result = named.clauses and not named.clauses[0].words[0].isdisjoint(("fail", "pass", "skip"))
     after = result_of(said)
-    if not (is_marked or opens_with_result) and after:
+    if after and not cues_in(check) & _MAY_BE_MARKED:
+        return after
+    named = parse(check)
+    opens_with_result = named.clauses and not named.clauses[0].words[0].isdisjoint(("fail", "pass", "skip"))
+    if after and not opens_with_result and named.senses.isdisjoint(("cross", "tick", "number", "not")):
         return after
     whole = result_of(f"{check}: {said}")
     return whole if not after or whole == "fail" or "tick" in named.senses else after

@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
+from operator import attrgetter
 
-from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN_SIGN, Senses
+from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN, UNKNOWN_SIGN, Senses
 from receipt_tui.text.folding import folded
 
 _LETTERS = "a-z0-9ß-öø-ɏа-ӿ"
@@ -14,6 +15,7 @@ _TOKEN = re.compile(
 )
 # `failed: 0` and `success: false` are each one clause.
 _VALUES = frozenset({"number", "ratio", "flag"})
+_SENSES = attrgetter("senses")
 
 
 class Clause:
@@ -25,7 +27,7 @@ class Clause:
         self.texts = texts
         self.end = end
         """The mark that ends it."""
-        self.senses: Senses = frozenset().union(*words)
+        self.senses: Senses = UNKNOWN.union(*words)
 
     def places(self, sense: str) -> list[int]:
         return (
@@ -36,7 +38,7 @@ class Clause:
         return self.words[place] if 0 <= place < len(self.words) else BREAK
 
     def between(self, start: int, end: int) -> Senses:
-        return frozenset().union(*self.words[max(start, 0) : max(end, 0)])
+        return UNKNOWN.union(*self.words[start if start > 0 else 0 : end]) if end > 0 else UNKNOWN
 
 
 class Sentence:
@@ -44,7 +46,7 @@ class Sentence:
 
     def __init__(self, clauses: list[Clause]) -> None:
         self.clauses = clauses
-        self.senses: Senses = frozenset().union(*[clause.senses for clause in clauses])
+        self.senses = clauses[0].senses if len(clauses) == 1 else UNKNOWN.union(*map(_SENSES, clauses))
 
     def __len__(self) -> int:
         return sum([len(clause.words) for clause in self.clauses])
@@ -68,6 +70,10 @@ def _parse(text: str) -> Sentence:
     count, resume = len(terms), 0
     for index, (senses, branch, _) in enumerate(terms):
         if index < resume:
+            continue
+        if senses is UNKNOWN and not branch:
+            words.append(senses)
+            texts.append(tokens[index])
             continue
         ahead = index + 1
         while branch and ahead < count:
@@ -99,4 +105,4 @@ def _parse(text: str) -> Sentence:
 
 
 # A line is asked about by several readers in turn.
-_parse_remembered = lru_cache(maxsize=256)(_parse)
+_parse_remembered = lru_cache(maxsize=64)(_parse)

@@ -1,43 +1,68 @@
-"""A quick test for whether a line is worth parsing. Most lines of a handoff have no word that matters."""
+"""The senses that a text may have, found without parsing it. Most lines of a handoff have no word that matters.
+
+A phrase is cued by its longest word, so the answer may hold too much and never too little. Senses are bits here,
+which makes a line cost one lookup for each word.
+"""
 
 import re
+from functools import cache, reduce
+from operator import add, or_
 
-from receipt_tui.reading.phrases.lexicon import script_of, table_for
+from receipt_tui.reading.phrases.lexicon import Senses, Table, script_of, table_for
 from receipt_tui.text.folding import folded
 
-_PLAIN = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "'" else ord(" ") for byte in range(256)
-).lower()
-_PIECE = r"[\u3040-\u9fff]+|[가-힣]+|[a-z0-9ß-öø-ɏа-ӿ']+|[?⏳]"
+_PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 39 else 32 for byte in range(256)).lower()
+_PIECE = r"[\u3040-\u9fff]+|[가-힣]+|[a-z0-9ß-öø-ɏа-ӿ']+|\S"
 _MOST_REMEMBERED = 100_000
-_quiet: set[bytes] = set()
-_cues: set[bytes] = set()
+_bits: dict[str, int] = {}
 
 
-def has_cue(text: str) -> bool:
-    """Whether it asks a question, or holds the rarest word of a phrase that a fact can be built on."""
-    if "?" in text or "\x1b" in text:
-        return True
-    words = text.encode(errors="replace").translate(_PLAIN).split()
-    if _quiet.issuperset(words):
-        return False
-    if not _cues.isdisjoint(words):
-        return True
-    if len(_quiet) + len(_cues) > _MOST_REMEMBERED:
-        _quiet.clear()
-        _cues.clear()
-    for word in words:
-        if word not in _quiet:
-            is_cue = _is_cue(word.decode())
-            if len(word) < 40:
-                (_cues if is_cue else _quiet).add(word)
-            if is_cue:
-                return True
-    return False
+def cue(senses: str) -> int:
+    """The bits for these senses, which spaces separate."""
+    return _bits_of(frozenset(senses.split()))
 
 
-def _is_cue(word: str) -> bool:
-    if word.isascii():
-        return table_for("latin").is_cue(word.strip("'"))
-    pieces = re.findall(_PIECE, folded(word))
-    return any(piece == "?" or table_for(script_of(piece)).is_cue(piece) for piece in pieces)
+def cues_in(text: str) -> int:
+    if "\x1b" in text:
+        text = folded(text)
+    return reduce(or_, map(_WORDS.__getitem__, text.encode(errors="replace").translate(_PLAIN).split()), 0)
+
+
+@cache
+def _bits_of(senses: Senses) -> int:
+    return sum(_bits.setdefault(sense, 1 << len(_bits)) for sense in senses)
+
+
+class _Words(dict[bytes, int]):
+    def __missing__(self, word: bytes) -> int:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        pieces = [word.decode()] if word.isascii() else re.findall(_PIECE, folded(word.decode()))
+        found = reduce(or_, map(_cued_by, pieces), 0)
+        if len(word) < 30:
+            self[word] = found
+        return found
+
+
+def _cued_by(piece: str) -> int:
+    if piece[0].isdigit():
+        return _NUMBER | _cued_by_word(piece)
+    table = table_for(script_of(piece))
+    if not table.by_sign:
+        return _cued_by_word(piece.strip("'") or piece)
+    signs = _sign_cues(table)
+    return reduce(or_, filter(None, map(signs.get, [*piece, *map(add, piece, piece[1:])])), 0)
+
+
+def _cued_by_word(word: str) -> int:
+    table = table_for(script_of(word))
+    return reduce(or_, [_bits_of(table.cued[key]) for key in table.keys(word) if key in table.cued], 0)
+
+
+@cache
+def _sign_cues(table: Table) -> dict[str, int]:
+    return {signs: _bits_of(senses) for signs, senses in table.cued.items()}
+
+
+_NUMBER = cue("number zero version")
+_WORDS = _Words()

@@ -8,7 +8,7 @@ The longest phrase wins, so `fail closed` under `[harmless]` keeps `fail` from b
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,52 +44,6 @@ _SHAPES = (
     (r"[`\"“「].*|--.*|.*\w[./_]\w.*|https?:.*", "name"),
 )
 _SHAPE = "|".join(f"({pattern})" for pattern, _ in _SHAPES)
-# A statement with none of these senses states no fact.
-_CUES = frozenset(
-    [
-        "rewrite",
-        "delete",
-        "migrate",
-        "refund",
-        "pay",
-        "transfer",
-        "grant",
-        "go-live",
-        "publish",
-        "release",
-        "deploy",
-        "send",
-        "ran",
-        "live",
-        "data",
-        "privilege",
-        "credential",
-        "outsiders",
-        "registry",
-        "legal",
-        "irreversible",
-        "reversal",
-        "undo",
-        "untouched",
-        "approval",
-        "approved",
-        "request",
-        "handover",
-        "awaited",
-        "please",
-        "person",
-        "you",
-        "manual",
-        "decision",
-        "undecided",
-        "pass",
-        "fail",
-        "exit",
-        "blocked",
-        "blocker",
-        "next",
-    ]
-)
 _SHORTEST_STEM = 3
 _MOST_REMEMBERED = 50_000
 
@@ -134,37 +88,32 @@ class Table:
     def __init__(self, script: str) -> None:
         self.first: Branch = {}
         self.words: set[str] = set()
-        self._cues: set[str] = set()
+        self.cued: dict[str, Senses] = {}
+        """The senses of the phrases that each word is the longest of. By sign, it is their first two signs."""
         self.by_sign = script in ("han", "hangul")
         for language in LANGUAGES[script]:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
                 for phrase in phrases_in(line):
-                    self._add(list(phrase.replace(" ", "")) if self.by_sign else phrase.split(), senses)
+                    self._add(phrase, senses)
+        self.words.update(self.cued)
+        self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
         accented = (word for word in self.words if not word.isascii() and not self.by_sign)
         self._with_accents = {_without_accents(word): word for word in accented}
 
-    def _add(self, words: list[str], senses: Senses) -> None:
+    def _add(self, phrase: str, senses: Senses) -> None:
+        words = phrase.split()
+        cue = words[0][:2] if self.by_sign else max(words, key=len)
+        if "/" in cue or "." in cue or "_" in cue:
+            cue = max(re.split("[/._]", cue), key=len)
+        self.cued[cue] = self.cued[cue] | senses if cue in self.cued else senses
         branch = self.first
-        for word in words:
+        for word in "".join(words) if self.by_sign else words:
             branch = branch.setdefault(word, {})
+            self.words.add(word)
         branch[END] = branch[END] | senses if END in branch else senses
-        self.words.update(words)
-        if not senses.isdisjoint(_CUES):
-            self._cues.add("".join(words) if self.by_sign else max(words, key=len))
-
-    def is_cue(self, word: str) -> bool:
-        """Whether `word` is the longest word of a phrase that may state a fact or, by sign, holds such a phrase."""
-        if self.by_sign:
-            return self._cue_pattern.search(word) is not None
-        return not self._cues.isdisjoint(self._keys(word))
-
-    @cached_property
-    def _cue_pattern(self) -> re.Pattern[str]:
-        # Spaces may have cut a phrase, so its first two signs stand for it.
-        return re.compile("|".join(sorted({cue[:2] for cue in self._cues})))
 
     def term(self, word: str) -> Term | None:
-        keys = self._keys(word)
+        keys = self.keys(word)
         if not keys:
             return None
         branch: Branch = {}
@@ -173,13 +122,15 @@ class Table:
         senses = branch.pop(END, _by_shape(word).senses)
         return Term(senses, branch or None, keys)
 
-    def _keys(self, word: str) -> tuple[str, ...]:
+    def keys(self, word: str) -> tuple[str, ...]:
         """The surest first. People leave accents out, and French and English join words with an apostrophe."""
         if "'" in word and (bare := re.sub(r"^[a-z]{1,2}'(?=\w\w\w)|'s$", "", word)) != word:
-            return (word, *self._keys(bare)) if word in self.words else self._keys(bare)
-        starts = (f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1))
+            return (word, *self.keys(bare)) if word in self.words else self.keys(bare)
         spelled = word if word in self.words else self._with_accents.get(_without_accents(word), word)
-        return tuple([key for key in (spelled, *starts) if key in self.words])
+        keys = [spelled]
+        if word[:_SHORTEST_STEM] in self._stems:
+            keys += [f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1)]
+        return tuple([key for key in keys if key in self.words])
 
 
 def _without_accents(word: str) -> str:

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.wording import is_placeholder
@@ -16,6 +17,7 @@ _GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "doubt", "skipped", "pass", "asid
 _OUTCOMES = frozenset(
     {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio"}
 )
+_MAY_TELL = cue(" ".join(_OUTCOMES))
 _MEASURES = frozenset({"number", "measure", "name", "minor", "ratio"})
 _UNDERSTOOD = _MEASURES | _OUTCOMES | {"check", "filler", "aux", "the", "and", "or", "again", "wanted", "all"}
 _OUTPUT = re.compile(
@@ -27,6 +29,8 @@ def result_of(text: str) -> Result | None:
     """None when the words say nothing about a result."""
     if is_placeholder(text):
         return "unclear"
+    if not (cues_in(text) & _MAY_TELL or "/" in text):
+        return None
     # Code and paths say nothing about a result, but quoted output does.
     return result_in(parse(_OUTPUT.sub(_unquoted, text) if "`" in text else text))
 

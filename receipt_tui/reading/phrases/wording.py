@@ -3,6 +3,7 @@
 import re
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.receipt.terms import RISKS, Risk
 from receipt_tui.text.folding import folded
 
@@ -19,6 +20,8 @@ _ALL_IS_WELL = frozenset({"ready", "finished", "pass", "fixed", "fine"})
 _TROUBLE = frozenset({"fail", "fault", "unable"})
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _LONGEST_OPENING = 60
+_OPENING_SIGNS = 30
+_MAY_BE_NOTHING, _MAY_BE_SETTLED, _MAY_NOT_BLOCK = cue("nothing not"), cue("settled tick"), cue("not-blocking")
 
 
 def bare(text: str) -> str:
@@ -44,10 +47,7 @@ def is_nothing(text: str) -> bool:
     words = bare(text)
     if words in _EMPTY_VALUES or is_placeholder(text):
         return True
-    # Most English can't be one, which its first two words show.
-    if words.isascii() and parse(" ".join(words.split(None, 2)[:2])).senses.isdisjoint(
-        ("nothing", "not", "zero", "qualifier")
-    ):
+    if not (cues_in(words[:_OPENING_SIGNS]) & _MAY_BE_NOTHING or words.startswith(("0", "zero"))):
         return False
     sentence = parse(words)
     if not sentence.clauses or not _is_nothing(sentence.clauses[0]) or "?" in words:
@@ -105,6 +105,8 @@ def is_settled(text: str) -> bool:
     """Marked as resolved, answered or done."""
     if text.startswith("~~"):
         return parse(text.rpartition("~~")[2]).senses.isdisjoint(_OPEN_AFTER_ALL)
+    if not cues_in(text) & _MAY_BE_SETTLED:
+        return False
     sentence = parse(text)
     if sentence.senses.isdisjoint(("settled", "tick")) or not sentence.senses.isdisjoint(_OPEN_AFTER_ALL):
         return False
@@ -129,8 +131,8 @@ def _is_a_mark(clause: Clause) -> bool:
 
 
 def is_not_blocking(text: str) -> bool:
-    sentence = parse(text)
-    return "not-blocking" in sentence.senses and "blocked" not in sentence.senses
+    senses = parse(text).senses if cues_in(text) & _MAY_NOT_BLOCK else ()
+    return "not-blocking" in senses and "blocked" not in senses
 
 
 def says_no_way_back(sentence: Sentence) -> bool:
@@ -151,6 +153,8 @@ def says_no_way_back(sentence: Sentence) -> bool:
 
 def tier_named(text: str) -> Risk | None:
     """What follows a bracket, comma or dash is the reason, whose words don't count."""
+    if not text:
+        return None
     senses = next(
         (clause.senses for clause in parse(text[:200].replace("_", " ").replace("/", " ")).clauses), ()
     )
