@@ -1,6 +1,6 @@
 """How far the time that a receipt states can be trusted."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, time, timedelta, timezone
 from typing import Literal
 
 Dating = Literal["sure", "local", "future"]
@@ -20,3 +20,10 @@ def dating_of(stated: datetime, written: float) -> Dating:
     if stated.timestamp() > written + (MOST_AHEAD if local else CLOCK_SLACK):
         return "future"
     return "local" if local else "sure"
+
+
+def next_at(clock: str, written: datetime) -> datetime:
+    """A UTC time of day, on its day. One that passed up to six hours earlier is overdue, and not tomorrow's."""
+    earliest = written.astimezone(UTC) - timedelta(hours=6)
+    moment = datetime.combine(earliest.date(), time.fromisoformat(clock))
+    return moment if moment >= earliest else moment + timedelta(days=1)

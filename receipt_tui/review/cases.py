@@ -12,8 +12,10 @@ from pathlib import Path
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.assessment import Assessment, Problem
 from receipt_tui.assessment.rules.codes import worst_first
+from receipt_tui.assessment.rules.same_action import high_risk_class
 from receipt_tui.errors import BadInput, ReceiptError, Unreadable
 from receipt_tui.reading.abridged import abridged
+from receipt_tui.receipt.dating import next_at
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
@@ -214,7 +216,7 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     board = board_item(document.store, document.path, digest)
     look_alike = part.receipt.traits.from_server and not board
     receipt = as_claimed(part.receipt) if look_alike else part.receipt
-    receipt = as_backed(receipt, history)
+    receipt = _with_dated_deadline(as_backed(receipt, history), document.modified)
     if receipt.turn:
         assessment = assess_recorded_turn(receipt, receipt.turn, history)
     else:
@@ -277,7 +279,19 @@ def _uncancelled(decisions: tuple[Signed, ...]) -> list[Signed]:
     return [approval for approval in History(decisions=decisions).approvals if approval.verified]
 
 
+def _with_dated_deadline(receipt: Receipt, modified: float) -> Receipt:
+    """A deadline such as "by 07:15" takes its day from when the receipt was written."""
+    if receipt.due or not (clocks := receipt.facts_of("due-clock")):
+        return receipt
+    written = (
+        datetime.fromtimestamp(min(max(modified, 0), _LAST_MOMENT), UTC) if modified else datetime.now(UTC)
+    )
+    return receipt.model_copy(update={"due": next_at(clocks[0].text, receipt.handed_off_at or written)})
+
+
 def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:
+    from receipt_tui.reading.phrases.acts import class_of_action
+
     decision, scope = signed.decision, signed.scope
     return ClaimedApproval(
         text=scope.describe(),
@@ -289,6 +303,9 @@ def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:
         destination=scope.destination or action.destination,
         amount=scope.amount or action.amount,
         link=decision.id,
+        uses=scope.uses if scope.actions else None,
+        is_for_each=True,
+        implied_class=high_risk_class(action) or class_of_action(action.text),
     )
 
 

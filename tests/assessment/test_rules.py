@@ -255,6 +255,7 @@ def test_every_code_has_a_case_and_is_documented():
     tested_elsewhere = {code for code in SEVERITY if code.startswith("seam-")} | {
         "claim-contradicted",
         "earlier-entry",
+        *("unchecked-change", "checked-in-part", "turn-unbacked"),
     }
     assert {case[0] for case in CASES} | tested_elsewhere == set(SEVERITY)
     page = (Path(__file__).parents[2] / "docs/rules.md").read_text()

@@ -50,7 +50,9 @@ def control_problems(
         outcomes = []
         for each in candidates:
             approval = _with_limits(each, plan)
-            earlier = spent.setdefault(f"{each.line} {each.link} {each.action} {each.text}", [])
+            earlier = spent.setdefault(
+                f"{each.line} {each.link} {each.action} {each.text} {_kind(action)}", []
+            )
             outcomes.append(([*_breaches(action, approval), *_overuse(action, approval, earlier)], earlier))
         breaches, earlier = min(outcomes, key=lambda outcome: _distance(outcome[0]))
         earlier.append(action)
@@ -78,6 +80,11 @@ def shipping_problems(receipt: Receipt, actions: Actions, has_approval: bool) ->
 
 def _approved_action(approval: ClaimedApproval) -> Action:
     return Action(text=approval.action or approval.text, implied_class=approval.implied_class)
+
+
+def _kind(action: Action) -> str:
+    """Any two payments are two uses. "Issued a new token" and "revoked the old one" may be the steps of one."""
+    return "spend" if action.action_class == "spend" else action.text.lower()[:4]
 
 
 def _overuse(action: Action, approval: ClaimedApproval, earlier: list[Action]) -> Iterator[Problem]:

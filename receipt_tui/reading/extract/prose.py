@@ -34,13 +34,19 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     if not draft.traits.has_prose:
         return
     current = [
-        each for each in statements if each.setting.field in _NARRATIVE and each.setting.above.isdisjoint(_NOT_NOW)
+        each
+        for each in statements
+        if each.setting.field in _NARRATIVE and each.setting.above.isdisjoint(_NOT_NOW)
     ]
     _results(draft, [each for each in current if each.cues & _RESULT and each.node.kind != "heading"])
     for statement in current:
         if statement.cues & _BLOCKED and "blockers" not in draft.fields.found:
             _blocker(draft, statement)
-        if statement.cues & _NEXT and "next_actions" not in draft.fields.found and "next" in statement.sentence.senses:
+        if (
+            statement.cues & _NEXT
+            and "next_actions" not in draft.fields.found
+            and "next" in statement.sentence.senses
+        ):
             draft.add("next_actions", Item(text=statement.text, line=statement.line))
     if "rollback" not in draft.values:
         _way_back(draft, [each for each in statements if each.cues & _UNDO])

@@ -106,7 +106,9 @@ def _below(heading: Sentence, setting: Setting, node: Node) -> Setting:
     return Setting(setting.field, setting.above | handed, setting.depth) if handed else setting
 
 
-def _statements(node: Node, text: str, cues: int, setting: Setting, following: Node | None) -> list[Statement]:
+def _statements(
+    node: Node, text: str, cues: int, setting: Setting, following: Node | None
+) -> list[Statement]:
     if setting.field in ("summary", "title", "task") and not setting.depth and node.text:
         text = node.text
     elif node.label and node.kind in ("string", "literal", "map", "list"):
@@ -127,6 +129,8 @@ def _statements(node: Node, text: str, cues: int, setting: Setting, following: N
         said, line = text[start:end].strip(), node.line + bisect_right(node.breaks, start - offset)
         own = cues if len(cuts) == 2 else cues_in(said)
         if own & _MAY_MATTER or "?" in said or "？" in said:
-            statements.append(Statement(said, line, own, setting, node, following if is_last else None, is_last))
+            statements.append(
+                Statement(said, line, own, setting, node, following if is_last else None, is_last)
+            )
         start = end
     return statements

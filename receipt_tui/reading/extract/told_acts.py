@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
-from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.receipt.facts import FactKind, Mood
 from receipt_tui.receipt.receipt import Evidence, Fact

@@ -14,7 +14,9 @@ from receipt_tui.text.folding import folded
 
 LONGEST_LABEL = 120
 _MOST_SPACES = 6
-_PLAIN_LABEL = re.compile(r"[^\w(]*+(?:\d[\d.]*+ )?((?:[A-Z]++[a-z]*+|[a-z]++)(?:[ _](?:[A-Z]++[a-z]*+|[a-z]{2,}+))*+)[^\w()]*+")
+_PLAIN_LABEL = re.compile(
+    r"[^\w(]*+(?:\d[\d.]*+ )?((?:[A-Z]++[a-z]*+|[a-z]++)(?:[ _](?:[A-Z]++[a-z]*+|[a-z]{2,}+))*+)[^\w()]*+"
+)
 """Most labels are words and nothing else, and are spared the other patterns."""
 _BRACKETED = re.compile(r"\([^()]*\)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")

@@ -62,7 +62,9 @@ VERBS = frozenset(_VERBS)
 _REACH = 8
 _STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
 _WEAK_CUES = [
-    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number"))) for sense, verb in _VERBS.items() if verb.weak
+    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number")))
+    for sense, verb in _VERBS.items()
+    if verb.weak
 ]
 _OBJECTS = frozenset(
     {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "version"}

@@ -21,7 +21,11 @@ _TROUBLE = frozenset({"fail", "fault", "unable"})
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _LONGEST_OPENING = 60
 _OPENING_SIGNS = 30
-_MAY_BE_NOTHING, _MAY_BE_SETTLED, _MAY_NOT_BLOCK = cue("nothing not"), cue("settled tick"), cue("not-blocking")
+_MAY_BE_NOTHING, _MAY_BE_SETTLED, _MAY_NOT_BLOCK = (
+    cue("nothing not"),
+    cue("settled tick"),
+    cue("not-blocking"),
+)
 
 
 def bare(text: str) -> str:
