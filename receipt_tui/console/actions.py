@@ -27,6 +27,7 @@ class Action(NamedTuple):
 GROUPS = {
     "Decide": [
         Action("approve", "a", "decide.approve", "marks", "Approve, with scope and expiry; or the marked ones"),
+        Action("edit", "e", "decide.edit", "receipt", "Change the held command, then approve that"),
         Action("reject", "x", "decide.reject", "marks", "Reject with a reason that the agent reads"),
         Action("send_back", "b", "decide.send_back", "marks", "Send back, with its problems as the reason"),
         Action("answer", "r", "decide.answer", "receipt", "Answer its open questions, allowing nothing"),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _READ_ONLY = "Read-only: start without --read-only to change anything"
 _WHEN_FITTING = {
     "revoke": "revoke",
+    "edit": "edit",
     "diff": "diff",
     "changes": "what changed",
     "trace": "trace",
@@ -101,6 +102,8 @@ def _why_not_on(shown: "Shown", action: str) -> str | None:
     match action:
         case "approve" | "probe" if case.unreadable:
             return "It can't be read: wait for its writer, or reject or dismiss it"
+        case "edit":
+            return shown.why_not_edit
         case "send_back" if not case.assessment.problems:
             return "It has no problems to send back: reject it with a reason"
         case "answer" if case.history.held_by_gate:

@@ -23,6 +23,7 @@ _SCREENFUL = 100
 # Less urgent work waits this long after a delivery, so that it is drawn first.
 _PAINT_SECONDS = 0.03
 _FIRST_SCREEN_SECONDS = 1
+_DEAD_AGENT_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Feed:
         self._snapshot, self._request, self._last = Snapshot(), ListingRequest(), Listing()
         self._searched, self._candidates = (self._snapshot, self._request), _Candidates()
         self._crash: Exception | None = None
-        self._due, self._stopping = threading.Event(), False
+        self._due, self._stopped = threading.Event(), threading.Event()
         self._store, self._first = store, first
         self._follower: Follower | None = None
         self._starting = threading.Lock()
@@ -90,7 +91,7 @@ class Feed:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping = True
+        self._stopped.set()
         self.drawn.set()
         self._due.set()
         with self._starting:
@@ -110,9 +111,19 @@ class Feed:
         from receipt_tui.queue.following import Follower
 
         with self._starting:
-            if not self._stopping:
+            if not self._stopped.is_set():
                 self._follower = Follower(self._store, self._take_snapshot, self._take_crash)
                 self._follower.start()
+                threading.Thread(target=self._finish_abandoned_turns, name="turns", daemon=True).start()
+
+    def _finish_abandoned_turns(self) -> None:
+        """An agent that dies can't write its turn's receipt, so the console does."""
+        self.drawn.wait()
+        from receipt_tui.gate.turns.opening import finish_abandoned
+
+        while not self._stopped.is_set():
+            finish_abandoned(self._store)
+            self._stopped.wait(_DEAD_AGENT_SECONDS)
 
     def _show_first_screen(self, first: FirstScreen | None, deliver: Callable[[Delivery], object]) -> None:
         if first and (listing := self._list(first.snapshot, self._request, deliver)):
@@ -141,7 +152,7 @@ class Feed:
         try:
             if self._first:
                 self._show_first_screen(self._first.take(), deliver)
-            while self._due.wait() and not self._stopping:
+            while self._due.wait() and not self._stopped.is_set():
                 self._due.clear()
                 if self._crash:
                     raise self._crash

@@ -154,7 +154,7 @@ class KeyedApp(App[None], inherit_bindings=False):
                 self.suspend_job()  # It works in a form too.
             else:
                 await screen.press(event)
-        except BadInput as error:
+        except ReceiptError as error:
             screen.tell(str(error))
 
     def _handle_exception(self, error: Exception) -> None:

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
 from receipt_tui.console.content import subjects
+from receipt_tui.console.content.panes import held_text
 from receipt_tui.console.content.paragraphs import Paragraph
+from receipt_tui.console.content.shown import why_not_edit
 from receipt_tui.console.forms.approve_forms import ApprovalForm, BulkApprovalForm
 from receipt_tui.console.forms.form import Form, Subject
 from receipt_tui.console.forms.refusal import AnswerForm, NoteForm, RejectionForm, Reply, SendBackForm
@@ -15,8 +18,10 @@ from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.selection import MOST_MARKS
 from receipt_tui.console.signing import require_able_to_sign, sign
 from receipt_tui.errors import BadInput, Refused
+from receipt_tui.gate.replacements import replacement_for, text_to_edit
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import obstacles
@@ -36,10 +41,37 @@ async def approve(triage: Triage) -> None:
         cases, subject = await _chosen(triage, subjects.allowed_text, _needs_its_own_form, essential=True)
         await _ask(triage.console, BulkApprovalForm(cases, subject), cases, deciding.approve)
     else:
-        case = triage.selection.case
-        paragraphs = subjects.allowed_text(case), subjects.background_text(case)
-        subject = await asyncio.to_thread(Subject.of, *paragraphs)
-        await _ask(triage.console, ApprovalForm(case, subject), [case], deciding.approve)
+        app, case = triage.console, triage.selection.case
+        await _approve(app, case, await asyncio.to_thread(_replacement_to_countersign, app.store, case))
+
+
+async def edit(triage: Triage) -> None:
+    await _edit(triage.console, triage.selection.case)
+
+
+async def _approve(app: KeyedApp, case: Case, replacement: Replacement | None) -> None:
+    # What the gate worked out beforehand is about the held call, not about a new one.
+    background = subjects.approval_text(case) if replacement else subjects.background_text(case)
+    subject = await asyncio.to_thread(Subject.of, subjects.allowed_text(case, replacement), background)
+    edit = None if why_not_edit(case) else partial(_edit, app, case, replacement)
+    await _ask(app, ApprovalForm(case, subject, replacement, edit), [case], deciding.approve)
+
+
+async def _edit(app: KeyedApp, case: Case, so_far: Replacement | None = None) -> None:
+    from receipt_tui.console.forms.edit_form import EditForm  # Textual's editor is slow to import.
+
+    require_able_to_sign(app)
+    subject = Subject.of((), [subjects.title_paragraph(case), *held_text(case)])
+    text = so_far.text if so_far else text_to_edit(case)
+    await app.ask(
+        EditForm(subject, text, partial(replacement_for, app.store, case)), partial(_approve, app, case)
+    )
+
+
+def _replacement_to_countersign(store: Store, case: Case) -> Replacement | None:
+    """Two people agree only when they sign the same call."""
+    signed = [each.scope.replacement for each in case.history.live(store.clock.now())]
+    return replacement_for(store, case, signed[-1]) if signed and signed[-1] else None
 
 
 async def reject(triage: Triage) -> None:
@@ -139,6 +171,8 @@ def _needs_its_own_form(case: Case) -> str | None:
         return "high risk is approved one at a time"
     if any(action.from_prose for action in case.assessment.held_actions):
         return "its request was read from a sentence, so read it yourself"
+    if any(each.scope.replacement for each in case.history.approvals):
+        return "a colleague has changed its call"
     return "it has an open question or a failure to take on" if obstacles(case) else None
 
 

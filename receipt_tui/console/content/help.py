@@ -11,6 +11,7 @@ FORM_KEYS = {
     "pgdn pgup": "Scroll what the form is about",
     "enter": "On to what is still unread or missing, then to the button; on the button, code or reason, sign",
     "ctrl+o": "Show the terms of an approval that are seldom needed",
+    "ctrl+e": "Change the held command that you are about to approve",
     "esc": "Cancel",
 }
 _SYMBOLS = [

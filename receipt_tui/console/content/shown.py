@@ -7,6 +7,7 @@ from receipt_tui.console.content.layout import Layout
 from receipt_tui.console.content.panes import boundaries_pane, evidence_pane, rollback_pane
 from receipt_tui.console.content.paragraphs import TextBlock
 from receipt_tui.console.content.summary import summary_lines, title_of
+from receipt_tui.errors import Refused
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.case_diffs import has_diff
@@ -23,6 +24,7 @@ class Shown(NamedTuple):
     case: Case
     layout: Layout
     has_diff: bool
+    why_not_edit: str | None
 
 
 def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
@@ -30,4 +32,18 @@ def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, li
     findings = probed.get(case.digest, [])
     panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
     blocks = [TextBlock(paragraphs) for paragraphs in panes]
-    return Shown(row, case, Layout(title_of(case), summary_lines(case), blocks), has_diff(case))
+    return Shown(
+        row, case, Layout(title_of(case), summary_lines(case), blocks), has_diff(case), why_not_edit(case)
+    )
+
+
+def why_not_edit(case: Case) -> str | None:
+    if not case.receipt.call:
+        return "Only a call that a gate holds can be changed: reject this one and say what you want"
+    from receipt_tui.gate.replacements import editable_call  # It loads the policy.
+
+    try:
+        editable_call(case)
+    except Refused as error:
+        return f"It can't be changed: {error}"
+    return None

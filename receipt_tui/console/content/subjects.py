@@ -8,6 +8,7 @@ from receipt_tui.console.content.panes import claim_text, held_text, problem_par
 from receipt_tui.console.content.paragraphs import Paragraph, section
 from receipt_tui.console.content.records import decision_text
 from receipt_tui.console.content.summary import title_of
+from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.terms import Verdict
 from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
@@ -26,10 +27,15 @@ def title_paragraph(case: Case) -> Paragraph:
     return Paragraph(f"{RISK_WORDS[risk]:4}", task + title + project, RISK_TONES[risk], "strong")
 
 
-def allowed_text(case: Case) -> Iterator[Paragraph]:
+def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator[Paragraph]:
     """Exactly what an approval allows, and what stands against it."""
     yield title_paragraph(case)
-    if case.assessment.held_actions:
+    if replacement:
+        yield from section("In place of the held call", held_text(case), "dim")[:-1]
+        rating = f"policy rates it {replacement.risk} risk"
+        yield Paragraph("", f"Exactly this runs, and {rating}", tone="found warn")
+        yield Paragraph(" NEW", replacement.text, "warn strong", "strong", literal=True)
+    elif case.assessment.held_actions:
         yield from held_text(case)
     else:
         yield Paragraph("    ", "nothing is held, so this approves the receipt as a whole", tone="found")

@@ -1,7 +1,7 @@
 """The approve forms: for one receipt with all its terms, and for several on plain ones."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
@@ -15,11 +15,13 @@ from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.form_fields import Choice, Field, TextField, Ticks
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.approval_terms import (
     Terms,
     obstacles,
     requirement_for,
+    risk_for,
     seconds_for,
     standing_grant,
     unmet,
@@ -38,13 +40,20 @@ _ONCE, _THIS_COMMAND, _PREFIX = range(3)
 
 
 class ApprovalForm(Form[Terms]):
-    BINDINGS = [Binding("ctrl+o", "more", priority=True)]
+    BINDINGS = [Binding("ctrl+o", "more", priority=True), Binding("ctrl+e", "edit", priority=True)]
 
-    key_hint = "ctrl+o more terms"
-
-    def __init__(self, case: Case, subject: Subject) -> None:
-        high = case.assessment.risk == "high"
+    def __init__(
+        self,
+        case: Case,
+        subject: Subject,
+        replacement: Replacement | None = None,
+        edit: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """`edit` opens the form in which the held call is changed, where it can be."""
+        high = risk_for(case, Terms(replacement=replacement)) == "high"
         super().__init__("Approve", "Approve", subject, "grave" if high else "")
+        self._replacement, self._edit = replacement, edit
+        self.key_hint = "ctrl+e edit · ctrl+o more" if edit else "ctrl+o more terms"
         self._case, held = case, case.assessment.held_actions
         self._answers = AnswerFields(self, case)
         self._override = TextField("why you go ahead over what is unanswered or failed")
@@ -54,7 +63,7 @@ class ApprovalForm(Form[Terms]):
         if len(held) > 1:
             self.add_row(("Actions", self._actions))
 
-        self._time = TextField(format_duration(seconds_for(case, Terms())))
+        self._time = TextField(format_duration(seconds_for(case, Terms(replacement=replacement))))
         self._uses = TextField("1")
         self._destination = TextField(_as_held([action.destination for action in held]))
         self._amount = TextField(_as_held([action.amount for action in held]))
@@ -88,9 +97,16 @@ class ApprovalForm(Form[Terms]):
         return self.last_field or self._note
 
     def action_more(self) -> None:
-        self.key_hint = "tab field"
         for row in self._more_rows:
             self.show_row(row)
+
+    async def action_edit(self) -> None:
+        if self._edit:
+            self.dismiss(None)
+            await self._edit()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "edit" or bool(self._edit)
 
     def edited(self) -> None:
         standing = self._standing.index
@@ -107,9 +123,7 @@ class ApprovalForm(Form[Terms]):
         held, people = len(self._case.assessment.held_actions), requirement_for(self._case, terms).people
         chosen = held - len(self._actions.unticked)
         parts = [
-            f"Allows {counted(held, 'action') if chosen == held else f'{chosen} of {held} actions'}"
-            if held
-            else "Approves it",
+            "Allows only the new call" if terms.replacement else _allows(chosen, held),
             terms.standing and f"and {terms.standing.describe()}",
             terms.destination and f"only to {terms.destination}",
             terms.amount and f"at most {terms.amount}",
@@ -140,7 +154,7 @@ class ApprovalForm(Form[Terms]):
         return len(set(quorum.signed) - {signer and signer.identity}) if quorum else 0
 
     def _add_standing_rows(self) -> None:
-        possible = _possible_grants(self._case)
+        possible = [] if self._replacement else _possible_grants(self._case)
         self._first_word = possible[0].words[0] if possible else ""
         self._in_project = [bool(grant.project) for grant in possible]
         self._standing = Choice("just this call", "this command again", "commands that start with…")
@@ -178,6 +192,7 @@ class ApprovalForm(Form[Terms]):
             answers=self._answers.given(),
             override=self._override.text or None,
             standing=standing,
+            replacement=self._replacement,
         )
         _require_within_policy(self._time, self._case, terms)
         return terms
@@ -248,6 +263,12 @@ def _require_within_policy(field: TextField, case: Case, terms: Terms) -> None:
     longest = requirement_for(case, terms).longest
     if longest and seconds_for(case, terms) > longest:
         raise Unfinished(field, f"Policy allows this approval for {format_duration(longest)} at most")
+
+
+def _allows(chosen: int, held: int) -> str:
+    if not held:
+        return "Approves it"
+    return f"Allows {counted(held, 'action') if chosen == held else f'{chosen} of {held} actions'}"
 
 
 def _expiry(seconds: float) -> str:

@@ -69,7 +69,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
     def __init__(self, heading: str, verb: str, subject: Subject, classes: str = "") -> None:
         super().__init__()
         self.subject_view = TextView(subject.block, id="subject")
-        self.last_field: Field | None = None
+        self.last_field: Widget | None = None
         self._heading, self._verb, self._essential = heading, verb, subject.essential
         self._dialog_classes = classes
         self._rows: list[Widget] = []
@@ -96,7 +96,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         for bar in (*self._labels, self._status, self._buttons):
             bar.redraw()
 
-    def add_row(self, *labelled: tuple[str, Field]) -> Widget:
+    def add_row(self, *labelled: tuple[str, Widget]) -> Widget:
         parts = [part for label, field in labelled for part in (self._label(label, field), field)]
         for _, field in labelled[:-1]:
             field.add_class("beside")
@@ -221,7 +221,7 @@ class Form(KeyedScreen[T | None], ModalScreen[T | None], Generic[T], inherit_bin
         self._drawn_at = time.monotonic()
         self.edited()
 
-    def _label(self, text: str, field: Field) -> Bar:
+    def _label(self, text: str, field: Widget) -> Bar:
         def lines(_: int) -> list[Line]:
             return [[Span(f"▸{text}", "accent strong") if self.focused is field else Span(f" {text}", "dim")]]
 

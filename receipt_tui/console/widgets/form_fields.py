@@ -15,7 +15,7 @@ from receipt_tui.errors import BadInput
 _LONGEST_TEXT = 4_000
 _MOST_TICKS_IN_VIEW = 4
 # Controls, line breaks and what reorders text. Joiners and wide spaces belong to the scripts that use them.
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class TextField(Input):
@@ -41,14 +41,14 @@ class TextField(Input):
         return plain_width(self.text)
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        return character is not None and not _NOT_TEXT.match(character)
+        return character is not None and not NOT_TEXT.match(character)
 
     def paste(self, text: str) -> None:
         """Raises `BadInput` rather than keep a part of the text."""
         text = text.strip("\r\n")
         if len(self.value) + len(text) > _LONGEST_TEXT:
             raise BadInput(f"That is too long: a field holds {_LONGEST_TEXT:,} characters")
-        self.replace(_NOT_TEXT.sub(" ", text), *self.selection)
+        self.replace(NOT_TEXT.sub(" ", text), *self.selection)
 
 
 class Choice(Canvas, can_focus=True):
