@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import release
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
-from benchmarks.inboxes import SETTLED_SHARE, Sandbox
+from benchmarks.inboxes import SETTLED_SHARE, THINGS, VERBS, Sandbox
 from receipt_tui.storage.inbox.run_logs import append_call
 
 _FILES_PER_COMMAND = 2_000
@@ -116,7 +116,8 @@ def _write_long_log(box: Sandbox) -> None:
     held = "Before action:\n  - intended side effect: deploy it to production\n"
     with (box.inbox / "worklog.txt").open("w") as log:
         for number in range(5_000):
-            entry = box.labelled(number, checks=12)
-            log.write(f"{entry}{held * (held not in entry)}\n")
+            entry = box.labelled(number)
+            notes = " ".join(f"{box.rng.choice(VERBS)} the {box.rng.choice(THINGS)}." for _ in range(16))
+            log.write(f"{entry}{held * (held not in entry)}Notes: {notes}\n\n")
             if log.tell() > _LOG_BYTES:
                 break
