@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
@@ -12,8 +13,8 @@ from receipt_tui.storage.preference_file import Preferences, changing_preference
 from receipt_tui.storage.store import Store
 
 
-def saved_filters(store: Store) -> dict[str, str]:
-    return read_preferences(store.home).filters
+def saved_filters(home: Path) -> dict[str, str]:
+    return read_preferences(home).filters
 
 
 def save_filter(store: Store, name: str, query: str) -> None:
@@ -28,9 +29,9 @@ def forget_filter(store: Store, name: str) -> None:
         preferences.filters.pop(name, None)
 
 
-def snoozes(store: Store) -> dict[str, float]:
+def snoozes(home: Path) -> dict[str, float]:
     """When each digest wakes. A receipt that changes has another digest, so it is awake at once."""
-    return _still_asleep(read_preferences(store.home))
+    return _still_asleep(read_preferences(home))
 
 
 def snooze(store: Store, digests: Iterable[str], seconds: float) -> None:
@@ -57,7 +58,7 @@ def _still_asleep(preferences: Preferences) -> dict[str, float]:
     return {digest: until for digest, until in preferences.snoozes.items() if until > now}
 
 
-def own_identity(store: Store) -> str:
+def own_identity(home: Path) -> str:
     """The operator's name for display, found without opening a key. It is empty when only the key could tell."""
-    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(store.home)
+    profile = None if os.environ.get("RECEIPT_TUI_KEY") else read_profile(home)
     return profile.identity if profile else ""

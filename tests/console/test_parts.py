@@ -109,11 +109,11 @@ def test_a_damaged_preferences_file_loses_nothing(store, damage):
     preferences.save_filter(store, "mine", "owner:bot")
     preferences.snooze(store, ["digest"], 60)
     (account_folder(store.home) / "preferences.json").write_text(damage)
-    assert preferences.saved_filters(store) == {"mine": "owner:bot"}
+    assert preferences.saved_filters(store.home) == {"mine": "owner:bot"}
 
     preferences.save_filter(store, "more", "risk:high")
-    assert set(preferences.saved_filters(store)) == {"mine", "more"}
-    assert set(preferences.snoozes(store)) == {"digest"}
+    assert set(preferences.saved_filters(store.home)) == {"mine", "more"}
+    assert set(preferences.snoozes(store.home)) == {"digest"}
     assert [path.read_text() for path in account_folder(store.home).glob("*.damaged-*")] == [damage]
 
 

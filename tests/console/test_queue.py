@@ -101,7 +101,7 @@ async def test_saved_filters_outlive_the_run(store, high, medium):
         await operator.press("f", "enter")
         await operator.lists("reindex")
         await operator.press("f", "ctrl+d")
-    assert preferences.saved_filters(store) == {}
+    assert preferences.saved_filters(store.home) == {}
 
 
 async def test_a_snooze_ends_on_a_change_a_waiting_agent_or_the_clock(store, medium):
@@ -121,7 +121,7 @@ async def test_a_snooze_ends_on_a_change_a_waiting_agent_or_the_clock(store, med
         with Waiter(store, pin(store, awaited), 60) as waiter:
             waiter.poll()
             await operator.lists("awaited", "edited", "brief")
-            await operator.until(lambda: open_case(store, awaited).digest not in preferences.snoozes(store))
+            await operator.until(lambda: open_case(store, awaited).digest not in preferences.snoozes(store.home))
 
         await operator.press("G", "n")
         await operator.type("2s")

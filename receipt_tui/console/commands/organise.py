@@ -74,7 +74,7 @@ async def group(triage: Triage) -> None:
 
 
 async def filters(triage: Triage) -> None:
-    saved = preferences.saved_filters(triage.console.store)
+    saved = preferences.saved_filters(triage.console.store.home)
     if not saved:
         triage.tell(
             f"No filter is saved yet: set one, then press {triage.console.keymap.key_of('save_filter')}"
@@ -123,7 +123,7 @@ async def snooze(triage: Triage) -> None:
     what = rows[0].title if len(rows) == 1 else counted(len(digests), "receipt")
 
     def done(message: str) -> None:
-        selection.set_snoozes(preferences.snoozes(triage.console.store))
+        selection.set_snoozes(preferences.snoozes(triage.console.store.home))
         triage.clear_marks()
         triage.tell(message, "good")
 

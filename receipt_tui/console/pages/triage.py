@@ -77,8 +77,8 @@ class Triage(Page):
 
     def on_mount(self) -> None:
         try:
-            self._identity = preferences.own_identity(self.console.store)
-            self.selection.set_snoozes(preferences.snoozes(self.console.store))
+            self._identity = preferences.own_identity(self.console.store.home)
+            self.selection.set_snoozes(preferences.snoozes(self.console.store.home))
         except ReceiptError as error:
             self.console.toast(str(error), severity="error")
         self.console.feed.connect(lambda delivery: self.post_message(_Delivered(delivery)))
@@ -230,7 +230,7 @@ class Triage(Page):
         if digests := {row.digest for row in rows} & self.selection.request.snoozes.keys():
             with suppress(ReceiptError):  # It is listed while its agent waits, whatever is stored.
                 preferences.wake(store, digests)
-                self.selection.set_snoozes(preferences.snoozes(store))
+                self.selection.set_snoozes(preferences.snoozes(store.home))
 
     def on_resize(self) -> None:
         self._tallest_panes = 0
