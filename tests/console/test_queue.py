@@ -121,7 +121,9 @@ async def test_a_snooze_ends_on_a_change_a_waiting_agent_or_the_clock(store, med
         with Waiter(store, pin(store, awaited), 60) as waiter:
             waiter.poll()
             await operator.lists("awaited", "edited", "brief")
-            await operator.until(lambda: open_case(store, awaited).digest not in preferences.snoozes(store.home))
+            await operator.until(
+                lambda: open_case(store, awaited).digest not in preferences.snoozes(store.home)
+            )
 
         await operator.press("G", "n")
         await operator.type("2s")

@@ -101,8 +101,10 @@ def place_for(text: str, syntax: Syntax, span: str) -> int | None:
     if syntax in ("text", "jsonl"):
         return len(text) if text.endswith("\n") or span.startswith(("\n", "\r\n")) else None
     with suppress(Unreadable):
-        content, copies = _split(plain_data(text, syntax))
+        content, copies = _as_data(text, syntax)
         added = 0 if span.lstrip().startswith("#") else 1
+        if added and not isinstance(content, dict):
+            return None
         for offset in _places(text, syntax):
             written = text[:offset] + span + text[offset:]
             with suppress(Unreadable):
@@ -112,6 +114,11 @@ def place_for(text: str, syntax: Syntax, span: str) -> int | None:
                 if kept and len(new_copies) == len(copies) + added and restored == text:
                     return offset
     return None
+
+
+@lru_cache(maxsize=1)  # Several spans are tried in one text.
+def _as_data(text: str, syntax: Syntax) -> tuple[object, list[object]]:
+    return _split(plain_data(text, syntax))
 
 
 def _split(data: object) -> tuple[object, list[object]]:
