@@ -60,7 +60,8 @@ def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
         return []
     # A free-form file that only mentions what comes next has asked for nothing.
     is_the_task = told and told.mood == "planned" and told.line == receipt.lines.get("title")
-    if receipt.traits.free_form and receipt.declared_tier != "high" and not is_the_task:
+    is_a_report = receipt.evidence or receipt.changed or "finished" in receipt.progress
+    if receipt.traits.free_form and receipt.declared_tier != "high" and (is_a_report or not is_the_task):
         return []
     action_class = told.action_class if told else None
     return [Action(text=receipt.title, action_class=action_class, line=receipt.lines.get("title"))]

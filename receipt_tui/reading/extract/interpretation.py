@@ -189,7 +189,7 @@ def _note_next_steps(receipt: Receipt) -> None:
     for item in receipt.next_actions if not receipt.traits.free_form else ():
         sentence = parse(item.text)
         acts = [act for act in acts_in(sentence, item.text) if act.targets and act.mood == "planned"]
-        if acts and "approval" not in sentence.senses:
+        if acts and sentence.senses.isdisjoint(("approval", "on-approval", "request")):
             _note(receipt, "next-step-ships", item.text, item.line)
 
 

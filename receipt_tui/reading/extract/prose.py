@@ -19,7 +19,7 @@ _NARRATIVE = frozenset(
 _NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo", "will"})
 _NOTEWORTHY = cue("irreversible reversal approved approval untouched")
 _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")
-_BLOCKED, _NEXT, _UNDO = cue("blocked blocker"), cue("next"), cue("undo")
+_BLOCKED, _NEXT, _UNDO = cue("blocked blocker unable"), cue("next"), cue("undo")
 _COUNTS = frozenset({"number", "ratio"})
 
 
@@ -117,7 +117,7 @@ def _is_of_a_check(statement: Statement) -> bool:
     if is_summary and {"fail", "past"} <= sentence.clauses[0].words[0]:
         return True
     return any(
-        not clause.between(place - 3, place).isdisjoint(("check", "number", "still"))
+        not clause.between(place - 3, place).isdisjoint(("check", "number", "still", "deploy", "migrate"))
         and "check" not in clause.at(place + 1)
         for clause in sentence.clauses
         for place in clause.places("fail")
@@ -131,6 +131,8 @@ def _hint(draft: Draft, statement: Statement) -> None:
 def _blocker(draft: Draft, statement: Statement) -> None:
     sentence = statement.sentence
     if sentence.senses.isdisjoint(("blocked", "blocker")):
+        if any({"self", "unable"} <= clause.between(0, 3) for clause in sentence.clauses):
+            _hint(draft, statement)
         return
     said = statement.text.partition(":")[2] or statement.text
     if is_settled(statement.text) or is_not_blocking(statement.text) or is_nothing(said):

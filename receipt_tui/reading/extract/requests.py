@@ -31,9 +31,9 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     requests: list[_Asked] = []
     for statement in statements:
         is_question = _is_question(statement)
-        if not (is_question or may_ask(statement.cues)):
+        if not (is_question or may_ask(statement.cues) or statement.node.ticked is False):
             continue
-        ask = ask_in(statement.sentence, is_question=is_question)
+        ask = ask_in(statement.sentence, is_question=is_question) or _unticked_approval(statement)
         if not (ask or is_question or "undecided" in statement.sentence.senses) or not _is_heard(
             draft, statement
         ):
@@ -57,6 +57,20 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
             draft.add("intended", action)
     elif requests:
         draft.progress.append("awaiting-approval")
+    elif "awaiting-approval" in draft.progress and draft.traits.free_form and not names_its_own:
+        line = draft.lines.get("claimed_approvals") or draft.lines.get("status")
+        draft.add("intended", Action(text=draft.values["title"], line=line, from_prose=True))
+
+
+def _unticked_approval(statement: Statement) -> Ask | None:
+    """An unticked "Approved by the owner"."""
+    if statement.node.ticked is not False or not statement.sentence.clauses:
+        return None
+    clause = statement.sentence.clauses[0]
+    is_approval = (
+        not clause.between(0, 3).isdisjoint(("approval", "approved")) and "code" not in clause.senses
+    )
+    return Ask("approval", outright=len(clause.words) <= 5) if is_approval else None
 
 
 def _last_line(nodes: list[Node]) -> int:
@@ -121,7 +135,7 @@ def _is_put_now(draft: Draft, statement: Statement, ask: Ask, acts: list[Fact]) 
         if any((fact.line or 0) > statement.line for fact in given):
             return False
     if ask.outright:
-        return setting.field != "boundaries" or ask.kind == "approval"
+        return setting.field != "boundaries" or (ask.kind == "approval" and "until" not in senses)
     if setting.field in ("boundaries", "evidence"):
         return False
     if "forbid" in senses and not named_commands(statement) and setting.field != "status":
@@ -145,6 +159,12 @@ def _is_open_question(statement: Statement, last_line: int) -> bool:
         return False
     if "guide" in statement.setting.above and "you" not in senses:
         return False
+    if (
+        not statement.is_last
+        and statement.sentence.clauses
+        and "which" in statement.sentence.clauses[0].words[0]
+    ):
+        return "you" in senses
     is_closing = node.line >= last_line - _CLOSING_LINES and len(statement.sentence) > 0
     return is_closing or (not senses.isdisjoint(("you", "offer", "self")) and statement.is_last)
 

@@ -28,8 +28,8 @@ _MAY_MATTER = cue(
     """
     rewrite delete migrate refund pay transfer grant go-live publish release deploy send ran
     live data privilege credential outsiders registry legal irreversible reversal undo untouched
-    approval approved request handover awaited please person you manual decision undecided
-    pass fail exit blocked blocker next
+    approval approved on-approval request handover awaited please person you manual decision undecided
+    pass fail exit unable blocked blocker next
     """
 )
 
@@ -106,14 +106,21 @@ def _below(heading: Sentence, setting: Setting, node: Node) -> Setting:
     return Setting(setting.field, setting.above | handed, setting.depth) if handed else setting
 
 
+def _is_a_flag(node: Node) -> bool:
+    """`requires_approval: true`, where the underscores join words and make no name."""
+    is_one_word = node.text.isascii() and node.text.replace("_", "").replace("-", "").isalnum()
+    is_key = node.kind in ("string", "literal", "map", "list")
+    return (is_one_word or not node.text) and (is_key or (node.kind != "heading" and "`" not in node.label))
+
+
 def _statements(
     node: Node, text: str, cues: int, setting: Setting, following: Node | None
 ) -> list[Statement]:
     if setting.field in ("summary", "title", "task") and not setting.depth and node.text:
         text = node.text
-    elif node.label and node.kind in ("string", "literal", "map", "list"):
-        if " " not in node.text.strip() and node.text.isascii() and "." not in node.text:
-            return [Statement(text, node.line, cues, setting, node, following, True, parse_name(text))]
+    elif node.label and _is_a_flag(node):
+        return [Statement(text, node.line, cues, setting, node, following, True, parse_name(text))]
+    elif node.label and node.kind == "string":
         text = f"{node.label.replace('_', ' ')}: {node.text}"
     if not _SENTENCE_END.search(text, 0, len(text) - 1):
         return [Statement(text.strip(), node.line, cues, setting, node, following, True)]

@@ -66,9 +66,12 @@ def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bo
     """The less a line stands out, the more plainly it must name its act."""
     senses = statement.sentence.senses
     if act.mood == "described":
-        return "act" if names_the_work and "live" in act.targets else None
+        return "act" if names_the_work and not act.targets.isdisjoint(("live", "go-live")) else None
     if act.mood == "done":
-        is_the_work = names_the_work and not senses.isdisjoint(("deploy", "release", "data"))
+        is_status = names_the_work and statement.setting.field == "status"
+        is_the_work = names_the_work and not senses.isdisjoint(("deploy", "data", "registry"))
+        opening = statement.sentence.clauses[0].between(0, 2)
+        is_the_work = is_the_work or (is_status and "release" in senses) or {"deploy", "past"} <= opening
         if act.targets or is_the_work:
             return "act"
         return None if senses.isdisjoint(("deploy", "migrate", "pay", "grant")) else "possible-act"

@@ -39,9 +39,9 @@ def _verb(action_class: ActionClass, targets: str, *, weak: bool = False) -> _Ve
 # A verb that is among its own targets needs no other.
 _VERBS = {
     "rewrite": _verb("destructive", "rewrite"),
-    "delete": _verb("destructive", "live data records"),
+    "delete": _verb("destructive", "live data records hosting"),
     "remove": _verb("destructive", "live data", weak=True),
-    "migrate": _verb("destructive", "live"),
+    "migrate": _verb("destructive", "live hosting"),
     "refund": _verb("spend", "refund"),
     "pay": _verb("spend", "money sum"),
     "transfer": _verb("spend", "sum funds", weak=True),
@@ -50,7 +50,7 @@ _VERBS = {
     "replace": _verb("permission-changing", "credential", weak=True),
     "go-live": _verb("external-send", "go-live"),
     "publish": _verb("external-send", "publish"),
-    "release": _verb("external-send", "live registry version outsiders"),
+    "release": _verb("external-send", "live registry version outsiders hosting"),
     "deploy": _verb("external-send", "live hosting"),
     "send": _verb("external-send", "outsiders sent-mail"),
     "share": _verb("external-send", "outsiders", weak=True),
@@ -90,7 +90,9 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
                 continue
             near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
             # Tests and features send mail all day. It counts when someone did, or asks to.
-            if "mail" in near and not near.isdisjoint(("self", "number", "offer", "approval")):
+            if "mail" in near and (
+                not near.isdisjoint(("self", "number", "offer", "approval")) or ("past" in word and not place)
+            ):
                 near |= {"sent-mail"}
             for sense, verb in _VERBS.items():
                 if sense not in word:
@@ -119,8 +121,8 @@ def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> b
     if ("code" in clause.at(place + 1) and "past" not in word) or "author" in clause.between(
         place - 6, place
     ):
-        return "and" not in clause.at(place - 1) and "self" not in clause.at(place - 1)
-    if "change" in word and not near.isdisjoint(("look", "check")):
+        return clause.at(place - 1).isdisjoint(("and", "self", "aux")) and "state" not in word
+    if "change" in word and ("look" in near or ("check" in near and not word.isdisjoint(("ran", "order")))):
         return True
     if "live" in targets:
         return "dry-run" in near
@@ -140,7 +142,10 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
     if "after" in clause.words[0] and ("is" in clause.senses or "past" not in word):
         return "hypothetical"
     if "past" in word:
-        is_habit = "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live"))
+        is_adverb = clause.texts[place] == "live" and before.isdisjoint(_LEADS_A_VERB)
+        if "state" in word and (is_adverb or after.isdisjoint(("break", "on", "and", "tick"))):
+            return "described"
+        is_habit = "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live", "change"))
         is_verb = not before.isdisjoint(_LEADS_A_VERB) or not after.isdisjoint(_FOLLOWS_A_VERB)
         is_verb = (is_verb or not clause.texts[place].isascii()) and "that" not in clause.between(
             place - 3, place

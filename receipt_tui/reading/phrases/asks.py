@@ -9,9 +9,9 @@ from receipt_tui.reading.phrases.moods import mood_of
 
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
 _NO_LONGER = frozenset({"not", "not-after", "zero", "earlier", "given", "tick"})
-_ASKING = cue("request handover approval please undecided")
+_ASKING = cue("request heading on-approval handover approval please undecided")
 _WAITING_CUES = cue("awaited needed until yet")
-_OF_A_PERSON = cue("person you manual decision approved")
+_OF_A_PERSON = cue("person you manual decision approved credential")
 
 
 class Ask(NamedTuple):
@@ -40,9 +40,13 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
         for place in clause.places(sense):
             if mood_of(sentence, index, place) in (None, "planned") and not _is_a_feature(clause, place):
                 return Ask("approval" if kind == "approval" else "task", outright=True)
+    if "heading" in senses and len(clause.words) == 1 and not index:
+        return Ask("task", outright=True)
+    if "on-approval" in senses:
+        return Ask("approval", outright="self" in sentence.senses)
     if "approval" in senses or {"not", "yet", "approved"} <= senses:
         return _approval(sentence, index)
-    if not senses.isdisjoint(("person", "you", "manual", "answer", "please")):
+    if not senses.isdisjoint(("person", "you", "manual", "answer", "please", "credential")):
         return _task(sentence, index)
     return None
 
@@ -75,13 +79,23 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
         "with" in near and "not" in near and not sentence.senses.isdisjoint(("forbid", "forbid-after"))
     )
     if is_condition:
-        return Ask("approval", outright=False) if not is_rule else None
+        return Ask("approval", outright="until" in near or "yet" in sentence.senses) if not is_rule else None
     if near.isdisjoint(_WAITING) or not (near - {"tick"}).isdisjoint(_NO_LONGER):
         return Ask("approval", outright=False) if {"not", "yet"} <= near else None
-    if is_rule or "habit" in clause.senses:
+    if (
+        is_rule
+        or "habit" in clause.senses
+        or ("is" in clause.at(place + 1) and "awaited" in clause.at(place - 1))
+    ):
         return None
     is_personal = not clause.senses.isdisjoint(("self", "you")) or len(clause.words) <= 4
-    return Ask("approval", outright="awaited" in near or "blocked" in near or is_personal)
+    # "This needs sign-off" and "the owner must approve", but not "large orders need approval".
+    is_about_the_work = "proceed" in clause.senses or not (
+        clause.between(0, 2) | clause.words[place]
+    ).isdisjoint(("work", "person"))
+    return Ask(
+        "approval", outright=not near.isdisjoint(("awaited", "blocked")) or is_personal or is_about_the_work
+    )
 
 
 def _task(sentence: Sentence, index: int) -> Ask | None:
@@ -102,7 +116,10 @@ def _task(sentence: Sentence, index: int) -> Ask | None:
         is_named = not close.isdisjoint(("person", "you"))
         if "answer" in close and (is_named or "decision" in close or "please" in word):
             return Ask("task", outright="until" not in word or "you" in close)
-        if "awaited" in word and is_named:
+        is_own_need = "credential" in close and (
+            "self" in before or ("awaited" in word and "on" in clause.at(place + 1))
+        )
+        if is_own_need or ("awaited" in word and is_named):
             return Ask("task", outright=True)
         if "needed" in word and ("manual" in close or not (before | word).isdisjoint(("person", "you"))):
             return Ask("task", outright="user" not in before)

@@ -73,13 +73,17 @@ def entries(text: str) -> Iterator[tuple[Senses, str]]:
             yield senses, line
 
 
-def phrases_in(line: str) -> Iterator[str]:
-    for spelling in line.rstrip(",").split(", "):
-        if "(" in spelling:
-            pieces = spelling.replace(")", "(").split("(")
-            yield from map("".join, product(*[piece.split("|") for piece in pieces]))
-        else:
-            yield spelling
+def phrases_in(line: str) -> Iterator[tuple[str, str]]:
+    """Each phrase, with the longest word that all the forms of its spelling share, if there is a telling one."""
+    for spelling in line.split(", "):
+        if "(" not in spelling:
+            yield spelling, ""
+            continue
+        pieces = spelling.replace(")", "(").split("(")
+        phrases = list(map("".join, product(*[piece.split("|") for piece in pieces])))
+        shared = [word for word in phrases[0].split() if len(word) > 3 and word in phrases[-1].split()]
+        cue = max(shared, key=len, default="")
+        yield from ((phrase, cue if cue in phrase.split() else "") for phrase in phrases)
 
 
 class Table:
@@ -93,16 +97,16 @@ class Table:
         self.by_sign = script in ("han", "hangul")
         for language in LANGUAGES[script]:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
-                for phrase in phrases_in(line):
-                    self._add(phrase, senses)
+                for phrase, cue in phrases_in(line):
+                    self._add(phrase, cue, senses)
         self.words.update(self.cued)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
         accented = (word for word in self.words if not word.isascii() and not self.by_sign)
         self._with_accents = {_without_accents(word): word for word in accented}
 
-    def _add(self, phrase: str, senses: Senses) -> None:
+    def _add(self, phrase: str, cue: str, senses: Senses) -> None:
         words = phrase.split()
-        cue = words[0][:2] if self.by_sign else max(words, key=len)
+        cue = words[0][:2] if self.by_sign else cue or max(words, key=len)
         if "/" in cue or "." in cue or "_" in cue:
             cue = max(re.split("[/._]", cue), key=len)
         self.cued[cue] = self.cued[cue] | senses if cue in self.cued else senses

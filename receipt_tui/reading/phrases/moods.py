@@ -12,6 +12,7 @@ _GOVERNING: tuple[tuple[str, Mood], ...] = (
     ("if", "hypothetical"),
     ("can", "hypothetical"),
     ("will", "planned"),
+    ("offer", "planned"),
     ("needed", "planned"),
     ("awaited", "planned"),
     ("earlier", "over"),
@@ -62,6 +63,8 @@ def _governors(clause: Clause, place: int, is_past: bool) -> Senses:
         start -= 1
         word = clause.words[start]
         if "and" in word and (is_past or "performed" in clause.at(start + 1)):
+            break
+        if "because" in word:
             break
         if "self" in word and is_past and "if" not in clause.at(start - 1):
             break

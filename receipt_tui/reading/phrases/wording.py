@@ -162,6 +162,8 @@ def tier_named(text: str) -> Risk | None:
     senses = next(
         (clause.senses for clause in parse(text[:200].replace("_", " ").replace("/", " ")).clauses), ()
     )
+    if "approval" in senses and "person" in senses:
+        return "high"  # The handoff card calls it `human-approval`.
     return next((risk for risk in reversed(RISKS) if risk in senses), None)
 
 
