@@ -12,18 +12,19 @@ from pathlib import Path
 
 import click
 
-from benchmarks import boards, chores, commands, console, diffs, gate
+from benchmarks import boards, chores, commands, console, diffs, gate, hooks
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
-PARTS = ["diffs", "cards", "mix", "gate", "commands", "chores", "boards"]
+PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
 
 
 def measures(
     new: Callable[[], Sandbox],
     released: Callable[[], Path],
+    peer: Callable[[], Path],
     parts: list[str],
     sizes: list[int],
     idle_seconds: float,
@@ -71,6 +72,10 @@ def measures(
         yield from gate.in_process(new())
     if "boards" in parts:
         yield from boards.syncing(new)
+    if "hooks" in parts:
+        yield from hooks.for_each_call(new(), peer())
+    if "turns" in parts:
+        yield from (hooks.end_of_turn(new(), files) for files in (100, 50_000))
     if "commands" in parts:
         yield from commands.over_one_file(new())
         yield from commands.proxy(new())
@@ -90,8 +95,18 @@ def measures(
     type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
     help="The `receipt-tui` of release 0.1.0. Default: build it from the git history.",
 )
+@click.option(
+    "--hashgate",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help=f"The folder with the programs of {hooks.PEER}. Default: install it.",
+)
 def main(
-    only: tuple[str, ...], sizes: tuple[int, ...], idle_seconds: int, seed: int | None, release: Path | None
+    only: tuple[str, ...],
+    sizes: tuple[int, ...],
+    idle_seconds: int,
+    seed: int | None,
+    release: Path | None,
+    hashgate: Path | None,
 ) -> None:
     """Measure the installed product beside its baselines. Keep the machine otherwise idle."""
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
@@ -105,7 +120,8 @@ def main(
             return Sandbox(Path(folder).resolve() / str(next(numbers)), rng)
 
         released = cache(lambda: release or build_release(Path(folder)))
-        for figure in measures(new, released, list(only) or PARTS, sorted(sizes), idle_seconds):
+        peer = cache(lambda: hashgate or hooks.build_peer(Path(folder)))
+        for figure in measures(new, released, peer, list(only) or PARTS, sorted(sizes), idle_seconds):
             print(figure, flush=True)
 
 

@@ -19,12 +19,12 @@ _ROUNDS = 5
 
 
 def of_a_commit(box: Sandbox) -> Iterator[Figure]:
-    work = _repository(box, files=1)
+    work = repository_of(box, files=1)
     (box.store.home / "config.toml").write_text(f"roots = ['{work}']\n")
     store, receipt = Store(box.inbox, box.store.home), box.inbox / "done.json"
     for files, lines in ((1, 20), (500, 100), (1, 50_000)):
         for number in range(files):
-            (work / f"{lines}-{number}.py").write_text(_code(box, lines))
+            (work / f"{lines}-{number}.py").write_text(code_of(box, lines))
         commit = _commit(work)
         receipt.write_text(
             json.dumps({"receipt_tui": 1, "title": "Work", "workspace": str(work), "commit": commit})
@@ -43,12 +43,12 @@ def of_a_commit(box: Sandbox) -> Iterator[Figure]:
 
 
 def in_a_repository(box: Sandbox, files: int) -> Iterator[Figure]:
-    work, folder = _repository(box, files), box.folder / "turn"
+    work, folder = repository_of(box, files), box.folder / "turn"
     (work / "0/0.py").write_text("earlier\n")
     begin_turn(str(work), str(folder))
     await_turn_start(str(folder))
     for number in range(20):
-        (work / f"new-{number}.py").write_text(_code(box, 50))
+        (work / f"new-{number}.py").write_text(code_of(box, 50))
         if number == 10:
             _commit(work)
     status = command_timer(["git", "-C", work, "status"], box.environment)
@@ -62,7 +62,7 @@ def in_a_repository(box: Sandbox, files: int) -> Iterator[Figure]:
     yield Figure(f"Writing down a held commit and push, among {files:,} files", *times, "`git status`")
 
 
-def _repository(box: Sandbox, files: int) -> Path:
+def repository_of(box: Sandbox, files: int) -> Path:
     work = box.folder / "work"
     _git(box.folder, "init", "-b", "main", work)
     entries = "".join(
@@ -76,7 +76,7 @@ def _repository(box: Sandbox, files: int) -> Path:
     return work
 
 
-def _code(box: Sandbox, lines: int) -> str:
+def code_of(box: Sandbox, lines: int) -> str:
     """It has the words that make the search for secrets look closer, as real code does."""
     names = ["key", "token", "password", "total", "row", "name", "count", "item", "page", "result"]
     choice = box.rng.choice

@@ -1,7 +1,6 @@
 """The gate and the Python API beside a polling loop, an import of pydantic, and LangGraph."""
 
 import itertools
-import json
 import sqlite3
 import subprocess
 import sys
@@ -59,18 +58,12 @@ def wake_up(box: Sandbox) -> Figure:
 
 
 def cold_commands(box: Sandbox) -> Iterator[Figure]:
-    project = box.folder / "project"
-    project.mkdir()
-    event = {"session_id": "bench", "cwd": str(project), "hook_event_name": "PreToolUse", "tool_name": "Bash"}
-    event["tool_input"] = {"command": "git status --short | grep -v vendor"}
     box.approve_one()
-    hook, verify, pydantic = side_by_side(
+    verify, pydantic = side_by_side(
         21,
-        command_timer([PROGRAM, "hook", "claude-code"], box.environment, json.dumps(event)),
         command_timer([PROGRAM, "verify", box.first_approved], box.environment),
         command_timer([sys.executable, "-c", "from pydantic import BaseModel"], box.environment),
     )
-    yield Figure("Cold `hook` that policy lets through", hook, pydantic, "importing pydantic", 2)
     yield Figure("Cold `verify`", verify, pydantic, "importing pydantic", 3)
 
 

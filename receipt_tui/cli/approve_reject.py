@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `revoke` and `dismiss`."""
+"""`approve`, `reject`, `answer`, `revoke` and `dismiss`."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -114,6 +114,27 @@ def reject_command(
         else deciding.send_back(store, signer, case)
     )
     _finish(store, [recorded], as_json)
+
+
+@click.command(epilog="Example: receipt-tui answer inbox/discounts.md 'No, only the larger one applies'")
+@click.argument("file", type=_FILE)
+@click.argument("text", required=False)
+@_answer_option
+@json_option
+@pass_store
+def answer_command(
+    store: Store, file: str, text: str | None, answers: tuple[str, ...], as_json: bool
+) -> None:
+    """Sign an answer to what a receipt asks. It allows no action, and is not a rejection.
+
+    TEXT answers its only question, or all of them together.
+    """
+    if not (answers or (text or "").strip()):
+        raise click.UsageError("give the answer as TEXT, or with --answer N=TEXT")
+    case, answered = open_with_seam(store, file), _numbered(answers)
+    if text and not answered and len(case.receipt.open_questions) == 1:
+        answered, text = {1: text}, None
+    _finish(store, [deciding.answer(store, unlocked_signer(store), case, answered, text)], as_json)
 
 
 @click.command(epilog="Example: receipt-tui revoke inbox/refund.txt")

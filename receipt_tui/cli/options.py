@@ -70,6 +70,9 @@ def pass_store(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def catch_up(store: Store) -> None:
+    from receipt_tui.gate.turns.opening import finish_abandoned
+
+    finish_abandoned(store)
     if store.database:
         from receipt_tui.cli.output import say
         from receipt_tui.review.in_step import bring_in_step

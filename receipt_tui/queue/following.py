@@ -40,7 +40,9 @@ class Follower:
         store: Store,
         publish: Callable[[Snapshot], None],
         crashed: Callable[[Exception], None] | None = None,
+        before_looking: Callable[[], None] = lambda: None,
     ) -> None:
+        self._before_looking = before_looking
         self.snapshot = Snapshot()
         self._store, self._publish, self._crashed = store, publish, crashed
         self._queue = Queue(store)
@@ -96,6 +98,7 @@ class Follower:
         queue = self._queue
         if queue.open():
             self._announce()
+        self._before_looking()
         queue.read_now(self._hinted_files())
         queue.follow_ledger()
         if self._store.fleet:

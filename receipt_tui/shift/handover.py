@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import median
 
+from receipt_tui.errors import BadInput
 from receipt_tui.queue.rows import Row
+from receipt_tui.receipt.terms import counted
+from receipt_tui.review.cases import Case, open_case
+from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
+from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
 from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import Decision, clock
@@ -22,6 +28,8 @@ class Handover:
     decided: Sequence[Decision]
     live: Sequence[tuple[Decision, int | None]]
     """Approvals, with the uses that they have left."""
+    finished: Sequence[Case] = ()
+    """The turns that needed nobody."""
 
     def missed(self) -> list[Row]:
         return [row for row in self.open_rows if row.missed]
@@ -45,6 +53,9 @@ class Handover:
         unverified = [row for row in self.open_rows if not row.needs_you]
         for heading, rows in (("Missed", self.missed()), ("Unverified", unverified)):
             yield from _section(heading, columns, map(self._open, rows)) if rows else ()
+        if self.finished:
+            columns = "Time | Project | Branch | Agent | Task | Changed | Checks"
+            yield from _section("Finished unattended", columns, map(_finished, self.finished))
         yield from _section(
             "Still live",
             "Title | Approved by | Scope | Expires | Uses left",
@@ -82,6 +93,33 @@ class Handover:
             approval.expires_at and clock(approval.expires_at),
         )
         return [approval.title, approval.identity, scope, expires, "no limit" if uses is None else uses]
+
+
+def finished_turns(store: Store, rows: Iterable[Row], since: datetime) -> list[Case]:
+    """Oldest first. Only what the ledger backs counts: any agent can write that it has finished."""
+    cases = []
+    for row in sorted(rows, key=lambda row: row.at):
+        if row.state == "done" and row.at >= since.timestamp() and TURNS_FOLDER in row.file.split("/")[:-1]:
+            with suppress(BadInput):
+                cases.append(open_case(store, store.inbox / row.file))
+    return [case for case in cases if case.history.recorded]
+
+
+def _finished(case: Case) -> list[object]:
+    receipt = case.receipt
+    commit = receipt.commit and f"commit {receipt.commit[:8]}, {'pushed' if receipt.pushed else 'not pushed'}"
+    passed = "; ".join(f"{check.check} passed" for check in receipt.evidence if check.result == "pass")
+    # A turn whose own checks failed, or that had none, is done once a later turn's pass.
+    was_settled = receipt.turn and receipt.turn.findings
+    return [
+        clock(case.at),
+        receipt.project,
+        receipt.branch,
+        receipt.owner,
+        receipt.title,
+        ", ".join(filter(None, [counted(len(receipt.changed), "file"), commit])),
+        "passed in a later turn" if was_settled else passed or "none needed",
+    ]
 
 
 def _decided(decision: Decision) -> list[object]:

@@ -1,34 +1,36 @@
 """The home directory and its `config.toml`. Nothing here is ever read from the inbox or the working directory."""
 
 import os
-import tomllib
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     inbox: Path | None = None
     archive: Path | None = None
     """Default: `archive` in the home."""
     roots: tuple[Path, ...] = ()
     """Where claims may be checked against the disk."""
-    labels: dict[str, list[str]] = field(default_factory=dict)
+    labels: Mapping[str, list[str]] = {}
     """More spellings, by field."""
-    keys: dict[str, str] = field(default_factory=dict)
+    keys: Mapping[str, str] = {}
     """Console action to key."""
     theme: str | None = None
     notify: tuple[str, ...] = ()
     """Apprise URLs."""
     boards: tuple[dict[str, Any], ...] = ()
     """The `[[board]]` tables, as written."""
-    database: str | None = field(default=None, repr=False)
+    database: str | None = None
     """A PostgreSQL URL, which makes this home part of a fleet."""
     fleet: str | None = None
     """As `fleet invite` prints it."""
+
+    def __repr__(self) -> str:
+        """Without the values, since URLs hold passwords."""
+        return "Settings(…)"
 
 
 def default_home() -> Path:
@@ -53,7 +55,10 @@ def users_inbox() -> Path:
 def read_toml(path: Path) -> dict[str, Any]:
     """A missing file is an empty one."""
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        import tomllib  # A hook in a home with no such file never needs it.
+
+        return tomllib.loads(text)
     except FileNotFoundError:
         return {}
     except (OSError, ValueError) as error:
