@@ -1,11 +1,12 @@
 import pytest
 
-from tests.support.fleets import Team
 from tests.support.postgres import database_url, server  # noqa: F401
 
 
 @pytest.fixture
 def team(database_url, tmp_path):  # noqa: F811
+    from tests.support.fleets import Team  # It needs psycopg, without which these tests are skipped.
+
     return Team(tmp_path, database_url)
 
 

@@ -1,5 +1,6 @@
 """What every backend must do, through the interfaces alone."""
 
+import hashlib
 import json
 import select
 from concurrent.futures import ThreadPoolExecutor
@@ -9,18 +10,34 @@ import pytest
 
 from receipt_tui.storage.entries import Chain, Head, NewEntry, new_id, plain_entry
 from receipt_tui.storage.store import Store
+from tests.support.postgres import database_url, server  # noqa: F401
 
-ONE, OTHER = "1" * 64, "2" * 64
+CONTENT = b"\xff bytes"
+ONE, OTHER = hashlib.sha256(CONTENT).hexdigest(), "2" * 64
+AT = "2030-01-01T00:00:00Z"
+BODIES = {
+    "hold": {"at": AT, "deadline": AT, "live_call": False},
+    "release": {"at": AT, "why": "gave up"},
+    "use": {"at": AT, "decision_ids": []},
+    "decision": {"verdict": "approved", "identity": "a", "decided_at": AT, "digest": ONE, "title": "t", "risk": "low"},
+}
 
 
-@pytest.fixture(params=["sqlite"])
-def backend(store):
-    return store
+@pytest.fixture(params=["sqlite", "postgres"])
+def backend(request, store, monkeypatch):
+    if request.param == "sqlite":
+        return store
+    monkeypatch.setenv("RECEIPT_TUI_DATABASE", request.getfixturevalue("database_url"))
+    from receipt_tui.shift.founding import found_fleet
+
+    found_fleet(Store())
+    return Store()
 
 
 def new(kind="hold", digest=ONE, facts=None, **columns):
     id = new_id()
-    return NewEntry(id, kind, json.dumps({"version": 1, "id": id, **(facts or {})}), digest, **columns)
+    body = {"version": 1, "id": id, **BODIES.get(kind, {}), **(facts or {})}
+    return NewEntry(id, kind, json.dumps(body), digest, **columns)
 
 
 def add(backend, entry):
@@ -93,22 +110,22 @@ def test_one_of_many_racers_wins(backend):
 
 
 def test_approvals_are_found_until_they_expire(backend):
-    now = backend.clock.now()
+    now, here = backend.clock.now(), str(backend.inbox / "a.md")
     _, live, standing = (
         add(
-            backend, new("decision", facts={"expires_at": (now + left).isoformat()}, key=key, location="a.md")
+            backend, new("decision", facts={"expires_at": (now + left).isoformat()}, key=key, location=here)
         )
         for left, key in [(-timedelta(hours=1), None), (timedelta(hours=1), None), (timedelta(1), "standing")]
     )
     assert backend.ledger.unexpired(now, None) == [live]
     assert backend.ledger.unexpired(now, "standing") == [standing]
-    assert len(backend.ledger.at("a.md")) == 3
+    assert len(backend.ledger.at(here)) == 3
 
 
 def test_content_and_an_owed_copy_are_stored_with_their_entry(backend):
     path = backend.inbox / "a.md"
-    entry = add(backend, new("decision", content=b"\xff bytes", span="copy", copy_to=path))
-    assert backend.ledger.content(ONE) == b"\xff bytes"
+    entry = add(backend, new("decision", content=CONTENT, span="copy", location=str(path), copy_to=path))
+    assert backend.ledger.content(ONE) == CONTENT
     assert (backend.owed.owing(), backend.owed.owed_copies(path)) == ([path], [(entry, path)])
     backend.owed.settle_copy(entry)
     assert backend.owed.owing() == []
@@ -117,8 +134,8 @@ def test_content_and_an_owed_copy_are_stored_with_their_entry(backend):
 def test_the_feed_tells_what_came_after_a_head(backend):
     backend.ledger.note(new())
     head = backend.feed.head()
-    backend.ledger.note(new(digest=OTHER, location="b.md"))
-    assert backend.feed.touched_since(head.seq) == [(OTHER, "b.md")]
+    backend.ledger.note(new(digest=OTHER, location=str(backend.inbox / "b.md")))
+    assert backend.feed.touched_since(head.seq) == [(OTHER, str(backend.inbox / "b.md"))]
     assert backend.feed.reaches(head) and not backend.feed.reaches(Head(head.seq, "another"))
 
 
@@ -147,3 +164,22 @@ def test_a_listener_is_present_until_it_closes(backend):
 def test_the_clock_has_a_zone_and_does_not_go_back(backend):
     first = backend.clock.now()
     assert first.utcoffset() is not None and first <= backend.clock.now()
+
+
+def test_a_checkpoint_stays_passed_as_the_ledger_grows(backend):
+    backend.ledger.note(new())
+    backend.feed.catch_up()
+    checkpoint = backend.upkeep.checkpoint()
+    backend.ledger.note(new(digest=OTHER))
+    assert backend.upkeep.passed(checkpoint)
+    assert not backend.upkeep.passed(checkpoint._replace(hash=f"0{checkpoint.hash}"))
+
+
+def test_a_decision_can_name_its_ledger_its_path_and_what_it_follows(backend):
+    location = str(backend.inbox / "team" / "a.md")
+    hold = backend.ledger.note(new(location=location))
+    name = backend.ledger.identity().name
+    backend.ledger.note(new(digest=OTHER))
+    assert name and backend.ledger.identity() == (name, 0)
+    assert backend.ledger.address_of(location)[1] == "team/a.md"
+    assert backend.ledger.last_about(ONE, location) == hold.id

@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 
 from receipt_tui.review import operators
+from receipt_tui.review.cases import open_case
 from receipt_tui.review.in_step import bring_in_step
 from receipt_tui.shift.founding import found_fleet, founder_in, owner_of
 from receipt_tui.storage.allowed_signers import enrolled
@@ -87,7 +88,6 @@ class Team:
 
     def waiting(self, at=None):
         """The case that an agent waits on, once there is one."""
-        from receipt_tui.review.cases import open_case
 
         def found():
             machine = (at or self.admin).sync()

@@ -191,7 +191,7 @@ class FleetLedger(Replica):
         return super().note(new)
 
     def _row_for(self, new: NewEntry) -> Posted:
-        agent, path = self.places.place_of(as_stored(new.location)) if new.location else (None, None)
+        agent, path = self.places.settled_place_of(as_stored(new.location)) if new.location else (None, None)
         if new.kind in TEAM_KINDS:
             agent, chain = TEAM, TEAM_CHAIN
         elif new.kind == "archive" and path:

@@ -31,7 +31,7 @@ CREATE INDEX maybe_lost ON sent (stamp) WHERE stamp = 0;
 
 class Places:
     def __init__(self, database: Database, inbox: Path, own_agent: str, mirrors: bool) -> None:
-        self._query, self._inbox, self._mirrors = database.query, inbox, mirrors
+        self._database, self._query, self._inbox, self._mirrors = database, database.query, inbox, mirrors
         self.own_agent = own_agent
 
     def file_for(self, agent: str, path: str) -> Path:
@@ -66,6 +66,14 @@ class Places:
         file, part = _without_part(location)
         sent = self._query("SELECT path FROM sent WHERE location = ?", file)
         return Place(self.own_agent, (sent[0][0] if sent else self._path_within_inbox(file)) + part)
+
+    def settled_place_of(self, location: str) -> "Place":
+        """The same, and a file of this machine's own is found there from now on, though it isn't sent yet."""
+        place, file = self.place_of(location), _without_part(location)[0]
+        if not self.mirrored(location) and as_stored(self.file_for(*place.file)) != file:
+            with self._database.transaction(durable=False):
+                self._query("INSERT OR IGNORE INTO sent VALUES (?, ?, ?, NULL, NULL)", file, file.encode(), place.file.path)
+        return place
 
     def _path_within_inbox(self, file: str) -> str:
         inside = file.removeprefix(f"{as_stored(self._inbox)}/")
