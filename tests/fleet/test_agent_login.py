@@ -55,7 +55,9 @@ def queue_of(machine):
     return {row.file: row for row in snapshot.rows}
 
 
-@pytest.mark.parametrize("kind", ["decision", "signer", "rules", "remark", "archive", "restore", "moved", "fault"])
+@pytest.mark.parametrize(
+    "kind", ["decision", "signer", "rules", "remark", "archive", "restore", "moved", "fault"]
+)
 def test_it_adds_no_decision_and_changes_no_signer_or_rule(agent, kind):
     for whose, chain in [("ci", "1" * 64), ("", "team"), ("-", "moved")]:
         with pytest.raises(errors.InsufficientPrivilege):
@@ -86,7 +88,10 @@ def test_it_alters_nothing_and_takes_back_no_use(team, agent):
         with pytest.raises(errors.InsufficientPrivilege):
             agent.sql(statement)
     fresh = team.another_machine_of(agent)
-    assert denial(fresh.store, write(fresh.inbox / path.name, path.read_bytes())) == "the approval has been used up"
+    assert (
+        denial(fresh.store, write(fresh.inbox / path.name, path.read_bytes()))
+        == "the approval has been used up"
+    )
 
 
 def test_it_neither_reads_nor_spends_another_agents_receipts(team, agent):
@@ -115,7 +120,14 @@ def test_an_operator_writes_only_within_the_agents_folder_whatever_the_server_le
     team.admin.sql("ALTER TABLE receipt_tui.entries DROP CONSTRAINT entries_path_check")
     (team.admin.inbox / "ci").mkdir()
     (team.admin.inbox / "ci" / "link").symlink_to(tmp_path)
-    for path in ["../up.txt", f"{tmp_path}/up.txt", ".claude/up.txt", "a/.git/up.txt", "link/up.txt", "ok.txt"]:
+    for path in [
+        "../up.txt",
+        f"{tmp_path}/up.txt",
+        ".claude/up.txt",
+        "a/.git/up.txt",
+        "link/up.txt",
+        "ok.txt",
+    ]:
         insert_file(agent, path)
     team.admin.store.fleet.exchange()
     assert not [name for _, _, names in os.walk(tmp_path) for name in names if name == "up.txt"]

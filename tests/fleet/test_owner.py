@@ -71,7 +71,9 @@ def test_an_approval_that_is_moved_behind_its_revocation_opens_nothing(team, age
     mirrored = team.mirrored(agent, dropped)
     approve(team.admin.store, team.signer, mirrored)
     revoke(team.admin.store, team.signer, mirrored)
-    approval, revocation = team.admin.store.ledger.about(open_case(team.admin.store, mirrored).digest, str(mirrored))
+    approval, revocation = team.admin.store.ledger.about(
+        open_case(team.admin.store, mirrored).digest, str(mirrored)
+    )
     team.admin.sql("DELETE FROM receipt_tui.entries WHERE kind = 'decision'")
     put(team, revocation)
     put(team, approval)
@@ -92,7 +94,9 @@ def test_removing_the_two_person_rule_lets_no_single_approval_through(team, agen
     approve(team.admin.store, team.signer, team.mirrored(agent, dropped))
     team.admin.sql("DELETE FROM receipt_tui.entries WHERE kind = 'rules'")
     fresh = team.another_machine_of(agent)
-    assert "rules under which it was given are missing" in denial(fresh.store, write(fresh.inbox / "drop.txt"))
+    assert "rules under which it was given are missing" in denial(
+        fresh.store, write(fresh.inbox / "drop.txt")
+    )
 
 
 def test_only_an_administrator_publishes_rules(team):
@@ -117,7 +121,9 @@ def test_a_use_that_the_owner_removes_is_not_spent_again_and_the_audit_tells(tea
 
     team.admin.sql("DELETE FROM receipt_tui.entries WHERE kind = 'use'")
     later = team.invite("later", operator=True)
-    assert any("no longer reaches the head" in each for each in audit(later.sync().store, clean.head).findings)
+    assert any(
+        "no longer reaches the head" in each for each in audit(later.sync().store, clean.head).findings
+    )
     assert any("the database lacks ci's use" in each for each in audit(team.admin.sync().store).findings)
     assert denial(agent.store, dropped) == "the approval has been used up"
 

@@ -19,7 +19,14 @@ BODIES = {
     "hold": {"at": AT, "deadline": AT, "live_call": False},
     "release": {"at": AT, "why": "gave up"},
     "use": {"at": AT, "decision_ids": []},
-    "decision": {"verdict": "approved", "identity": "a", "decided_at": AT, "digest": ONE, "title": "t", "risk": "low"},
+    "decision": {
+        "verdict": "approved",
+        "identity": "a",
+        "decided_at": AT,
+        "digest": ONE,
+        "title": "t",
+        "risk": "low",
+    },
 }
 
 
@@ -112,9 +119,7 @@ def test_one_of_many_racers_wins(backend):
 def test_approvals_are_found_until_they_expire(backend):
     now, here = backend.clock.now(), str(backend.inbox / "a.md")
     _, live, standing = (
-        add(
-            backend, new("decision", facts={"expires_at": (now + left).isoformat()}, key=key, location=here)
-        )
+        add(backend, new("decision", facts={"expires_at": (now + left).isoformat()}, key=key, location=here))
         for left, key in [(-timedelta(hours=1), None), (timedelta(hours=1), None), (timedelta(1), "standing")]
     )
     assert backend.ledger.unexpired(now, None) == [live]

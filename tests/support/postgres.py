@@ -2,11 +2,14 @@
 
 import os
 import pwd
+import select
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
+import threading
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -166,3 +169,44 @@ def database_url(server):
     yield server.new_database()
     # Homes in this process keep their connections, and the server has only so many.
     sql(server.url(), "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'fleet%'")
+
+
+class Relay:
+    """A network between a home and the tests' server, which can be slow, fall silent, or break."""
+
+    def __init__(self, server_port, round_trip=0.0):
+        self._server_port, self._delay = server_port, round_trip / 2
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=100)
+        self.port = self._listener.getsockname()[1]
+        self.break_after = None
+        """The statement that holds these bytes reaches the server. Its answer is lost, and the network goes down."""
+        self.down = self.silent = False
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.down = True
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._carry, args=[self._listener.accept()[0]], daemon=True).start()
+
+    def _carry(self, home):
+        with suppress(OSError), home, socket.create_connection(("127.0.0.1", self._server_port)) as server:
+            doomed = False
+            while not self.down:
+                for source in select.select([home, server], [], [], 0.05)[0]:
+                    if not (data := source.recv(2**16)):
+                        return
+                    if doomed and source is server:
+                        self.break_after, self.down = None, True
+                        return
+                    doomed = doomed or (source is home and self.break_after and self.break_after in data)
+                    time.sleep(self._delay)
+                    if not self.silent:
+                        (server if source is home else home).sendall(data)

@@ -222,6 +222,12 @@ class FleetLedger(Replica):
                     self._tell_agent(placed)
                     self.take([placed])
                     return True
+            except OutOfTouch as error:
+                if row.signature:
+                    raise OutOfTouch(
+                        f"{error}. The {row.kind} may or may not be recorded: look again"
+                    ) from None
+                raise
             except ChainBehind:
                 assert self.news
                 self._start_again(self.news, self.recalled("snapshot"))
@@ -229,7 +235,9 @@ class FleetLedger(Replica):
             self.fetch_chains(row.agent, [row.chain])
             # The first try may have been committed although its answer never came.
             if self.has_link(placed) or self.is_on_server(row.id):
-                return True
+                # A use lets an action run now, so whatever has come since must be judged first.
+                stale = super().versions(*seen) != seen or bool(until and self._clock.now() >= until)
+                return not (row.kind == "use" and stale)
         raise StorageError(f"the {row.kind} can't be added: its chain keeps changing, or its id is taken")
 
     def _guards(self, agent: str, seen: Versions) -> list[Guard]:

@@ -72,7 +72,12 @@ class Places:
         place, file = self.place_of(location), _without_part(location)[0]
         if not self.mirrored(location) and as_stored(self.file_for(*place.file)) != file:
             with self._database.transaction(durable=False):
-                self._query("INSERT OR IGNORE INTO sent VALUES (?, ?, ?, NULL, NULL)", file, file.encode(), place.file.path)
+                self._query(
+                    "INSERT OR IGNORE INTO sent VALUES (?, ?, ?, NULL, NULL)",
+                    file,
+                    file.encode(),
+                    place.file.path,
+                )
         return place
 
     def _path_within_inbox(self, file: str) -> str:

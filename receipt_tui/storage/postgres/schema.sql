@@ -126,7 +126,8 @@ CREATE TRIGGER admit BEFORE INSERT ON entries FOR EACH ROW EXECUTE FUNCTION admi
 -- Adds the entry if nothing that its writer judged by has changed. A guard says how many entries the writer
 -- saw on a chain, or with a key.
 CREATE FUNCTION add(entry json, bytes bytea, guards json, seen_era text, until timestamptz) RETURNS bigint
-LANGUAGE plpgsql SET search_path = receipt_tui, pg_temp SET lock_timeout = '2 s' SET enable_seqscan = off AS $$
+LANGUAGE plpgsql SET search_path = receipt_tui, pg_temp SET lock_timeout = '2 s'
+SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     e entries := json_populate_record(NULL::entries, entry);
     guard record;
@@ -191,7 +192,8 @@ END $$;
 -- What has been committed since the snapshot `seen`. A transaction can commit after one with a higher seq,
 -- so seq alone would miss rows; after a crash, transaction ids can repeat, so they alone would too.
 CREATE FUNCTION news(seen pg_snapshot, last_seq bigint, known_leases text) RETURNS json LANGUAGE plpgsql STABLE
-SET search_path = receipt_tui, pg_temp SET enable_seqscan = off SET plan_cache_mode = force_generic_plan AS $$
+SET search_path = receipt_tui, pg_temp
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     login logins := me();
     unfinished xid8[] := ARRAY(SELECT pg_snapshot_xip(seen));

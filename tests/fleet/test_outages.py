@@ -1,0 +1,227 @@
+"""The server is killed, fails over, sits behind a pooler, or is cut off in the middle of a commit."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from receipt_tui.errors import OutOfTouch, StorageError
+from receipt_tui.gate import gate
+from receipt_tui.queue.following import Follower
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.audit import audit
+from tests.support.gating import approve, denial, hold, reject, spend, state, write
+from tests.support.needs import need
+from tests.support.postgres import Pooler, Relay, Server, need_postgres, pgbouncer_program, sql
+from tests.support.processes import until
+
+need_postgres()
+from tests.support.fleets import Team  # noqa: E402
+
+USE, DECISION = b'"kind": "use"', b'"kind": "decision"'
+
+
+@pytest.fixture
+def own_server():
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+def own_team(own_server, tmp_path):
+    return Team(tmp_path, own_server.url())
+
+
+def uses(team):
+    return team.admin.sql("SELECT count(*) FROM receipt_tui.entries WHERE kind = 'use'")[0][0]
+
+
+def test_over_a_crash_the_gate_is_closed_the_console_says_so_and_a_waiting_agent_carries_on(
+    own_server, own_team
+):
+    team, agent = own_team, own_team.invite("ci")
+    earlier = hold(agent.store)
+    approve(team.admin.store, team.signer, team.mirrored(agent, earlier))
+    assert denial(agent.store, earlier) is None
+    job = agent.start("run", "--", "touch", "ran")
+    waiting = team.waiting()
+    console = Follower(team.admin.store, lambda _: None)
+    console.start()
+    until(lambda: console.snapshot.waiting)
+
+    own_server.kill()
+    for command in (["verify", earlier], ["wait", earlier], ["run", "--", "touch", "ran"]):
+        result = agent.run(*command)
+        assert result.returncode and "out of touch" in result.stderr
+    with pytest.raises(OutOfTouch):
+        approve(team.admin.store, team.signer, waiting.path)
+    until(lambda: "out of touch" in (console.snapshot.error or ""))
+    written_meanwhile = hold(agent.store)
+
+    own_server.start()
+    until(lambda: not console.snapshot.error and (team.admin.inbox / "ci" / written_meanwhile.name).exists())
+    approve(team.admin.store, team.signer, team.waiting().path)
+    until(lambda: job.poll() is not None)
+    console.stop()
+    assert job.returncode == 0 and (agent.folder / "ran").exists()
+    assert spend(agent.store, earlier) and uses(team) == 2
+
+
+def test_an_outcome_in_an_outage_is_sent_afterwards(team, agent, server):
+    with Relay(server.port) as network:
+        agent = agent.through(network.port)
+        mirrored = team.mirrored(agent, path := hold(agent.store))
+        approve(team.admin.store, team.signer, mirrored)
+        permit = spend(agent.store, path)
+        network.down = True
+        until(lambda: "out of touch" in agent.run("sync", "--once").stderr)
+        assert gate.record_outcome(agent.store, permit, exit_code=7) is None
+        assert not open_case(team.admin.sync().store, mirrored).history.outcomes
+        network.down = False
+        agent.sync()
+    assert open_case(team.admin.sync().store, mirrored).history.outcomes[0].exit_code == 7
+    assert mirrored.read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("revoked_meanwhile", [False, True])
+def test_a_use_whose_answer_is_lost_is_spent_once(team, agent, server, revoked_meanwhile):
+    with Relay(server.port) as network:
+        network.break_after = USE
+        job = agent.through(network.port).start("run", "--", "sh", "-c", "echo >> ran")
+        approve(team.admin.store, team.signer, path := team.waiting().path)
+        until(lambda: network.down)
+        assert uses(team) == 1 and not (agent.folder / "ran").exists()
+        if revoked_meanwhile:
+            reject(team.admin.sync().store, team.signer, path)
+        network.down = False
+        assert job.wait(60) == (125 if revoked_meanwhile else 0)
+    assert uses(team) == 1
+    assert (
+        not (agent.folder / "ran").exists()
+        if revoked_meanwhile
+        else (agent.folder / "ran").read_text() == "\n"
+    )
+
+
+def test_a_decision_whose_answer_is_lost_is_not_acknowledged_and_stands_once(team, agent, server):
+    machine, signer = team.operator("bo")
+    with Relay(server.port) as network:
+        machine = machine.through(network.port)
+        mirrored = team.mirrored(agent, path := hold(agent.store), at=machine)
+        network.break_after = DECISION
+        with pytest.raises(OutOfTouch, match="may or may not"):
+            approve(machine.store, signer, mirrored)
+        network.down = False
+        assert len(open_case(machine.sync().store, mirrored).history.decisions) == 1
+    assert spend(agent.store, path) and not spend(agent.store, path)
+
+
+def test_a_server_that_falls_silent_is_given_up_on(agent, server):
+    with Relay(server.port) as network:
+        connection = agent.through(network.port).store.fleet.ledger.server.connection
+        connection.run("SELECT 1")
+        network.silent = True
+        with pytest.raises(OutOfTouch, match="didn't answer"):
+            connection.run("SELECT 1", seconds=0.2)
+
+
+def test_after_a_failover_to_a_lagging_standby_no_use_is_spent_twice(own_server, own_team):
+    team, agent = own_team, own_team.invite("ci")
+    path = hold(agent.store)
+    approve(team.admin.store, team.signer, team.mirrored(agent, path))
+    unspent = path.read_bytes()
+    with Server(standby_of=own_server, settings="primary_conninfo = ''") as standby:
+        assert spend(agent.store, path)
+        job = agent.start("run", "--", "touch", "ran")
+        team.waiting()
+        own_server.kill()
+        standby.kill()
+        standby.start(own_server.port)
+        sql(standby.url(), "SELECT pg_promote()")
+
+        # A machine that never saw the use, and an operator who never saw the waiting agent.
+        fresh, newcomer = team.another_machine_of(agent), team.invite("bo", operator=True)
+        reason = denial(fresh.store, write(fresh.inbox / path.name, unspent))
+        assert "failed over" in reason or "used up" in reason
+        assert not spend(fresh.store, fresh.inbox / path.name)
+        approve(newcomer.store, team.signer, team.waiting(at=newcomer).path)
+        assert job.wait(60) == 0
+        assert not audit(team.admin.sync().store).findings
+
+
+def test_a_failover_voids_live_approvals_and_they_can_be_given_again(team, agent):
+    mirrored = team.mirrored(agent, path := hold(agent.store))
+    approve(team.admin.store, team.signer, mirrored)
+    assert team.admin.run("fleet", "restored").returncode == 0
+    assert "failed over or been restored" in denial(agent.store, path)
+    assert "held" in team.admin.run("list").stdout
+    approve(team.admin.store, team.signer, mirrored)
+    assert spend(agent.store, path)
+
+
+def test_a_restored_dump_voids_its_approvals(own_server, own_team):
+    team, agent = own_team, own_team.invite("ci")
+    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    unspent, dump = path.read_bytes(), own_server.folder / "dump"
+    own_server.run("pg_dump", "-Fc", "-f", dump, own_server.url())
+    assert spend(agent.store, path)
+    own_server.run("pg_restore", "--clean", "-d", own_server.url(), dump)
+    fresh = team.another_machine_of(agent)
+    assert "restored" in denial(fresh.store, write(fresh.inbox / path.name, unspent))
+
+
+def test_a_commit_that_the_synchronous_standby_never_got_opens_nothing(own_server, own_team):
+    team, agent = own_team, own_team.invite("ci")
+    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    sql(own_server.url(), "ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    sql(own_server.url(), "SELECT pg_reload_conf()")
+    probe = "SELECT pg_logical_emit_message(true, '', '')"
+    cancel = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    with ThreadPoolExecutor() as pool:
+        while True:  # Until the server has taken the setting in.
+            probing = pool.submit(sql, own_server.url(), probe)
+            if until(lambda: sql(own_server.url(), cancel) or probing.done()) is not True:  # noqa: B023
+                break
+        spending = pool.submit(spend, agent.store, path)
+        until(lambda: sql(own_server.url(), cancel) is not None and spending.done())
+        with pytest.raises(StorageError, match="may lose what it just took"):
+            spending.result(60)
+
+
+def test_behind_a_pooler_polling_is_enough(team, agent, server):
+    need(pgbouncer_program(), "PgBouncer")
+    machine, signer = team.operator("bo")
+    with Pooler(server) as pooler:
+        agent, machine = agent.through(pooler.port), machine.through(pooler.port)
+        job = agent.start("run", "--", "true")
+        approve(machine.store, signer, path := team.waiting(at=machine).path)
+        assert job.wait(60) == 0
+        assert state(machine.sync().store, path) == "used"
+        assert {
+            check["subject"]: check["status"] for check in json.loads(agent.run("doctor", "--json").stdout)
+        }["rights"] == "ok"
+
+
+def test_of_many_machines_that_race_for_a_use_one_gets_it(team, agent):
+    machines = [team.another_machine_of(agent, f"runner-{number}") for number in range(6)]
+    for round in range(3):
+        path = hold(agent.store, f"refund {round}")
+        approve(team.admin.store, team.signer, team.mirrored(agent, path), uses=2)
+        files = [write(machine.inbox / path.name, path.read_bytes()) for machine in machines]
+        with ThreadPoolExecutor(len(machines)) as pool:
+            permits = pool.map(spend, [machine.store for machine in machines], files)
+        assert sum(map(bool, permits)) == 2
+    assert uses(team) == 6
+
+
+def test_an_entry_that_commits_late_is_not_missed(team, agent):
+    import psycopg
+
+    from tests.fleet.test_agent_login import INSERT, row_values
+
+    with closing(psycopg.connect(agent.url)) as slow:
+        slow.execute(INSERT, row_values(agent))
+        team.mirrored(agent, hold(agent.store))
+        slow.commit()
+    assert len(list(team.admin.sync().store.ledger.newest("hold"))) == 1
