@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from receipt_tui.assessment.assessment import Problem
-from receipt_tui.cli.options import json_option, pass_store
+from receipt_tui.cli.options import json_option, pass_store_as_it_is
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say
 from receipt_tui.queue.checking import Checked, check_all
 from receipt_tui.receipt.limits import MAX_BYTES
@@ -31,7 +31,7 @@ Examples:
     "--probe", is_flag=True, help="Also compare the claims with the disk, under the configured roots."
 )
 @json_option
-@pass_store
+@pass_store_as_it_is
 def check_command(store: Store, names: tuple[str, ...], probe: bool, as_json: bool) -> None:
     """Say what is missing or unproven. This is completeness, not permission.
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 import click
 
 from receipt_tui.cli.list_show import row_json, whole_queue
-from receipt_tui.cli.options import duration_option, json_option, pass_store
+from receipt_tui.cli.options import catch_up, duration_option, json_option, pass_store, pass_store_as_it_is
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.query import parse_query
@@ -92,7 +92,7 @@ def archive_command(store: Store, older_than: float | None, dry_run: bool, as_js
 @click.option("--filter", "query", default="", metavar="QUERY", help="Only receipts that match.")
 @duration_option("--overdue", default="30m", help="When an open receipt is announced once more.")
 @click.option("--once", is_flag=True, help="Send what is due and exit: 1 if something could not be sent.")
-@pass_store
+@pass_store_as_it_is
 def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
     """Send a message to apprise URLs when a receipt needs you. Default: `notify` in config.toml."""
     from receipt_tui.adapters.notifications import Channel
@@ -119,6 +119,7 @@ def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: flo
         return Outlook(not failed, min(outlook.next_due for outlook in outlooks.values()))
 
     if once:
+        catch_up(store)
         sys.exit(0 if announce_all(whole_queue(store)).sent else 1)
 
     changed, crashes = threading.Event(), list[Exception]()

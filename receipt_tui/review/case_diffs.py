@@ -3,8 +3,9 @@
 from receipt_tui.errors import Unreadable
 from receipt_tui.review.cases import Case
 from receipt_tui.review.probing import prober_for
+from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.store import Store
-from receipt_tui.workspace.diff_files import diff_path, read_diff
+from receipt_tui.workspace.diff_files import read_diff
 from receipt_tui.workspace.patches import Diff, diff_from, file_of_edit
 from receipt_tui.workspace.repository_diffs import diff_of_branch, diff_of_commit, diff_of_pending_work
 

@@ -42,16 +42,20 @@ def audit(
     store: Store, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Audit:
     result, head = Audit(), known_head and _parse_head(known_head)
+    store.feed.catch_up()
     # The database checks its own structure without holding up Python, so that goes on alongside.
     with ThreadPoolExecutor() as aside:
         structural_faults = aside.submit(store.upkeep.structural_faults)
         try:
             by_file, uncopied = _audit_chain(store, result, progress)
-            if head and not store.feed.reaches(head):
+            if head and not store.upkeep.passed(head):
                 result.findings.append(
                     f"the ledger no longer reaches the head {head}: its tail was removed or rewritten"
                 )
             store.upkeep.require_whole_since()
+            if store.fleet:
+                result.head = str(store.upkeep.checkpoint())
+                result.findings += store.fleet.ledger.differences()
             _audit_signers(store, result)
             _audit_files(store, result, by_file, uncopied, progress)
         except LedgerDamaged as damage:
@@ -111,7 +115,7 @@ def _audit_chain(
             uncopied.add(entry.id)
         last = Head(entry.seq, entry.hash)
         result.entries += 1
-        result.signatures += entry.kind in ("decision", "signer")
+        result.signatures += entry.kind in ("decision", "signer", "rules", "remark")
         progress(result.entries, total)
     result.head = str(last)
     return by_file, frozenset(uncopied)

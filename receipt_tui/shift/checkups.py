@@ -5,16 +5,17 @@ import stat
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from receipt_tui.errors import ReceiptError
+from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate.tool_calls import current_policy
 from receipt_tui.review import operators
 from receipt_tui.review.histories import Histories
+from receipt_tui.shift.diagnosis import Diagnosis as Diagnosis
+from receipt_tui.shift.diagnosis import Status
 from receipt_tui.storage.store import Store
 
-Status = Literal["ok", "warning", "failed"]
-Diagnosis = tuple[Status, str]
+_LEFT_OUT = "this home belongs to a fleet, but no database is set, so it uses a ledger that nobody else sees"
 
 
 class Checkup(NamedTuple):
@@ -25,7 +26,21 @@ class Checkup(NamedTuple):
 
 def check_set_up(store: Store) -> list[Checkup]:
     checks = {"home": _home, "ledger": _ledger, "signer": _signer, "inbox": _inbox, "policy": _policy}
-    return [examine(subject, partial(check, store)) for subject, check in checks.items()]
+    checkups = [examine(subject, partial(check, store)) for subject, check in checks.items()]
+    return [*_fleet(store), *checkups]
+
+
+def _fleet(store: Store) -> list[Checkup]:
+    """First, since the other checks look at what it fetches."""
+    if not store.database:
+        return [Checkup("database", "warning", _LEFT_OUT)] if store.membership else []
+    try:
+        from receipt_tui.shift import fleet_checkups
+    except BadInput as missing_extra:
+        return [Checkup("database", "failed", str(missing_extra))]
+    reached = examine("database", partial(fleet_checkups.database, store))
+    further = {} if reached.status == "failed" else fleet_checkups.FURTHER_CHECKS
+    return [reached, *(examine(subject, partial(check, store)) for subject, check in further.items())]
 
 
 def examine(subject: str, check: Callable[[], Diagnosis]) -> Checkup:

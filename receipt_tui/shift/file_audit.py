@@ -96,7 +96,7 @@ def _true_copies(
 
 def _is_spent(store: Store, histories: Histories, entry: LedgerEntry) -> bool:
     """Such a decision holds nobody back, so the same text without its copy is simply a new request."""
-    history = histories.of(entry.digest or "")
+    history = histories.of(entry.digest or "", at=entry.location)
     signed = next((each for each in history.decisions if each.seq == entry.seq), None)
     if signed and signed.decision.verdict == "approved":
         return history.status(signed, store.clock.now()) in ("used", "expired")

@@ -1,11 +1,9 @@
 """Checks a home's place in its fleet: the connection, its encryption, the login's rights and the pinned key."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 
 from receipt_tui.review.histories import Histories
-from receipt_tui.shift.checkups import Checkup, Diagnosis, examine
+from receipt_tui.shift.diagnosis import Diagnosis
 from receipt_tui.shift.founding import founder_in
 from receipt_tui.storage.postgres.connection import Connection
 from receipt_tui.storage.postgres.fleet import Fleet
@@ -32,18 +30,6 @@ SELECT (SELECT rolsuper OR rolcreaterole OR rolbypassrls FROM pg_roles WHERE rol
 """
 
 
-def check_fleet(store: Store) -> list[Checkup]:
-    reached = examine("database", partial(_database, store))
-    if reached.status == "failed" or not store.fleet:
-        return [reached]
-    checks: dict[str, Callable[[], Diagnosis]] = {
-        "tls": partial(_encryption, store.fleet.ledger.server.connection),
-        "rights": partial(_rights, store.fleet),
-        "pinned key": partial(_pinned_key, store, store.fleet),
-    }
-    return [reached, *(examine(subject, check) for subject, check in checks.items())]
-
-
 def open_ways(connection: Connection) -> list[str]:
     """How an agent's login could still write past its quota."""
     ((makes_tables, has_functions, unconfined),) = connection.run(_OPEN_WAYS, [UNMETERED_FUNCTIONS])
@@ -55,7 +41,7 @@ def open_ways(connection: Connection) -> list[str]:
     return [f"an agent's login can {way}; see docs/fleet.md" for way, is_open in ways.items() if is_open]
 
 
-def _database(store: Store) -> Diagnosis:
+def database(store: Store) -> Diagnosis:
     assert store.fleet
     store.feed.catch_up()
     connection, mine = store.fleet.ledger.server.connection, store.fleet.membership
@@ -69,7 +55,8 @@ def _database(store: Store) -> Diagnosis:
     return "ok", detail
 
 
-def _encryption(connection: Connection) -> Diagnosis:
+def _encryption(store: Store) -> Diagnosis:
+    connection = _fleet_of(store).ledger.server.connection
     mode = connection.address.options.get("sslmode") or os.environ.get("PGSSLMODE")
     if connection.encrypted and mode == "verify-full":
         return "ok", "encrypted, and the server's certificate is checked"
@@ -86,7 +73,8 @@ def _encryption(connection: Connection) -> Diagnosis:
     return "warning", "not encrypted, so receipts cross the network in the clear: use sslmode=verify-full"
 
 
-def _rights(fleet: Fleet) -> Diagnosis:
+def _rights(store: Store) -> Diagnosis:
+    fleet = _fleet_of(store)
     connection = fleet.ledger.server.connection
     ((alters, adds),) = connection.run(_POWERS)
     if not adds:
@@ -111,8 +99,8 @@ def _rights(fleet: Fleet) -> Diagnosis:
     return ("ok", detail) if share < 0.9 else ("warning", f"{detail}: see `receipt-tui fleet quota`")
 
 
-def _pinned_key(store: Store, fleet: Fleet) -> Diagnosis:
-    histories, pinned = Histories(store), fleet.membership.founder
+def _pinned_key(store: Store) -> Diagnosis:
+    histories, pinned = Histories(store), _fleet_of(store).membership.founder
     if not (founder := founder_in(histories.roster)):
         if pinned:
             return "failed", f"the database has no signers that start from {pinned}, so no approval counts"
@@ -127,3 +115,12 @@ def _pinned_key(store: Store, fleet: Fleet) -> Diagnosis:
         "ok",
         f"{founder}, from which {active} enrolled {'key descends' if active == 1 else 'keys descend'}",
     )
+
+
+def _fleet_of(store: Store) -> Fleet:
+    assert store.fleet
+    return store.fleet
+
+
+FURTHER_CHECKS = {"tls": _encryption, "rights": _rights, "pinned key": _pinned_key}
+"""Once the database has answered."""

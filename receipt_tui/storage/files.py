@@ -11,6 +11,7 @@ from typing import NamedTuple
 from receipt_tui.errors import StorageError, Unreadable
 from receipt_tui.receipt.limits import require_within_size
 
+DIFF_SUFFIX = ".diff"
 _CAUTIOUS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
@@ -18,6 +19,11 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 class Contents(NamedTuple):
     data: bytes
     status: os.stat_result
+
+
+def diff_path(receipt_path: Path) -> Path:
+    """Where the diff that travels with a receipt lies."""
+    return receipt_path.with_name(receipt_path.name + DIFF_SUFFIX)
 
 
 def stamp_of(status: os.stat_result) -> int:

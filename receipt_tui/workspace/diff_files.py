@@ -4,15 +4,9 @@ import hashlib
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.storage.files import read_file
+from receipt_tui.storage.files import diff_path, read_file
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.workspace.patches import masked_patch
-
-DIFF_SUFFIX = ".diff"
-
-
-def diff_path(receipt_path: Path) -> Path:
-    return receipt_path.with_name(receipt_path.name + DIFF_SUFFIX)
 
 
 def stored_form(patch: str) -> tuple[bytes, str]:

@@ -2,8 +2,37 @@
 
 import json
 import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
+import pytest
+
+from receipt_tui import Gate
+from receipt_tui.errors import Conflict, Refused
+from receipt_tui.queue.following import Follower
+from receipt_tui.queue.queue import Queue
+from receipt_tui.review import deciding, operators
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.shift.audit import audit
+from receipt_tui.storage import clock
+from receipt_tui.storage.files import diff_path
 from tests.support import processes
+from tests.support.gating import (
+    SUFFIXES,
+    approve,
+    denial,
+    held_receipt,
+    hold,
+    reject,
+    revoke,
+    set_policy,
+    spend,
+    state,
+    task_entry,
+    write,
+)
 from tests.support.people import make_key
 
 
@@ -35,3 +64,177 @@ def test_three_steps_lead_from_an_empty_database_to_a_gated_command(database_url
         assert audit.returncode == 0, audit.stdout + audit.stderr
     with open(row["path"]) as mirrored:
         assert mirrored.read() == written.read_text()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_dropped_file_comes_by_sync_and_each_decision_is_written_back_into_it(team, agent, suffix):
+    (agent.inbox / "deep").mkdir()
+    path = held_receipt(agent.inbox / "deep", 1, suffix)
+    mirrored = team.mirrored(agent.sync(), path)
+    assert open_case(team.admin.store, mirrored).sender == "ci"
+    approval = approve(team.admin.store, team.signer, mirrored).decision
+    assert (approval.agent, approval.path) == ("ci", f"deep/1{suffix}")
+    revoke(team.admin.store, team.signer, mirrored)
+    assert len(open_case(agent.sync().store, path).document.copies) == 2
+    assert path.read_bytes() == mirrored.read_bytes() and str(team.admin.inbox) not in path.read_text()
+    assert agent.sql("SELECT count(*) FROM receipt_tui.entries WHERE kind = 'file'") == [(1,)]
+
+
+def test_a_running_sync_sends_a_file_and_writes_its_rejection_back(team, agent):
+    syncing = agent.start("sync")
+    path = write(agent.inbox / "drop.txt")
+    reject(team.admin.store, team.signer, team.mirrored(agent, path), "not on a Friday")
+    processes.until(lambda: "not on a Friday" in path.read_text())
+    syncing.terminate()
+    assert syncing.wait(60) == 0
+
+
+def test_an_edit_makes_the_decision_stale_and_the_next_one_is_written_back_too(team, agent):
+    path = held_receipt(agent.inbox, 1, ".json")
+    approve(team.admin.store, team.signer, mirrored := team.mirrored(agent.sync(), path))
+    agent.sync()
+    path.write_text(path.read_text().replace("carts_1", "orders", 1))
+    assert "stale" in denial(agent.sync().store, path)
+    assert state(team.admin.sync().store, mirrored) == "stale"
+    approve(team.admin.store, team.signer, mirrored)
+    assert spend(agent.store, path)
+    assert [copy["verdict"] for copy in json.loads(path.read_text())["receipt_decisions"]] == ["approved"] * 2
+
+
+def test_a_log_that_grows_is_sent_piece_by_piece_and_decided_task_by_task(team, agent):
+    path = write(agent.inbox / "log.md", "# Log\n\n" + task_entry("OPS-1"))
+    mirrored = team.mirrored(agent.sync(), path)
+    with path.open("a") as log:
+        log.write(task_entry("OPS-2"))
+    agent.sync()
+    approve(team.admin.sync().store, team.signer, f"{mirrored}#2")
+    assert spend(agent.store, f"{path}#2") and not spend(agent.store, f"{path}#1")
+    sizes = agent.sql("SELECT octet_length(data) FROM receipt_tui.entries WHERE kind = 'file' ORDER BY n")
+    assert sizes[1] == (len(task_entry("OPS-2")),) and path.read_bytes() == mirrored.read_bytes()
+
+
+def test_a_file_outside_the_inbox_can_be_waited_on(team, agent):
+    path = write(agent.folder / "HANDOFF.txt")
+    job = agent.start("wait", path)
+    case = team.waiting()
+    reject(team.admin.store, team.signer, case.path, "wrong customer")
+    assert (
+        job.wait(60) == 1 and "wrong customer" in job.stderr.read() and "wrong customer" in path.read_text()
+    )
+
+
+def test_two_machines_of_one_login_do_not_hide_each_others_files(team, agent):
+    for number, machine in enumerate([agent, team.another_machine_of(agent)]):
+        write(machine.inbox / "handoff.md", task_entry(f"OPS-{number}"))
+        machine.sync().sync()
+    assert sorted(row.task_id for row in Queue(team.admin.sync().store).refresh().rows) == ["OPS-0", "OPS-1"]
+
+
+def test_a_later_job_on_a_new_machine_spends_the_approval_of_an_earlier_one(team, agent):
+    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    for number in range(30):
+        hold(agent.store, f"something else {number}")
+    later = team.another_machine_of(agent)
+    assert spend(later.store, copied := write(later.inbox / path.name, path.read_bytes()))
+    assert "receipt_decisions" in copied.read_text()
+    assert later.store.ledger.database.query("SELECT count(*) FROM links")[0][0] < 10
+
+
+def test_what_is_written_into_the_mirror_is_not_vouched_for_and_what_is_deleted_comes_back(team, agent):
+    mirrored = team.mirrored(agent, hold(agent.store))
+    assert open_case(team.admin.store, write(mirrored.with_name("planted.txt"))).sender is None
+    mirrored.unlink()
+    assert open_case(team.admin.sync().store, mirrored).sender == "ci"
+    mirrored.write_text(mirrored.read_text().replace("refund", "delete"))
+    assert open_case(team.admin.store, mirrored).sender is None
+
+
+def test_a_file_that_is_too_large_to_send_still_reaches_the_queue(team, agent):
+    path = write(agent.inbox / "huge.md", "x" * 5_000_000)
+    assert state(team.admin.store, team.mirrored(agent.sync(), path)) == "unreadable"
+
+
+def test_roles_and_the_two_person_rule_bind_a_gate_that_has_no_policy(team, agent):
+    (first, bo), (second, cy) = team.operator("bo", ["finance"]), team.operator("cy", ["finance"])
+    set_policy(team.admin.store, '[[approval]]\nclass = "spend"\nroles = ["finance"]\npeople = 2\n')
+    path = hold(agent.store)
+    with pytest.raises(Refused, match="fleet rules --publish"):
+        approve(team.admin.store, team.signer, team.mirrored(agent, path))
+    assert "people = 2" in team.admin.run("fleet", "rules", "--publish").stdout
+    with pytest.raises(Refused, match="role finance"):
+        approve(team.admin.store, team.signer, team.mirrored(agent, path))
+
+    approve(first.store, bo, team.mirrored(agent, path, at=first))
+    assert "2 different people" in denial(agent.store, path)
+    approve(second.store, cy, team.mirrored(agent, path, at=second))
+    assert denial(agent.store, path) is None
+    assert len(open_case(agent.sync().store, path).document.copies) == 2
+    operators.remove_signer(team.admin.store, team.signer, cy.identity)
+    assert not spend(agent.store, path)
+
+
+def test_the_second_of_two_operators_who_decide_together_is_told(team, agent):
+    machine, signer = team.operator("bo")
+    path = hold(agent.store)
+    shown = open_case(machine.store, team.mirrored(agent, path, at=machine))
+    reject(team.admin.store, team.signer, team.mirrored(agent, path))
+    with pytest.raises(Conflict, match="rejected it meanwhile"):
+        deciding.approve(machine.store, signer, shown, Terms())
+
+
+def test_approvals_expire_by_the_servers_clock(team, agent, monkeypatch):
+    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    for days in (-400, 400):
+        monkeypatch.setattr(clock, "utc_now", lambda: datetime.now(UTC) + timedelta(days))  # noqa: B023
+        assert denial(agent.store, path) is None
+
+
+def test_the_console_sees_an_agent_wait_die_and_come_back(team, agent):
+    console = Follower(team.admin.store, lambda _: None)
+    console.start()
+    job = agent.start("run", "--", "true")
+    processes.until(lambda: console.snapshot.waiting, 90)
+    job.send_signal(signal.SIGSTOP)
+
+    def lease_runs_out():
+        team.admin.sql("UPDATE receipt_tui.leases SET until = now()")
+        return [row.state for row in console.snapshot.rows] == ["abandoned"]
+
+    processes.until(lease_runs_out)
+    job.send_signal(signal.SIGCONT)
+    processes.until(lambda: console.snapshot.waiting)
+    job.kill()
+    console.stop()
+
+
+def test_one_operators_archiving_clears_the_others_inboxes(team, agent):
+    machine, _ = team.operator("bo")
+    path = write(agent.inbox / "drop.txt")
+    diff_path(path).write_text("diff --git a/x b/x\n")
+    theirs = team.mirrored(agent.sync(), path, at=machine)
+    assert diff_path(theirs).read_text() == "diff --git a/x b/x\n"
+    reject(team.admin.store, team.signer, team.mirrored(agent, path))
+    assert team.admin.run("archive").returncode == 0
+    for each in (team.admin, machine):
+        assert not list((each.sync().sync().inbox / "ci").iterdir())
+        assert "rejected" in each.run("list", "--archived").stdout
+        assert audit(each.store).findings == []
+    assert path.exists()
+
+
+def test_an_operators_own_agent_is_seen_and_decided_on_by_a_colleague(team):
+    machine, signer = team.operator("bo")
+    job = team.admin.start("run", "--", "true")
+    case = team.waiting(at=machine)
+    assert case.sender == "admin"
+    approve(machine.store, signer, case.path)
+    assert job.wait(60) == 0
+    assert [row.state for row in Queue(team.admin.sync().store).refresh().rows] == ["used"]
+
+
+def test_the_python_api_waits_on_another_machines_decision(team, agent):
+    with ThreadPoolExecutor() as pool:
+        gate = Gate(agent.inbox, agent.home)
+        asking = pool.submit(gate.ask, "FIN-1 Refund", "refund the charge", action_class="spend", timeout=90)
+        approve(team.admin.store, team.signer, team.waiting().path, note="go on")
+        assert asking.result(60)

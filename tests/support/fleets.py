@@ -92,7 +92,9 @@ class Team:
         def found():
             machine = (at or self.admin).sync()
             files = [
-                file for file in machine.inbox.glob("*/*.*") if file.suffix != ".diff" and file.name[0] != "."
+                file
+                for file in machine.inbox.glob("*/**/*.*")
+                if file.suffix != ".diff" and file.name[0] != "."
             ]
             return next(
                 (case for file in files if (case := open_case(machine.store, file)).history.waiting), None

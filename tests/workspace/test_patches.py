@@ -2,8 +2,9 @@ import pytest
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.limits import MAX_BYTES
+from receipt_tui.storage.files import diff_path
 from receipt_tui.workspace.credentials import masked_hunks
-from receipt_tui.workspace.diff_files import diff_path, read_diff, write_diff
+from receipt_tui.workspace.diff_files import read_diff, write_diff
 from receipt_tui.workspace.patches import CUT_NOTE, diff_from, parse_patch
 
 TOKEN = "ghp_" + "a1B2c3D4" * 4

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import threading
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
@@ -281,6 +282,8 @@ class FleetLedger(Replica):
         fingerprint, at, snapshot = checkpoint.hash.partition("@")
         if not at:
             return self.reaches(checkpoint)  # The founding home's own heads still count.
+        if not re.fullmatch(r"\d+:\d+:[\d,]*", snapshot):
+            raise BadInput(f"'{checkpoint}' is not a chain head: give it as `audit` printed it")
         return self.server.fingerprint(Cursor(snapshot, checkpoint.seq)) == fingerprint
 
     def differences(self) -> list[str]:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from receipt_tui.errors import Busy, StorageError, Unreadable
+from receipt_tui.errors import Busy, StorageError
 from receipt_tui.storage.entries import as_stored
-from receipt_tui.storage.files import read_file, stamp_of, writing
+from receipt_tui.storage.files import DIFF_SUFFIX, writing
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.inbox.archive_folder import move_to_archive
+from receipt_tui.storage.inbox.archive_folder import ArchiveFolder
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
@@ -31,12 +31,12 @@ class _Version(NamedTuple):
 class Mirror:
     def __init__(self, ledger: FleetLedger, home: Path, archive: Path) -> None:
         self._ledger, self._database, self._places = ledger, ledger.database, ledger.places
-        self._home, self._archive = home, archive
+        self._home, self._archive = home, ArchiveFolder(archive, ledger.inbox, home)
 
     def sender_of(self, file: Path, digest: str) -> str | None:
         """The login that the database names for exactly this content."""
         place = self._places.mirrored(as_stored(file))
-        sent = "SELECT author FROM files WHERE agent = ? AND path = ? AND sha256 = ?"
+        sent = "SELECT author FROM files WHERE agent = ? AND path = ? AND digest = ?"
         found = place and self._database.query(sent, *place.file, digest)
         return found[0][0] if found else None
 
@@ -105,14 +105,16 @@ class Mirror:
 
     def _retire(self, batch: list[_Version]) -> None:
         for each in batch:
+            if each.path.endswith(DIFF_SUFFIX):
+                continue  # It goes with its receipt.
             file = self._places.file_for(each.agent, each.path)
-            with suppress(FileNotFoundError, Unreadable, StorageError):
-                # This machine's own file may have changed since it was sent, and then it stays.
-                stamp = self._database.query("SELECT stamp FROM sent WHERE location = ?", as_stored(file))
-                if file.is_relative_to(self._ledger.inbox):
-                    contents = read_file(file, self._ledger.inbox)
-                    if not stamp or stamp[0][0] == stamp_of(contents.status):
-                        move_to_archive(self._home, self._ledger.inbox, self._archive, file, contents)
+            # This machine's own file stays if it has changed since it was sent.
+            sent = self._database.query(
+                "SELECT coalesce(stamp, 0) FROM sent WHERE location = ?", as_stored(file)
+            )
+            if file.is_relative_to(self._ledger.inbox):
+                with suppress(StorageError):
+                    self._archive.take_in(file, sent[0][0] if sent else None)
         with self._database.transaction(durable=False):
             self._settle(batch, "leaving", "archived")
 

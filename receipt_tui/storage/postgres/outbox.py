@@ -1,6 +1,6 @@
 """Sending this machine's receipts to the database, from which operators mirror them.
 
-A file travels without its copies of decisions. Each side writes those into its own file, from the ledger.
+Each side writes the copies of decisions into its own file, so a file that has only gained one isn't sent again.
 """
 
 import hashlib
@@ -9,19 +9,28 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from receipt_tui.errors import OutOfTouch, StorageError, Unreadable
 from receipt_tui.reading.syntax.decode import decode_text
 from receipt_tui.reading.syntax.file_names import is_skipped_folder
 from receipt_tui.storage.entries import as_stored, new_id
-from receipt_tui.storage.files import read_file, stamp_of
+from receipt_tui.storage.files import DIFF_SUFFIX, diff_path, read_file, stamp_of
 from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE, FILE_CHAIN, Posted
 
-DIFF = ".diff"
 _UNREADABLE = "\0{cause}, on the machine of its agent"
+
+
+class _Latest(NamedTuple):
+    """The version of a file that the server has."""
+
+    digest: str | None = None
+    sha256: str | None = None
+    size: int = 0
+    last: int = -1
 
 
 class Outbox:
@@ -81,76 +90,73 @@ class Outbox:
             raise
 
     def _last_sent(self, location: str) -> str | None:
-        sent = self._database.query("SELECT sha256 FROM sent WHERE location = ?", location)
+        sent = self._database.query("SELECT digest FROM sent WHERE location = ?", location)
         return sent[0][0] if sent else None
 
     def _send(self, file: Path, location: str) -> None:
-        (stamp, content), places = self._read(file), self._ledger.places
+        stamp, places = stamp_of(file.lstat()), self._ledger.places
+        try:
+            data = read_file(file, self._inbox).data
+        except Unreadable as error:
+            data = _UNREADABLE.format(cause=error).encode()  # The operator must hear of it too.
         if not self._ledger.news:
             self._ledger.catch_up()
-        sha256 = hashlib.sha256(content).hexdigest()
-        sent = self._last_sent(location)
+        digest, sent = _sha256(self._without_copies(data)), self._last_sent(location)
         for path in _names_for(places.place_of(location).path):
             self._ledger.fetch_chains(places.own_agent, [FILE_CHAIN + path])
             taken = self._database.query(
                 "SELECT 1 FROM sent WHERE path = ? AND location != ?", path, location
             )
             # Two machines of one login may each write a `handoff.md`, and neither may hide the other's.
-            if not taken and self._latest(path)[0] in (None, sha256, sent):
+            if not taken and self._latest(path).digest in (None, digest, sent):
                 self._remember(file, path, sent, None)
-                if self._put_diff(file, path) and self._put(path, content):
-                    return self._remember(file, path, sha256, stamp)
-        return None
+                if self._put_diff(diff_path(file), path + DIFF_SUFFIX) and self._put(path, data, digest):
+                    self._remember(file, path, digest, stamp)
+                    return
 
-    def _read(self, file: Path) -> tuple[int, bytes]:
-        stamp = stamp_of(file.lstat())
-        try:
-            data = read_file(file, self._inbox).data
-        except Unreadable as error:
-            return stamp, _UNREADABLE.format(cause=error).encode()  # The operator must hear of it too.
+    def _without_copies(self, data: bytes) -> bytes:
         with suppress(Unreadable):
             raw = decode_text(data)
             copies = self._ledger.with_ids(record_ids(raw))
-            here = [
-                each for each in copies if each.span and (each.location or "").startswith(as_stored(file))
-            ]
-            text, found = without_spans(raw, {each.id: each.span or "" for each in here})
-            return stamp, Encoding.of(data).file_bytes(text) if found else data
-        return stamp, data
+            text, found = without_spans(raw, {each.id: each.span for each in copies if each.span})
+            if found:
+                return Encoding.of(data).file_bytes(text)
+        return data
 
-    def _latest(self, path: str) -> tuple[str | None, int, int]:
-        """The hash and size of the server's version, and the number of its last piece."""
-        query = "SELECT sha256, size, last FROM files WHERE agent = ? AND path = ? AND last > 0"
-        return next(iter(self._database.query(query, self._ledger.places.own_agent, path)), (None, 0, -1))
+    def _latest(self, path: str) -> _Latest:
+        query = "SELECT digest, sha256, size, last FROM files WHERE agent = ? AND path = ? AND last > 0"
+        found = self._database.query(query, self._ledger.places.own_agent, path)
+        return _Latest(*found[0]) if found else _Latest()
 
     def _put_diff(self, file: Path, path: str) -> bool:
         try:
-            diff = read_file(file.with_name(file.name + DIFF), self._inbox).data
+            diff = read_file(file, self._inbox).data
         except (FileNotFoundError, Unreadable):
             return True
-        self._ledger.fetch_chains(self._ledger.places.own_agent, [FILE_CHAIN + path + DIFF])
-        self._remember(file.with_name(file.name + DIFF), path + DIFF, None, None)
-        return self._put(path + DIFF, diff)
+        self._ledger.fetch_chains(self._ledger.places.own_agent, [FILE_CHAIN + path])
+        self._remember(file, path, None, None)
+        return self._put(path, diff, _sha256(diff))
 
-    def _put(self, path: str, content: bytes) -> bool:
+    def _put(self, path: str, data: bytes, digest: str) -> bool:
         """False when another machine wrote to that path first. Of a file that has grown, only the end is sent."""
         agent, chain, id = self._ledger.places.own_agent, FILE_CHAIN + path, new_id()
-        tip, (before, size, last) = self._ledger.tip(agent, chain)[0], self._latest(path)
-        sha256 = hashlib.sha256(content).hexdigest()
-        if sha256 == before:
+        tip, latest = self._ledger.tip(agent, chain)[0], self._latest(path)
+        if digest == latest.digest:
             return True
-        grew = last == tip and hashlib.sha256(content[:size]).hexdigest() == before
-        start = size if grew else 0
-        body = json.dumps({"id": id, "start": start, "sha256": sha256})
-        piece = Posted(agent, chain, tip + 1, id, FILE, path, None, body, None, None, data=content[start:])
-        return self._ledger.post(piece._replace(author=self._ledger.membership.login)) or (
-            self._latest(path)[0] == sha256
-        )
+        start = latest.size if latest.last == tip and _sha256(data[: latest.size]) == latest.sha256 else 0
+        body = json.dumps({"id": id, "start": start, "sha256": _sha256(data), "digest": digest})
+        piece = Posted(agent, chain, tip + 1, id, FILE, path, None, body, None, None)
+        piece = piece._replace(author=self._ledger.membership.login, data=data[start:])
+        return self._ledger.post(piece) or self._latest(path).digest == digest
 
-    def _remember(self, file: Path, path: str, sha256: str | None, stamp: int | None) -> None:
+    def _remember(self, file: Path, path: str, digest: str | None, stamp: int | None) -> None:
         with self._database.transaction(durable=False):
-            values = as_stored(file), os.fsencode(file), path, sha256, stamp
+            values = as_stored(file), os.fsencode(file), path, digest, stamp
             self._database.query("INSERT OR REPLACE INTO sent VALUES (?, ?, ?, ?, ?)", *values)
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _names_for(path: str) -> Iterator[str]:

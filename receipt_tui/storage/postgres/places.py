@@ -15,15 +15,16 @@ BOARDS = "boards"
 """Each operator fetches cards and pull requests from their boards, and all share the decisions on them."""
 TABLES = """
 -- The latest version of each file on the server: the pieces from `first` to `last` of its chain.
+-- `sha256` is of all its bytes, and `digest` of the bytes less our copies.
 CREATE TABLE files (
-    agent TEXT, path TEXT, sha256 TEXT, size INTEGER, first INTEGER, last INTEGER, author TEXT,
+    agent TEXT, path TEXT, sha256 TEXT, digest TEXT, size INTEGER, first INTEGER, last INTEGER, author TEXT,
     -- `due` to be mirrored, `mirrored`, `leaving` for the archive, or `archived`.
     state TEXT NOT NULL,
     PRIMARY KEY (agent, path)
 ) WITHOUT ROWID;
 CREATE INDEX by_state ON files (state) WHERE state IN ('due', 'leaving');
 -- The files that this machine has sent.
-CREATE TABLE sent (location TEXT PRIMARY KEY, file BLOB NOT NULL, path TEXT NOT NULL, sha256 TEXT, stamp INTEGER);
+CREATE TABLE sent (location TEXT PRIMARY KEY, file BLOB NOT NULL, path TEXT NOT NULL, digest TEXT, stamp INTEGER);
 CREATE INDEX by_path ON sent (path);
 CREATE INDEX maybe_lost ON sent (stamp) WHERE stamp = 0;
 """

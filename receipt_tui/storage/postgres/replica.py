@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from receipt_tui.errors import LedgerDamaged, Refused
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.storage.entries import SIGNERS_KEY, LedgerEntry, NewEntry, as_stored, plain_entry
+from receipt_tui.storage.files import DIFF_SUFFIX
 from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 from receipt_tui.storage.postgres import places
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, Membership
@@ -149,7 +150,7 @@ class Replica(SqliteLedger):
         self._query("DELETE FROM links WHERE agent != ?", MOVED)
         self._query("UPDATE origins SET there = 0 WHERE chain IS NOT NULL")
         self._query("UPDATE files SET last = -1")
-        self._query("UPDATE sent SET stamp = 0 WHERE sha256 IS NOT NULL")
+        self._query("UPDATE sent SET stamp = 0 WHERE digest IS NOT NULL")
         self._query("DELETE FROM state WHERE name != 'agent'")
 
     def take_leases(self, leases: Iterable[Sequence[str]], mark: str) -> None:
@@ -188,10 +189,13 @@ class Replica(SqliteLedger):
         else:
             self._keep(row, there=True)
         if row.kind == "archive":
-            self._query(
-                "UPDATE files SET state = 'leaving' WHERE agent = ? AND path = ?", *self._file_of(row)
-            )
+            self._set_state(row, "leaving")
         return None
+
+    def _set_state(self, row: Posted, state: str, unless: str = "") -> None:
+        """Of the file that the row is about, and of its diff."""
+        change = "UPDATE files SET state = ?3 WHERE agent = ?1 AND path IN (?2, ?2 || ?4) AND state != ?5"
+        self._query(change, *self._file_of(row), state, DIFF_SUFFIX, unless)
 
     def _file_of(self, row: Posted) -> Place:
         return Place(row.agent, row.path or "").file
@@ -215,8 +219,7 @@ class Replica(SqliteLedger):
         if row.kind == "signer":
             self._list_signers()
         elif row.kind == "hold":  # An agent may ask again about a receipt that has been archived.
-            again = "UPDATE files SET state = 'due' WHERE agent = ? AND path = ? AND state != 'mirrored'"
-            self._query(again, *self._file_of(row))
+            self._set_state(row, "due", unless="mirrored")
 
     def owe_copies_again(self, file: Path) -> None:
         """Within a transaction, for a file that has arrived without its copies."""
@@ -235,8 +238,8 @@ class Replica(SqliteLedger):
         if (body["start"] and not continues) or body["start"] + row.size > MAX_BYTES:
             return "it doesn't continue its file, or makes it too large"
         first = before[0][0] if body["start"] else row.n
-        latest = body["sha256"], body["start"] + row.size, first, row.n, row.author
-        self._query("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, 'due')", *file, *latest)
+        latest = body["sha256"], body["digest"], body["start"] + row.size, first, row.n, row.author
+        self._query("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'due')", *file, *latest)
         return None
 
     def _note_fault(self, row: Posted, flaw: str) -> None:

@@ -122,6 +122,7 @@ def _fits(posted: Posted, body: dict[str, Any]) -> bool:
             posted.chain == f"{FILE_CHAIN}{posted.path}"
             and type(body["start"]) is int
             and DIGEST.fullmatch(body["sha256"])
+            and DIGEST.fullmatch(body["digest"])
         )
     if model := RECORDS.get(posted.kind):
         about_receipt = posted.kind in TEAM_KINDS or posted.digest is not None
