@@ -26,8 +26,7 @@ class Checkup(NamedTuple):
 
 def check_set_up(store: Store) -> list[Checkup]:
     checks = {"home": _home, "ledger": _ledger, "signer": _signer, "inbox": _inbox, "policy": _policy}
-    checkups = [examine(subject, partial(check, store)) for subject, check in checks.items()]
-    return [*_fleet(store), *checkups]
+    return [*_fleet(store), *(examine(subject, partial(check, store)) for subject, check in checks.items())]
 
 
 def _fleet(store: Store) -> list[Checkup]:

@@ -151,7 +151,8 @@ def test_what_is_written_into_the_mirror_is_not_vouched_for_and_what_is_deleted_
 
 def test_a_file_that_is_too_large_to_send_still_reaches_the_queue(team, agent):
     path = write(agent.inbox / "huge.md", "x" * 5_000_000)
-    assert state(team.admin.store, team.mirrored(agent.sync(), path)) == "unreadable"
+    case = open_case(team.admin.store, team.mirrored(agent.sync(), path))
+    assert case.assessment.blocked and "over the limit" in case.receipt.blockers[0].text
 
 
 def test_roles_and_the_two_person_rule_bind_a_gate_that_has_no_policy(team, agent):
@@ -234,7 +235,7 @@ def test_an_operators_own_agent_is_seen_and_decided_on_by_a_colleague(team):
 
 def test_the_python_api_waits_on_another_machines_decision(team, agent):
     with ThreadPoolExecutor() as pool:
-        gate = Gate(agent.inbox, agent.home)
+        gate = Gate(agent.inbox, home=agent.home)
         asking = pool.submit(gate.ask, "FIN-1 Refund", "refund the charge", action_class="spend", timeout=90)
         approve(team.admin.store, team.signer, team.waiting().path, note="go on")
         assert asking.result(60)

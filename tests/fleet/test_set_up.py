@@ -139,7 +139,7 @@ def test_doctor_checks_the_connection_the_rights_and_the_pin(team, agent):
 def test_an_invitation_keeps_the_owners_tls_settings(tmp_path):
     need_program("openssl")
     with Server() as server:
-        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout key -out cert"
         subprocess.run(["openssl", *request.split()], cwd=tmp_path, check=True, capture_output=True)
         for setting in ("key", "cert"):
             sql(

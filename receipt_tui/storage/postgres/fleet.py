@@ -36,9 +36,9 @@ class Fleet:
     def __init__(
         self, url: str, membership: Membership, home: Path, inbox: Path, archive: Path, read_only: bool
     ) -> None:
-        self.membership, self._home, self._archive = membership, home, archive
+        self.membership, self._home = membership, home
         self.ledger = FleetLedger(
-            url, membership.replica_folder(home, inbox), inbox, membership, server_clock(url)
+            url, membership.replica_folder(home, inbox), inbox, archive, membership, server_clock(url)
         )
         self._pipes = PipeWakeUps(self.ledger.folder)
         self._waiting: dict[str, str | None] = {}
@@ -60,7 +60,7 @@ class Fleet:
     def mirror(self) -> "Mirror":
         from receipt_tui.storage.postgres.mirror import Mirror
 
-        return Mirror(self.ledger, self._home, self._archive)
+        return Mirror(self.ledger, self._home)
 
     def exchange(self, thorough: bool = False) -> list[str]:
         """Brings the inbox in step, both ways. Says what went wrong with single files."""

@@ -39,9 +39,9 @@ _MOST_TRIES = 200
 
 class FleetLedger(Replica):
     def __init__(
-        self, url: str, folder: Path, inbox: Path, membership: Membership, clock: ServerClock
+        self, url: str, folder: Path, inbox: Path, archive: Path, membership: Membership, clock: ServerClock
     ) -> None:
-        super().__init__(folder, inbox, membership, clock)
+        super().__init__(folder, inbox, archive, membership, clock)
         self._url, self._server_clock = url, clock
         self._fetched: set[tuple[str, str]] = set()
         self._sending = threading.Lock()

@@ -29,9 +29,9 @@ class _Version(NamedTuple):
 
 
 class Mirror:
-    def __init__(self, ledger: FleetLedger, home: Path, archive: Path) -> None:
+    def __init__(self, ledger: FleetLedger, home: Path) -> None:
         self._ledger, self._database, self._places = ledger, ledger.database, ledger.places
-        self._home, self._archive = home, ArchiveFolder(archive, ledger.inbox, home)
+        self._home, self._archive = home, ArchiveFolder(ledger.archive, ledger.inbox, home)
 
     def sender_of(self, file: Path, digest: str) -> str | None:
         """The login that the database names for exactly this content."""

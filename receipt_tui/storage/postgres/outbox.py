@@ -21,7 +21,7 @@ from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE, FILE_CHAIN, Posted
 
-_UNREADABLE = "\0{cause}, on the machine of its agent"
+_UNREADABLE = "Task: A file that can't be sent\nStatus: blocked\nBlocked: on the agent's machine, {cause}\n"
 
 
 class _Latest(NamedTuple):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +32,11 @@ CREATE INDEX maybe_lost ON sent (stamp) WHERE stamp = 0;
 
 
 class Places:
-    def __init__(self, database: Database, inbox: Path, own_agent: str, mirrors: bool) -> None:
+    def __init__(self, database: Database, inbox: Path, archive: Path, own_agent: str, mirrors: bool) -> None:
         self._database, self._query, self._inbox, self._mirrors = database, database.query, inbox, mirrors
         self.own_agent = own_agent
+        # The archive has a folder for each day, and below that the inbox's own.
+        self._top = re.compile(f"{re.escape(as_stored(inbox))}/|{re.escape(as_stored(archive))}/[^/]+/")
 
     def file_for(self, agent: str, path: str) -> Path:
         if agent == self.own_agent:
@@ -51,7 +54,8 @@ class Places:
 
     def mirrored(self, location: str) -> "Place | None":
         """None for a file of this machine's own."""
-        agent, _, path = location.removeprefix(f"{as_stored(self._inbox)}/").partition("/")
+        top = self._top.match(location)
+        agent, _, path = location[top.end() :].partition("/") if top else ("", "", "")
         if not (self._mirrors and agent and path and self.is_mirror_folder(agent)):
             return None
         own = self._query("SELECT 1 FROM sent WHERE location = ?", _without_part(location)[0])

@@ -41,9 +41,9 @@ CREATE TABLE leases (digest TEXT, hold TEXT, PRIMARY KEY (digest, hold)) WITHOUT
 
 
 class Replica(SqliteLedger):
-    def __init__(self, folder: Path, inbox: Path, membership: Membership, clock: "Clock") -> None:
+    def __init__(self, folder: Path, inbox: Path, archive: Path, membership: Membership, clock: "Clock") -> None:
         super().__init__(folder, inbox, clock, more_tables=_TABLES + places.TABLES)
-        self.membership, self.folder = membership, folder
+        self.membership, self.folder, self.archive = membership, folder, archive
         self.database = self._database
 
     def damaged(self, cause: str) -> LedgerDamaged:
@@ -56,7 +56,7 @@ class Replica(SqliteLedger):
     def places(self) -> Places:
         # An operator may change to another login, and the files of this inbox stay the first one's.
         own_agent = self.recalled("agent") or self.membership.login
-        return Places(self._database, self.inbox, own_agent, mirrors=self.membership.operator)
+        return Places(self._database, self.inbox, self.archive, own_agent, mirrors=self.membership.operator)
 
     def recalled(self, name: str) -> Any:
         found = self._query("SELECT value FROM state WHERE name = ?", name)
