@@ -36,7 +36,7 @@ def list_command(store: Store, query: str, settled_too: bool, archived: bool, as
     """List the open queue: what needs you, worst first, and then what is only unverified."""
     parsed = parse_query(query)
     if archived:
-        store = Store(store.archive, store.home, store.read_only)
+        store = store.looking_at(store.archive, store.read_only)
     elif store.settings.boards and not store.read_only:
         _sync_boards(store)
     if not archived and (notice := InboxNotices(store).current()):
@@ -123,6 +123,9 @@ def row_json(folder: str, row: Row) -> dict[str, Any]:
         "approvals": row.signers_note or None,
         "url": row.url or None,
         "post": row.post or None,
+        "sender": row.sender or None,
+        "taken_by": row.taken_by or None,
+        "note": row.note or None,
     }
 
 
@@ -134,23 +137,34 @@ def _table(folder: str, rows: Sequence[Row]) -> Iterator[str]:
     now = time.time()
     task_width = _column_width("TASK", {row.task_id for row in rows})
     project_width = _column_width("PROJECT", {row.project for row in rows})
+    sender_width = _column_width("FROM", {row.sender for row in rows})
     state_width = _column_width("STATE", {row.state for row in rows})
 
     def line(
-        risk: str, state: str, age: str, project: str, task: str, title: str, why: str, file: str
+        risk: str, state: str, age: str, sender: str, project: str, task: str, title: str, why: str, file: str
     ) -> str:
         columns = (project, project_width), (task, task_width), (title, _TITLE_WIDTH), (why, _REASON_WIDTH)
-        cells = [fit(text, width) for text, width in columns if width]
+        cells = [fit(text, width) for text, width in ((sender, sender_width), *columns) if width]
         return f"{risk:<6}  {state:<{state_width}}  {age:>4}  " + "  ".join([*cells, file])
 
-    yield line("RISK", "STATE", "AGE", "PROJECT", "TASK", "TITLE", "WHY", "FILE")
+    yield line("RISK", "STATE", "AGE", "FROM", "PROJECT", "TASK", "TITLE", "WHY", "FILE")
     for heading, grouped in groupby(rows, _heading):
         section = list(grouped)
         if heading:
             yield from ("", f"{heading} ({len(section):,})")
         for row in section:
             age, why = format_duration(now - row.at), row.reason_at(now)
-            yield line(row.risk, row.state, age, row.project, row.task_id, row.title, why, folder + row.name)
+            yield line(
+                row.risk,
+                row.state,
+                age,
+                row.sender,
+                row.project,
+                row.task_id,
+                row.title,
+                why,
+                folder + row.name,
+            )
 
 
 def _heading(row: Row) -> str:

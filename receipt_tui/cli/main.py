@@ -24,6 +24,8 @@ COMMANDS = {
     "reject": "approve_reject",
     "revoke": "approve_reject",
     "dismiss": "approve_reject",
+    "take": "take_note",
+    "note": "take_note",
     "verify": "hold_wait",
     "hold": "hold_wait",
     "wait": "hold_wait",

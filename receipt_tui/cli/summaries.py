@@ -69,6 +69,9 @@ def case_json(case: Case) -> dict[str, Any]:
         "approvals": quorum and quorum.describe(),
         "url": case.board and case.board.url,
         "post": (case.board and case.board.status) or None,
+        "sender": case.sender,
+        "taken_by": history.taken_by,
+        "remarks": [remark.model_dump(mode="json") for remark in history.remarks],
         "waiting": len(history.waiting),
         "receipt": read,
     }
@@ -89,6 +92,8 @@ def case_lines(case: Case) -> Iterator[str]:
         left = min(hold.deadline for hold in waiting) - now
         yield f"An agent is waiting, {format_duration(left.total_seconds())} left"
     facts = {
+        "sent by": case.sender,
+        "taken by": case.history.taken_by,
         "project": project_of(receipt),
         "branch": receipt.branch,
         "task": receipt.task_id,
@@ -108,6 +113,9 @@ def case_lines(case: Case) -> Iterator[str]:
         else []
     )
     sections: dict[str, Iterable[str]] = {
+        "Operators' notes": (
+            f"{clock(each.at)} · {each.describe()}" for each in case.history.remarks if each.text
+        ),
         "Summary": [receipt.summary] if receipt.summary and receipt.summary != receipt.title else [],
         "Held": (f"[{action.id}] {_action(action)}" for action in assessment.held_actions),
         "Tool call": _call(case),

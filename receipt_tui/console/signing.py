@@ -54,6 +54,22 @@ async def _sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
         app.signing = False
 
 
+def sign_remark(app: KeyedApp, remark: Callable[[Signer], object], done: str) -> None:
+    async def unlock_and_sign() -> None:
+        try:
+            app.signer = signer = app.signer or await _unlock(app)
+            if signer:
+                await asyncio.to_thread(remark, signer)
+                app.tell(f"✓ {done}", "good strong")
+        except ReceiptError as error:
+            _report(app, [error])
+        finally:
+            app.signing = False
+
+    app.signing = True
+    app.run_worker(unlock_and_sign())
+
+
 async def _unlock(app: KeyedApp) -> Signer | None:
     operator = operators.current_operator(app.store)
     if operator and operator.needs_passphrase:

@@ -54,7 +54,7 @@ def in_context(
         given[case.receipt.trace_id].append(case)
     related: dict[Reference, Case] = {}
     for folder, traces in folders.items():
-        around = store if folder in (None, store.inbox) else Store(folder, store.home, read_only=True)
+        around = store if folder in (None, store.inbox) else store.looking_at(folder, read_only=True)
         unread = folder and not any(map(folder.is_relative_to, whole))
         rows = Queue(around, loose=around is not store).refresh(progress).rows if unread else ()
         chains: dict[str, list[Row]] = defaultdict(list)

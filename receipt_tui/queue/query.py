@@ -10,7 +10,7 @@ from receipt_tui.errors import BadInput
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import RISKS, STATES
 
-FIELDS = ("status", "task", "risk", "owner", "project", "branch", "trace", "file", "needs")
+FIELDS = ("status", "task", "risk", "owner", "project", "branch", "trace", "file", "needs", "from", "taken")
 _AMONG_THE_WORDS = (None, "task", "owner", "file")
 _ALIASES = {"state": "status"}
 # A quote that is still open runs to the end, so that the filter works while it is being typed.
@@ -124,6 +124,10 @@ def _matcher(term: Term) -> Callable[[Row], object]:
             return lambda row: within(row.project.casefold())
         case "branch":
             return lambda row: within(row.branch.casefold())
+        case "from":
+            return lambda row: within(row.sender.casefold())
+        case "taken":
+            return lambda row: within(row.taken_by.casefold())
         case "needs":
             return lambda row: row.needs_you
         case "trace":

@@ -15,7 +15,7 @@ from receipt_tui.queue.row_table import RowTable
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.queue.workers import Workers
-from receipt_tui.storage.entries import Head
+from receipt_tui.storage.entries import TEAM_CHAINS, Head
 from receipt_tui.storage.files import stamp_of
 from receipt_tui.storage.inbox.scan import Scan, scan_inbox, some_files
 from receipt_tui.storage.store import Store
@@ -289,9 +289,9 @@ def _source_stamps(folder: str) -> Iterator[tuple[str, int]]:
 def _trust_version(store: Store) -> str:
     signers = b""
     with suppress(FileNotFoundError):
-        signers = (store.home / "allowed_signers").read_bytes()
-    last_change = store.ledger.last_keyed("signers", "signer")
-    return _short_hash((signers, last_change and last_change.id, store.policy_table().get("approval")))
+        signers = store.signers_file.read_bytes()
+    team = list(store.ledger.versions(*TEAM_CHAINS).values()), store.ledger.identity().name
+    return _short_hash((signers, team, store.policy_table().get("approval")))
 
 
 def _short_hash(value: object) -> str:

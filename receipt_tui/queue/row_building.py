@@ -47,7 +47,8 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
     signers_note = quorum.describe() if quorum else ""
     quotable = bool(key and key.text != receipt.title)
     headline = signers_note if quorum and quorum.signed else _headline(case, quotable)
-    board = case.board
+    board, sender = case.board, case.sender or ""
+    notes = [remark for remark in case.history.remarks if remark.text]
     if board and board.status:
         headline = _cell("; ".join(filter(None, (board.status, headline))))
     related, at = receipt.task_id or receipt.trace_id, _time_of(receipt, written)
@@ -87,7 +88,7 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         urgency=assessment.urgency,
         due=receipt.due.timestamp() if receipt.due else 0,
         signers_note=signers_note,
-        work=_work(receipt),
+        work=_work(receipt, sender),
         probed=int(is_probed_unasked(case)),
         only_asks=_only_asks(case),
         dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "sure",
@@ -95,6 +96,9 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         url=_cell(board.url) if board else "",
         post=_cell(board.status) if board else "",
         board_waits=bool(board and board.needs_you),
+        sender=sender,
+        taken_by=case.history.taken_by or "",
+        note=_cell(f"{notes[-1].identity.partition('@')[0]}: {notes[-1].text}") if notes else "",
     )
 
 
@@ -105,8 +109,8 @@ def _time_of(receipt: Receipt, written: float) -> float:
     return receipt.handed_off_at.timestamp() if receipt.handed_off_at else written
 
 
-def _work(receipt: Receipt) -> int:
-    """One task id is often shared out, so the same work also has the same owner, project and name."""
+def _work(receipt: Receipt, sender: str) -> int:
+    """One task id is often shared out, so the same work also has the same sender, owner, project and name."""
     if not receipt.task_id or is_request(receipt):
         return 0
     # A title that is taken from the summary changes with each report. "3" or "#12" says too little without it.
@@ -116,7 +120,7 @@ def _work(receipt: Receipt) -> int:
     words = [
         re.findall(r"\w+", (text or "").casefold()) for text in (receipt.owner, project_of(receipt), name)
     ]
-    return zlib.crc32(ascii(words).encode()) | 1
+    return zlib.crc32(ascii([sender, words]).encode()) | 1
 
 
 def _only_asks(case: Case) -> bool:

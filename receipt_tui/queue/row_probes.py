@@ -59,7 +59,7 @@ class RowProbes:
             for row in table.ordered
             if row.probed
             and (
-                (folders and row.probed != self._roots)
+                ((folders or row.sender) and row.probed != self._roots)
                 or (row.contradiction and self._probed_at.get(row.key, again) <= again)
             )
         )

@@ -80,6 +80,11 @@ class Row(NamedTuple):
     """What has become of the decision on its board."""
     board_waits: bool = False
     """Its board doesn't show the decision, or needs a new one. That keeps even a decided row open."""
+    sender: str = ""
+    """The login that sent it from another machine, as the fleet's database vouches."""
+    taken_by: str = ""
+    note: str = ""
+    """The latest that an operator has left, with their name."""
 
     @property
     def name(self) -> str:
@@ -117,7 +122,11 @@ class Row(NamedTuple):
     def reason_at(self, now: float) -> str:
         """The reason or, for a waiting agent, the time that is left. Then the signatures that are still wanted."""
         said = f"agent waiting, {format_duration(self.deadline - now)} left" if self.waiting else self.reason
-        return " · ".join(part for part in dict.fromkeys([said, self.signers_note]) if part)
+        return " · ".join(part for part in dict.fromkeys([self.taken, said, self.signers_note]) if part)
+
+    @property
+    def taken(self) -> str:
+        return f"{self.taken_by.partition('@')[0]} has it" if self.taken_by and self.is_open else ""
 
 
 class Link(NamedTuple):

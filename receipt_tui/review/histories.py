@@ -21,6 +21,7 @@ from receipt_tui.trust.decisions import (
     RulesChange,
     TurnNote,
     Use,
+    WorkspaceReport,
 )
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.roster import Member, Roster
@@ -108,6 +109,7 @@ class Histories:
             self._records(TurnNote, "turn", entries),
             damaged_seq=max((entry.seq for entry in entries if entry.kind == "fault"), default=0),
             remarks=tuple(self._remarks(entries)),
+            reports=self._records(WorkspaceReport, "report", entries),
         )
 
     def _decisions(self, entries: Sequence[LedgerEntry], at: str | Path | None) -> Iterator[Signed]:

@@ -19,6 +19,23 @@ def bring_in_step(store: Store, thorough: bool = False) -> list[str]:
     return faults
 
 
+def report_workspaces(store: Store) -> None:
+    """Probes the claims of what this machine has sent, since no operator's machine can."""
+    from receipt_tui.workspace.roots import root_folders
+
+    if not (store.fleet and root_folders(store.settings.roots, store.home)):
+        return
+    for file in store.fleet.outbox.unprobed():
+        from receipt_tui.review.cases import read_cases
+        from receipt_tui.review.probing import report_claims
+
+        contradicted = []
+        with suppress(FileNotFoundError):
+            contradicted = [report_claims(store, case) for case in read_cases(store, file)]
+        # An agent often writes its receipt just before it commits, so a contradiction is looked at again.
+        store.fleet.outbox.set_probed(file, not any(contradicted))
+
+
 def write_back_some(store: Store, most: int | None = _FILES_AT_A_TIME) -> None:
     """Decisions that were made on other machines."""
     if owing := store.owed.owing():
@@ -33,3 +50,4 @@ def send(store: Store, file: Path) -> None:
     if store.fleet:
         with suppress(OutOfTouch):
             store.fleet.outbox.send(file)
+            store.fleet.outbox.send_lost()

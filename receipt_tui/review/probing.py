@@ -10,8 +10,10 @@ from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Item, Receipt
 from receipt_tui.review.cases import Case
+from receipt_tui.storage.entries import NewEntry, new_id
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.trust.decisions import WorkspaceReport
 from receipt_tui.workspace.findings import Finding
 from receipt_tui.workspace.roots import root_folders
 
@@ -20,11 +22,37 @@ if TYPE_CHECKING:
 
 _RECENT_SECONDS = 7 * 86_400
 _LONGEST_MESSAGE = 300
+_MOST_REPORTED = 100
 
 
 def probe(store: Store, case: Case) -> list[Finding]:
     """Blocks while git runs."""
+    if case.sender and case.history.reports:
+        reported = case.history.reports[-1].findings
+        return [Finding(claim, verdict, _by(case, why)) for claim, verdict, why in reported]
     return list(prober_for(store, case).findings())
+
+
+def _by(case: Case, text: str) -> str:
+    return f"{text} (reported by {case.sender}'s machine)"
+
+
+def report_claims(store: Store, case: Case) -> bool:
+    """Tells a fleet's operators what the probes find on this machine. True while a claim is contradicted."""
+    if not is_probed_unasked(case):
+        return False
+    found = [(mask_secrets(claim), verdict, mask_secrets(why)) for claim, verdict, why in probe(store, case)]
+    report = WorkspaceReport(
+        id=new_id(),
+        at=store.clock.now(),
+        findings=found[:_MOST_REPORTED],
+        contradiction=unasked_contradiction(store, case),
+    ).as_stored()
+    if not case.history.reports or case.history.reports[-1].findings != report.findings:
+        store.ledger.note(
+            NewEntry(report.id, "report", report.as_json(), case.digest, case.reference.location)
+        )
+    return bool(report.contradiction)
 
 
 def contradictions(findings: list[Finding], receipt: Receipt) -> list[Problem]:
@@ -40,7 +68,8 @@ def is_probed_unasked(case: Case) -> bool:
         bool(claims)
         and is_recent
         and case.state in ("done", "review", "held")
-        and not (case.sender or case.board or case.history.recorded)
+        and not (case.board or case.history.recorded)
+        and bool(case.history.reports or not case.sender)
     )
 
 
@@ -48,6 +77,9 @@ def unasked_contradiction(store: Store, case: Case) -> str:
     """The first that is sure enough to call an operator for, or "". Blocks while git runs."""
     if not is_probed_unasked(case):
         return ""
+    if case.sender:
+        reported = case.history.reports[-1].contradiction[:_LONGEST_MESSAGE]
+        return reported and _by(case, reported)
     return mask_secrets(next(_contradicted(prober_for(store, case).lasting_findings()), ""))[
         :_LONGEST_MESSAGE
     ]

@@ -25,9 +25,13 @@ def give_back(store: Store, signer: Signer, case: Case) -> Remark:
 
 
 def leave_note(store: Store, signer: Signer, case: Case, text: str) -> Remark:
+    return _record(store, signer, case, "noted", checked_note(text))
+
+
+def checked_note(text: str) -> str:
     if not 0 < len(text.strip()) <= LONGEST_NOTE:
         raise BadInput(f"a note needs some text, of at most {LONGEST_NOTE:,} characters")
-    return _record(store, signer, case, "noted", text.strip())
+    return text.strip()
 
 
 def _record(

@@ -18,6 +18,7 @@ Kind = Literal[
     "use",
     "outcome",
     "turn",
+    "report",
     "call",
     "archive",
     "restore",

@@ -243,6 +243,15 @@ class Outcome(Record):
         return " · ".join(part for part in parts if part) or "finished"
 
 
+class WorkspaceReport(Record):
+    """What the probes found on an agent's machine, which is the only one that has its workspace."""
+
+    at: AwareDatetime
+    findings: list[tuple[str, Literal["confirmed", "contradicted", "not checkable"], str]]
+    contradiction: str = ""
+    """The first that is sure enough to call an operator for."""
+
+
 RECORDS: dict[str, type[Record]] = {
     "decision": Decision,
     "signer": SignerChange,
@@ -253,5 +262,6 @@ RECORDS: dict[str, type[Record]] = {
     "use": Use,
     "outcome": Outcome,
     "turn": TurnNote,
+    "report": WorkspaceReport,
 }
 """The model of each kind of ledger entry that has one."""

@@ -6,7 +6,17 @@ from typing import Literal
 
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.trust.authority import ApprovalRule, Requirement, requirement
-from receipt_tui.trust.decisions import Decision, Hold, Outcome, Release, Remark, Scope, TurnNote, Use
+from receipt_tui.trust.decisions import (
+    Decision,
+    Hold,
+    Outcome,
+    Release,
+    Remark,
+    Scope,
+    TurnNote,
+    Use,
+    WorkspaceReport,
+)
 from receipt_tui.trust.roster import Member
 
 ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
@@ -55,6 +65,7 @@ class History:
     damaged_seq: int = 0
     """The last entry about this receipt that a fleet's replica refused. It may have been a use or a rejection."""
     remarks: tuple[Remark, ...] = ()
+    reports: tuple[WorkspaceReport, ...] = ()
 
     @property
     def taken_by(self) -> str | None:

@@ -15,13 +15,13 @@ from receipt_tui.review.documents import read_document, sha256
 from receipt_tui.review.histories import Histories
 from receipt_tui.shift.archive import archive_file
 from receipt_tui.storage.board_records import ItemRecord, Memory, Records
-from receipt_tui.storage.files import stamp_of
+from receipt_tui.storage.files import diff_path, stamp_of
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.states import settled_state
-from receipt_tui.workspace.diff_files import diff_path, stored_form
+from receipt_tui.workspace.diff_files import stored_form
 
 _FORGET_SECONDS = 30 * 86_400
 _ARCHIVED = 0

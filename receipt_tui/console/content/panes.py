@@ -40,6 +40,10 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Para
             "found strong" if recorded else "dim strong",
         )
     ]
+    remarks = (
+        Paragraph(clock(each.at), each.describe(), "dim", "accent") for each in case.history.remarks[::-1]
+    )
+    yield from section("Operators, latest first", remarks, "accent strong")
     yield from section("Claims checked against the disk", map(_finding, findings), "found strong")
     yield from section("The agent says", opening)
     yield from section("Open questions", question_text(receipt), "warn strong")
@@ -252,5 +256,7 @@ def _whereabouts(case: Case) -> Iterator[Paragraph]:
     for name, text in fields.items():
         if text:
             yield Paragraph(f"{name.removesuffix('_id').capitalize():9}", text, line=receipt.lines.get(name))
+    if sender := case.sender:
+        yield Paragraph("Sent by  ", f"the login {sender}, says the database", tone="found")
     yield Paragraph("Handed in", clock(case.at), line=receipt.lines.get("handed_off_at"))
     yield Paragraph("File     ", case.path.name, literal=True)

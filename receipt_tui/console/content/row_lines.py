@@ -45,6 +45,7 @@ class Columns(NamedTuple):
 
     state: int = 8
     age: int = _AGE
+    sender: int = 0
     project: int = 0
     agent: int = 0
     task: int = 0
@@ -58,6 +59,7 @@ class Columns(NamedTuple):
         grouping = listing.request.grouping
         return cls(
             state=max(8, _widest(row.state for row in rows)),
+            sender=_widest((row.sender for row in rows), "FROM"),
             project=0 if grouping == "project" else _widest((row.project for row in rows), "PROJECT"),
             agent=0 if grouping == "agent" else _widest((row.agent for row in rows), "AGENT"),
             task=max(24, _widest(" ".join(_task_parts(row)) for row in rows)),
@@ -65,17 +67,20 @@ class Columns(NamedTuple):
 
     def within(self, width: int) -> "Columns":
         wide = width >= WIDE
+        sender = min(self.sender, 17 if wide else 9)
         project = min(self.project, 17 if wide else 10)
         agent = min(self.agent, 17 if wide else 0)
-        age = _AGE if wide or not project else 0
-        rest = max(0, width - _CURSOR - _RISK - self.state - age - project - agent)
+        age = _AGE if wide or not (project or sender) else 0
+        rest = max(0, width - _CURSOR - _RISK - self.state - age - sender - project - agent)
         task = min(self.task + 1, rest * 9 // 20)
-        return Columns(self.state, age, project, agent, task, rest - task)
+        return Columns(self.state, age, sender, project, agent, task, rest - task)
 
 
 def column_heads(needed: Columns, width: int) -> Line:
     heads = zip(
-        ("STATE", " AGE", "PROJECT", "AGENT", "TASK", "ASK OR BLOCKER"), needed.within(width), strict=True
+        ("STATE", " AGE", "FROM", "PROJECT", "AGENT", "TASK", "ASK OR BLOCKER"),
+        needed.within(width),
+        strict=True,
     )
     return [Span("   RISK ", "dim"), *(cell(head, size, "dim") for head, size in heads)]
 
@@ -90,6 +95,7 @@ def row_line(row: Row, columns: Columns, now: float, at_cursor: bool, marked: bo
         cell(RISK_WORDS[row.risk], _RISK, RISK_TONES[row.risk] if row.needs_you else "dim"),
         cell(row.state, columns.state, "dim" if unverified else _STATE_TONES.get(row.state, "dim")),
         cell(f"{_age(now - row.at):>4}", columns.age, "dim"),
+        cell(row.sender, columns.sender, "found"),
         cell(row.project, columns.project, "accent"),
         cell(row.agent, columns.agent, "dim"),
         *cells(joined(task, " "), columns.task),
@@ -164,7 +170,9 @@ def _reason(row: Row, now: float, short: bool) -> Line:
     clock, signers = countdown(row, now, short), row.signers_note
     repeats = (clock and text == row.title) or (signers and signers in text)
     said = None if repeats else span(text, tone if row.needs_you else f"{tone} dim")
-    return joined([clock, span(signers, "warn"), said])
+    return joined(
+        [clock, span(row.taken, "accent strong"), span(signers, "warn"), said, span(row.note, "accent")]
+    )
 
 
 def _widest(texts: Iterable[str], head: str = "") -> int:

@@ -19,11 +19,12 @@ from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.gate.turns.turn_record import TurnRecord, turn_in
 from receipt_tui.receipt.terms import Ending
 from receipt_tui.review.in_step import send
+from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
 from receipt_tui.workspace.changes import Changes, changes_since
-from receipt_tui.workspace.diff_files import diff_path, stored_form
+from receipt_tui.workspace.diff_files import stored_form
 
 if TYPE_CHECKING:
     from receipt_tui.receipt.receipt import Receipt

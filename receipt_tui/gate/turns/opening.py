@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from receipt_tui.errors import StorageError
+from receipt_tui.errors import OutOfTouch, StorageError
 from receipt_tui.gate import runs
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.home import home_folder
@@ -141,11 +141,13 @@ def _open(store: Store, agent: Agent) -> None:
 
 
 def _settle_question(store: Store, receipt: runs.Note) -> str | None:
-    if any(entry.kind == "decision" for entry in store.ledger.about(receipt["digest"])):
-        from receipt_tui.gate.turns.answers import what_was_said
+    with suppress(OutOfTouch):
+        store.feed.catch_up()
+        if any(entry.kind == "decision" for entry in store.ledger.about(receipt["digest"])):
+            from receipt_tui.gate.turns.answers import what_was_said
 
-        if said := what_was_said(store, receipt["digest"]):
-            return said
+            if said := what_was_said(store, receipt["digest"]):
+                return said
     note_later(store, receipt, event="prompted")
     return None
 

@@ -89,6 +89,17 @@ class Outbox:
             )
             raise
 
+    def unprobed(self) -> list[Path]:
+        """The files that were sent, and whose claims are still to be checked against this machine's disk."""
+        return [Path(os.fsdecode(file)) for (file,) in self._database.query("SELECT file FROM unprobed")]
+
+    def set_probed(self, file: Path, probed: bool) -> None:
+        change = (
+            "DELETE FROM unprobed WHERE file = ?" if probed else "INSERT OR IGNORE INTO unprobed VALUES (?)"
+        )
+        with self._database.transaction(durable=False):
+            self._database.query(change, os.fsencode(file))
+
     def _last_sent(self, location: str) -> str | None:
         sent = self._database.query("SELECT digest FROM sent WHERE location = ?", location)
         return sent[0][0] if sent else None
@@ -112,6 +123,8 @@ class Outbox:
                 self._remember(file, path, sent, None)
                 if self._put_diff(diff_path(file), path + DIFF_SUFFIX) and self._put(path, data, digest):
                     self._remember(file, path, digest, stamp)
+                    if digest != sent:
+                        self.set_probed(file, False)
                     return
 
     def _without_copies(self, data: bytes) -> bytes:

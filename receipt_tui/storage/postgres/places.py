@@ -26,6 +26,7 @@ CREATE TABLE files (
 CREATE INDEX by_state ON files (state) WHERE state IN ('due', 'leaving');
 -- The files that this machine has sent.
 CREATE TABLE sent (location TEXT PRIMARY KEY, file BLOB NOT NULL, path TEXT NOT NULL, digest TEXT, stamp INTEGER);
+CREATE TABLE unprobed (file BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX by_path ON sent (path);
 CREATE INDEX maybe_lost ON sent (stamp) WHERE stamp = 0;
 """

@@ -41,7 +41,9 @@ CREATE TABLE leases (digest TEXT, hold TEXT, PRIMARY KEY (digest, hold)) WITHOUT
 
 
 class Replica(SqliteLedger):
-    def __init__(self, folder: Path, inbox: Path, archive: Path, membership: Membership, clock: "Clock") -> None:
+    def __init__(
+        self, folder: Path, inbox: Path, archive: Path, membership: Membership, clock: "Clock"
+    ) -> None:
         super().__init__(folder, inbox, clock, more_tables=_TABLES + places.TABLES)
         self.membership, self.folder, self.archive = membership, folder, archive
         self.database = self._database

@@ -23,7 +23,7 @@ MOVED = "-"
 FILE = "file"
 FILE_CHAIN = "file:"
 TEAM_KINDS = ("signer", "rules")
-AGENT_KINDS = ("file", "call", "hold", "release", "use", "outcome", "turn")
+AGENT_KINDS = ("file", "call", "hold", "release", "use", "outcome", "turn", "report")
 """What an agent's login may add. Everything else takes an operator's."""
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _ID = re.compile(r"rt-[0-9a-f]{24}")
