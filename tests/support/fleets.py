@@ -19,6 +19,7 @@ class Machine:
     def __init__(self, folder, url, membership=None):
         self.folder, self.url, self.membership = folder, url, membership
         self.home, self.inbox = folder / "home", folder / "inbox"
+        self.variables = {}
         self.home.mkdir(parents=True, exist_ok=True)
         self.inbox.mkdir(exist_ok=True)
         settings = f'database = "{url}"\n' + (f'fleet = "{membership}"\n' if membership else "")
@@ -30,7 +31,8 @@ class Machine:
 
     @property
     def environment(self):
-        return {**os.environ, "RECEIPT_TUI_HOME": str(self.home), "RECEIPT_TUI_INBOX": str(self.inbox)}
+        places = {"RECEIPT_TUI_HOME": str(self.home), "RECEIPT_TUI_INBOX": str(self.inbox)}
+        return os.environ | places | self.variables
 
     def run(self, *arguments, **options):
         return processes.run(*arguments, **{"env": self.environment, "cwd": self.folder, **options})
