@@ -61,6 +61,8 @@ GROUPS = {
         Action("save_filter", "F", "organise.save_filter", "queue", "Save the filter under a name"),
         Action("mark", "space", "organise.mark", "row", "Mark or unmark, to decide or snooze several at once"),
         Action("mark_all", "*", "organise.mark_all", "queue", "Mark everything listed"),
+        Action("take", "I", "colleagues.take", "receipt", "Tell colleagues that you have it, or give it back"),
+        Action("note", "C", "colleagues.note", "receipt", "Leave a note for colleagues, deciding nothing"),
         Action("snooze", "n", "organise.snooze", "marks", "Snooze, or wake a snoozed one"),
         Action("snoozed", "N", "organise.snoozed", "queue", "List the snoozed ones, or the queue again"),
     ],

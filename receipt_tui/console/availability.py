@@ -34,12 +34,14 @@ _ALWAYS = {
     "mark": "mark",
     "snooze": "snooze",
     "probe": "probe",
+    "take": "take",
+    "note": "note",
 }
 
 
 def why_not(app: KeyedApp, selection: Selection, action: str) -> str | None:
     needs = ACTIONS[action].needs
-    if ACTIONS[action].handler.startswith("decide.") and (reason := why_not_sign(app)):
+    if ACTIONS[action].handler.startswith(("decide.", "colleagues.")) and (reason := why_not_sign(app)):
         return reason
     if app.store.read_only and action in ("snooze", "save_filter"):
         return _READ_ONLY

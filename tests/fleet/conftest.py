@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.support.postgres import database_url, server  # noqa: F401
@@ -13,3 +15,11 @@ def team(database_url, tmp_path):  # noqa: F811
 @pytest.fixture
 def agent(team):
     return team.invite("ci")
+
+
+@pytest.fixture(autouse=True)
+def _no_process_is_left():
+    yield
+    started = getattr(sys.modules.get("tests.support.fleets"), "started", [])
+    while started:
+        started.pop().kill()

@@ -239,3 +239,11 @@ def test_the_python_api_waits_on_another_machines_decision(team, agent):
         asking = pool.submit(gate.ask, "FIN-1 Refund", "refund the charge", action_class="spend", timeout=90)
         approve(team.admin.store, team.signer, team.waiting().path, note="go on")
         assert asking.result(60)
+
+
+def test_a_long_lived_gate_learns_of_a_new_signer_before_it_reads_their_approval(team, agent):
+    path = hold(agent.store)
+    later = team.another_machine_of(agent).sync()
+    machine, signer = team.operator("bo")
+    approve(machine.store, signer, team.mirrored(agent, path, at=machine))
+    assert state(later.store, write(later.inbox / path.name, path.read_bytes())) == "approved"

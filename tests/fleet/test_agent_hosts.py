@@ -1,6 +1,8 @@
 """Hooks, the proxy and the probes on an agent's machine, which has only the two lines of its invitation."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -35,6 +37,15 @@ def hook(agent, project, event, **variables):
     return start_hook(HOST, project, event, env=agent.environment | variables)
 
 
+def on_its_own(machine, event, *python_options, **variables):
+    """The hook of a machine other than the one where it was installed."""
+    (machine.folder / "event").write_text(json.dumps(event))
+    command = [sys.executable, *python_options, "-m", "receipt_tui", "hook", HOST]
+    with (machine.folder / "event").open() as given:
+        streams = {"stdin": given, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(command, env=machine.environment | variables, text=True, **streams)
+
+
 def turn_event(name, project, **more):
     return {"hook_event_name": name, "session_id": "run-1", "cwd": str(project), **more}
 
@@ -42,29 +53,38 @@ def turn_event(name, project, **more):
 def test_a_held_call_is_changed_and_approved_elsewhere(team, agent, project):
     asking = hook(agent, project, shell_event(HOST, project, "terraform destroy"))
     case, store = team.waiting(), team.admin.store
-    deciding.approve(store, team.signer, case, Terms(replacement=replacement_for(store, case, "terraform plan")))
+    deciding.approve(
+        store, team.signer, case, Terms(replacement=replacement_for(store, case, "terraform plan"))
+    )
     code, output, _ = ended(asking)
-    assert code == 0 and json.loads(output)["hookSpecificOutput"]["updatedInput"]["command"] == "terraform plan"
+    assert (
+        code == 0 and json.loads(output)["hookSpecificOutput"]["updatedInput"]["command"] == "terraform plan"
+    )
 
 
 def test_a_standing_approval_covers_that_login_on_any_machine_and_no_other_login(team, agent, project):
     event = shell_event(HOST, project, "./deploy --check")
     asking = hook(agent, project, event)
     case = team.waiting()
-    deciding.approve(team.admin.store, team.signer, case, Terms(standing=standing_grant(case, None, False), uses=None))
+    deciding.approve(
+        team.admin.store, team.signer, case, Terms(standing=standing_grant(case, None, False), uses=None)
+    )
     assert ended(asking)[0] == 0
-    again = hook(team.another_machine_of(agent), project, event, RECEIPT_TUI_HOME="", **agent.variables)
+    again = on_its_own(team.another_machine_of(agent), event)
     assert ended(again)[0] == 0
     assert team.admin.sql("SELECT count(*) FROM receipt_tui.entries WHERE kind = 'use'") == [(2,)]
 
-    other = team.invite("other")
-    asking = hook(other, project, event, RECEIPT_TUI_DATABASE=other.url, RECEIPT_TUI_FLEET=str(other.membership))
+    asking = on_its_own(team.invite("other"), event)
     assert team.waiting().sender == "other"
     asking.terminate()
 
 
 def test_a_turn_arrives_as_recorded_with_its_diff_and_the_answer_goes_back(team, agent, project):
-    ended(hook(agent, project, turn_event("UserPromptSubmit", project, prompt="Add discounts to the cart total")))
+    ended(
+        hook(
+            agent, project, turn_event("UserPromptSubmit", project, prompt="Add discounts to the cart total")
+        )
+    )
     ended(hook(agent, project, shell_event(HOST, project, "ls")))
     (project / "app.txt").write_text("one\ndiscounts\n")
     ended(hook(agent, project, turn_event("Stop", project, last_assistant_message="Should discounts stack?")))
@@ -74,17 +94,28 @@ def test_a_turn_arrives_as_recorded_with_its_diff_and_the_answer_goes_back(team,
     assert case.history.recorded and case.sender == "ci" and case.receipt.open_questions
     assert "+discounts" in diff_of(team.admin.store, case).files[0].lines()
     deciding.answer(team.admin.store, team.signer, case, {1: "No, the best one wins"})
-    assert "the best one wins" in ended(hook(agent, project, turn_event("UserPromptSubmit", project, prompt="go on")))[1]
+    assert (
+        "the best one wins"
+        in ended(hook(agent, project, turn_event("UserPromptSubmit", project, prompt="go on")))[1]
+    )
 
 
 def test_in_an_outage_allowed_calls_and_turns_go_on_and_are_sent_afterwards(team, agent, project, server):
     with Relay(server.port) as network:
         network.down = True
         cut_off = {"RECEIPT_TUI_DATABASE": agent.url.replace(f":{server.port}/", f":{network.port}/")}
-        ended(hook(agent, project, turn_event("UserPromptSubmit", project, prompt="Tidy the cart"), **cut_off))
-        code, _, imports = ended(hook(agent, project, shell_event(HOST, project, "ls"), PYTHONPROFILEIMPORTTIME="1", **cut_off))
-        assert code == 0 and "receipt_tui" in imports and "postgres" not in imports and "psycopg" not in imports
-        _, output, messages = ended(hook(agent, project, shell_event(HOST, project, "terraform destroy"), **cut_off))
+        ended(
+            hook(agent, project, turn_event("UserPromptSubmit", project, prompt="Tidy the cart"), **cut_off)
+        )
+        code, _, imports = ended(
+            on_its_own(agent, shell_event(HOST, project, "ls"), "-Ximporttime", **cut_off)
+        )
+        assert (
+            code == 0 and "receipt_tui" in imports and "postgres" not in imports and "psycopg" not in imports
+        )
+        _, output, messages = ended(
+            hook(agent, project, shell_event(HOST, project, "terraform destroy"), **cut_off)
+        )
         assert "out of touch" in output + messages and '"allow"' not in output
         stop = turn_event("Stop", project, last_assistant_message="Which cart?")
         assert ended(hook(agent, project, stop, **cut_off))[0] == 0
@@ -110,7 +141,9 @@ def test_claims_are_probed_on_the_agents_machine_and_shown_as_its_report(team, a
     project = new_repository(agent.folder / "shop")
     with (agent.home / "config.toml").open("a") as settings:
         settings.write(f"roots = ['{project}']\n")
-    path = write(agent.inbox / "done.txt", f"Task: Cart\nStatus: done\nWorkspace: {project}\nCommit: {'ab12' * 10}\n")
+    path = write(
+        agent.inbox / "done.txt", f"Task: Cart\nStatus: done\nWorkspace: {project}\nCommit: {'ab12' * 10}\n"
+    )
     assert agent.run("sync", "--once").returncode == 0
     case = open_case(team.admin.store, team.mirrored(agent, path))
     assert "contradicted" in [finding.verdict for finding in probe(team.admin.store, case)]

@@ -26,7 +26,11 @@ def test_colleagues_see_who_has_a_receipt_and_their_note_and_nothing_is_decided(
     assert run("note", path, "asked finance\x1b[2J").returncode == 0
 
     (row,) = json.loads(run("list", "--json", "--filter", "taken:bo").stdout)
-    assert (row["state"], row["taken_by"], row["note"]) == ("held", "bo@example.com", "oncall: asked finance\x1b[2J")
+    assert (row["state"], row["taken_by"], row["note"]) == (
+        "held",
+        "bo@example.com",
+        "oncall: asked finance\x1b[2J",
+    )
     assert "bo has it" in run("list").stdout
     shown = run("show", path).stdout
     assert "taken by bo@example.com" in shown and "asked finance" in shown and "\x1b" not in shown
@@ -57,7 +61,9 @@ def test_a_note_has_some_text_and_not_too_much(store, signer, text):
 
 def test_a_note_that_nobody_signed_is_not_shown(store, signer):
     case = open_case(store, hold(store))
-    forged = remarks.leave_note(store, signer, case, "wait").model_copy(update={"id": new_id(), "text": "fine"})
+    forged = remarks.leave_note(store, signer, case, "wait").model_copy(
+        update={"id": new_id(), "text": "fine"}
+    )
     signature = next(store.ledger.newest("remark")).signature
     store.ledger.note(NewEntry(forged.id, "remark", forged.as_json(), case.digest, signature=signature))
     assert [remark.text for remark in open_case(store, case.path).history.remarks] == ["wait"]
@@ -66,12 +72,12 @@ def test_a_note_that_nobody_signed_is_not_shown(store, signer):
 async def test_the_console_takes_notes_and_gives_back_by_keyboard(store, signer):
     hold(store)
     async with console(store, signer) as operator:
-        await operator.pilot.press("I")
+        await operator.press("I")
         await operator.sees("oncall has it")
         await operator.until(lambda: "oncall@example.com took" in operator.pane("evidence"))
-        await operator.open_form("C")
+        await operator.press("C")
         await operator.type("asked finance")
-        await operator.submit()
+        await operator.press("enter")
         await operator.until(lambda: "noted: asked finance" in operator.pane("evidence"))
-        await operator.pilot.press("I")
+        await operator.press("I")
         await operator.until(lambda: "has it" not in operator.text)

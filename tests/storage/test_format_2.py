@@ -37,7 +37,9 @@ def test_the_frozen_home_opens_whole_and_its_approval_opens_the_gate(tmp_path):
     result = audit(store, HEAD)
     assert (result.findings, result.head, result.signatures, result.receipts) == ([], HEAD, 10, 4)
     cases = {path.stem: open_case(store, path) for path in store.inbox.iterdir()}
-    assert all(case.state == name and case.document.copies for name, case in cases.items() if name != "approved")
+    assert all(
+        case.state == name and case.document.copies for name, case in cases.items() if name != "approved"
+    )
     assert cases["approved"].history.taken_by == "oncall@example.com"
     assert cases["approved"].history.remarks[-1].text == "asked the table's owner"
     spent = [bool(spend(store, cases["approved"].path, destination="db.example.com")) for _ in range(3)]
@@ -53,7 +55,13 @@ def test_a_decision_names_its_ledger_a_relative_path_and_the_entry_before_it(sto
     statement = json.loads(next(store.ledger.newest("decision")).body)
     named = {name: statement.get(name) for name in ("version", "ledger", "path", "follows", "location")}
     name = store.ledger.identity().name
-    assert named == {"version": 2, "ledger": name, "path": "team/drop.txt", "follows": before.id, "location": None}
+    assert named == {
+        "version": 2,
+        "ledger": name,
+        "path": "team/drop.txt",
+        "follows": before.id,
+        "location": None,
+    }
     assert decision.location == open_case(store, path).history.decisions[0].decision.location == str(path)
 
 
@@ -62,7 +70,9 @@ def replay(entry, store):
     assert store.ledger.add_if_unchanged(new, {})
 
 
-def test_an_approval_that_is_copied_into_another_ledger_with_the_same_key_opens_nothing(store, signer, tmp_path):
+def test_an_approval_that_is_copied_into_another_ledger_with_the_same_key_opens_nothing(
+    store, signer, tmp_path
+):
     approve(store, signer, write(store.inbox / "drop.txt"))
     other = Store(tmp_path / "other-inbox", tmp_path / "other-home")
     operators.set_up(other, signer.identity, key=tmp_path / "oncall.key")
@@ -77,7 +87,9 @@ def test_a_format_1_approval_counts_only_where_it_stood_before_the_migration(tmp
     other.upkeep.create_if_missing()
     shutil.copy(old.signers_file, other.home)
     for entry in old.ledger.keyed("signers"):
-        other.ledger.add_if_unchanged(NewEntry(entry.id, "signer", entry.body, None, None, entry.key, entry.signature), {})
+        other.ledger.add_if_unchanged(
+            NewEntry(entry.id, "signer", entry.body, None, None, entry.key, entry.signature), {}
+        )
     case = open_case(old, path)
     replay(old.ledger.about(case.digest)[0], other)
     assert "not given in this ledger" in denial(other, write(tmp_path / path.name, case.content))
@@ -113,7 +125,9 @@ def test_the_migration_survives_a_kill_before_each_of_its_statements(tmp_path):
         assert Database(store.home).format == 1 and not audit(store, test_format_1.HEAD).findings
     assert statements > 5 and Database(store.home).format == 2
     assert not audit(store, test_format_1.HEAD).findings
-    assert [bool(spend(store, store.inbox / "approved.yaml", destination="db.example.com")) for _ in range(2)] == [
+    assert [
+        bool(spend(store, store.inbox / "approved.yaml", destination="db.example.com")) for _ in range(2)
+    ] == [
         True,
         False,
     ]

@@ -14,6 +14,9 @@ from tests.support import processes
 from tests.support.people import make_key, signer_with
 from tests.support.postgres import sql
 
+started = []
+"""The processes that a failing test may leave waiting."""
+
 
 class Machine:
     def __init__(self, folder, url, membership=None):
@@ -38,7 +41,10 @@ class Machine:
         return processes.run(*arguments, **{"env": self.environment, "cwd": self.folder, **options})
 
     def start(self, *arguments, **options):
-        return processes.start(*arguments, **{"env": self.environment, "cwd": self.folder, **options})
+        started.append(
+            processes.start(*arguments, **{"env": self.environment, "cwd": self.folder, **options})
+        )
+        return started[-1]
 
     def sync(self):
         assert bring_in_step(self.store, thorough=True) == []

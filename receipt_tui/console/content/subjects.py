@@ -24,7 +24,8 @@ def title_paragraph(case: Case) -> Paragraph:
     title = span(title_of(case)).text[:_LONGEST_TITLE]
     task = f"{receipt.task_id} " if receipt.task_id and receipt.task_id not in title else ""
     project = f" ({name})" if (name := project_of(receipt)) else ""
-    return Paragraph(f"{RISK_WORDS[risk]:4}", task + title + project, RISK_TONES[risk], "strong")
+    sender = f", from {login}" if (login := case.sender) else ""
+    return Paragraph(f"{RISK_WORDS[risk]:4}", task + title + project + sender, RISK_TONES[risk], "strong")
 
 
 def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator[Paragraph]:
@@ -40,6 +41,11 @@ def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator
     else:
         yield Paragraph("    ", "nothing is held, so this approves the receipt as a whole", tone="found")
     yield from posting_text(case, "approved")
+    if taker := case.history.taken_by:
+        yield Paragraph("    ", f"taken by {taker}", tone="found warn")
+    yield from (
+        Paragraph("    ", each.describe(), tone="accent") for each in case.history.remarks[-3:] if each.text
+    )
     if case.state in ("missed", "abandoned"):
         yield Paragraph(
             "    ", "nobody is waiting now, but a retry would use this approval", tone="found warn"

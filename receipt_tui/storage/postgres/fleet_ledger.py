@@ -28,7 +28,16 @@ from receipt_tui.storage.entries import (
 from receipt_tui.storage.local.pipes import PipeListener
 from receipt_tui.storage.postgres.membership import Membership
 from receipt_tui.storage.postgres.replica import Replica
-from receipt_tui.storage.postgres.wire import FILE_CHAIN, TEAM, TEAM_CHAIN, TEAM_KINDS, Cursor, Guard, Posted
+from receipt_tui.storage.postgres.wire import (
+    FILE_CHAIN,
+    PAGE,
+    TEAM,
+    TEAM_CHAIN,
+    TEAM_KINDS,
+    Cursor,
+    Guard,
+    Posted,
+)
 
 if TYPE_CHECKING:
     from receipt_tui.storage.postgres.server import News, Server
@@ -114,11 +123,16 @@ class FleetLedger(Replica):
         self._wake_ups.wake("")
 
     def _fetch(self, seqs: Sequence[int]) -> None:
-        for page in self.server.entries(seqs):
-            if gaps := self.gaps_before(page):
-                for earlier in self.server.entries(self.server.seqs_after(gaps)):
-                    self.take(earlier)
-            self.take(page)
+        """With what must come first: the start of each chain, and the enrolment of whoever signed."""
+        for start in range(0, len(seqs), PAGE):
+            wanted = seqs[start : start + PAGE]
+            page = self.server.entries(wanted)
+            tips = self.gaps_before(page)
+            if tips or any(row.signature for row in page):
+                tips.append((TEAM, TEAM_CHAIN, self.tip(TEAM, TEAM_CHAIN)[0]))
+            earlier = {seq for seq in self.server.seqs_after(tips) if seq < wanted[-1]}.difference(wanted)
+            for rows in self.server.pages(sorted([*earlier, *wanted])) if earlier else [page]:
+                self.take(rows)
 
     def fetch_chains(self, agent: str, chains: Iterable[str]) -> None:
         self._fetch(self.server.seqs_after([(agent, chain, self.tip(agent, chain)[0]) for chain in chains]))
@@ -291,7 +305,7 @@ class FleetLedger(Replica):
         hashes = {link[:3]: link[3] for link in self._query("SELECT agent, chain, n, hash FROM links")}
         findings = [json.loads(entry.body)["finding"] for entry in self.newest("fault")][::-1]
         previous: dict[tuple[str, str], str] = {}
-        for page in self.server.entries(self.server.every_seq()):
+        for page in self.server.pages(self.server.every_seq()):
             for row in page:
                 seen, before = hashes.pop(row[:3], None), previous.get(row[:2])
                 previous[row[:2]] = row.hash

@@ -7,10 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from receipt_tui.errors import StorageError
 from receipt_tui.storage.postgres.connection import ChainBlocked, Connection
-from receipt_tui.storage.postgres.wire import Cursor, Guard, Posted
+from receipt_tui.storage.postgres.wire import PAGE, Cursor, Guard, Posted
 
 FORMAT_VERSION = 2
-_PAGE = 500
 _LONG_SECONDS = 300
 _ENTRIES = """
 SELECT agent, chain, n, id, kind, path, key, body, signature, span, hash, author,
@@ -51,10 +50,12 @@ class Server:
             )
         return News(**news)
 
-    def entries(self, seqs: Sequence[int]) -> Iterator[list[Posted]]:
-        """In pages, oldest first."""
-        for start in range(0, len(seqs), _PAGE):
-            yield [Posted(*row) for row in self._run(_ENTRIES, [list(seqs[start : start + _PAGE])])]
+    def entries(self, seqs: Sequence[int]) -> list[Posted]:
+        """Oldest first."""
+        return [Posted(*row) for row in self._run(_ENTRIES, [list(seqs)])]
+
+    def pages(self, seqs: Sequence[int]) -> Iterator[list[Posted]]:
+        return (self.entries(seqs[start : start + PAGE]) for start in range(0, len(seqs), PAGE))
 
     def seqs_after(self, tips: Collection[tuple[str, str, int]]) -> list[int]:
         """What follows each (agent, chain, n)."""

@@ -25,6 +25,7 @@ FILE_CHAIN = "file:"
 TEAM_KINDS = ("signer", "rules")
 AGENT_KINDS = ("file", "call", "hold", "release", "use", "outcome", "turn", "report")
 """What an agent's login may add. Everything else takes an operator's."""
+PAGE = 500
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _ID = re.compile(r"rt-[0-9a-f]{24}")
 _KINDS_OF_KEYS = {SIGNERS_KEY: "signer", RULES_KEY: "rules", STANDING_KEY: "decision", RESTORE_KEY: None}
