@@ -4,6 +4,7 @@ import re
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.held_actions import Actions
+from receipt_tui.receipt.dialect_traits import MERGE
 from receipt_tui.receipt.receipt import Action, Fact, Item, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
@@ -18,9 +19,11 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
     told = [actions.told] if actions.told else []
     failed = [check for check in receipt.evidence if check.result == "fail"]
     status = [Item(text=receipt.status, line=receipt.lines.get("status"))] if receipt.status else []
+    # That a pull request wants to be merged goes without saying.
+    merging = [action for action in actions.held if receipt.traits.from_server and action.tool == MERGE]
     candidates: list[Action | Fact | Item] = [
         *(action for action in actions.performed if action.line in breached),
-        *actions.held,
+        *(action for action in actions.held if action not in merging),
         *(act for act in told if act.mood == "done"),
         *receipt.blockers,
         *(status if {"failed", "blocked"} & set(receipt.progress) else []),
@@ -30,6 +33,7 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *(Item(text=check.worded, line=check.line) for check in failed),
         *told,
         *(status if {"awaiting-approval", "needs-review"} & set(receipt.progress) else []),
+        *merging,
     ]
     return Item(text=candidates[0].text, line=candidates[0].line) if candidates else None
 

@@ -16,6 +16,8 @@ DialectName = Literal[
     "general",
 ]
 Place = Literal["checks", "results", "next_actions", "rollback", "artifact", "workspace", "tier_details"]
+MERGE = "merge the pull request"
+"""The `tool` of the action that every pull request holds."""
 
 _ANYTHING: frozenset[Place] = frozenset(
     {"checks", "results", "next_actions", "rollback", "artifact", "workspace", "tier_details"}

@@ -6,9 +6,12 @@ from typing import NamedTuple
 from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import Verdict
-from receipt_tui.storage.board_records import BOARDS, ItemKind, ItemRecord, read_record
+from receipt_tui.storage.board_records import BOARDS, ItemKind, ItemRecord, read_record, signing_mark
 from receipt_tui.storage.board_settings import boards_from
+from receipt_tui.storage.files import create_file
 from receipt_tui.storage.store import Store
+from receipt_tui.trust.decisions import Decision
+from receipt_tui.trust.history import History
 
 LOOK_ALIKE = problem(
     "doubtful-source", "it looks like a pull request, but no configured board wrote it, so nothing is posted"
@@ -36,6 +39,8 @@ class BoardItem(NamedTuple):
     record: ItemRecord
     place: str
     """The board's name."""
+    unsent: bool
+    """A decision has been signed, and no sync has seen it yet."""
 
     @property
     def url(self) -> str | None:
@@ -45,7 +50,8 @@ class BoardItem(NamedTuple):
     def status(self) -> str:
         """What has become of the post, and what CI has said since."""
         checks = self.record.checks and f"CI now: {self.record.checks}"
-        return "; ".join(filter(None, (self.record.status, checks)))
+        post = f"post pending for {self.record.name}" if self.unsent else self.record.status
+        return "; ".join(filter(None, (post, checks)))
 
     @property
     def needs_you(self) -> bool:
@@ -66,7 +72,7 @@ class BoardItem(NamedTuple):
         return digest in handoffs and handoffs[digest] != handoffs[self.record.digest]
 
 
-def board_item(store: Store, path: Path, digest: str) -> BoardItem | None:
+def board_item(store: Store, path: Path, digest: str, history: History) -> BoardItem | None:
     """None for a file that only looks like one, and for a board that is no longer configured."""
     if not store.settings.boards or path.parent.parent != store.inbox / BOARDS:
         return None
@@ -75,7 +81,13 @@ def board_item(store: Store, path: Path, digest: str) -> BoardItem | None:
     if not record or record.digest != digest:
         return None
     boards = boards_from(store.settings.boards, store.home)
-    return next((BoardItem(record, board.name) for board in boards if board.folder == folder), None)
+    unsent = any(signing_mark(store.home, folder, each.decision.id).exists() for each in history.decisions)
+    return next((BoardItem(record, board.name, unsent) for board in boards if board.folder == folder), None)
+
+
+def note_signing(home: Path, path: Path, decision: Decision) -> None:
+    if decision.verdict != "dismissed":
+        create_file(signing_mark(home, path.parent.name, decision.id), b"")
 
 
 def as_claimed(receipt: Receipt) -> Receipt:

@@ -213,7 +213,7 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         for action in each.scope.actions or [Action(text=each.decision.title)]
     ]
     text = readings.preamble + part.text if several else document.text
-    board = board_item(document.store, document.path, digest)
+    board = board_item(document.store, document.path, digest, history)
     look_alike = part.receipt.traits.from_server and not board
     receipt = as_claimed(part.receipt) if look_alike else part.receipt
     receipt = _with_dated_deadline(as_backed(receipt, history), document.modified)

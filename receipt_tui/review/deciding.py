@@ -17,6 +17,7 @@ from receipt_tui.review.approval_terms import (
     seconds_for,
     unmet,
 )
+from receipt_tui.review.board_items import note_signing
 from receipt_tui.review.cases import Case, open_case, recall_case, require_readable
 from receipt_tui.review.documents import document_holding
 from receipt_tui.review.histories import Histories
@@ -169,6 +170,8 @@ def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Rec
     decision = _placed(store, case, decision)
     statement = decision.as_json()
     signature = signer.key.sign(statement)
+    if case.board:
+        note_signing(store.home, case.path, decision)
     key = STANDING_KEY if decision.scope and decision.scope.standing else None
     new = NewEntry(
         decision.id,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import quote
 
 from receipt_tui.storage.files import replace_file, stamp_of
 from receipt_tui.storage.home import home_folder, shared_mode
@@ -52,12 +53,19 @@ class ItemRecord:
     """What CI says now, when a decision keeps that out of the receipt."""
     watched: list[str] = field(default_factory=list)
     """The digests with a decision that the board may still have to hear of."""
+    signed_here: list[str] = field(default_factory=list)
+    """The ids of the decisions on it that were signed in this home."""
     posts: dict[str, PostRecord] = field(default_factory=dict)
     """By decision id."""
     status: str = ""
     """What its row says of the post."""
     needs_you: bool = False
     left_at: float = 0
+
+
+def signing_mark(home: Path, folder: str, decision_id: str) -> Path:
+    """It is made just before a decision is signed, and removed by the first round that deals with it."""
+    return home / BOARDS / folder / f"{quote(decision_id, safe='')}.signed"
 
 
 def read_record(home: Path, folder: str, file: str) -> ItemRecord | None:

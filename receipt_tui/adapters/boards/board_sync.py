@@ -21,7 +21,6 @@ from receipt_tui.storage.store import Store
 _LEDGER_LOOK_SECONDS = 0.2
 _SAVE_SECONDS = 5
 _PASSING_PATIENCE_SECONDS = 10
-IN_TOUCH = "is in touch again"
 
 
 def board_syncs(store: Store) -> list["BoardSync"]:
@@ -65,6 +64,7 @@ class BoardSync:
             Memory(store.home, settings.folder),
         )
         self._board: Board | None = None
+        self._posted_up_to: int | None = None
 
     def holds(self, location: str) -> bool:
         return f"{BOARDS}/{self.folder.name}/" in location
@@ -82,20 +82,24 @@ class BoardSync:
 
     def follow(self, stop: threading.Event, tell: Tell) -> None:
         faults: set[SyncNews] = set()
-        seen, next_round, owed = self._store.feed.head().seq, 0.0, False
+        next_round = 0.0
         while True:
             stopping = stop.is_set()
-            with suppress(ReceiptError):
-                seen, decided = self._decided_since(seen)
-                owed |= decided
+            head, owed = self._ledger_news()
             # A decision that was signed just before quitting still goes out.
             if owed or (not stopping and time.monotonic() >= next_round):
                 with suppress(Busy):
                     faults = self._followed_round(faults, tell, stop)
                     next_round, owed = time.monotonic() + self._settings.every, False
+            if not owed:
+                self._posted_up_to = head
             if stopping:
                 return self._close()
             stop.wait(_LEDGER_LOOK_SECONDS)
+
+    def owes_a_post(self) -> bool:
+        """While it follows: whether a decision has come that no round has dealt with."""
+        return self._ledger_news()[1]
 
     def _followed_round(self, known: set[SyncNews], tell: Tell, stop: threading.Event) -> set[SyncNews]:
         """Returns its faults. Each is told when it begins, and not again in every round."""
@@ -113,21 +117,24 @@ class BoardSync:
             raise
         except ReceiptError as error:
             tell_new(SyncNews(self.name, str(error), True))
-        else:
-            if any(fault.source == self.name for fault in known):
-                tell(SyncNews(self.name, IN_TOUCH))
+        if self.name in {fault.source for fault in known} - {fault.source for fault in faults}:
+            tell(SyncNews(self.name, "in touch again"))
         return faults
 
-    def _decided_since(self, seq: int) -> tuple[int, bool]:
-        head = self._store.feed.head()
-        touched = self._store.feed.touched_since(seq) if head.seq != seq else []
-        return head.seq, any(self.holds(location or "") for _, location in touched)
+    def _ledger_news(self) -> tuple[int | None, bool]:
+        """How far the ledger has got, and whether that took in a decision about this board."""
+        seen = self._posted_up_to
+        with suppress(ReceiptError):
+            head = self._store.feed.head().seq
+            touched = self._store.feed.touched_since(seen) if seen is not None and seen != head else []
+            return head, any(self.holds(location or "") for _, location in touched)
+        return seen, False
 
     def _round(
         self, tell: Tell, patience: float, insist: bool = False, stopped: Callable[[], bool] = bool
     ) -> None:
         def report(name: str, text: str, fault: bool) -> None:
-            tell(SyncNews(name, text, fault))
+            tell(SyncNews(name or self.name, text, fault))
 
         make_own_folder(self.folder, self._store.inbox)
         self._board = self._board or _open(self._settings, self._memory)

@@ -61,7 +61,7 @@ class Mirror:
             try:
                 item = self._board.read(key)
             except ItemError as error:
-                self._report(known.name if known else f"item {key}", f"can't be fetched: {error}", True)
+                self._report("", f"{known.name if known else key} can't be fetched: {error}", True)
                 continue
             if item:
                 yield self._take(known or ItemRecord(key, item.file), item)
@@ -128,9 +128,9 @@ class Mirror:
         ledger = self._store.ledger
         if record.digest in decided and record.versions[record.digest] == item.version:
             return ledger.content(record.digest)
-        if record.digest:
+        if record.digest and not self._store.fleet:
             return None
-        # The record was lost, or a colleague's machine has it.
+        # The record was lost, or it was decided on another machine.
         bound = without_checks(fresh.decode())
         contents = (ledger.content(digest) or b"" for digest in sorted(decided))
         return next(

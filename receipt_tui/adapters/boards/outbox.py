@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -22,17 +22,17 @@ from receipt_tui.adapters.boards.post_text import decision_post, withdrawal_post
 from receipt_tui.errors import ReceiptError
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import current_operator
-from receipt_tui.storage.board_records import BOARDS, ItemRecord, Memory, PostRecord, Records
+from receipt_tui.storage.board_records import BOARDS, ItemRecord, Memory, PostRecord, Records, signing_mark
 from receipt_tui.storage.entries import Head
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Decision
 from receipt_tui.trust.history import History, Signed
 
-_DECLINED_RETRY_SECONDS = 300
+_DECLINED_RETRY_SECONDS = 60
 _UNFINISHED = ("pending", "failed")
 
 Report = Callable[[str, str, bool], object]
-"""Takes an item's name, what happened to it, and whether that is a fault."""
+"""Takes an item's name or "" for the board itself, what happened to it, and whether that is a fault."""
 
 
 class Outbox:
@@ -60,10 +60,17 @@ class Outbox:
         seen, head = Head(*self._memory.get("head", (0, ""))), feed.head()
         if seen == head:
             return []
-        touched = {digest for digest, _ in feed.touched_since(seen.seq if feed.reaches(seen) else 0)}
-        found = [record for record in records if not touched.isdisjoint(record.versions)]
+        touched = dict(feed.touched_since(seen.seq if feed.reaches(seen) else 0))
+        known = {digest for record in records for digest in record.versions}
+        strange = {location for digest, location in touched.items() if digest not in known}
+        for record in records if strange else ():
+            # A colleague's machine may have fetched it when CI said something else.
+            if self._memory.account in record.marks and str(self._folder / record.file) in strange:
+                record.marks[self._memory.account] = "read it again"
+                self._records.save(record)
+        found = [record for record in records if not touched.keys().isdisjoint(record.versions)]
         for record in found:
-            record.watched = sorted({*record.watched, *touched.intersection(record.versions)})
+            record.watched = sorted({*record.watched, *touched.keys() & record.versions.keys()})
             self._records.save(record)
         self._memory["head"] = list(head)
         return found
@@ -73,6 +80,8 @@ class Outbox:
         before, histories = asdict(record), Histories(self._store)
         path = self._folder / record.file
         watched = {digest: histories.of(digest, at=path) for digest in record.watched}
+        marks = self._signing_marks(watched.values())
+        record.signed_here = sorted({*record.signed_here, *marks})
         due = [(digest, *each) for digest in watched for each in self._due(record, digest, watched[digest])]
         # A new verdict replaces the reviewer's old one, which then needs no withdrawing.
         for digest, decision, post in sorted(due, key=lambda each: each[2].act == "withdraw"):
@@ -85,8 +94,13 @@ class Outbox:
                 record.watched.remove(digest)
         current = watched.get(record.digest) or histories.of(record.digest, at=path)
         record.status, record.needs_you = _status(record, current, now)
-        if asdict(record) != before or due:
-            self._save(record)
+        if asdict(record) != before or marks:
+            self._save(record, done_with=marks.values())
+
+    def _signing_marks(self, histories: Iterable[History]) -> dict[str, Path]:
+        ids = (each.decision.id for history in histories for each in history.decisions)
+        marks = {id: signing_mark(self._store.home, self._folder.name, id) for id in ids}
+        return {id: mark for id, mark in marks.items() if mark.exists()}
 
     def _due(self, record: ItemRecord, digest: str, history: History) -> Iterator[tuple[Decision, Post]]:
         now, is_current = self._store.clock.now(), digest == record.digest
@@ -98,7 +112,7 @@ class Outbox:
             if not signed.verified or (known and known.state == "withdrawn"):
                 continue
             if signed in agreed or (is_latest_no and is_current):
-                if (not known or known.state in _UNFINISHED) and self._is_ours_to_post(decision):
+                if (not known or known.state in _UNFINISHED) and self._is_ours_to_post(record, decision):
                     quorum = tuple(decision_post(each.decision) for each in agreed)
                     yield decision, replace(decision_post(decision), together_with=quorum)
             elif decision.verdict != "approved":
@@ -111,9 +125,12 @@ class Outbox:
                 else:
                     yield decision, withdrawal_post(decision, why)
 
-    def _is_ours_to_post(self, decision: Decision) -> bool:
+    def _is_ours_to_post(self, record: ItemRecord, decision: Decision) -> bool:
         if not self._board.own_account:
             return True
+        # One person's two machines share no lock, so only the one that signed it posts it.
+        if self._store.fleet and decision.id not in record.signed_here:
+            return False
         with suppress(ReceiptError):
             operator = current_operator(self._store)
             return bool(operator and operator.enrolled and operator.identity == decision.identity)
@@ -159,8 +176,10 @@ class Outbox:
             return outcome("pending", f"{what} pending: {error}", True)
         return outcome("withdrawn" if post.act == "withdraw" else "posted", *posted)
 
-    def _save(self, record: ItemRecord) -> None:
+    def _save(self, record: ItemRecord, done_with: Iterable[Path] = ()) -> None:
         self._records.save(record)
+        for mark in done_with:
+            mark.unlink(missing_ok=True)
         refresh_row(self._folder / record.file)
 
 

@@ -107,8 +107,10 @@ class PullRequests(ABC):
         diff, no_diff = None, None
         try:
             diff = self.diff_of(pull)
-        except Declined as error:
+        except ItemError as error:
             no_diff = str(error)
+            if not isinstance(error, Declined):
+                self._known[key].update({"checks": "try again", "check_at": 0})
         header = PullRequest(
             repository=self.settings.repo,
             number=pull.number,

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from receipt_tui.assessment.rules.same_action import pair_up
+from receipt_tui.receipt.dialect_traits import MERGE
 from receipt_tui.receipt.receipt import Action, Fact, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
@@ -42,7 +43,8 @@ def actions_of(receipt: Receipt) -> Actions:
         if not performed[index].action_class:
             planned = _classed(receipt.intended[place], receipt).action_class
             performed[index] = performed[index].model_copy(update={"action_class": planned})
-    carried_out = set(plans.values())
+    # An open pull request waits to be merged, whatever its body says has been done.
+    carried_out = {place for place in plans.values() if receipt.intended[place].tool != MERGE}
     held = [action for place, action in enumerate(receipt.intended) if place not in carried_out] + waiting
     held = [_classed(action, receipt) for action in _with_unsafe(held, receipt)]
     if receipt.publish_blockers and not any(action.action_class == "external-send" for action in held):

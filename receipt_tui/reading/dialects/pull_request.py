@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pydantic import AwareDatetime, Field
 
 from receipt_tui.errors import Unreadable
+from receipt_tui.receipt.dialect_traits import MERGE
 from receipt_tui.receipt.receipt import Action, Evidence, Item, Model, Receipt, Rollback
 from receipt_tui.receipt.terms import Result
 from receipt_tui.text.secrets import mask_secrets, masked_values
@@ -90,15 +91,17 @@ def read_pull_request(text: str, read_prose: Callable[[str], Receipt]) -> Receip
         )
         for line, check in enumerate(header.checks, first_check)
     ]
+    if header.no_diff:
+        recorded.append(Evidence(check="fetching the diff", detail=header.no_diff, line=lines["no_diff"]))
     claimed = [each.model_copy(update={"checked_by": None}) for each in told.evidence]
-    merging = "merged at once, as auto-merge is on," if header.merges_itself else "merged"
+    at_once = ", at once, as auto-merge is on" if header.merges_itself else ""
     asked = Action(
-        text=f"let {header.name} at {header.commit[:7]} be {merging} into {header.into}",
+        text=f"merge {header.branch} at {header.commit[:7]} into {header.into}{at_once}",
         action_class="write",
+        tool=MERGE,
         line=title_line,
     )
     links = [Item(text=header.url, line=lines["url"])]
-    notes = [Item(text=f"no diff: {header.no_diff}", line=lines["no_diff"])] if header.no_diff else []
     facts = {
         "dialect": "pull-request",
         "title": rest.partition("\n")[0].removeprefix("# ").strip() or header.name,
@@ -110,7 +113,6 @@ def read_pull_request(text: str, read_prose: Callable[[str], Receipt]) -> Receip
         "commit": header.commit,
         "diff_sha256": header.diff_sha256,
         "links": links + told.links,
-        "risks": notes + told.risks,
         "evidence": recorded + claimed,
         "intended": [*told.intended, asked],
         "rollback": told.rollback or Rollback(how="revoke the approval; once it is merged, revert the merge"),

@@ -10,7 +10,7 @@ from pathlib import Path
 from receipt_tui.reading.syntax.file_names import is_receipt_name, is_skipped_folder
 from receipt_tui.storage.files import cause_of, stamp_of
 
-_OUR_OTHER_FILES = (".gitignore", ".json.diff")
+_OUR_OTHER_FILES = (".gitignore", ".json.diff", ".md.diff")
 _Found = tuple[str, os.DirEntry[str]]
 
 

@@ -11,6 +11,7 @@ from receipt_tui.storage.store import Store
 from tests.support.boards.github_description import Operation
 from tests.support.boards.operator_side import (
     approve_unposted,
+    command,
     configure,
     decide,
     rows,
@@ -20,7 +21,7 @@ from tests.support.boards.operator_side import (
     the_row,
 )
 from tests.support.boards.programs import GH, need_installed
-from tests.support.processes import run, start, until
+from tests.support.processes import start, until
 
 
 def posts(github):
@@ -103,16 +104,18 @@ def test_a_redirect_is_not_followed(github):
     assert len(github.requests) == 1
 
 
-def test_a_diff_that_is_refused_or_fails_holds_back_no_other_pull_request(github):
+def test_a_diff_that_is_refused_or_fails_holds_back_no_pull_request(github):
     large, broken, _ = github.open("Large"), github.open("Broken"), github.open("Fine")
     replies = {
         github.head(large): (406, {}, {"message": "diff too large"}),
         github.head(broken): (500, {}, ""),
     }
     github.intercept = lambda method, path, answer: replies.get(path.rpartition("...")[2]) or answer()
-    assert "can't be fetched" in sync(status=1).stderr
+    sync()
     assert sorted(row["title"] for row in rows()) == ["Broken", "Fine", "Large"]
-    assert "diff too large" in run("show", rows("--filter", "Large")[0]["path"]).stdout
+    assert "diff too large" in command("show", rows("--filter", "Large")[0]["path"]).stdout
+    replies.clear()
+    assert sync().stdout == f"acme/shop#{broken}: changed\n"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 from receipt_tui.storage.store import Store
 from tests.support.boards.operator_side import (
     approve_unposted,
+    command,
     configure,
     decide,
     rows,
@@ -33,7 +34,7 @@ def test_a_pull_request_arrives_and_an_approval_makes_it_mergeable(forge, store)
     assert row["needs_you"] and row["risk"] != "high" and row["url"].endswith(f"/{number}")
     evidence = the_case(Store()).receipt.evidence
     assert [(each.result, each.checked_by) for each in evidence] == [("pass", "CI"), ("pass", None)]
-    assert "+RETRIES = 5" in run("show", row["path"], "--diff").stdout
+    assert "+RETRIES = 5" in command("show", row["path"], "--diff").stdout
     assert not forge.merges(number)
 
     decision = json.loads(decide("approve", "--json").stdout)
@@ -71,7 +72,7 @@ def test_a_push_or_an_edit_makes_the_decision_stale_and_withdraws_the_review(for
         sync()
         assert rows()[0]["state"] == "stale"
         assert "APPROVED" not in states(forge, number)
-    assert "+RETRIES = 500" in run("show", the_row()["path"], "--diff").stdout
+    assert "+RETRIES = 500" in command("show", the_row()["path"], "--diff").stdout
 
 
 def test_a_decision_is_not_posted_for_a_commit_that_nobody_saw(forge, store, signer):
@@ -90,7 +91,7 @@ def test_ci_updates_the_evidence_until_a_decision_and_never_makes_one_stale(forg
     assert [each.result for each in the_case(Store()).receipt.evidence] == ["unclear"]
     forge.set_check(number, "tests", "failure")
     sync()
-    assert "failed check" in run("approve", the_row()["path"]).stderr
+    assert "failed check" in command("approve", the_row()["path"], status=1).stderr
     decide("approve", "--override", "a known flake")
     forge.set_check(number, "tests", "success")
     sync()
@@ -185,13 +186,13 @@ def test_a_file_that_an_agent_edits_copies_or_deletes_gains_it_nothing(forge, st
     path = Path(the_row()["path"])
     true = path.read_text()
     path.write_text(true.replace("Drops the retry log.", "Fixes a typo."))
-    assert "no configured board" in run("show", path).stdout
+    assert "no configured board" in command("show", path).stdout
     decide("approve")
     assert path.read_text() == true and not forge.reviews(number)
 
     copy = store.inbox / "harmless.md"
     copy.write_text(true)
-    assert run("approve", copy).returncode == 0
+    command("approve", copy)
     assert "decided on a copy" in sync(status=1).stderr
     assert not forge.reviews(number)
 
@@ -216,15 +217,15 @@ def test_an_expired_token_is_named_on_the_row_and_the_post_follows_a_new_one(for
     with monkeypatch.context() as patch:
         patch.setenv(forge.token_variable, "0" * 40)
         decide("approve")
-        listed = run("list")
-        assert listed.returncode == 0 and "has expired or is wrong" in listed.stderr
+        assert "has expired or is wrong" in command("list").stderr
     assert rows()[0]["post"].startswith(f"post failed: the token from {forge.token_variable} has expired")
-    run("list")
+    command("list")
     assert states(forge, number) == ["APPROVED"] and not rows()
 
 
-def test_the_server_s_refusal_is_on_the_row(forge):
-    forge.open(author="oncall")
+def test_the_server_s_refusal_is_on_the_row(forge, monkeypatch):
+    forge.open()
+    monkeypatch.setenv(forge.token_variable, forge.tokens["bot"])
     sync()
     decide("approve")
     assert "your own pull" in rows()[0]["post"]
@@ -234,7 +235,7 @@ def test_what_was_archived_stays_archived_until_it_changes(forge):
     number = forge.open()
     sync()
     decide("dismiss")
-    assert run("archive").returncode == 0
+    command("archive")
     sync()
     assert not rows("--all") and not forge.reviews(number)
     forge.push(number)

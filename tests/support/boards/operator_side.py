@@ -1,14 +1,22 @@
-"""What the operator does and sees, by the real commands."""
+"""What the operator does and sees, by the real commands. They run in this process, which is far quicker."""
 
 import json
 from datetime import timedelta
 
+from click.testing import CliRunner
+
 from receipt_tui.adapters.syncing import syncers
+from receipt_tui.cli.main import receipt_tui
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.store import Store
-from tests.support.processes import run
+
+
+def command(*arguments, status=0):
+    done = CliRunner().invoke(receipt_tui, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == status, done.output
+    return done
 
 
 def configure(store, text):
@@ -17,16 +25,12 @@ def configure(store, text):
 
 
 def sync(status=0):
-    done = run("sync", "--once")
-    assert done.returncode == status, done.stdout + done.stderr
-    return done
+    return command("sync", "--once", status=status)
 
 
 def rows(*options):
     """As the inbox is, without a sync."""
-    done = run("--read-only", "list", "--json", *options)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(command("--read-only", "list", "--json", *options).stdout)
 
 
 def the_row():
@@ -34,15 +38,9 @@ def the_row():
     return row
 
 
-def shown():
-    return json.loads(run("show", the_row()["path"], "--json").stdout)
-
-
 def decide(verdict, *options):
     """By the command, which posts at once."""
-    done = run(verdict, the_row()["path"], *options)
-    assert done.returncode == 0, done.stderr
-    return done
+    return command(verdict, the_row()["path"], *options)
 
 
 def the_case(store):
