@@ -4,7 +4,12 @@ import os
 import sys
 from typing import Any
 
+from receipt_tui.cli.output import emit_json, short_path
+from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.terms import counted
+from receipt_tui.review.case_diffs import diff_of
+from receipt_tui.review.cases import Case
+from receipt_tui.storage.store import Store
 from receipt_tui.text.visible import one_line, spelled_out
 from receipt_tui.workspace.patches import Diff, FileDiff
 
@@ -12,7 +17,18 @@ _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _BOLD = "1"
 
 
-def print_diff(diff: Diff) -> None:
+def show_diff(store: Store, case: Case, as_json: bool) -> None:
+    try:
+        diff = diff_of(store, case)
+    except Unreadable as why:
+        raise Unreadable(f"{short_path(case.reference)}: no diff: {why}") from None
+    if as_json:
+        emit_json({"title": diff.title, "notes": diff.notes, "files": list(map(_file_json, diff.files))})
+    else:
+        _print(diff)
+
+
+def _print(diff: Diff) -> None:
     coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
     def painted(line: str, colour: str | None) -> str:
@@ -28,10 +44,6 @@ def print_diff(diff: Diff) -> None:
             sys.stdout.write(f"({one_line(file.note)})\n")
         lines = spelled_out(file.masked_hunks).split("\n") if file.hunks else []
         sys.stdout.write("".join(painted(line, _COLOURS.get(line[:1])) for line in lines))
-
-
-def diff_json(diff: Diff) -> dict[str, Any]:
-    return {"title": diff.title, "notes": diff.notes, "files": list(map(_file_json, diff.files))}
 
 
 def _file_json(file: FileDiff) -> dict[str, Any]:

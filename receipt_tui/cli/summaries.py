@@ -112,6 +112,7 @@ def case_lines(case: Case) -> Iterator[str]:
         if rollback
         else []
     )
+    is_ours = case.history.held_by_gate or case.history.recorded
     sections: dict[str, Iterable[str]] = {
         "Operators' notes": (
             f"{clock(each.at)} · {each.describe()}" for each in case.history.remarks if each.text
@@ -119,10 +120,12 @@ def case_lines(case: Case) -> Iterator[str]:
         "Summary": [receipt.summary] if receipt.summary and receipt.summary != receipt.title else [],
         "Held": (f"[{action.id}] {_action(action)}" for action in assessment.held_actions),
         "Tool call": _call(case),
+        **{section.label: [section.text] for section in receipt.sections if is_ours},
         "Performed, by its own account": map(_action, receipt.performed),
         "Blockers": _texts(receipt.blockers),
         "Open questions": (f"{number}. {item.text}" for number, item in enumerate(receipt.open_questions, 1)),
-        "Evidence": list(map(_evidence, receipt.evidence)) or ["no evidence given"],
+        "Evidence": list(map(_evidence, receipt.evidence))
+        or ["no evidence given"] * (not case.history.held_by_gate),
         "Boundaries": _boundaries(case),
         "Next": _texts(receipt.next_actions),
         "Rollback": undo or ["no rollback given"],

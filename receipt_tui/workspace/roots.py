@@ -7,13 +7,14 @@ from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import cause_of, open_folder, open_regular
+from receipt_tui.storage.hooked_projects import hooked_projects
 
 _LONGEST_PATH = 4096
 
 
 def root_folders(configured: Sequence[Path], home: Path) -> list[Path]:
     """Those in the settings, and each project that has our hook."""
-    return [*configured]
+    return [*configured, *hooked_projects(home)]
 
 
 class Roots:

@@ -10,6 +10,7 @@ from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.following import Follower
 from receipt_tui.queue.queue import Queue
 from receipt_tui.storage.store import Store
+from tests.support.hooks import install
 from tests.support.processes import run, until
 from tests.support.repositories import commit_all, git, new_repository, with_remote, with_root
 
@@ -44,7 +45,7 @@ def test_a_project_with_our_hook_is_a_root_and_an_invented_commit_needs_you(work
     receipt = finished(inbox, workspace=work, commit=INVENTED)
     assert listed() == (False, False)
     checked = run("check", receipt).returncode
-    with_root(Store(), work)
+    install("claude-code", work)
     assert listed() == listed() == (True, True)
     assert "has no such commit" in run("show", receipt).stdout
     assert run("check", receipt).returncode == checked

@@ -7,9 +7,9 @@ import pytest
 from receipt_tui.errors import Unreadable
 from receipt_tui.review.case_diffs import diff_of, has_diff
 from receipt_tui.review.cases import open_case
-from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.store import Store
-from receipt_tui.workspace.diff_files import write_diff
+from receipt_tui.workspace.diff_files import diff_path, write_diff
+from tests.support.processes import run
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_root
 
 PATCH = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a\n+b\n"
@@ -81,3 +81,15 @@ def test_a_diff_that_travels_with_its_receipt_needs_no_workspace(inbox):
     assert (summaries(found), found.notes) == (["a.py (+1 -1)"], [])
     diff_path(inbox / "done.json").write_text(PATCH, "utf-16")
     assert "agent's own account" in diff(inbox, commit="abcdef1").notes[0]
+
+
+def test_show_prints_it_file_by_file_and_its_text_stays_text(work, inbox):
+    (work / "app.txt").write_text("one\n\x1b[2Jtwo\n")
+    diff(inbox, workspace=work, commit=commit_all(work))
+    shown = run("show", "--diff", inbox / "done.json").stdout.split("\n")
+    assert shown[1:] == ["1 file, +1 -0", "", "app.txt (+1 -0)", "@@ -1 +1,2 @@", " one", "+\\x1b[2Jtwo", ""]
+    [file] = json.loads(run("show", "--diff", "--json", inbox / "done.json").stdout)["files"]
+    assert (file["path"], file["added"], file["diff"][-3:]) == ("app.txt", 1, "two")
+    (inbox / "plain.md").write_text("Done.\n")
+    refused = run("show", "--diff", inbox / "plain.md")
+    assert (refused.returncode, "plain.md: no diff: the receipt names no" in refused.stderr) == (2, True)
