@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from receipt_tui.errors import Changed, Conflict, Refused, Rejected, Unreadable
+from receipt_tui.errors import Changed, Conflict, Denied, Refused, Rejected, Unreadable
 from receipt_tui.gate import gate
 from receipt_tui.receipt.calls import Attempt, Call, Request
 from receipt_tui.review import deciding, operators, write_back
@@ -349,7 +349,9 @@ def test_half_a_surrogate_pair_cannot_block_a_decision_or_damage_the_ledger(stor
     approve(store, signer, path, note=half, conditions=half)
     gate.record_outcome(store, spend(store, path), command=half)
     approve(store, signer, other := write(inbox / "held.txt"))
-    assert gate.wait(store, gate.pin(store, other), 1, Attempt(destination=half))
+    with pytest.raises(Denied, match="not shown the destination"):
+        gate.wait(store, gate.pin(store, other), 1, Attempt(destination=half))
+    assert spend(store, other)
     reject(store, signer, write_card(inbox, task=f"Drop {half}", open_items=[half]), half)
     assert [state(store, each) for each in (path, other, inbox / "card.json")] == ["used", "used", "rejected"]
 

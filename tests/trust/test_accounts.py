@@ -64,35 +64,35 @@ second = Account(SECOND, [INBOX_GROUP, TEAM_GROUP], umask=0o077)
 
 
 @pytest.fixture
-def site(monkeypatch):
+def machine(monkeypatch):
     import_everything()
-    with reachable_folder() as site, monkeypatch.context() as patch:
-        patch.chdir(site)
-        patch.setenv("RECEIPT_TUI_HOME", str(site / "operator/home"))
-        patch.setenv("RECEIPT_TUI_INBOX", str(folder(site / "inbox", FIRST, INBOX_GROUP, 0o2770)))
-        folder(site / "operator", FIRST, FIRST, 0o755)
-        folder(site / "agent", AGENT, AGENT, 0o755)
-        yield site
+    with reachable_folder() as machine, monkeypatch.context() as patch:
+        patch.chdir(machine)
+        patch.setenv("RECEIPT_TUI_HOME", str(machine / "operator/home"))
+        patch.setenv("RECEIPT_TUI_INBOX", str(folder(machine / "inbox", FIRST, INBOX_GROUP, 0o2770)))
+        folder(machine / "operator", FIRST, FIRST, 0o755)
+        folder(machine / "agent", AGENT, AGENT, 0o755)
+        yield machine
 
 
 @pytest.fixture
-def team_home(site):
-    home = folder(site / "operator/home", FIRST, TEAM_GROUP, 0o2770)
+def team_home(machine):
+    home = folder(machine / "operator/home", FIRST, TEAM_GROUP, 0o2770)
     first.sets_up()
     assert first.runs("signers", "add", second.identity, second.sets_up())[0] == 0
     return home
 
 
-def test_the_agent_reaches_the_inbox_and_nothing_in_the_home(site):
+def test_the_agent_reaches_the_inbox_and_nothing_in_the_home(machine):
     first.sets_up()
-    home, path = site / "operator/home", agent.does(held_receipt, site / "inbox", 1, ".txt")
+    home, path = machine / "operator/home", agent.does(held_receipt, machine / "inbox", 1, ".txt")
     (key,) = home.glob("operators/*/id_*")
     for attempt in (
         key.read_bytes,
         lambda: open(home / "ledger.sqlite3", "ab").close(),
         lambda: write(home / "policy.toml", ""),
         lambda: write(home / "allowed_signers", ""),
-        lambda: home.rename(site / "inbox/taken"),
+        lambda: home.rename(machine / "inbox/taken"),
     ):
         assert agent.does(refused, attempt)
     for arguments in (["approve", path], ["wait", path], ["init", "--identity", "agent"]):
@@ -100,7 +100,7 @@ def test_the_agent_reaches_the_inbox_and_nothing_in_the_home(site):
         assert (code, "Permission denied" in output) == (2, True)
 
     def approve_in_a_home_of_its_own():
-        os.environ["RECEIPT_TUI_HOME"] = str(site / "agent/home")
+        os.environ["RECEIPT_TUI_HOME"] = str(machine / "agent/home")
         operators.set_up_throwaway(Store(), first.identity)
         return command("approve", path)[0]
 
@@ -110,9 +110,9 @@ def test_the_agent_reaches_the_inbox_and_nothing_in_the_home(site):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_the_agents_receipt_gets_its_copy_opens_the_gate_once_and_stays_writable(site, suffix):
+def test_the_agents_receipt_gets_its_copy_opens_the_gate_once_and_stays_writable(machine, suffix):
     first.sets_up()
-    path = agent.does(held_receipt, site / "inbox", 1, suffix)
+    path = agent.does(held_receipt, machine / "inbox", 1, suffix)
     code, output = first.runs("approve", path)
     assert (code, "ledger only" in output) == (0, False)
     assert first.identity in agent.does(path.read_text)
@@ -122,26 +122,26 @@ def test_the_agents_receipt_gets_its_copy_opens_the_gate_once_and_stays_writable
 
 
 @pytest.mark.parametrize("suffix", [".json", ".txt"])
-def test_a_receipt_that_the_operator_may_not_write_is_decided_in_the_ledger(site, suffix):
+def test_a_receipt_that_the_operator_may_not_write_is_decided_in_the_ledger(machine, suffix):
     first.sets_up()
-    path = Account(AGENT, [INBOX_GROUP], umask=0o022).does(held_receipt, site / "inbox", 1, suffix)
+    path = Account(AGENT, [INBOX_GROUP], umask=0o022).does(held_receipt, machine / "inbox", 1, suffix)
     assert "in the ledger only: can't write" in first.runs("approve", path)[1]
     assert (first.runs("verify", path)[0], path.stat().st_uid) == (0, AGENT)
 
 
-def test_a_link_lends_the_agent_none_of_the_operators_rights(site):
+def test_a_link_lends_the_agent_none_of_the_operators_rights(machine):
     first.sets_up()
-    secret = first.does(write, site / "operator/home/notes.txt")
-    original, link = secret.read_bytes(), site / "inbox/notes.txt"
+    secret = first.does(write, machine / "operator/home/notes.txt")
+    original, link = secret.read_bytes(), machine / "inbox/notes.txt"
     agent.does(link.symlink_to, secret)
     assert first.states() == ["unreadable"]
     assert first.runs("dismiss", link)[0] == 0
     assert secret.read_bytes() == original
 
 
-def test_two_operators_share_a_home_whatever_their_umask(site, team_home):
+def test_two_operators_share_a_home_whatever_their_umask(machine, team_home):
     write(team_home / "policy.toml", "[[approval]]\npeople = 2\n").chmod(0o644)
-    path = agent.does(held_receipt, site / "inbox", 1, ".json")
+    path = agent.does(held_receipt, machine / "inbox", 1, ".json")
     assert second.states() == first.states() == ["held"]
     # It keeps the ledger's -wal and -shm files open, as a console does.
     with second.starts(command, "wait", path, "--timeout", "1m") as gate:
