@@ -22,6 +22,7 @@ COMMANDS = {
     "trace": "seam_trace",
     "approve": "approve_reject",
     "reject": "approve_reject",
+    "answer": "approve_reject",
     "revoke": "approve_reject",
     "dismiss": "approve_reject",
     "take": "take_note",

@@ -25,31 +25,35 @@ _LOOK_SECONDS = 15
 @json_option
 @pass_store
 def report_command(store: Store, since: float, as_json: bool) -> None:
-    """Print a Markdown handover: what is open or missed, what was decided, what is still live, and waiting times."""
+    """Print a Markdown handover: what is open or missed, finished unattended, decided or still live."""
     from receipt_tui.review import past_decisions
-    from receipt_tui.shift.handover import Handover
+    from receipt_tui.shift.handover import Handover, finished_turns
     from receipt_tui.text.durations import utc_now
 
     now = utc_now()
     start = now - timedelta(seconds=since)
+    snapshot = whole_queue(store)
     handover = Handover(
         start,
         now,
-        whole_queue(store).view(parse_query("")).rows,
+        snapshot.view(parse_query("")).rows,
         [
             past.signed.decision
             for past in past_decisions.past_decisions(store, start)
             if past.signed.verified
         ],
         [(past.signed.decision, past.uses_left) for past in past_decisions.live_approvals(store)],
+        finished_turns(store, snapshot.rows, start),
     )
     if not as_json:
         return emit_all(handover.markdown())
+    finished = {case.digest for case in handover.finished}
     return emit_json(
         {
             "since": start.isoformat(),
             "open": [row_json(f"{store.inbox}/", row) for row in handover.open_rows],
             "missed": [row_json(f"{store.inbox}/", row) for row in handover.missed()],
+            "finished": [row_json(f"{store.inbox}/", row) for row in snapshot.rows if row.digest in finished],
             "decided": [decision.model_dump(mode="json") for decision in handover.decided],
             "live": [
                 {**approval.model_dump(mode="json"), "uses_left": uses} for approval, uses in handover.live
@@ -96,6 +100,7 @@ def archive_command(store: Store, older_than: float | None, dry_run: bool, as_js
 def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: float, once: bool) -> None:
     """Send a message to apprise URLs when a receipt needs you. Default: `notify` in config.toml."""
     from receipt_tui.adapters.notifications import Channel
+    from receipt_tui.gate.turns.opening import finish_abandoned
     from receipt_tui.queue.following import Follower
     from receipt_tui.shift.notifying import Outlook, announce
 
@@ -118,12 +123,13 @@ def notify_command(store: Store, urls: tuple[str, ...], query: str, overdue: flo
         say(*(f"{channel.name} did not take the message; it will be sent again" for channel in failed))
         return Outlook(not failed, min(outlook.next_due for outlook in outlooks.values()))
 
+    finish_abandoned(store)
     if once:
         catch_up(store)
         sys.exit(0 if announce_all(whole_queue(store)).sent else 1)
 
     changed, crashes = threading.Event(), list[Exception]()
-    follower = Follower(store, lambda _: changed.set(), crashes.append)
+    follower = Follower(store, lambda _: changed.set(), crashes.append, lambda: finish_abandoned(store))
     follower.start()
     next_due = float("inf")
     try:

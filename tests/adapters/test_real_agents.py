@@ -165,6 +165,17 @@ def test_an_approved_call_that_another_hook_rewrites_is_a_control_failure(agent,
     assert open_case(store, approved.path).state == "dismissed"
 
 
+def test_the_operators_edit_runs_in_place_of_the_call_and_the_model_is_told(agent, store, signer):
+    install(agent.host, agent.project)
+    with agent.making(agent.shell(ACTION)) as model:
+        held = waiting_case(store)
+        assert run("approve", held.path, "--replace", "echo edited >> actions.log").returncode == 0
+    assert agent.actions.read_text() == "edited\n"
+    assert "echo edited" in model.heard()
+    case = open_case(store, held.path)
+    assert (case.state, case.history.outcomes[0].command) == ("used", "echo edited >> actions.log")
+
+
 def test_an_approved_edit_is_not_taken_for_a_rewritten_one(agent, store, signer):
     install(agent.host, agent.project)
     with agent.making(agent.create(".env", "MODE=live  ")):

@@ -12,7 +12,9 @@ def is_recorded(case: Case) -> bool:
 
 
 def is_recorded_check(case: Case, check: Evidence) -> bool:
-    return is_recorded(case) or bool(case.board and check.checked_by == "CI")
+    return (is_recorded(case) and check.checked_by == "recorded") or bool(
+        case.board and check.checked_by == "CI"
+    )
 
 
 def gate_section(case: Case, label: str) -> str | None:

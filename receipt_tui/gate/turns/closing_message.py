@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from receipt_tui.assessment.assess import assess
+from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.reader import read_message
 from receipt_tui.receipt.receipt import Action, Evidence, Item
 from receipt_tui.text.secrets import mask_secrets
@@ -18,6 +19,9 @@ class ClosingMessage(NamedTuple):
     blockers: tuple[Item, ...] = ()
     high_risk_acts: tuple[str, ...] = ()
     checks: tuple[Evidence, ...] = ()
+    """Those that it says have failed, or were not run."""
+    passes: tuple[str, ...] = ()
+    """The lines in which it says that checks pass."""
 
     @property
     def asks(self) -> bool:
@@ -34,7 +38,7 @@ def read_closing_message(message: str) -> ClosingMessage:
         half = _LONGEST // 2
         text = f"{text[:half]}\n\n… ({len(text) - _LONGEST:,} characters are left out) …\n\n{text[-half:]}"
     requests = [action for action in judged.held_actions if action.from_prose or said.intended]
-    is_high = judged.risk == "high"
+    acts = [fact.text for fact in said.facts_of("act") if fact.mood == "done"]
     return ClosingMessage(
         text=text,
         questions=tuple(Item(text=item.text) for item in said.open_questions),
@@ -42,8 +46,22 @@ def read_closing_message(message: str) -> ClosingMessage:
             Action(id=each.id, text=each.text, action_class=each.action_class, from_prose=True)
             for each in requests
         ),
-        request_is_high_risk=is_high and bool(requests),
+        request_is_high_risk=judged.risk == "high" and bool(requests),
         blockers=tuple(Item(text=item.text) for item in said.blockers),
-        high_risk_acts=(judged.risk_reason,) if is_high and not requests else (),
-        checks=tuple(said.evidence),
+        high_risk_acts=tuple(dict.fromkeys(acts)) if judged.risk == "high" else (),
+        checks=tuple(
+            Evidence(check=each.check, result=each.result, detail=each.detail)
+            for each in said.evidence
+            if each.result in ("fail", "skipped") and not each.preexisting
+        ),
+        passes=(
+            *(f"{each.check} {each.detail or ''}" for each in said.evidence if each.result == "pass"),
+            *filter(_says_checks_pass, text.splitlines()),
+        ),
     )
+
+
+def _says_checks_pass(line: str) -> bool:
+    """The reader takes only a line of its own for a check, and "…, and all tests pass" is a claim too."""
+    clauses = parse(line).clauses
+    return any({"check", "pass"} <= clause.senses and "not" not in clause.senses for clause in clauses)

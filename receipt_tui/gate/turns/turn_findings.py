@@ -39,7 +39,7 @@ def check_findings(
     if not changed_code or any(run.result == "fail" for run in latest):
         return
     current = [run for run in known if is_current(run, last_edit)]
-    claims_pass = any(claim.result == "pass" for claim in closing.checks)
+    claims_pass = bool(closing.passes)
     tests = [run for run in known if run.kind == "test"]
     current_tests = [run for run in tests if run in current]
     if not current:
@@ -99,5 +99,4 @@ def _claims_more(closing: ClosingMessage, filtered: list[CheckRun]) -> bool:
     names = {name.rpartition("/")[2] for run in filtered for name in run.operands if len(name) > 4} - {
         "tests"
     }
-    claims = (f"{claim.check} {claim.detail or ''}" for claim in closing.checks if claim.result == "pass")
-    return any(not any(name in claim for name in names) for claim in claims)
+    return any(not any(name in claim for name in names) for claim in closing.passes)

@@ -62,7 +62,7 @@ def account_of(
     changed_code = bool(writers) or any(map(is_code, paths if _is_own_work(changes) else ()))
     findings = list(check_findings(latest, last_edit, changed_code, closing))
     high_risk = [f"{call.decision()}: {first_line(call.text)}" for call in outward if call.risk == "high"]
-    high_risk = high_risk or [f"in its own words, {act}" for act in closing.high_risk_acts]
+    high_risk = high_risk or [f"in its own words: {first_line(act)}" for act in closing.high_risk_acts]
     has_history = changes and (changes.commits or changes.earlier_pushed or changes.dropped)
     did_something = bool(paths or edited or writers or outward or has_history or high_risk)
     proven = proven_by(latest, last_edit)
@@ -70,6 +70,7 @@ def account_of(
         return Account(None, False, [], proven)
 
     findings += conduct_findings(ran, ending, git_fault)
+    not_run = [claim for claim in closing.checks[:_MOST_LISTED] if claim.result == "skipped"]
     receipt = Receipt(
         receipt_tui=1,
         id=os.urandom(16).hex(),
@@ -85,7 +86,7 @@ def account_of(
         commit=changes.commits[0].hash if changes and changes.commits else None,
         pushed=changes.commits[0].pushed if changes and changes.commits else None,
         changed=[Item(text=line) for line in _capped([*_file_lines(changes), *edited])],
-        evidence=[_evidence(run, last_edit) for run in latest[-_MOST_LISTED:]],
+        evidence=[*(_evidence(run, last_edit) for run in latest[-_MOST_LISTED:]), *not_run],
         blockers=list(closing.blockers),
         open_questions=list(closing.questions),
         intended=list(closing.requests),
