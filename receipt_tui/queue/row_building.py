@@ -1,6 +1,5 @@
 """From files to queue rows."""
 
-import re
 import time
 import zlib
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from receipt_tui.assessment.rules.held_actions import is_request
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.dating import dating_of
 from receipt_tui.receipt.receipt import Receipt
+from receipt_tui.receipt.task_names import plain_words, work_name
 from receipt_tui.receipt.terms import OPEN_STATES, counted
 from receipt_tui.review.cases import Case, read_cases
 from receipt_tui.review.gist import key_of, needs_you, project_of, written_at
@@ -113,13 +113,7 @@ def _work(receipt: Receipt, sender: str) -> int:
     """One task id is often shared out, so the same work also has the same sender, owner, project and name."""
     if not receipt.task_id or is_request(receipt):
         return 0
-    # A title that is taken from the summary changes with each report. "3" or "#12" says too little without it.
-    is_summary = receipt.lines.get("title") == receipt.lines.get("summary", 0) != receipt.lines.get("task_id")
-    unnamed = is_summary and receipt.owner and receipt.task_id.strip("#0123456789.- ")
-    name = "" if unnamed else receipt.title.replace(receipt.task_id, "")
-    words = [
-        re.findall(r"\w+", (text or "").casefold()) for text in (receipt.owner, project_of(receipt), name)
-    ]
+    words = [plain_words(receipt.owner), plain_words(project_of(receipt)), work_name(receipt)]
     return zlib.crc32(ascii([sender, words]).encode()) | 1
 
 
@@ -145,7 +139,7 @@ def _headline(case: Case, quotable: bool) -> str:
         decision = case.earlier[-1].decision
         return f"changed since {decision.identity} {decision.verdict} it"
     if case.state in ("missed", "abandoned"):
-        return f"the agent's call ended with no decision: {history.how_it_ended(history.holds[-1])}"
+        return f"the agent {history.how_it_ended(history.holds[-1])} before anybody decided"
     if case.state not in OPEN_STATES and history.decisions:
         return f"{history.decisions[-1].decision.verdict} by {history.decisions[-1].decision.identity}"
     if case.unreadable or case.assessment.control_failure:

@@ -13,6 +13,8 @@ from receipt_tui.reading.dialects.native import is_marked, read_native, read_run
 from receipt_tui.reading.dialects.pull_request import PULL_REQUEST_START, read_pull_request
 from receipt_tui.reading.dialects.recognition import wrapped_log
 from receipt_tui.reading.extract.assembly import assemble, entry_identity
+from receipt_tui.reading.extract.titles import first_value
+from receipt_tui.reading.labels.fields import sort_fields
 from receipt_tui.reading.labels.vocabulary import Vocabulary, vocabulary_with
 from receipt_tui.reading.syntax.decode import data_outlines, syntax_of, unfenced
 from receipt_tui.reading.syntax.logs import Log, Piece, split_log
@@ -31,6 +33,8 @@ class LogEntry(NamedTuple):
     text: str
     line: int
     at: datetime | None
+    task: str
+    """What its `Task` field says, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -122,9 +126,12 @@ class _Reader:
             return ()
         receipts = [*(self._receipt([entry.document], []) for entry in entries[:-1]), newest]
         return tuple(
-            LogEntry(receipt, *entry.piece, entry.at)
+            LogEntry(receipt, *entry.piece, entry.at, self._stated_task(entry))
             for receipt, entry in zip(receipts, entries, strict=True)
         )
+
+    def _stated_task(self, entry: _Entry) -> str:
+        return first_value(sort_fields(entry.document.children, [], [], self.vocabulary), "task").text
 
     def read_whole(self, text: str) -> Receipt:
         return self._receipt(self._outlines(text), [])

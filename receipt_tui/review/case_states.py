@@ -15,9 +15,19 @@ def undecided_state(assessment: Assessment, history: History, decided_earlier: b
         return "review"
     if history.holds and history.holds[-1].live_call and not history.waiting:
         return _ENDED_AS.get(history.how_it_ended(history.holds[-1]), "abandoned")
+    if was_missed(history) and (history.decisions or not assessment.held_actions):
+        return "missed"
     if assessment.held_actions or history.waiting:
         return "held"
     return "review" if assessment.needs_human or history.decisions else "done"
+
+
+def was_missed(history: History) -> bool:
+    """Whether the last wait timed out, and nobody has decided anything since."""
+    last = history.holds[-1] if history.holds and not history.waiting else None
+    if not last or history.how_it_ended(last) != "timed out":
+        return False
+    return not history.decisions or history.decisions[-1].decision.decided_at < last.at
 
 
 def is_sent_again(document: Document, digest: str, history: History, state: State | None) -> bool:

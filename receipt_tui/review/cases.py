@@ -19,7 +19,7 @@ from receipt_tui.receipt.dating import next_at
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
-from receipt_tui.review.case_states import is_sent_again, undecided_state
+from receipt_tui.review.case_states import is_sent_again, undecided_state, was_missed
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
 from receipt_tui.review.earlier_entries import with_earlier_entries
 from receipt_tui.review.histories import Histories
@@ -229,7 +229,9 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
     if look_alike:
         assessment = replace(assessment, problems=worst_first([LOOK_ALIKE, *assessment.problems]))
     changed = bool(earlier) and not (board and board.is_handed_over_anew_since(earlier[-1].decision.digest))
-    reopened = sent_again and assessment.needs_you
+    reopened = (sent_again and assessment.needs_you) or (
+        settled in ("used", "expired") and was_missed(history)
+    )
     state = settled if settled and not reopened else undecided_state(assessment, history, changed)
     return Case(
         reference,

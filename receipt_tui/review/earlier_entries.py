@@ -13,7 +13,8 @@ from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.assessment.rules.held_actions import numbered
 from receipt_tui.assessment.rules.same_action import pair_up
 from receipt_tui.receipt.dating import MOST_BEHIND, dating_of
-from receipt_tui.receipt.receipt import Action, Receipt
+from receipt_tui.receipt.receipt import Action
+from receipt_tui.receipt.task_names import plain_words, work_name
 
 if TYPE_CHECKING:
     from receipt_tui.reading.reader import LogEntry
@@ -49,17 +50,17 @@ def _still_open(
     entries: Sequence[LogEntry], written: float, is_decided: Callable[[str], bool]
 ) -> Iterator[tuple[LogEntry, Assessment, str]]:
     """From the newest back, each with its own assessment and the reason why it still counts."""
-    newest, doubted = entries[-1].receipt, _maybe_newest(entries, written)
-    performed, reported = list(newest.performed), {_work(newest)}
+    newest_work, doubted = _work(entries[-1]), _maybe_newest(entries, written)
+    performed, reported = list(entries[-1].receipt.performed), {newest_work}
     for entry in reversed(entries[:-1]):
-        earlier, work = assess(entry.receipt, entry.text), _work(entry.receipt)
+        earlier, work = assess(entry.receipt, entry.text), _work(entry)
         waiting = _not_among(performed, earlier.held_actions)
         if earlier.risk == "high" and (waiting or not earlier.held_actions):
             why = "nobody has decided on an earlier high-risk entry"
         elif entry is doubted:
             why = "the dates can't show that this entry is over"
-        elif work not in reported and _is_other_work(entry.receipt, newest):
-            why = f"an earlier entry by {entry.receipt.owner} is about other work"
+        elif work not in reported and _is_other_work(work, newest_work):
+            why = "an earlier entry is about other work"
         else:
             why = ""
         if why and earlier.needs_you and not is_decided(entry.text):
@@ -87,14 +88,14 @@ def _maybe_newest(entries: Sequence[LogEntry], written: float) -> LogEntry | Non
     return other if dating == "future" or (mixed and (newest.at - at).total_seconds() < MOST_BEHIND) else None
 
 
-def _work(receipt: Receipt) -> tuple[str | None, str]:
-    return receipt.owner, receipt.title
+def _work(entry: LogEntry) -> tuple[str, str]:
+    """Its `Task` field names the work. A heading may only tell the news, so it counts together with its owner."""
+    receipt = entry.receipt
+    if entry.task or not (receipt.task_id and receipt.owner):
+        return plain_words(entry.task, receipt.task_id), ""
+    return work_name(receipt), plain_words(receipt.owner)
 
 
-def _is_other_work(earlier: Receipt, newest: Receipt) -> bool:
-    """One task id, under which two owners each name a task of their own."""
-    named = all(
-        each.owner and each.task_id and each.lines.get("title") == each.lines.get("task_id")
-        for each in (earlier, newest)
-    )
-    return named and earlier.owner != newest.owner and earlier.title != newest.title
+def _is_other_work(earlier: tuple[str, str], newest: tuple[str, str]) -> bool:
+    (name, owner), (newest_name, newest_owner) = earlier, newest
+    return bool(name and newest_name) and name != newest_name and not (owner and owner == newest_owner)

@@ -61,6 +61,26 @@ def test_another_owners_task_under_the_same_id_does_not_bury_a_blocker(case_of):
     assert case_of(stuck, {**TIDIES, "task": "OPS-1 Update the README", "owner": "bo"}).assessment.blocked
 
 
+@pytest.mark.parametrize("prefix", ["", "OPS-1 ", "UTF-8 "])
+def test_a_task_with_another_name_does_not_bury_a_blocker(store, inbox, prefix):
+    def is_blocked(*entries):
+        return open_case(store, write(inbox / "log.txt", labelled(entries))).assessment.blocked
+
+    stuck, other = (
+        {**BLOCKED, "task": f"{prefix}Tidy the DB"},
+        {**TIDIES, "task": f"{prefix}Update the README"},
+    )
+    assert is_blocked(stuck, other)
+    assert not is_blocked(stuck, {**TIDIES, "task": f"{prefix}tidy the DB."}, other)
+
+
+@pytest.mark.parametrize(("owner", "blocked"), [("ann", False), ("bo", True)])
+def test_another_heading_is_other_work_only_with_another_owner(store, inbox, owner, blocked):
+    text = "# Log\n\n## OPS-1 Tidy the DB\nOwner: ann\nStatus: blocked\nBlocker: no quota\n\n"
+    text += f"## OPS-1 Wrapped up\nOwner: {owner}\nStatus: done\n"
+    assert open_case(store, write(inbox / "log.md", text)).assessment.blocked is blocked
+
+
 def test_dates_outrank_position(case_of):
     days = {"2026-01-01": TIDIES, "2026-01-05": BLOCKED, "2026-01-03": TIDIES}
     assert case_of(*(dated(entry, day) for day, entry in days.items())).receipt.status == "blocked"

@@ -13,9 +13,10 @@ from receipt_tui.review import deciding
 from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, reject, spend, state, write
 from tests.support.processes import run
-from tests.support.receipts import HELD_TEXT
+from tests.support.receipts import HELD_TEXT, write_card
 
 REQUEST = Request("Rebuild the index", "make index", "exec")
+ROUTINE = {"task": "Draft a page", "risk_tier": "auto", "risk_reason": "a draft", "approved_by": "rule"}
 
 
 def time_out(store):
@@ -58,6 +59,20 @@ def test_approving_for_a_waiting_agent_says_no_such_thing(store, signer, missed)
     with gate.Waiter(store, REQUEST, 60) as waiter:
         waiter.poll()
         assert approve(store, signer, missed).notices == ()
+
+
+@pytest.mark.parametrize("before", ["used", "done"])
+def test_a_wait_that_times_out_on_a_settled_receipt_is_missed(store, inbox, signer, before):
+    path = write(inbox / "a.txt") if before == "used" else write_card(inbox, **ROUTINE)
+    if before == "used":
+        approve(store, signer, path)
+        spend(store, path)
+    assert state(store, path) == before
+    with pytest.raises(TimedOut):
+        gate.wait(store, gate.pin(store, path), 0.01)
+    assert open_rows(store) == [("missed", True)]
+    deciding.dismiss(store, signer, open_case(store, path))
+    assert open_rows(store) == []
 
 
 def test_a_call_that_was_given_up_stays_quietly(store, signer):
