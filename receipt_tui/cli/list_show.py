@@ -145,12 +145,17 @@ def _table(folder: str, rows: Sequence[Row]) -> Iterator[str]:
     task_width = _column_width("TASK", {row.task_id for row in rows})
     project_width = _column_width("PROJECT", {row.project for row in rows})
     sender_width = _column_width("FROM", {row.sender for row in rows})
+    # The names of those who may still sign are not cut off.
+    half_signed = (
+        row for row in rows if row.signers_note and (row.waiting or row.signers_note in row.reason)
+    )
+    why_width = max([_REASON_WIDTH, *(width_of(row.reason_at(now)) for row in half_signed)])
     state_width = _column_width("STATE", {row.state for row in rows})
 
     def line(
         risk: str, state: str, age: str, sender: str, project: str, task: str, title: str, why: str, file: str
     ) -> str:
-        columns = (project, project_width), (task, task_width), (title, _TITLE_WIDTH), (why, _REASON_WIDTH)
+        columns = (project, project_width), (task, task_width), (title, _TITLE_WIDTH), (why, why_width)
         cells = [fit(text, width) for text, width in ((sender, sender_width), *columns) if width]
         return f"{risk:<6}  {state:<{state_width}}  {age:>4}  " + "  ".join([*cells, file])
 

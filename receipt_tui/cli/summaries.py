@@ -82,7 +82,7 @@ def case_lines(case: Case) -> Iterator[str]:
     yield receipt.title
     verdict = "DONE" if assessment.done else "NOT DONE"
     yield f"{assessment.risk.upper()}: {assessment.risk_reason} · {case.state} · {verdict}"
-    if key := key_of(case):
+    if (key := key_of(case)) and key.text != receipt.title:
         yield f"“{key.text}”" + (f" (line {key.line})" if key.line else "")
     if quorum := quorum_of(case, now := utc_now()):
         yield f"Approvals: {quorum.describe()}"

@@ -77,9 +77,13 @@ def test_a_waiting_agent_is_announced_with_its_project_its_time_and_who_may_sign
         first, second = server.messages
         assert "project shop · agent waiting, 1h left · 0 of 2" in first
         assert "1 to countersign" in second
-        for said in (second.replace("＠", "@"), run("show", path).stdout, run("report").stdout):
+        for said in (
+            second.replace("＠", "@"),
+            run("show", path).stdout,
+            run("report").stdout,
+            run("list").stdout,
+        ):
             assert "1 of 2, signed by oncall@example.com; second@example.com may sign" in said
-        assert "1 of 2" in run("list").stdout
 
 
 def test_what_failed_is_sent_again_and_the_url_is_neither_printed_nor_stored(store, inbox, server):
