@@ -1,4 +1,4 @@
-"""Where the program starts. A hook's call goes its own short way, since an agent waits for each one."""
+"""Where the program starts. A hook's call and the bare command go short ways, which spare them loading click."""
 
 import os
 import sys
@@ -14,9 +14,27 @@ def main() -> None:
             sys.stderr.flush()
             # All that it wrote is on disk, and taking the interpreter apart would add a tenth to its time.
             os._exit(exit_code)
-    from receipt_tui.cli.main import main as run_command
+    if not sys.argv[1:] and os.isatty(0) and os.isatty(1) and "_RECEIPT_TUI_COMPLETE" not in os.environ:
+        _open_console()
+    else:
+        from receipt_tui.cli.main import main as run_command
 
-    run_command()
+        run_command()
+
+
+def _open_console() -> None:
+    from receipt_tui.console import garbage
+
+    garbage.pause()
+    from receipt_tui.cli.faults import bugs_logged, errors_explained
+    from receipt_tui.console.launch import open_console
+    from receipt_tui.storage.store import Store
+
+    with bugs_logged(), errors_explained():
+        try:
+            open_console(Store())
+        except KeyboardInterrupt:
+            sys.exit(1)
 
 
 if __name__ == "__main__":

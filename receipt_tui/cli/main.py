@@ -1,16 +1,14 @@
 """The entry point. A command's module is imported only when that command runs."""
 
-import os
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
+from receipt_tui.cli.faults import bugs_logged, errors_explained
 from receipt_tui.cli.options import Place, inbox_option, require_terminal
 from receipt_tui.console import garbage
-from receipt_tui.errors import ReceiptError, Refused, TimedOut
 
 # Each command is the function `NAME_command` in the module given.
 COMMANDS = {
@@ -69,15 +67,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with errors_explained():
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly when the reader of a pipe has gone.
-        except (ReceiptError, OSError) as error:
-            from receipt_tui.cli.output import say
-
-            say(f"receipt-tui: {error}")
-            ctx.exit(3 if isinstance(error, TimedOut) else 1 if isinstance(error, Refused) else 2)
 
 
 @click.group(
@@ -105,10 +96,5 @@ def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> 
 
 def main() -> None:
     garbage.collect_rarely()
-    try:
+    with bugs_logged():
         receipt_tui(prog_name="receipt-tui")
-    except Exception as error:
-        from receipt_tui.storage.debug_log import log_bug
-
-        print(f"receipt-tui stopped on {log_bug(error)}", file=sys.stderr)
-        sys.exit(os.EX_SOFTWARE)

@@ -56,7 +56,8 @@ def prefetch(store: Store) -> Prefetch | None:
 
 
 def _work_out(store: Store) -> FirstScreen | None:
-    from receipt_tui.console.content.shown import read_shown
+    from receipt_tui.console.content.shown import layout_of
+    from receipt_tui.queue.context import case_of_row
     from receipt_tui.queue.queue import Queue
 
     queue = Queue(store)
@@ -67,4 +68,4 @@ def _work_out(store: Store) -> FirstScreen | None:
     snapshot = queue.snapshot()
     if not snapshot.open_count():
         return None
-    return FirstScreen(snapshot, read_shown(store, snapshot.rows[0], snapshot.rows, {}).layout)
+    return FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))

@@ -34,6 +34,8 @@ def written_at(case: Case) -> float:
 
 
 def project_of(receipt: Receipt) -> str | None:
-    """A project that is given as a folder goes by that folder's name."""
+    """A project that is given as a folder or a web address goes by the last part of that."""
     project = receipt.project or (receipt.call.project if receipt.call else None)
-    return PurePath(project).name or project if project and project.startswith(("/", "~/")) else project
+    if project and project.startswith(("/", "~/", "http://", "https://")):
+        return PurePath(project).name.removesuffix(".git") or project
+    return project

@@ -40,7 +40,7 @@ async def test_what_is_missing_or_unknown_is_said(store, inbox):
     async with console(store) as operator:
         assert "no rollback given" in operator.pane("rollback")
         assert "no checks reported" in operator.pane("evidence")
-        assert "Weather\nDrizzle all day." in operator.pane("evidence")
+        assert "Weather: Drizzle all day." in operator.pane("evidence")
 
 
 async def test_zoom_and_scrolling(store, high):

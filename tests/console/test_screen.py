@@ -36,7 +36,7 @@ async def test_the_unverified_follow_under_their_heading_quietly_and_go_together
             unverified(title)
         await operator.lists("reindex", "bump a", "bump b", "tidy")
         await operator.sees("1 med · 3 unverified")
-        assert "── Unverified (3)" in operator.lines[3]
+        await operator.until(lambda: "── Unverified (3)" in operator.lines[3] and "tidy" in operator.text)
         await operator.click_on("bump b")
         await operator.is_on("bump b")
         await operator.sees("Asks   nothing")
@@ -157,7 +157,7 @@ async def test_the_queue_and_the_panes_share_the_height_and_the_queue_zooms(stor
     medium("a00", day=1)
     async with console(store) as operator:
         queue = operator.app.triage.queue
-        assert queue.size.height == 3
+        await operator.until(lambda: queue.size.height == 3)
         medium("a01", day=2, changed=[{"text": f"file {number}"} for number in range(99)])
         for number in range(2, 60):
             medium(f"a{number:02}")
@@ -166,7 +166,7 @@ async def test_the_queue_and_the_panes_share_the_height_and_the_queue_zooms(stor
         await operator.until(lambda: queue.size.height == 14)
         await operator.press("z")
         await operator.sees("a35")
-        assert "1 Evidence" not in operator.text and "Asks" in operator.text
+        await operator.until(lambda: "1 Evidence" not in operator.text and "Asks" in operator.text)
         await operator.press("escape")
         await operator.sees("1 Evidence")
 

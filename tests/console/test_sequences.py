@@ -21,7 +21,7 @@ SENT = {
     "\x1b\x1b": ["escape", "escape"],
     "\x1bxj": ["alt+x", "j"],
     "\x1b[<0;3;4M\x1b[<0;3;4m": ["MouseDown", "MouseUp"],
-    "\x1b[M ax": [],
+    "\x1b[0;;3:13u\x1b[M ax\x1b[48;9999;9999;0;0t": [],
     "\x1b[200~a\x1b[31m\rb\x1b[201~j": ["a\x1b[31m\rb", "j"],
     "\x1b[200~never ended": ["never ended"],
     "\x1b[0;;26085:26412:35486:12398:25991:31456u": [*"日本語の文章"],

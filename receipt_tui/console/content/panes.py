@@ -10,7 +10,7 @@ from receipt_tui.console.content.origins import WOULD_DO, is_recorded, is_record
 from receipt_tui.console.content.paragraphs import GAP, Paragraph, section
 from receipt_tui.console.content.records import decision_text, hold_paragraph, runtime_text
 from receipt_tui.console.content.summary import REPEATS
-from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Item, NoteItem, Receipt
+from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Item, NoteItem, Receipt, Section
 from receipt_tui.review.cases import Case
 from receipt_tui.workspace.findings import Finding
 
@@ -30,10 +30,17 @@ _OPENING_LINES, _OPENING_CHARACTERS = 6, 400
 def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Paragraph]:
     receipt, recorded = case.receipt, is_recorded(case)
     problems = [each for each in case.assessment.problems if each.code not in REPEATS and not each.for_agent]
-    opening, rest = _account(receipt)
+    # Without a summary, the first section that no field stands for is the nearest thing to an account.
+    lead = (
+        receipt.sections[0]
+        if receipt.traits.free_form and receipt.sections and not _summary(receipt)
+        else None
+    )
+    opening, rest = _account(receipt, lead)
     others = [
         paragraph
         for other in sorted(receipt.sections, key=lambda other: not (recorded and other.label == WOULD_DO))
+        if other is not lead
         for paragraph in section(
             other.label,
             [Paragraph("", other.text, tone="found" * recorded, line=other.line)],
@@ -189,9 +196,14 @@ def _claim(approval: ClaimedApproval) -> Paragraph:
     return Paragraph("CLAIM", approval.text + _bracketed({"by ": by}), "bad strong", line=approval.line)
 
 
-def _account(receipt: Receipt) -> tuple[list[Paragraph], list[Paragraph]]:
+def _summary(receipt: Receipt) -> str:
+    return receipt.summary if receipt.summary and receipt.summary != receipt.title else ""
+
+
+def _account(receipt: Receipt, lead: Section | None) -> tuple[list[Paragraph], list[Paragraph]]:
     """The opening of what the agent says about its work, and the rest."""
-    summary = receipt.summary if receipt.summary and receipt.summary != receipt.title else ""
+    summary = f"{lead.label}: {lead.text}" if lead else _summary(receipt)
+    lines = receipt.lines | ({"summary": lead.line} if lead and lead.line else {})
     start = "\n".join(summary.split("\n", _OPENING_LINES)[:_OPENING_LINES])
     if len(start) > _OPENING_CHARACTERS:
         start = start[: max(0, start.rfind("\n", 0, _OPENING_CHARACTERS))] or start.partition("\n")[0]
@@ -205,8 +217,8 @@ def _account(receipt: Receipt) -> tuple[list[Paragraph], list[Paragraph]]:
             ("Risk  ", receipt.declared_risk or "", "declared_risk"),
             ("Why   ", receipt.risk_reason or "", "risk_reason"),
         ]
-    opening = [Paragraph(tag, text, line=receipt.lines.get(name)) for tag, text, name in fields if text]
-    return opening, [Paragraph("", rest, line=receipt.lines.get("summary"))] if rest else []
+    opening = [Paragraph(tag, text, line=lines.get(name)) for tag, text, name in fields if text]
+    return opening, [Paragraph("", rest, line=lines.get("summary"))] if rest else []
 
 
 def _checks(case: Case) -> list[Paragraph]:

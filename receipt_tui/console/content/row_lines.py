@@ -53,15 +53,15 @@ class Columns(NamedTuple):
 
     @classmethod
     def needed_by(cls, listing: Listing) -> "Columns":
-        """A column that is empty in the first rows of each part of the queue is left out."""
+        """A column that is mostly empty in the first rows of each part of the queue is left out."""
         starts = [0, *(at for at, heading in listing.arranged.headings.items() if not heading.group)]
         rows = [row for start in starts for row in listing.rows[start : start + _ROWS_MEASURED]]
         grouping = listing.request.grouping
         return cls(
-            state=max(8, _widest(row.state for row in rows)),
+            state=max(8, _widest(map(_state, rows))),
             sender=_widest((row.sender for row in rows), "FROM"),
-            project=0 if grouping == "project" else _widest((row.project for row in rows), "PROJECT"),
-            agent=0 if grouping == "agent" else _widest((row.agent for row in rows), "AGENT"),
+            project=0 if grouping == "project" else _if_common(rows, "project"),
+            agent=0 if grouping == "agent" else _if_common(rows, "agent"),
             task=max(24, _widest(" ".join(_task_parts(row)) for row in rows)),
         )
 
@@ -93,7 +93,7 @@ def row_line(row: Row, columns: Columns, now: float, at_cursor: bool, marked: bo
     return [
         Span(("▶" if at_cursor else " ") + ("● " if marked else "  "), "accent"),
         cell(RISK_WORDS[row.risk], _RISK, RISK_TONES[row.risk] if row.needs_you else "dim"),
-        cell(row.state, columns.state, "dim" if unverified else _STATE_TONES.get(row.state, "dim")),
+        cell(_state(row), columns.state, "dim" if unverified else _STATE_TONES.get(row.state, "dim")),
         cell(f"{_age(now - row.at):>4}", columns.age, "dim"),
         cell(row.sender, columns.sender, "found"),
         cell(row.project, columns.project, "accent"),
@@ -173,6 +173,17 @@ def _reason(row: Row, now: float, short: bool) -> Line:
     return joined(
         [clock, span(row.taken, "accent strong"), span(signers, "warn"), said, span(row.note, "accent")]
     )
+
+
+def _state(row: Row) -> str:
+    return "unverified" if row.state == "review" and not row.needs_you else row.state
+
+
+def _if_common(rows: list[Row], field: str) -> int:
+    """A waiting agent's row always says whose it is."""
+    filled = [row for row in rows if getattr(row, field)]
+    is_common = len(filled) * 6 >= len(rows) or any(row.waiting for row in filled)
+    return _widest((getattr(row, field) for row in filled), field) if is_common else 0
 
 
 def _widest(texts: Iterable[str], head: str = "") -> int:

@@ -10,7 +10,6 @@ from receipt_tui.console.content.summary import summary_lines, title_of
 from receipt_tui.errors import Refused
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
-from receipt_tui.review.case_diffs import has_diff
 from receipt_tui.review.cases import Case
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import utc_now
@@ -28,13 +27,15 @@ class Shown(NamedTuple):
 
 
 def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, list[Finding]]) -> Shown:
+    from receipt_tui.review.case_diffs import has_diff  # The first screen needs only `layout_of`.
+
     case = case_of_row(store, row, rows)
-    findings = probed.get(case.digest, [])
+    return Shown(row, case, layout_of(case, probed.get(case.digest, [])), has_diff(case), why_not_edit(case))
+
+
+def layout_of(case: Case, findings: Sequence[Finding] = ()) -> Layout:
     panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
-    blocks = [TextBlock(paragraphs) for paragraphs in panes]
-    return Shown(
-        row, case, Layout(title_of(case), summary_lines(case), blocks), has_diff(case), why_not_edit(case)
-    )
+    return Layout(title_of(case), summary_lines(case), [TextBlock(paragraphs) for paragraphs in panes])
 
 
 def why_not_edit(case: Case) -> str | None:

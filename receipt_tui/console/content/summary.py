@@ -16,15 +16,22 @@ from receipt_tui.review.cases import Case
 from receipt_tui.review.gist import needs_you
 
 # These only repeat a question, check, blocker or status that is shown in the agent's own words.
-REPEATS = {"open-question", "card-open-items", "check-failed", "card-check-not-passed", "blocker"}
-_SAID_BY_THE_COUNTS = {
+REPEATS = {
     "check-unclear",
+    "open-question",
+    "card-open-items",
+    "check-failed",
+    "card-check-not-passed",
+    "blocker",
+}
+_SAID_BY_THE_COUNTS = {
     "no-checks",
     "no-undo",
     "status-blocked",
     "approval-asked",
     "review-asked",
 }
+_SHORTEST_QUOTE = 8
 
 
 def title_of(case: Case) -> str:
@@ -33,14 +40,25 @@ def title_of(case: Case) -> str:
 
 
 def summary_lines(case: Case) -> list[Line]:
-    risk = case.assessment.risk
+    risk, asked = case.assessment.risk, _asked(case)
+    quoted = "".join(piece.text for piece in asked)
+    reason = _without(quoted, span(case.assessment.risk_reason, "found"))
     answers = {
-        "Asks": _asked(case),
-        "Risk": [Span(f"{risk.upper()} ", RISK_TONES[risk]), span(case.assessment.risk_reason, "found")],
-        "Proof": joined(_proof(case)),
+        "Asks": asked,
+        "Risk": [Span(f"{risk.upper()} ", RISK_TONES[risk]), reason],
+        "Proof": joined(
+            _without(quoted, piece) if "found" in piece.tone else piece for piece in _proof(case)
+        ),
         "Undo": _undo(case),
     }
     return [[Span(f" {label:6} ", "dim"), *answer] for label, answer in answers.items()]
+
+
+def _without(quoted: str, finding: Span) -> Span:
+    """A finding often ends by quoting the very statement that the Asks line has."""
+    start, _, quote = finding.text.partition(": ")
+    is_repeat = len(quote) >= _SHORTEST_QUOTE and quote.removesuffix("…") in quoted
+    return finding._replace(text=start) if is_repeat else finding
 
 
 def _asked(case: Case) -> Line:

@@ -82,7 +82,8 @@ def _meaning(sequence: str) -> list[Message]:
         if key := _KITTY_KEY.fullmatch(sequence):
             return [message for character in _typed(*key.groups("")) for message in _parsed(character)]
         if len(sequence) <= _LONGEST_KNOWN and sequence.count(_ESCAPE) == 1:
-            return list(XTermParser().feed(sequence))
+            # We ask for no reports of the size, so one that comes is stray and may be absurd.
+            return [each for each in XTermParser().feed(sequence) if not isinstance(each, events.Resize)]
     return []
 
 
@@ -92,7 +93,7 @@ def _typed(code: str, modifiers: str, event: str, text: str) -> str:
     if event == _RELEASED:
         return ""
     if text:
-        return "".join(chr(int(number)) for number in text.split(":"))
+        return "".join(chr(number) for number in map(int, text.split(":")) if number >= ord(" "))
     character = chr(int(code))
     if held == _CTRL and character.isascii() and character.isalpha():
         return chr(ord(character) % 32)
