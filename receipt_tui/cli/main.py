@@ -31,6 +31,7 @@ COMMANDS = {
     "run": "run",
     "hook": "hook",
     "mcp": "mcp",
+    "explain": "explain",
     "log": "log_audit",
     "standing": "log_audit",
     "audit": "log_audit",

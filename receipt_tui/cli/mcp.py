@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from receipt_tui.cli.options import duration_option, pass_store
+from receipt_tui.cli.options import duration_option, pass_store, profile_option
 from receipt_tui.cli.output import say
 from receipt_tui.storage.store import Store
 
@@ -40,6 +40,7 @@ Examples, as the server's command in an MCP client's settings:
     metavar="ID",
     help="Give the proxies of one run the same id to follow data between servers. Default: a new one.",
 )
+@profile_option
 @pass_store
 def mcp_command(
     store: Store,
@@ -48,6 +49,7 @@ def mcp_command(
     patience: float | None,
     owner: str,
     run_id: str | None,
+    profile: str,
 ) -> None:
     """Start an MCP server behind the gate, over standard input and output.
 
@@ -57,5 +59,5 @@ def mcp_command(
     from receipt_tui.adapters.mcp.proxied_calls import Options
     from receipt_tui.adapters.mcp.stdio import serve
 
-    options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner, timeout, patience)
+    options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner, timeout, patience, profile)
     sys.exit(asyncio.run(serve(store, server, options, lambda text: say(*text.splitlines()))))

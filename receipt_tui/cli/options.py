@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass, action_class_named
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
@@ -36,6 +37,13 @@ inbox_option = click.option(
     help="The inbox. Default: RECEIPT_TUI_INBOX, the configured one, ./inbox if it exists, or your own.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+profile_option = click.option(
+    "--profile",
+    type=click.Choice(PROFILES),
+    default="strict",
+    show_default=True,
+    help="strict lets reads and edits in the project through. routine adds local, reversible work.",
+)
 class_option = click.option(
     "--class",
     "action_class",

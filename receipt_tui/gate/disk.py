@@ -1,40 +1,115 @@
 """Looks at the disk on the policy's behalf."""
 
-import glob
 import os
+import stat
 import sys
-import sysconfig
-from functools import cache
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
-from receipt_tui.policy.places import Surroundings
+from receipt_tui.errors import Unreadable
+from receipt_tui.policy.places import Disk, Surroundings
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
 
 _MAX_MATCHES = 1_000
 _MAX_WILD_FOLDERS = 3
+_START_BYTES = 256 * 1024
 
 
 def surroundings_of(store: Store, call: Call) -> Surroundings:
-    cwd = os.path.realpath(call.cwd or call.project or ".")
-    package, libraries = Path(__file__).parents[1], Path(sysconfig.get_path("purelib"))
-    own_files = (package, libraries, Path(sys.prefix, "pyvenv.cfg"), store.inbox / run_logs.FOLDER)
+    real = os.path.realpath
+    cwd = real(call.cwd or call.project or ".")
+    libraries = f"{sys.prefix}/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+    package = os.path.dirname(os.path.dirname(__file__))
+    own_files = (package, libraries, f"{sys.prefix}/pyvenv.cfg", f"{store.inbox}/{run_logs.FOLDER}")
+    temporary = {"TMPDIR": os.environ["TMPDIR"]} if os.environ.get("TMPDIR") else {}
     return Surroundings(
-        project=os.path.realpath(call.project or cwd),
+        project=real(call.project or cwd),
         cwd=cwd,
-        user_home=os.path.realpath(os.path.expanduser("~")),
+        user_home=real(os.path.expanduser("~")),
+        disk=RealDisk(),
         home=str(store.home),
-        own_files=tuple(str(path.resolve()) for path in own_files),
-        resolve=cache(os.path.realpath),
-        exists=os.path.lexists,
-        expand=cache(_expand),
+        inbox=str(store.inbox),
+        own_files=tuple(map(real, own_files)),
+        scratch=tuple(dict.fromkeys(map(real, ("/tmp", "/var/tmp", *temporary.values())))),
+        variables=temporary,
     )
 
 
-def _expand(pattern: str, folder: str) -> list[str] | None:
-    if sum(map(glob.has_magic, pattern.split("/"))) > _MAX_WILD_FOLDERS:
-        return None
-    matches = sorted(islice(glob.iglob(pattern, root_dir=folder), _MAX_MATCHES + 1))
-    return matches if len(matches) <= _MAX_MATCHES else None
+class RealDisk(Disk):
+    """Made anew for each call, so what it remembers is never old."""
+
+    def __init__(self) -> None:
+        self._resolved: dict[str, str] = {}
+
+    def resolve(self, path: str) -> str:
+        if path not in self._resolved:
+            try:
+                self._resolved[path] = os.path.realpath(path)
+            except ValueError:  # No file can have this name.
+                self._resolved[path] = os.path.normpath(path)
+        return self._resolved[path]
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(path)
+
+    def matches(self, pattern: str, folder: str) -> list[str] | None:
+        import glob
+
+        if sum(map(glob.has_magic, pattern.split("/"))) > _MAX_WILD_FOLDERS or pattern.startswith("/**"):
+            return None
+        # zsh takes ** for any number of folders, which includes the one folder that bash takes it for.
+        matches = sorted(islice(glob.iglob(pattern, root_dir=folder, recursive=True), _MAX_MATCHES + 1))
+        return matches if len(matches) <= _MAX_MATCHES else None
+
+    def entries(self, folder: str) -> Iterator[tuple[str, bool | None]]:
+        with suppress(OSError, ValueError), os.scandir(folder) as entries:
+            yield from ((entry.name, None if entry.is_symlink() else entry.is_dir()) for entry in entries)
+
+    def start_of(self, path: str) -> str:
+        with suppress(OSError, ValueError):
+            if stat.S_ISREG(os.stat(path).st_mode):  # Opening a pipe would wait for ever.
+                with open(path, "rb") as file:
+                    return file.read(_START_BYTES).decode(errors="replace").removeprefix("\ufeff")
+        return ""
+
+    def shares_repository(self, path: str, project: str) -> bool:
+        """The repository's own list decides, since any folder can claim to be a worktree."""
+        own = self.start_of(f"{project}/.git").removeprefix("gitdir:").strip()
+        common = (
+            os.path.join(project, own, self.start_of(os.path.join(project, own, "commondir")).strip())
+            if own
+            else f"{project}/.git"
+        )
+        common = self.resolve(common)
+        links = [
+            os.path.join(
+                common, "worktrees", name, self.start_of(f"{common}/worktrees/{name}/gitdir").strip()
+            )
+            for name, _ in self.entries(f"{common}/worktrees")
+        ]
+        trees = [os.path.dirname(self.resolve(link)) for link in (*links, common) if link.endswith("/.git")]
+        return any(path == tree or path.startswith(f"{tree}/") for tree in trees if own or tree != project)
+
+    def is_tracked(self, path: str) -> bool:
+        if not self.exists(path):
+            return False
+        from pathlib import Path
+
+        from receipt_tui.workspace.repository import open_repository, work_tree_of
+
+        try:
+            if not work_tree_of(Path(path).parent):
+                return False
+            with open_repository(Path(path).parent) as repository:
+                name = os.path.relpath(path, repository.work_tree)
+                return bool(repository.git("ls-files", "--", f":(literal){name}", cut_at=1))
+        except Unreadable:
+            return True
+
+    def branch(self, folder: str) -> str | None:
+        from receipt_tui.workspace.repository import branch_of
+
+        return branch_of(folder) if self.exists(folder) else None

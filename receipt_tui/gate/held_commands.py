@@ -14,7 +14,7 @@ from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate import gate, tool_calls
 from receipt_tui.gate.replacements import call_in_its_place
 from receipt_tui.receipt.calls import Call, Request
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, ActionClass
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS, ActionClass, risk_of_class
 from receipt_tui.storage.store import Store
 
 _LONGEST_CONFIRMATION = 1_000
@@ -55,11 +55,18 @@ def describe_command(
     # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
     call = replace(call, known_class=ruling.action_class, arguments={"program": program})
     if declared and declared != "read" and ruling.action_class not in HIGH_RISK_CLASSES:
-        ruling = replace(ruling, action_class=declared, reason=f"the agent declared it {declared}")
+        risk = max(ruling.risk, risk_of_class(declared), key=RISKS.index)
+        ruling = ruling._replace(action_class=declared, risk=risk, reason=f"the agent declared it {declared}")
+    elif declared in HIGH_RISK_CLASSES and ruling.risk != "high":
+        ruling = ruling._replace(risk="high", reason=f"the agent declared it {declared}")
     elif ruling.effect == "allow":
-        ruling = replace(ruling, reason="the agent asked for approval")
+        ruling = ruling._replace(reason="the agent asked for approval")
     call = replace(
-        call, rule=ruling.rule, policy_version=ruling.policy_version, simple_words=ruling.simple_words
+        call,
+        rule=ruling.rule,
+        risk=ruling.risk,
+        policy_version=ruling.policy_version,
+        simple_words=ruling.simple_words,
     )
     request = tool_calls.request_for(call, ruling)
     request = replace(request, task=task or request.task, owner=owner, rollback=rollback)

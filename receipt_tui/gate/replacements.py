@@ -10,7 +10,6 @@ from receipt_tui.gate.permits import Permit
 from receipt_tui.gate.tool_calls import judge_call, require_not_denied
 from receipt_tui.policy.judge import Ruling
 from receipt_tui.receipt.calls import Call, Replacement
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, Risk
 from receipt_tui.review.cases import Case
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.store import Store
@@ -53,7 +52,7 @@ def replacement_for(store: Store, case: Case, text: str) -> Replacement | None:
     ruling = judge_call(store, call)
     if ruling.effect == "deny":
         raise Refused(f"policy denies the new call ({ruling.rule}): {ruling.reason}")
-    return Replacement(text, ruling.action_class, _risk_of(ruling))
+    return Replacement(text, ruling.action_class, ruling.risk)
 
 
 def call_in_its_place(store: Store, held: Call, permit: Permit) -> tuple[Call, Ruling]:
@@ -62,17 +61,11 @@ def call_in_its_place(store: Store, held: Call, permit: Permit) -> tuple[Call, R
     call = _with_text(held, permit.replacement)
     ruling, rules = judge_call(store, call), Histories(store).rules
     require_not_denied(ruling)
-    if not all(
-        meets_rules_for(each, rules, _risk_of(ruling), ruling.action_class) for each in permit.decisions
-    ):
+    if not all(meets_rules_for(each, rules, ruling.risk, ruling.action_class) for each in permit.decisions):
         raise Denied(
             "the approval rules for the operator's new call are stricter than those it was signed under"
         )
     return call, ruling
-
-
-def _risk_of(ruling: Ruling) -> Risk:
-    return "high" if ruling.action_class in HIGH_RISK_CLASSES else "medium"
 
 
 def _text_of(call: Call) -> str:

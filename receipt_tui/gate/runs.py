@@ -73,16 +73,16 @@ def record(
         "host": call.host,
         "project": call.project,
         "effect": ruling.effect,
-        "risk": getattr(ruling, "risk", None),
+        "risk": ruling.risk,
         "token": token,
         "fingerprint": fingerprint(call),
         "use_id": permit and permit.use_id,
         "approved_by": permit and [decision.identity for decision in permit.decisions],
         "edits": [edit.path for edit in call.edits],
         "checks": [
-            run_logs.loggable({"kind": step.check, "command": " ".join(step.words), "folder": step.folder})
+            run_logs.loggable({"kind": step.check, "command": step.text(), "folder": step.folder})
             | {"filtered": step.filtered, "masked": step.masked}
-            for step in getattr(ruling, "checks", ())
+            for step in ruling.checks
         ],
     }
     add_note(store.notes, run_id, "call", facts | run_logs.loggable({"refusal": refusal}) | details)

@@ -13,7 +13,7 @@ from receipt_tui.errors import BadInput, Denied, Unreadable
 from receipt_tui.gate import passes, runs
 from receipt_tui.gate.disk import surroundings_of
 from receipt_tui.policy.judge import Ruling, after_reading, judge
-from receipt_tui.policy.rules import Policy, read_policy
+from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call, Edit, Request, Result
 from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox import run_logs
@@ -55,6 +55,10 @@ class Admission:
 
 def current_policy(store: Store) -> Policy:
     table = store.policy_table()
+    if not table:
+        return Policy()
+    from receipt_tui.policy.policy_file import read_policy
+
     try:
         return read_policy(table)
     except BadInput as error:
@@ -103,7 +107,7 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     store.require_writable()
     ruling = judge_call(store, call)
     if always_hold and ruling.effect == "allow":
-        ruling = replace(ruling, effect="hold", reason="the agent asked for approval")
+        ruling = ruling._replace(effect="hold", reason="the agent asked for approval")
     if ruling.effect == "deny":
         runs.record(
             store, call, ruling, action_text(call), agent, refusal=f"denied by policy: {ruling.reason}"
@@ -115,6 +119,7 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
         call,
         rule=ruling.rule,
         policy_version=ruling.policy_version,
+        risk=ruling.risk,
         simple_words=ruling.simple_words,
         edits=tuple(_against_current_file(store, call, edit) for edit in call.edits),
     )
@@ -181,7 +186,7 @@ def finish_later(store: Store, call: Call, report: runs.Report) -> str | None:
     if rewritten:
         ruling = judge_call(store, call)
         ran_instead |= run_logs.loggable({"ran": action_text(call)})
-        ran_instead |= {"action_class": ruling.action_class, "risk": getattr(ruling, "risk", None)}
+        ran_instead |= {"action_class": ruling.action_class, "risk": ruling.risk}
         ran_instead["ungated"] = bool(use_id) or ruling.effect != "allow"
     runs.record_result(store.notes, judged, report, ran_instead)
     if use_id is None:

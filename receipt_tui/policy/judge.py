@@ -1,29 +1,33 @@
 """The policy's answer to one call: the strictest answer to any of its steps."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.policy import defaults
-from receipt_tui.policy.classes import gravest
-from receipt_tui.policy.matching import applies, labels, searches_into
-from receipt_tui.policy.places import Surroundings, is_within
+from receipt_tui.policy.command import Command
+from receipt_tui.policy.kinds import CLASSES_MILDEST_FIRST
+from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.rules import EFFECTS, Effect, Policy, Rule
 from receipt_tui.policy.self_protection import threat_to_gate
-from receipt_tui.policy.shell import read_script
 from receipt_tui.policy.steps import Step, steps_of
-from receipt_tui.receipt.calls import Call
-from receipt_tui.receipt.terms import ActionClass
+from receipt_tui.receipt.terms import RISKS, ActionClass, Risk, risk_of_class
+
+if TYPE_CHECKING:
+    from receipt_tui.receipt.calls import Call
+
+_OUTSIDE = "the outside"
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(NamedTuple):
     effect: Effect
     action_class: ActionClass | None
+    risk: Risk
     rule: str
     reason: str
     policy_version: str
-    simple_words: tuple[str, ...] = ()
-    """Empty unless a standing approval may cover the call."""
+    profile: str
+    answers: tuple[tuple[Step, Rule], ...] = ()
+    """Each step, with the rule that answers for it."""
     source: str | None = None
     sink: str | None = None
     data_class: str | None = None
@@ -40,32 +44,61 @@ class Ruling:
     def sends_out(self) -> bool:
         return self.sink is not None
 
+    @property
+    def simple_words(self) -> tuple[str, ...]:
+        held = [(step, rule) for step, rule in self.answers if rule.effect != "allow"]
+        commands = [step.command for step, _ in self.answers if step.command]
+        if (
+            len(commands) != 1
+            or self.effect != "hold"
+            or any(not step.command or rule.name in defaults.NEEDS_OWN_DECISION for step, rule in held)
+        ):
+            return ()
+        command = commands[0]
+        return (
+            tuple(command.layers[0])
+            if command.surroundings.in_project(command.folder) and not command.environment
+            else ()
+        )
 
-def judge(call: Call, policy: Policy, surroundings: Surroundings) -> Ruling:
-    script = None if call.command is None else read_script(call.command, surroundings.user_home)
-    steps = steps_of(call, script, surroundings)
-    answers = [_answer(step, call, policy, surroundings) for step in steps]
+    @property
+    def checks(self) -> list[Command]:
+        """The tests, builds and lints among its commands."""
+        commands = (step.command for step, _ in self.answers if step.command)
+        return [command for command in commands if command.check and not command.is_elsewhere]
+
+
+def judge(call: "Call", policy: Policy, surroundings: Surroundings) -> Ruling:
+    profile = "strict" if policy.profile == "strict" else call.profile
+    steps = steps_of(call, policy, profile, surroundings)
     if threat := threat_to_gate(call, steps, surroundings):
-        answers.insert(0, replace(defaults.GUARD, reason=threat))
+        steps.insert(0, Step("tool", defaults.GUARD._replace(reason=threat), "the gate itself"))
+    answers = [_answer(step, call, policy, surroundings) for step in steps]
     deciding = _strictest(answers)
+    # An unknown tool doesn't become a read because a file is named to it.
+    classes = [each.action_class for each in answers if each.action_class != "read" or deciding.action_class]
     ruling = Ruling(
         effect=deciding.effect,
-        action_class=gravest(answer.action_class for answer in answers if _counts(answer, deciding)),
+        action_class=_gravest_class(classes),
+        risk=_highest_risk(
+            each.risk for each in answers if each.effect != "allow" or deciding.effect == "allow"
+        ),
         rule=deciding.name,
         reason=deciding.reason or f"the policy says to {deciding.effect} it",
         policy_version=policy.version,
+        profile=profile,
+        answers=tuple(zip(steps, answers, strict=True)),
     )
-    may_stand = ruling.effect == "hold" and defaults.NEEDS_OWN_DECISION.isdisjoint(
-        answer.name for answer in answers
-    )
-    if may_stand and script and script.is_simple and is_within(surroundings.cwd, surroundings.project):
-        ruling = replace(ruling, simple_words=tuple(word.text for word in script.commands[0]))
-    labelling = [
-        rule for rule in policy.rules if any(labels(rule, step, call.tool, surroundings) for step in steps)
-    ]
-    return _with_labels(
-        ruling, [deciding, *labelling, *answers, *(step.default for step in steps)], answers, call
-    )
+    labelling = []
+    if policy.rules:
+        from receipt_tui.policy.matching import labels
+
+        labelling = [
+            rule
+            for rule in policy.rules
+            if any(labels(rule, step, call.tool, surroundings) for step in steps)
+        ]
+    return _with_labels(ruling, [deciding, *labelling, *answers, *(step.default for step in steps)], call)
 
 
 def after_reading(ruling: Ruling, sensitive_reads: list[str]) -> Ruling:
@@ -75,47 +108,72 @@ def after_reading(ruling: Ruling, sensitive_reads: list[str]) -> Ruling:
         return ruling
     listed = "; ".join(list(dict.fromkeys(reads))[:5])
     reason = f"this run reads sensitive data ({listed}), and this call sends to {ruling.sink}"
-    return replace(
-        ruling,
+    # Installing what the project declares could carry data out, but names no place for it to go.
+    only_installs = all(step.kind and step.kind.name == "install" for step, _ in ruling.answers if step.sends)
+    flow = defaults.DATA_FLOW._replace(reason=reason)
+    if only_installs and ruling.sink == _OUTSIDE and any(step.sends for step, _ in ruling.answers):
+        flow = flow._replace(risk="medium")
+    return ruling._replace(
         effect="hold",
-        action_class=gravest([ruling.action_class, defaults.DATA_FLOW.action_class]),
-        rule=defaults.DATA_FLOW.name,
-        reason=f"{ruling.reason}; {reason}" if ruling.rule == defaults.GUARD.name else reason,
-        simple_words=(),
+        action_class=_gravest_class([ruling.action_class, flow.action_class]),
+        risk=_highest_risk([ruling.risk, flow.risk]),
+        rule=flow.name,
+        reason=f"{ruling.reason}; {reason}" if ruling.effect == "hold" else reason,
+        answers=(*ruling.answers, (Step("tool", flow, "what this run has read"), flow)),
     )
 
 
-def _answer(step: Step, call: Call, policy: Policy, surroundings: Surroundings) -> Rule:
-    matching = [rule for rule in policy.rules if applies(rule, step, call.tool, surroundings)]
-    matching += [
-        replace(rule, effect="hold", reason=f"the search can reach {', '.join(rule.paths)}")
-        for rule in policy.rules
-        if rule.effect != "allow" and searches_into(rule, step, call.tool, surroundings)
-    ]
-    if step.default.name in defaults.NEEDS_OWN_DECISION and all(rule.effect == "hold" for rule in matching):
+def _answer(step: Step, call: "Call", policy: Policy, surroundings: Surroundings) -> Rule:
+    if not policy.rules:
         return step.default
-    rule = _strictest(matching or [step.default])
-    return replace(rule, action_class=rule.action_class or step.default.action_class)
+    from receipt_tui.policy.matching import matching_rules
+
+    matching = matching_rules(policy.rules, step, call.tool, surroundings)
+    if not matching or (
+        step.default.name in defaults.NEEDS_OWN_DECISION and all(rule.effect == "hold" for rule in matching)
+    ):
+        return step.default
+    rule = _strictest(matching)
+    if rule.action_class:
+        step.sends &= not (
+            rule.action_class == "read" and call.command is None and not call.acts_like
+        )  # The user knows the tool.
+        return rule._replace(risk=risk_of_class(rule.action_class))
+    return rule._replace(action_class=step.default.action_class, risk=step.default.risk)
 
 
 def _strictest(rules: list[Rule]) -> Rule:
-    """Among equals, the first that says more than that something is read."""
-    return max(rules, key=lambda rule: (EFFECTS.index(rule.effect), rule.name != defaults.READ.name))
+    """Among equals, the one that tells the operator most."""
+    return max(
+        rules,
+        key=lambda rule: (
+            EFFECTS.index(rule.effect),
+            rule.name == defaults.GUARD.name,
+            rule.name != defaults.READ.name,
+            rule.risk == "high",
+            rule.name in defaults.NEEDS_OWN_DECISION,
+            CLASSES_MILDEST_FIRST.index(rule.action_class or "exec"),
+        ),
+    )
 
 
-def _counts(answer: Rule, deciding: Rule) -> bool:
-    """An unknown tool doesn't become a read because a file is named to it."""
-    return answer.action_class != "read" or deciding.action_class is not None
+def _gravest_class(classes: Iterable[ActionClass | None]) -> ActionClass | None:
+    return max(filter(None, classes), key=CLASSES_MILDEST_FIRST.index, default=None)
 
 
-def _with_labels(ruling: Ruling, rules: list[Rule], answers: list[Rule], call: Call) -> Ruling:
+def _highest_risk(risks: Iterable[Risk]) -> Risk:
+    return max(risks, key=RISKS.index)
+
+
+def _with_labels(ruling: Ruling, rules: list[Rule], call: "Call") -> Ruling:
     reading = max(rules, key=lambda rule: (rule.data_class or "public").lower() != "public")
     destination = _argument(call, (rule.destination_argument for rule in rules))
     sink = _first(rule.sink for rule in rules)
-    if sink is None and any(answer.action_class == "external-send" for answer in answers):
-        sink = destination or "the outside"
-    return replace(
-        ruling,
+    if sink is None and any(
+        step.sends or rule.action_class == "external-send" for step, rule in ruling.answers
+    ):
+        sink = destination or _OUTSIDE
+    return ruling._replace(
         source=reading.source or (call.tool if reading.data_class else None),
         data_class=reading.data_class,
         sink=sink,
@@ -124,7 +182,7 @@ def _with_labels(ruling: Ruling, rules: list[Rule], answers: list[Rule], call: C
     )
 
 
-def _argument(call: Call, names: Iterable[str | None]) -> str | None:
+def _argument(call: "Call", names: Iterable[str | None]) -> str | None:
     name = _first(names)
     value = call.arguments.get(name) if name else None
     return None if value is None else str(value)

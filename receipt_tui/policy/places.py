@@ -1,58 +1,159 @@
 """Which paths matter, and why. Names are compared without case, as macOS compares them."""
 
 import posixpath
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import pairwise
 
-_HOOK_SETTINGS = re.compile(
-    r"""(?<![\w.-])\.(?:claude|codex|gemini)
-            (?:/?$ | \.json | /(?:settings[\w.]*|hooks|[\w.-]{0,80}config\.toml|trustedfolders|\.env))
-        | /(?:etc|application\ support)/(?:claude-?code|codex|gemini-?cli)""",
-    re.VERBOSE,
+from receipt_tui.policy.words import fits_any, word_set
+
+_AGENT_FOLDERS = (".claude", ".codex", ".gemini")
+_HOOK_SETTINGS = "settings* hooks* *config.toml trustedfolders* .env"
+_MANAGED_SETTINGS = ("claude-code", "claudecode", "codex", "gemini-cli", "geminicli")
+
+_CREDENTIAL_FOLDERS = word_set(
+    ".ssh .aws .azure .gnupg .kube .oci .password-store keychains .secrets .credentials"
 )
-_CREDENTIALS = re.compile(
-    r"""/(?:\.ssh|\.aws|\.azure|\.gnupg|\.kube|\.password-store|\.config/(?:gh|gcloud|op|rclone)|keychains)(?:/|$)
-        | /(?:\.env(?:\.(?!example$|sample$|template$|dist$)[^/]*)? | \.envrc | \.netrc | \.npmrc | \.pypirc
-            | \.pgpass | \.my\.cnf | \.vault-token | \.git-credentials
-            | \.docker/config\.json | \.codex/auth\.json
-            | \.cargo/credentials | oauth_creds\.json | \.?(?:credentials|secrets?)\.(?:json|ya?ml|toml)
-            | id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | \.\w+_history)$
-        | ^(?:/private)?/etc/(?:g?shadow|ssh/ssh_host|ssl/private) | ^(?:/var)?/run/secrets
-        | ^/proc/.*/(?:environ|mem)$""",
-    re.VERBOSE,
+_CREDENTIAL_PLACES = tuple(
+    word_set(
+        """/.config/gh/ /.config/gcloud/ /.config/op/ /.config/rclone/ /.config/doctl/ /.config/hcloud/
+        /.config/glab-cli/ /.config/sops/ /.config/hub/ /.config/stripe/ /.config/argocd/ /.config/github-copilot/
+        /.docker/config.json/ /containers/auth.json/ /.codex/auth.json/ /composer/auth.json/ /opencode/auth.json/
+        /.m2/settings.xml/ /.gradle/gradle.properties/ /.fly/config.yml/ /.wrangler/config/ /.doppler/
+        /.railway/config.json/ /com.vercel.cli/ /.supabase/access-token/ /huggingface/token/ /.cloudflared/
+        /etc/shadow/ /etc/gshadow/ /etc/ssl/private/ /run/secrets/ /etc/kubernetes/admin.conf/
+        /rancher/k3s/k3s.yaml/ /etc/wireguard/ /serviceaccount/token/"""
+    )
 )
-# These also end words that aren't files (`process.env`, `item.key`), so they count only if the file is there.
-_CREDENTIAL_ENDINGS = (".env", ".key", ".pem", ".p12", ".pfx", ".jks", ".tfstate", ".tfvars", "/credentials")
-# A file named HEAD can turn its folder into a bare repository, with a configuration of its own.
-_RUNS_LATER = re.compile(
-    r"""/\.(?:git|hg|claude(?!/worktrees/)|codex|gemini|husky|githooks|config/git|config/fish)(?:/|$)
-        | /(?:\.mcp\.json|\.gitconfig|\.ripgreprc|\.profile|\.bash\w+|\.z(?:shrc|shenv|profile|login))$""",
-    re.VERBOSE,
+_CREDENTIAL_NAMES = word_set(
+    """.env .envrc .flaskenv .dev.vars .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .vault-token
+    .git-credentials .htpasswd .s3cfg .boto .terraformrc .databrickscfg .sentryclirc .claude.json .token
+    .vault_pass .vault-pass oauth_creds.json token.json token.txt master.key talosconfig wp-config.php
+    local.settings.json id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk"""
+)
+_CREDENTIAL_PATTERNS = """.env.* .env-* .env_* .envrc.* .dev.vars.* .*_history ssh_host_*_key *.kubeconfig
+    kubeconfig.y*ml client_secret*.json *serviceaccountkey*.json service-account*.json service_account*.json
+    *-sa-key.json *firebase-adminsdk*.json *.tfstate.backup"""
+_SECRET_STEMS = word_set("secret secrets credentials creds passwords password apikey apikeys")
+_DATA_ENDINGS = word_set("json yaml yml toml ini conf cfg txt env properties xml csv tfvars tfrc local")
+_SHELL_ENDINGS = word_set("sh bash zsh fish ps1")
+_CODE_ENDINGS = word_set(
+    """py pyc js mjs cjs jsx ts tsx map go rs java kt class c h cc cpp o cs rb php swift md mdx html css png
+    jpg svg"""
+)
+_PUBLIC = word_set("ca cacert cert crt chain fullchain public")
+_NO_VALUES = word_set(
+    "example examples sample template tmpl tpl dist schema defaults external sealed enc sops pub"
+)
+# These also end words that aren't files (`process.env`, `item.key`), so a mere word counts only if the file is there.
+_CREDENTIAL_ENDINGS = (
+    *(".env", ".key", ".pem", ".p12", ".pfx", ".p8", ".jks", ".keystore", ".ppk", ".token", ".secret"),
+    *(".tfstate", ".tfvars", "/credentials", "/kubeconfig"),
 )
 
+_RUNS_LATER_FOLDERS = word_set(".git .hg .claude .codex .gemini .husky .githooks")
+_RUNS_LATER_NAMES = word_set(
+    ".mcp.json .gitconfig .ripgreprc .profile .zshrc .zshenv .zprofile .zlogin .curlrc .wgetrc"
+)
+_NOTES = (
+    "/.claude/plans/*.md",
+    "/.claude/projects/*/memory/*",
+    "/.gemini/tmp/*/memory/*",
+    "/.gemini/tmp/*/plans/*.md",
+)
 
-@dataclass(frozen=True)
+_BUILD_FOLDERS = word_set(
+    """build _build dist out target obj node_modules coverage htmlcov __pycache__ .pytest_cache .mypy_cache
+    .ruff_cache .tox .nox .venv venv .next .nuxt .turbo .svelte-kit .astro .vite .parcel-cache .cache .output
+    .gradle .build .dart_tool .nyc_output .hypothesis .docusaurus .angular .eggs deriveddata storybook-static
+    playwright-report test-results"""
+)
+_BUILD_FILES = """*.pyc *.o *.class *.tsbuildinfo *.egg-info .coverage coverage.out coverage.xml cover.out
+    lcov.info .eslintcache .ds_store cmake-build-*"""
+_SOURCE_FOLDERS = word_set("src lib app scripts tools internal cmd pkg docs .github")
+
+
+class Disk:
+    """What the policy may ask about the disk. This one is empty; the gate supplies the real one."""
+
+    def resolve(self, path: str) -> str:
+        return posixpath.normpath(path)
+
+    def exists(self, path: str) -> bool:
+        return False
+
+    def matches(self, pattern: str, folder: str) -> list[str] | None:
+        """A glob's matches, or None when there are too many to look at."""
+        return []
+
+    def entries(self, folder: str) -> Iterator[tuple[str, bool | None]]:
+        """Each name in a folder, and whether it is a folder itself: None for a link."""
+        return iter(())
+
+    def start_of(self, path: str) -> str:
+        """The start of a file's text, or nothing if it can't be read."""
+        return ""
+
+    def shares_repository(self, path: str, project: str) -> bool:
+        """Whether the path is in another worktree of the project's repository."""
+        return False
+
+    def is_tracked(self, path: str) -> bool:
+        """Whether git has the file, or anything in the folder."""
+        return False
+
+    def branch(self, folder: str) -> str | None:
+        return None
+
+
 class Surroundings:
-    """Where a call happens. Paths are absolute and resolved; the gate supplies the three looks at the disk."""
+    """Where a call happens. Paths are absolute and resolved."""
 
-    project: str
-    cwd: str
-    user_home: str
-    home: str
-    own_files: tuple[str, ...]
-    """What the gate is made of, and the run receipts: anyone may read them, but a change needs a human."""
-    resolve: Callable[[str], str]
-    exists: Callable[[str], bool]
-    expand: Callable[[str, str], list[str] | None]
-    """A glob's matches in a folder, or None when there are too many to look at."""
+    def __init__(
+        self,
+        project: str,
+        cwd: str,
+        user_home: str,
+        disk: Disk,
+        *,
+        home: str = "/receipt-tui/home",
+        inbox: str = "/receipt-tui/inbox",
+        own_files: tuple[str, ...] = (),
+        scratch: tuple[str, ...] = ("/tmp",),
+        variables: dict[str, str] | None = None,
+    ) -> None:
+        self.project, self.cwd, self.user_home, self.disk = project, cwd, user_home, disk
+        self.home, self.inbox, self.scratch = home, inbox, scratch
+        self.own_files = own_files
+        """What the gate is made of, and the run receipts: anyone may read them, but a change needs a human."""
+        self.variables = variables or {}
+        """Those of the shell's variables that are known."""
 
     def locate(self, name: str, folder: str) -> tuple[str, str]:
         """The path as it is spelled, and where it leads once links are followed."""
         if name == "~" or name.startswith("~/"):
             name = self.user_home + name[1:]
-        joined = posixpath.join(folder, name)
-        return posixpath.normpath(joined), self.resolve(joined)
+        joined = "/" + posixpath.join(folder, name).lstrip("/")
+        return posixpath.normpath(joined), self.disk.resolve(joined)
+
+    def in_project(self, path: str) -> bool:
+        return is_within(path, self.project) or self.disk.shares_repository(path, self.project)
+
+    def in_scratch(self, path: str) -> bool:
+        """In a folder for temporary files, but not in a part of it that holds the project, a home or the inbox."""
+        for root in self.scratch:
+            if path.startswith(f"{root}/"):
+                top = f"{root}/{path[len(root) + 1 :].partition('/')[0]}"
+                kept = (self.project, self.user_home, self.home, self.inbox)
+                if not any(is_within(place, top) or is_within(top, place) for place in kept):
+                    return True
+        return False
+
+    def in_workspace(self, path: str) -> bool:
+        return self.in_scratch(path) or path in self.scratch or self.in_project(path)
+
+    def inside_project(self, path: str) -> str:
+        """The part of the path below the project, so that the names of the folders above it mean nothing."""
+        return path.removeprefix(self.project.rstrip("/")) if is_within(path, self.project) else path
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -63,46 +164,115 @@ def may_be_within(path: str, folder: str) -> bool:
     return is_within(path.casefold(), folder.casefold())
 
 
-def names_hook_settings(text: str) -> bool:
-    return bool(_HOOK_SETTINGS.search(text.casefold()))
-
-
-def holds_credentials(path: str, surroundings: Surroundings) -> bool:
-    folded = path.casefold()
-    return bool(_CREDENTIALS.search(folded)) or (
-        folded.endswith(_CREDENTIAL_ENDINGS) and surroundings.exists(path)
+def is_hook_settings(path: str) -> bool:
+    names = path.casefold().split("/")
+    return names[-1] in (*_AGENT_FOLDERS, ".claude.json") or any(
+        (folder in _AGENT_FOLDERS and fits_any(name, _HOOK_SETTINGS))
+        or (folder in ("etc", "application support") and name in _MANAGED_SETTINGS)
+        for folder, name in pairwise(names)
     )
 
 
 def is_credentials_file(path: str) -> bool:
-    """For an absolute path that is known to be a file's."""
+    """By its name alone."""
+    return _is_named_for_credentials(path.casefold()) or _may_be_credentials(path.casefold())
+
+
+def may_name_credentials(name: str) -> bool:
+    """A quick test for a walk through many files: most are source code, which is never taken for credentials."""
+    return name.rpartition(".")[2] not in _CODE_ENDINGS or name in _CREDENTIAL_NAMES
+
+
+def holds_credentials(path: str, surroundings: Surroundings) -> bool:
+    """For a word that may not be a file's name at all."""
     folded = path.casefold()
-    return bool(_CREDENTIALS.search(folded)) or folded.endswith(_CREDENTIAL_ENDINGS)
+    return _is_named_for_credentials(folded) or (
+        _may_be_credentials(folded) and surroundings.disk.exists(path)
+    )
+
+
+def _may_be_credentials(path: str) -> bool:
+    pieces = _pieces(posixpath.basename(path))
+    is_certificate = pieces[-1] == "pem" and "key" not in pieces and not _PUBLIC.isdisjoint(pieces)
+    return path.endswith(_CREDENTIAL_ENDINGS) and _NO_VALUES.isdisjoint(pieces) and not is_certificate
+
+
+def _is_named_for_credentials(path: str) -> bool:
+    *folders, name = path.split("/")
+    if not _CREDENTIAL_FOLDERS.isdisjoint((*folders, name)) or name in _CREDENTIAL_NAMES:
+        return not name.endswith(".pub") and name != "known_hosts"
+    if any(place in f"{path}/" for place in _CREDENTIAL_PLACES):
+        return True
+    if path.startswith("/proc/"):
+        return name in ("environ", "mem")
+    pieces = _pieces(name)
+    if not _NO_VALUES.isdisjoint(pieces):
+        return False
+    *stems, ending = name.split(".")
+    if ending in _DATA_ENDINGS and stems:
+        last_words = [_pieces(stem)[-1] for stem in stems if stem]
+        if not _SECRET_STEMS.isdisjoint(last_words) or folders[-1:] in (["secrets"], ["credentials"]):
+            return True
+    return (ending in _SHELL_ENDINGS and not _SECRET_STEMS.isdisjoint(stems)) or (
+        ending not in _CODE_ENDINGS and fits_any(name, _CREDENTIAL_PATTERNS)
+    )
+
+
+def _pieces(name: str) -> list[str]:
+    return name.replace("-", ".").replace("_", ".").split(".")
 
 
 def contains_credentials(folder: str, surroundings: Surroundings) -> bool:
     """Whether a search through the folder would reach the usual places for keys."""
-    usual = (
-        f"{surroundings.user_home}/.config/gh",
-        f"{surroundings.user_home}/.docker",
-        "/etc/shadow",
-        "/proc/self",
-    )
+    home = surroundings.user_home
+    usual = (f"{home}/.config/gh", f"{home}/.docker", "/etc/shadow", "/proc/self")
     return any(may_be_within(place, folder) for place in usual)
 
 
 def runs_later(path: str, surroundings: Surroundings) -> bool:
     """Whether a change to this file can make a later, harmless-looking call run something."""
-    inside = (
-        path.removeprefix(surroundings.project.rstrip("/")) if is_within(path, surroundings.project) else path
+    inside = surroundings.inside_project(path).casefold().replace("/.claude/worktrees/", "/")
+    names = inside.split("/")
+    # A file named HEAD can turn its folder into a bare repository, with a configuration of its own.
+    return (
+        names[-1] == "head"
+        or names[-1] in _RUNS_LATER_NAMES
+        or names[-1].startswith(".bash")
+        or not _RUNS_LATER_FOLDERS.isdisjoint(names)
+        or any(place in f"{inside}/" for place in ("/.config/git/", "/.config/fish/"))
     )
-    return posixpath.basename(path).upper() == "HEAD" or bool(_RUNS_LATER.search(inside.casefold()))
+
+
+def is_agents_note(path: str, surroundings: Surroundings) -> bool:
+    """A plan or a memory note, where the agent programs keep them."""
+    if not is_within(path, surroundings.user_home):
+        return False
+    names = path.removeprefix(surroundings.user_home.rstrip("/")).split("/")
+    return any(
+        len(names) >= len(patterns := note.split("/")) and all(map(fits_any, names[1:], patterns[1:]))
+        for note in _NOTES
+    ) and not any(name.startswith(".") for name in names[2:])
+
+
+def is_disposable(path: str, surroundings: Surroundings) -> bool:
+    """Whether it is a scratch file, or build output that git doesn't track."""
+    if surroundings.in_scratch(path):
+        return True
+    names = surroundings.inside_project(path).casefold().split("/")
+    if not surroundings.in_project(path) or may_be_within(path, surroundings.inbox):
+        return False
+    for at, name in enumerate(names if is_within(path, surroundings.project) else names[-1:]):
+        # `src/build` is likelier to be code about building than its output.
+        is_output = name in _BUILD_FOLDERS and (not name.isalpha() or _SOURCE_FOLDERS.isdisjoint(names[:at]))
+        if is_output or fits_any(name, _BUILD_FILES):
+            return not surroundings.disk.is_tracked(path)
+    return False
 
 
 def in_bare_repository(folder: str, surroundings: Surroundings) -> bool:
     """One can arrive inside a clone, and git would obey its configuration."""
     while folder.strip("/"):
-        if surroundings.exists(f"{folder}/HEAD") and surroundings.exists(f"{folder}/objects"):
+        if surroundings.disk.exists(f"{folder}/HEAD") and surroundings.disk.exists(f"{folder}/objects"):
             return True
         folder = posixpath.dirname(folder)
     return False

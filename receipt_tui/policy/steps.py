@@ -1,210 +1,209 @@
 """Takes a call apart into steps (run this, read that, write there), each with the default policy's answer."""
 
 import posixpath
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from receipt_tui.policy import defaults, places
-from receipt_tui.policy.classes import class_of_command, class_of_tool, inner_script
+from receipt_tui.policy.command import Command, File
+from receipt_tui.policy.command_line import CommandLine
+from receipt_tui.policy.kinds import KINDS, Kind
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.reads import Reach, names_its_folders, reach_of, split_git, takes_any_option
-from receipt_tui.policy.rules import Rule
-from receipt_tui.policy.shell import Script, Word, read_script
-from receipt_tui.receipt.calls import Call
+from receipt_tui.policy.rules import Policy, Rule
+from receipt_tui.policy.shell.expansion import shown
+from receipt_tui.policy.shell.walk import Start
 
-_MAX_FOLDERS = 8
-_MAX_SHELLS_DEEP = 3
-_MAX_PATH_LENGTH = 1024
-_PATH_ARGUMENT = re.compile("path|file|dir|folder|^source$|^destination$", re.IGNORECASE)
+if TYPE_CHECKING:
+    from receipt_tui.receipt.calls import Call
+
+_ACCESS = {
+    "names": "read",
+    "tree": "read",
+    "read": "read",
+    "search": "read",
+    "found": "read",
+    "write": "write",
+}
+_MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
 class Step:
-    kind: Literal["command", "tool", "read", "write", "use"]
-    """`use` is a file named to a program that might do anything with it."""
-    default: Rule
-    words: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
-    """Where each path leads, links followed."""
-    spelled: tuple[str, ...] = ()
-    """The same paths before links are followed."""
-    reach: Reach = "nothing"
+    def __init__(
+        self,
+        access: str,
+        default: Rule,
+        text: str,
+        *,
+        command: Command | None = None,
+        file: File | None = None,
+        paths: tuple[str, ...] = (),
+        kind: Kind | None = None,
+    ) -> None:
+        self.access = access
+        """`command`, `tool`, `read`, `write`, or `use` for a file that a program might do anything with."""
+        self.default, self.text, self.command, self.file = default, text, command, file
+        self.paths = paths or ((file.path,) if file else ())
+        """Where each path leads, links followed."""
+        self.kind = kind
+        self.sends = command.sends if command else bool(kind and kind.sends)
 
 
-def steps_of(call: Call, script: Script | None, surroundings: Surroundings) -> list[Step]:
-    if script:
-        return list(_script_steps(script, [surroundings.cwd], surroundings, depth=0))
-    if call.known_class not in ("read", "write"):
-        return list(_tool_steps(call, surroundings))
-    steps = [_read_step(name, surroundings.cwd, "tree of contents", surroundings) for name in call.reads]
+def steps_of(call: "Call", policy: Policy, profile: str, around: Surroundings) -> list[Step]:
+    if call.command is not None:
+        line = CommandLine(around, lambda words: _own_kind(policy, words)).read(call.command)
+        return list(_line_steps(line, profile)) or [Step("tool", defaults.READ, call.command)]
+    if call.known_class not in ("read", "write") and not call.acts_like:
+        from receipt_tui.policy.tools import tool_steps
+
+        return list(tool_steps(call, policy, profile, around))
+    steps = [file_step(File("search", *around.locate(name, around.cwd)), around) for name in call.reads]
+    if call.acts_like:
+        steps += _likeness_steps(call, profile, around)
     for edit in call.edits:
-        steps.append(
-            _write_step(edit.path, surroundings.cwd, defaults.DELETE if edit.deletes else None, surroundings)
-        )
-    return steps or [Step("tool", defaults.READ if call.known_class == "read" else defaults.UNKNOWN_TOOL)]
-
-
-def texts_in(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each text among a tool's arguments, however deep, with the key that it stands under."""
-    unread: list[tuple[str, Any]] = [("", arguments)]
-    while unread:
-        key, value = unread.pop()
-        if isinstance(value, str):
-            yield key, value
-        elif isinstance(value, dict):
-            unread.extend((str(name), member) for name, member in value.items())
-        elif isinstance(value, list | tuple):
-            unread.extend((key, member) for member in value)
-
-
-def _tool_steps(call: Call, surroundings: Surroundings) -> Iterator[Step]:
-    named = [
-        (key, text.removeprefix("file://")) for key, text in texts_in(call.arguments) if _may_be_path(text)
+        file = File("write", *around.locate(edit.path, around.cwd))
+        steps.append(_write_step(file, profile, around, defaults.DELETE if edit.deletes else None))
+    return steps or [
+        Step("tool", defaults.READ if call.known_class == "read" else defaults.UNKNOWN_TOOL, call.tool)
     ]
-    files = [
-        _use_step(text, surroundings.cwd, surroundings) for key, text in named if _PATH_ARGUMENT.search(key)
-    ]
-    default = replace(defaults.UNKNOWN_TOOL, action_class=call.known_class or class_of_tool(call.tool))
-    yield Step("tool", default, paths=tuple(step.paths[0] for step in files))
-    yield from files
-    for key, text in named:
-        if not _PATH_ARGUMENT.search(key) and ("/" in text.strip("/") or text.startswith(".")):
-            yield replace(_use_step(text, surroundings.cwd, surroundings), reach="contents")
 
 
-def _script_steps(
-    script: Script, folders: list[str], surroundings: Surroundings, depth: int
-) -> Iterator[Step]:
-    """`folders` are all those that the shell may be in by now, since any `cd` may have failed."""
-    if script.doubt:
-        yield _doubt(script.doubt)
-    for command in script.commands:
-        words = [word.text for word in command]
-        yield from _command_steps(command, folders, surroundings)
-        if words[0] in ("cd", "pushd", "popd"):
-            if len(words) != 2 or words[1].startswith(("-", "+")) or command[1].is_glob:
-                yield _doubt("a change of folder that can't be followed")
-            folders = [
-                *folders,
-                *(path for folder in folders for path in surroundings.locate(words[-1], folder)),
-            ]
-            folders = list(dict.fromkeys(folders))
-            if len(folders) > _MAX_FOLDERS:
-                yield _doubt("too many changes of folder")
-                del folders[_MAX_FOLDERS:]
-        if (inner := inner_script(words)) is not None:
-            if depth < _MAX_SHELLS_DEEP:
-                yield from _script_steps(
-                    read_script(inner, surroundings.user_home), folders, surroundings, depth + 1
-                )
-            else:
-                yield _doubt("shells within shells")
-    for redirect in script.redirects:
-        for folder in folders:
-            if redirect.writes:
-                yield _write_step(redirect.path, folder, defaults.REDIRECT, surroundings)
-            else:
-                step = _read_step(redirect.path, folder, "contents", surroundings)
-                yield replace(step, default=defaults.REDIRECT) if step.default is defaults.READ else step
-
-
-def _command_steps(command: list[Word], folders: list[str], surroundings: Surroundings) -> Iterator[Step]:
-    for folder in folders:
-        words = _expand(command, folder, surroundings)
-        if words is None:
-            yield _doubt("a glob that matches too much, or could match a name that looks like an option")
-            words = [word.text for word in command]
-        yield from _expanded_steps(words, folder, surroundings)
-
-
-def _expanded_steps(words: list[str], folder: str, surroundings: Surroundings) -> Iterator[Step]:
-    reach = reach_of(words)
-    if words[0] == "git":
-        folder = surroundings.resolve(posixpath.join(folder, *split_git(words[1:])[0]))
-        reach = None if places.in_bare_repository(folder, surroundings) else reach
-    default = defaults.READ if reach else replace(defaults.COMMAND, action_class=class_of_command(words))
-    operands = [surroundings.locate(word, folder)[1] for word in _operands(words[1:]) if _may_be_path(word)]
-    yield Step("command", default, tuple(words), tuple(operands))
-    if reach == "nothing":
-        return
-    searches_here = reach and reach.startswith("tree") and not names_its_folders(words)
-    yield _read_step(".", folder, reach if reach and searches_here else "names", surroundings)
-    for name in _names_in(words if "/" in words[0] else words[1:]):
-        yield (
-            _read_step(name, folder, reach, surroundings) if reach else _use_step(name, folder, surroundings)
+def rule_for(kind: Kind, profile: str, reason: str, held: Rule, source: str) -> Rule:
+    if kind.name == "secret":
+        return defaults.SECRET._replace(reason=reason, source=source)
+    if kind.passes(profile):
+        held = {"strict": defaults.HANDOFF if kind.name == "handoff" else defaults.READ}.get(
+            kind.passes_from or "", defaults.ROUTINE
         )
+    elif kind.passes_from:
+        reason += ", and the strict profile lets only reads and edits through"
+    return held._replace(action_class=kind.action_class, risk=kind.risk, reason=reason)
 
 
-def _expand(command: list[Word], folder: str, surroundings: Surroundings) -> list[str] | None:
-    words = []
-    for word in command:
-        matches = surroundings.expand(word.text, folder) if word.is_glob else []
-        if matches is None:
-            return None
-        if word.is_glob and word.text[0] in "*?-" and not takes_any_option(command[0].text):
-            return None
-        words.extend(matches or [word.text])
-    return words
+def file_step(file: File, around: Surroundings, access: str = "read") -> Step:
+    default = defaults.READ
+    if file.shows_credentials(around):
+        default = defaults.CREDENTIALS._replace(
+            source=file.path, reason=f"it reads credentials ({_short(file, around)})"
+        )
+    return Step(access, default, file.spelled, file=file)
 
 
-def _operands(arguments: Sequence[str]) -> list[str]:
-    """What isn't an option, with the values that are attached to options."""
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    before = [word if not word.startswith("-") else _attached_value(word) for word in arguments[:end]]
-    return [*before, *arguments[end + 1 :]]
+def _own_kind(policy: Policy, words: list[str]) -> str | None:
+    if not policy.own_tools:
+        return None
+    from receipt_tui.policy.matching import own_kind_of_command
+
+    return own_kind_of_command(policy.own_tools, words)
 
 
-def _attached_value(option: str) -> str:
-    return option.partition("=")[2] if option.startswith("--") else re.sub(r"^-[a-zA-Z\d]*=?", "", option)
-
-
-def _names_in(arguments: Sequence[str]) -> list[str]:
-    """Whatever could be a file's name: `x`, `--file=x`, `-fx`, `HEAD:x`, `@x`."""
-    names = []
-    for word in arguments:
-        if not word.startswith("--exclude"):
-            names += [word, _attached_value(word), re.split("[=:@]", word)[-1]]
-    return [name for name in dict.fromkeys(names) if _may_be_path(name)]
-
-
-def _may_be_path(text: str) -> bool:
-    return 0 < len(text) <= _MAX_PATH_LENGTH and "\0" not in text
-
-
-def _read_step(name: str, folder: str, reach: Reach, surroundings: Surroundings) -> Step:
-    spelled, path = surroundings.locate(name, folder)
-    secret = reach.endswith("contents") and any(
-        places.holds_credentials(one, surroundings) for one in (spelled, path)
-    )
-    if secret or (reach == "tree of contents" and places.contains_credentials(path, surroundings)):
-        default = replace(defaults.CREDENTIALS, source=path)
-    else:
-        default = defaults.READ
-    return Step("read", default, paths=(path,), spelled=(spelled,), reach=reach)
-
-
-def _use_step(name: str, folder: str, surroundings: Surroundings) -> Step:
-    return replace(_read_step(name, folder, "contents", surroundings), kind="use", reach="tree of contents")
-
-
-def _write_step(name: str, folder: str, default: Rule | None, surroundings: Surroundings) -> Step:
-    spelled, path = surroundings.locate(name, folder)
-    # A host may take `..` out before it follows links, or after, so both readings have to be safe.
-    paths = tuple(dict.fromkeys((path, surroundings.resolve(spelled))))
-    if any(places.runs_later(one, surroundings) for one in (spelled, *paths)):
-        default = defaults.RUNS_LATER
-    elif any(places.holds_credentials(one, surroundings) for one in (spelled, *paths)):
-        default = defaults.CREDENTIALS_EDIT
-    elif default is None:
+def _line_steps(line: CommandLine, profile: str) -> Iterator[Step]:
+    around = line.surroundings
+    for doubt in line.doubts:
+        yield Step(
+            "tool", defaults.NOT_UNDERSTOOD._replace(reason=f"the command has {doubt}"), "the command line"
+        )
+    if line.has_background_job:
         default = (
-            defaults.EDIT
-            if all(places.is_within(one, surroundings.project) for one in paths)
-            else defaults.OUTSIDE
+            defaults.ROUTINE._replace(reason=defaults.COMMAND.reason)
+            if profile == "routine"
+            else defaults.COMMAND
         )
-    return Step("write", default, paths=paths, spelled=(spelled,))
+        yield Step("tool", default, "&")
+    for command in line.commands:
+        default = rule_for(
+            command.kind, profile, f"`{command.title()}` {command.does}", defaults.COMMAND, command.title()
+        )
+        text = shown(" ".join(command.layers[0]))
+        yield Step("command", default, text, command=command, kind=command.kind)
+        yield from _file_steps(command, "add {} to leave that out")
+    for file in line.redirects:
+        if file.spelled.startswith(("/dev/tcp/", "/dev/udp/")):
+            default = rule_for(KINDS["send"], profile, "it opens a network connection", defaults.REDIRECT, "")
+            yield Step("tool", default, file.spelled, kind=KINDS["send"])
+        elif file.role == "read":
+            yield file_step(file, around)
+        else:
+            step = _write_step(file, profile, around)
+            if step.default is defaults.EDIT:
+                step.default = defaults.ROUTINE if profile == "routine" else defaults.REDIRECT
+            yield step
 
 
-def _doubt(why: str) -> Step:
-    return Step("tool", replace(defaults.NOT_UNDERSTOOD, reason=f"the command has {why}"))
+def _file_steps(command: Command, remedy: str) -> Iterator[Step]:
+    """Where a command's files are has set its kind already. These steps find the files that matter anywhere."""
+    around, found = command.surroundings, [file for file in command.files if file.role == "found"]
+    for file in command.files:
+        if file.role == "found":
+            reason = _search_refusal(file, found, around, remedy)
+            yield Step("read", defaults.CREDENTIALS_SEARCH._replace(reason=reason), file.spelled, file=file)
+        elif file.role == "write":
+            yield Step("write", _special_write(file, around) or defaults.READ, file.spelled, file=file)
+        else:
+            only_reads = command.kind.name in ("read", "query") and file.role == "maybe"
+            yield file_step(file, around, "read" if only_reads else _ACCESS.get(file.role, "use"))
+
+
+def _search_refusal(file: File, found: list[File], around: Surroundings, remedy: str) -> str:
+    if not file.advice:
+        return f"{file.path} has too many files to check for credentials: search a folder inside it"
+    names = dict.fromkeys(
+        ".env*" if name.startswith(".env") else name
+        for name in (posixpath.basename(each.path) for each in found[:200] if each.advice)
+    )
+    exclusions = " ".join(file.advice.format(name) for name in list(names)[:_MOST_NAMED])
+    listed = ", ".join(_short(each, around) for each in found[:3])
+    return f"this search would read credentials ({listed}): {remedy.format(exclusions)}, or search elsewhere"
+
+
+def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[Step]:
+    """A host's own search or web tool is judged as the command that does the same."""
+    line = CommandLine(around)
+    line.started(Start(list(call.acts_like), around.cwd, {}, "", masked=False))
+    steps = []
+    for command in line.commands:
+        default = rule_for(
+            command.kind, profile, f"{call.tool} {command.does}", defaults.UNKNOWN_TOOL, call.tool
+        )
+        steps.append(Step("tool", default, call.tool, kind=command.kind))
+        steps[-1].sends = command.sends
+        for file in command.files:
+            file.advice = file.advice and "!{}"
+        steps += _file_steps(command, "narrow its file pattern, exclude with the glob `{}`")
+    return steps
+
+
+def _write_step(file: File, profile: str, around: Surroundings, default: Rule | None = None) -> Step:
+    # A host may take `..` out before it follows links, or after, so both readings have to be safe.
+    paths = tuple(dict.fromkeys((file.path, around.disk.resolve(file.spelled))))
+    if special := _special_write(file, around):
+        default = special
+    elif default:
+        pass
+    elif all(places.is_agents_note(path, around) for path in paths):
+        default = defaults.HABIT
+    elif all(places.is_within(path, around.inbox) and not around.disk.exists(path) for path in paths):
+        default = defaults.HANDOFF
+    elif all(map(around.in_project, paths)):
+        default = defaults.EDIT
+    elif profile == "routine" and all(map(around.in_scratch, paths)):
+        default = defaults.ROUTINE
+    else:
+        default = defaults.OUTSIDE._replace(reason=f"it edits a file outside the project ({file.spelled})")
+    return Step("write", default, file.spelled, file=file, paths=paths)
+
+
+def _special_write(file: File, around: Surroundings) -> Rule | None:
+    paths = {file.spelled, file.path, around.disk.resolve(file.spelled)}
+    if any(places.runs_later(path, around) and not places.is_agents_note(path, around) for path in paths):
+        return defaults.RUNS_LATER._replace(reason=f"{defaults.RUNS_LATER.reason} ({_short(file, around)})")
+    if any(places.is_credentials_file(path) for path in paths):
+        return defaults.CREDENTIALS_EDIT._replace(reason=f"it changes credentials ({_short(file, around)})")
+    return None
+
+
+def _short(file: File, around: Surroundings) -> str:
+    return (
+        around.inside_project(file.spelled).lstrip("/")
+        if places.is_within(file.spelled, around.project)
+        else file.spelled
+    )

@@ -1,5 +1,41 @@
-"""Long lists of names read best as running text."""
+"""Small helpers for names. They use no regular expressions, which a hook would have to compile."""
 
 
 def word_set(text: str) -> frozenset[str]:
+    """Long lists of names read best as running text."""
     return frozenset(text.split())
+
+
+def words_in(name: str) -> list[str]:
+    """`deleteUser`, `delete_user` and `DELETE-USER` are all `delete` and `user`."""
+    letters = []
+    for before, letter, after in zip(f" {name}", name, f"{name[1:]} ", strict=False):
+        if letter.isupper() and (before.islower() or (before.isupper() and after.islower())):
+            letters.append(" ")
+        letters.append(letter if letter.isalnum() else " ")
+    return "".join(letters).lower().split()
+
+
+def fits(text: str, pattern: str) -> bool:
+    """`*` stands for any characters."""
+    if "*" not in pattern:
+        return text == pattern
+    first, *middle, last = pattern.split("*")
+    at = len(first)
+    for piece in middle:
+        if (at := text.find(piece, at)) < 0:
+            return False
+        at += len(piece)
+    return text.startswith(first) and text[at:].endswith(last)
+
+
+def fits_any(text: str, patterns: str) -> bool:
+    return any(fits(text, pattern) for pattern in patterns.split())
+
+
+def names_production(text: str) -> bool:
+    words = [word.rstrip("0123456789") for word in words_in(text[:500])]
+    return any(
+        word in ("prod", "production", "prd") and before not in ("non", "pre", "not")
+        for before, word in zip(["", *words], words, strict=False)
+    )

@@ -37,10 +37,14 @@ class Call:
     profile: str = "strict"
     rule: str | None = None
     policy_version: str | None = None
+    risk: Risk | None = None
+    """The policy's tier for a held call. A class alone doesn't tell a feature branch from production."""
     known_class: ActionClass | None = None
     """What one of the host's own tools does. Never taken from what a tool says of itself."""
     reads: tuple[str, ...] = ()
     """The files and folders that one of the host's own tools reads."""
+    acts_like: tuple[str, ...] = ()
+    """For a host's own search or web tool: the words of a command that does the same."""
 
 
 @dataclass(frozen=True)

@@ -49,11 +49,11 @@ def described(host, project, tool, arguments, **more):
 def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, store, signer):
     install(host, project)
     assert ended(shell(host, project, "git status")) == (0, "", "")
-    hook = shell(host, project, "rm -r build")
+    hook = shell(host, project, "rm -r src")
     case = approve_waiting(store, signer)
     code, output, _ = ended(hook)
     assert (code, json.loads(output or "null")) == (0, APPROVALS[host])
-    assert (case.receipt.call.rule, case.receipt.policy_version) == ("default:command", "default-1")
+    assert (case.receipt.call.rule, case.receipt.policy_version) == ("default:command", "default-2")
     assert case.assessment.risk == "high"
     assert [bool(call.get("decision_id")) for call in logged_calls(store)] == [False, True]
 
@@ -197,7 +197,7 @@ def test_every_file_of_a_patch_is_an_edit(project):
     ],
 )
 def test_a_search_pattern_counts_where_it_leads(project, pattern, reaches):
-    assert described("claude-code", project, "Glob", {"pattern": pattern}).reads[0] == reaches
+    assert described("claude-code", project, "Glob", {"pattern": pattern}).acts_like[1].endswith(reaches)
 
 
 @pytest.mark.parametrize(

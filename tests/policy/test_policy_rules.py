@@ -28,7 +28,7 @@ def test_an_allowed_prefix_is_whole_words_and_covers_only_its_own_command(place)
         "sudo pytest",
         "pytest; make",
         "pytest > x",
-        "A=1 pytest",
+        "LD_PRELOAD=x pytest",
         "pytest .env",
     )
     for command in held:
@@ -96,7 +96,9 @@ def test_commands_with_paths_allow_only_those_operands(place):
 def test_a_denied_folder_is_not_searched_from_above(place):
     place.set_policy(rules('effect = "deny", paths = "data/**"'))
     assert place.command("cat data/customers.csv").effect == "deny"
-    assert place.command("grep -r x .").effect == place.read(".").effect == "hold"
+    assert (
+        place.command("grep -r x . --exclude=.env --exclude=*.key").effect == place.read(".").effect == "hold"
+    )
     assert place.command("grep -r x src").effect == place.command("ls").effect == "allow"
     assert place.command("git status").effect == place.command("find . -name x").effect == "allow"
 

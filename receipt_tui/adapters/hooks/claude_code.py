@@ -8,10 +8,12 @@ from receipt_tui.adapters.hooks.host import (
     Event,
     Host,
     as_edits,
+    as_fetch,
+    as_listing,
     as_read,
+    as_search,
     folder_named,
     replacement,
-    searched,
     text,
     whole_file,
 )
@@ -22,7 +24,8 @@ from receipt_tui.text.diffs import diff_texts
 # These change only the conversation. A subagent's own calls come through the hook too.
 _INNER_TOOLS = word_set(
     """Agent ListAgents AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch TodoWrite ReportFindings
-    TaskCreate TaskGet TaskList TaskUpdate TaskOutput"""
+    TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop Task BashOutput KillShell Skill SendMessage
+    CronList ScheduleWakeup EnterWorktree ExitWorktree ListMcpResourcesTool"""
 )
 
 
@@ -36,10 +39,14 @@ def _describe(call: Call, event: Event) -> Call:
         case "Read":
             return as_read(call, text(arguments, "file_path"))
         case "Glob":
-            return as_read(call, *searched(arguments.get("path") or ".", text(arguments, "pattern")))
+            return as_listing(call, arguments.get("path") or ".", text(arguments, "pattern"))
         case "Grep":
-            folder = arguments.get("path") or "."
-            return as_read(call, folder, *searched(folder, arguments.get("glob") or "."))
+            types = [f"--type={arguments['type']}"] if arguments.get("type") else []
+            return as_search(
+                call, arguments.get("path") or ".", _globs_in(arguments.get("glob") or ""), *types
+            )
+        case "LSP":
+            return as_read(call, arguments.get("filePath") or ".")
         case "Write":
             return as_edits(call, whole_file(arguments))
         case "Edit":
@@ -50,10 +57,20 @@ def _describe(call: Call, event: Event) -> Call:
             cell = f"@@ {arguments.get('edit_mode', 'replace')} cell {arguments.get('cell_id', '')} @@"
             diff = diff_texts("", arguments.get("new_source", ""))
             return as_edits(call, Edit(text(arguments, "notebook_path"), f"{cell}\n{diff}"))
-        case "WebFetch" | "WebSearch":
-            return replace(call, known_class="external-send")
-    # A subagent with `isolation` may run elsewhere, out of the hook's sight.
-    return as_read(call) if call.tool in _INNER_TOOLS and "isolation" not in arguments else call
+        case "WebFetch":
+            return as_fetch(call, text(arguments, "url"))
+        case "WebSearch":
+            return as_fetch(call)
+        case "ExitWorktree" if arguments.get("discard_changes"):
+            return replace(call, known_class="destructive")
+    # A subagent that is isolated by anything but a worktree may run elsewhere, out of the hook's sight.
+    is_here = arguments.get("isolation") in (None, "worktree")
+    return as_read(call) if call.tool in _INNER_TOOLS and is_here else call
+
+
+def _globs_in(text: str) -> list[str]:
+    """Claude Code splits at blanks, and at commas where there are no braces."""
+    return [glob for word in text.split() for glob in ([word] if "{" in word else word.split(",")) if glob]
 
 
 def _result(event: Event) -> Result:

@@ -13,9 +13,18 @@ from receipt_tui.adapters.hooks.host import (
     text,
     transcript_records,
 )
+from receipt_tui.policy.words import word_set
 from receipt_tui.receipt.calls import Call, Edit, Result
 
-_INNER_TOOLS = frozenset({"update_plan", "request_user_input", "tool_search", "list_agent_models"})
+# These change only the conversation. In code mode, a namespace is joined to its tool with no separator.
+_INNER_TOOLS = word_set(
+    """update_plan request_user_input request_user_input_async send_message_to_user_async tool_search
+    list_agent_models list_mcp_resources list_mcp_resource_templates clocksleep clockcurr_time"""
+)
+# A subagent's own calls come through the hook too.
+_SUBAGENT_TOOLS = word_set(
+    "spawn_agent wait_agent list_agents send_input send_message followup_task interrupt_agent resume_agent close_agent"
+)
 # Codex trims a line before it looks for a marker, so an indented one counts too.
 _FILE_MARKER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.+)")
 _OTHER_MARKERS = ("*** Begin Patch", "*** End Patch", "*** End of File")
@@ -28,7 +37,7 @@ def _describe(call: Call, event: Event) -> Call:
         call = as_edits(call, *_edits_in(text(call.arguments, "command")))
     elif call.tool == "view_image":
         call = as_read(call, text(call.arguments, "path"))
-    elif call.tool in _INNER_TOOLS:
+    elif call.tool in _INNER_TOOLS or call.tool.removeprefix("collaboration") in _SUBAGENT_TOOLS:
         call = as_read(call)
     # Paths on another machine can't be checked from here, so the tool counts as unknown.
     return replace(call, known_class=None, command=None) if event.get("tool_target_is_remote") else call

@@ -62,7 +62,7 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
     if name == host.before_event:
         return _before_tool(store, host, event, agent, options)
     if name in host.after_events:
-        call, result = _call_in(host, event, agent, options), host.result(event)
+        call, result = call_in(host, event, agent, options), host.result(event)
         report = runs.Report(event.get("tool_use_id"), result, host.output(event), host.model(event))
         return _context(name, tool_calls.finish_later(store, call, report))
     if name == host.prompt_event:
@@ -83,7 +83,7 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
 
 def _before_tool(store: Store, host: Host, event: Event, agent: Agent, options: HookOptions) -> Reply:
     """Nothing when policy lets the call through, so that the host's own prompts still apply."""
-    call = _call_in(host, event, agent, options)
+    call = call_in(host, event, agent, options)
     if call.tool == TEST_TOOL:
         tool_calls.judge_call(store, replace(call, command="true"))
         raise Denied(TEST_REPLY)
@@ -104,7 +104,7 @@ def _context(event_name: str, message: str | None) -> Reply:
     return {"hookSpecificOutput": output} if message else None
 
 
-def _call_in(host: Host, event: Event, agent: Agent, options: HookOptions) -> Call:
+def call_in(host: Host, event: Event, agent: Agent, options: HookOptions) -> Call:
     arguments = event.get("tool_input")
     if not isinstance(arguments, dict):
         raise BadInput("the hook's input has no object under 'tool_input'")

@@ -12,7 +12,10 @@ from receipt_tui.adapters.hooks.host import (
     Event,
     Host,
     as_edits,
+    as_fetch,
+    as_listing,
     as_read,
+    as_search,
     folder_named,
     replacement,
     searched,
@@ -26,7 +29,7 @@ from receipt_tui.receipt.calls import Call, Result
 
 _INNER_TOOLS = word_set(
     """update_topic write_todos ask_user enter_plan_mode exit_plan_mode activate_skill get_internal_docs
-    complete_task list_background_processes read_background_output"""
+    complete_task list_background_processes read_background_output invoke_agent"""
 )
 _REWRITTEN = re.compile(r"^@|^file:|%[0-9a-fA-F]{2}")
 _COMMAND_END = (
@@ -37,7 +40,7 @@ _COMMAND_END = (
 
 def _describe(call: Call, event: Event) -> Call:
     call = _describe_tool(call, event)
-    folder = call.arguments.get("dir_path") if call.command else None
+    folder = call.arguments.get("dir_path")
     for path in (*call.reads, *(edit.path for edit in call.edits), folder or ""):
         if _REWRITTEN.search(path):
             raise BadInput(
@@ -61,20 +64,31 @@ def _describe_tool(call: Call, event: Event) -> Call:
         case "read_file":
             return as_read(call, text(arguments, "file_path"))
         case "list_directory":
-            return as_read(call, folder)
+            return as_listing(call, folder, ".")
         case "glob":
-            return as_read(call, *searched(folder, text(arguments, "pattern")))
+            return as_listing(call, folder, text(arguments, "pattern"))
         case "grep_search":
-            return as_read(call, folder, *searched(folder, arguments.get("include_pattern") or "."))
+            globs = [text(arguments, "include_pattern")] if arguments.get("include_pattern") else []
+            return as_search(call, folder, globs, *(["--no-ignore"] if arguments.get("no_ignore") else []))
         case "read_many_files" if isinstance(patterns := arguments.get("include"), list):
-            return as_read(call, *(path for pattern in patterns for path in searched(".", pattern)))
+            # A pattern may also be a folder, whose files are all read.
+            globs = [*patterns, *(f"{pattern.rstrip('/')}/**" for pattern in patterns)]
+            globs += [f"!{pattern}" for pattern in arguments.get("exclude") or ()]
+            call = as_search(
+                call, ".", (glob.replace("./", "", glob.startswith("./")) for glob in globs), "--no-ignore"
+            )
+            return as_read(call, *(searched(".", pattern) for pattern in patterns))
         case "write_file":
             return as_edits(call, whole_file(arguments))
         case "replace":
             path = text(arguments, "file_path")
             return as_edits(call, replacement(path, arguments, arguments.get("allow_multiple")))
-        case "web_fetch" | "google_web_search":
-            return replace(call, known_class="external-send")
+        case "web_fetch":
+            return as_fetch(
+                call, *(word for word in " ".join(map(str, arguments.values())).split() if "://" in word)
+            )
+        case "google_web_search":
+            return as_fetch(call)
     return as_read(call) if call.tool in _INNER_TOOLS else call
 
 

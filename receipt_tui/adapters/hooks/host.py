@@ -113,8 +113,28 @@ def replacement(path: str, change: dict[str, Any], everywhere: object) -> Edit:
     return Edit(path, f"@@ every occurrence @@\n{diff}" if everywhere else diff)
 
 
-def searched(folder: str, pattern: str) -> list[str]:
-    """The paths that a search reaches: a pattern can name a file, or climb out of the folder."""
+def as_listing(call: Call, folder: str, pattern: str) -> Call:
+    """A tool that finds files by name."""
+    top = searched(folder, pattern)
+    _require_plain([top])
+    return replace(call, known_class="read", acts_like=("find", _not_an_option(top)))
+
+
+def as_search(call: Call, folder: str, globs: Iterable[str], *options: str) -> Call:
+    """A tool that reads files as ripgrep does, hidden ones included."""
+    globs = list(globs)
+    named = [searched(folder, glob) for glob in globs if glob.startswith(("/", "~")) or ".." in glob]
+    words = ("rg", "--hidden", *options, *(f"--glob={glob}" for glob in globs), "--", "", folder, *named)
+    return replace(as_read(call, folder), acts_like=words)
+
+
+def as_fetch(call: Call, *addresses: str) -> Call:
+    """A tool that fetches pages, or asks a search engine."""
+    return replace(call, acts_like=("curl", "--", *(addresses or ["https://search.invalid"])))
+
+
+def searched(folder: str, pattern: str) -> str:
+    """The path under which a pattern matches: it can name a file, or climb out of the folder."""
     fixed = pattern
     for wildcard in "*?[{(":
         if wildcard in fixed:
@@ -123,4 +143,8 @@ def searched(folder: str, pattern: str) -> list[str]:
     rest = pattern.removeprefix(fixed)
     if ".." in rest or any(f"{opener}{root}" in rest for opener in "{,(|" for root in "/~"):
         fixed = "/"
-    return [path if path.startswith(("/", "~")) else f"{folder}/{path}" for path in (fixed, pattern)]
+    return fixed if fixed.startswith(("/", "~")) else f"{folder}/{fixed}"
+
+
+def _not_an_option(path: str) -> str:
+    return path if path.startswith(("/", "~")) else f"./{path}"

@@ -28,6 +28,7 @@ class Options:
     """How long a call stays held."""
     patience: float | None
     """How long one request for it goes unanswered. None suits the client."""
+    profile: str = "strict"
 
 
 class StillPending(Exception):
@@ -118,6 +119,7 @@ class Calls:
             host="mcp",
             run_id=self._options.run_id,
             editable=True,
+            profile=self._options.profile,
         )
         return tool_calls.prepare(self._store, call, agent=self._options.owner)
 

@@ -34,7 +34,9 @@ def _implied(receipt: Receipt, actions: Actions, flow: Flow | None) -> Iterator[
     if flow:
         yield Rating("high", f"data flow: {flow.describe()}")
     for action in (*actions.held, *actions.performed):
-        if action.action_class in HIGH_RISK_CLASSES:
+        if receipt.call and receipt.call.risk and action.text and len(receipt.intended) == 1:
+            yield Rating(receipt.call.risk, receipt.risk_reason or _quote(action.text))
+        elif action.action_class in HIGH_RISK_CLASSES:
             yield Rating("high", f"{action.action_class}: {_quote(action.text)}")
         elif action.action_class == "read":
             yield Rating("low", "only reads")

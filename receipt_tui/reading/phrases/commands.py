@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from receipt_tui.policy.classes import class_of_command
+from receipt_tui.policy.describe import describe_command
 from receipt_tui.policy.words import word_set
 from receipt_tui.receipt.terms import ActionClass
 
@@ -28,5 +28,5 @@ def commands_in(text: str) -> list[str]:
 @lru_cache(maxsize=256)
 def class_of_quoted_command(command: str) -> ActionClass | None:
     """Its class, if it is a high-risk one."""
-    action_class = class_of_command(command[:_LONGEST].split())
-    return action_class if action_class == "destructive" or " publish" in command else None
+    described = describe_command(command[:_LONGEST])
+    return described.action_class if described.risk == "high" and described.action_class != "read" else None

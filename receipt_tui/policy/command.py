@@ -1,0 +1,85 @@
+"""One program that a command line starts, and what it has been found to do."""
+
+from receipt_tui.policy import places
+from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.places import Surroundings
+from receipt_tui.policy.shell.expansion import UNKNOWN, shown
+from receipt_tui.policy.shell.walk import Start
+
+_LONGEST_PATH = 1024
+
+
+class File:
+    """A file or folder that a command names."""
+
+    def __init__(self, role: str, spelled: str, path: str) -> None:
+        self.role = role
+        """`names` or `tree` if only the names in it are seen. `read`, `search` or `write`. `maybe` if the word
+        may not be a file at all. `use` if anything may be done with it. `found` for credentials in a search."""
+        self.spelled, self.path = spelled, path
+        self.advice = ""
+        """For a file that a search finds: what to add to leave it out, with `{}` for a name."""
+
+    def shows_credentials(self, surroundings: Surroundings) -> bool:
+        paths = {self.spelled, self.path}
+        if self.role in ("maybe", "use"):
+            return any(places.holds_credentials(path, surroundings) for path in paths)
+        if self.role == "search" and places.contains_credentials(self.path, surroundings):
+            return True
+        return self.role in ("read", "search", "found") and any(map(places.is_credentials_file, paths))
+
+
+class Command:
+    def __init__(self, start: Start, surroundings: Surroundings, outer: "Command | None" = None) -> None:
+        self.words, self.folder, self.stdin = start.words, start.folder, start.stdin
+        self.environment, self.masked, self.surroundings = start.environment, start.masked, surroundings
+        self.layers: list[list[str]] = [*(outer.layers if outer else ()), start.words]
+        """The words as they were typed, then with each wrapper taken off."""
+        self.spellings: list[tuple[str, ...]] = []
+        """Other ways to write the same effect."""
+        self.kind, self.does = KINDS["read"], KINDS["read"].does
+        self.known = True
+        self.is_tampered = False
+        """A variable changes what it does, so its words alone no longer say what runs."""
+        self.doubt: str | None = None
+        self.subcommand: list[str] = []
+        self.operands: list[str] = []
+        self.files: list[File] = []
+        self.inputs: list[str] = []
+        """The script, plan or manifest files that decide what it does."""
+        self.check: str | None = None
+        self.filtered = False
+        self.sends = False
+        self.prints = UNKNOWN
+        self.wraps: list[str] = []
+        """The command that it starts in its turn."""
+        self.script: str | None = None
+        """The command line that it hands to a shell."""
+        self.is_elsewhere = False
+        """It runs on another machine or in a container, whose disk can't be looked at."""
+
+    def is_at_least(self, name: str, does: str | None = None) -> None:
+        """Raises its kind. Nothing lowers it."""
+        kind = KINDS[name]
+        self.sends |= kind.sends
+        if name in ("test", "build", "lint") and self.check != "test":
+            self.check = name
+        if gravity(kind) > gravity(self.kind) or (kind is self.kind and does and self.does == kind.does):
+            self.kind, self.does = kind, does or kind.does
+
+    def names(self, role: str, name: str) -> File | None:
+        if UNKNOWN in name or not 0 < len(name) <= _LONGEST_PATH or "\n" in name:
+            return None
+        self.files.append(File(role, *self.surroundings.locate(name, self.folder)))
+        return self.files[-1]
+
+    def takes_input(self, name: str) -> None:
+        if name != "-" and "://" not in name and (file := self.names("read", name)):
+            self.inputs.append(file.path)
+
+    def text(self) -> str:
+        return shown(" ".join(self.words))
+
+    def title(self) -> str:
+        """The program and its subcommand, for a sentence."""
+        return shown(" ".join([self.words[0], *self.subcommand]))[:60]

@@ -1,0 +1,74 @@
+"""Everything that a command line would do: its commands, its redirections, and what can't be told."""
+
+from collections.abc import Callable
+
+from receipt_tui.policy import variables
+from receipt_tui.policy.command import Command, File
+from receipt_tui.policy.places import Surroundings
+from receipt_tui.policy.recognition import recognise
+from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.shell.walk import Listener, Start, walk
+
+_MAX_WRAPPERS = 12
+
+
+class CommandLine(Listener):
+    def __init__(
+        self, surroundings: Surroundings, own_kind: Callable[[list[str]], str | None] = lambda words: None
+    ) -> None:
+        super().__init__(surroundings)
+        self.commands: list[Command] = []
+        self.redirects: list[File] = []
+        self.doubts: list[str] = []
+        self.has_background_job = False
+        self._own_kind = own_kind
+        self._shells: list[Command] = []
+        """The commands whose inner command lines are being read."""
+        self._written: set[str] = set()
+
+    def read(self, text: str) -> "CommandLine":
+        walk(text, self.surroundings.cwd, {}, self)
+        return self
+
+    def started(self, start: Start, outer: Command | None = None) -> str:
+        command = Command(start, self.surroundings, outer)
+        command.is_elsewhere = any(each.is_elsewhere for each in (outer, *self._shells) if each)
+        recognise(command, self._own_kind(start.words))
+        if outer and outer.kind.passes_from:  # A plain wrapper is no step of its own.
+            command.is_at_least(outer.kind.name, outer.does if outer.kind.name != "read" else None)
+            command.files += outer.files
+        if command.doubt:
+            self.doubted(command.doubt)
+        if command.kind.passes_from == "routine" and not self._written.isdisjoint(command.inputs):
+            command.is_at_least("run", "runs a file that this same command line writes")
+        self._written.update(file.path for file in command.files if file.role == "write")
+        if len(command.layers) + len(self._shells) > _MAX_WRAPPERS:
+            self.doubted("commands within commands, too deep to follow")
+            command.wraps, command.script = [], None
+        if not (command.wraps and command.kind.passes_from):
+            self.commands.append(command)
+        if command.wraps:
+            inner = Start(command.wraps, command.folder, command.environment, command.stdin, command.masked)
+            self.started(inner, command)
+        elif command.script is not None:
+            self._shells.append(command)
+            walk(command.script, command.folder, command.environment, self, command.masked)
+            self._shells.pop()
+        return command.prints if command.kind.passes_from and not command.doubt else UNKNOWN
+
+    def opened(self, name: str, folder: str, writes: bool) -> None:
+        file = File("write" if writes else "read", *self.surroundings.locate(name, folder))
+        self.redirects.append(file)
+        if writes:
+            self._written.add(file.path)
+
+    def assigned(self, name: str, value: str) -> None:
+        if variables.loads_code(name, value, self.surroundings):
+            self.doubted(f"an assignment to {name}, which can change what later commands run")
+
+    def backgrounded(self) -> None:
+        self.has_background_job = True
+
+    def doubted(self, why: str) -> None:
+        if why not in self.doubts:
+            self.doubts.append(why)

@@ -1,0 +1,91 @@
+"""What a command line does, for those who read about one and have nothing to let through. It uses no disk."""
+
+import posixpath
+from typing import TYPE_CHECKING, NamedTuple
+
+from receipt_tui.policy.command import Command
+from receipt_tui.policy.command_line import CommandLine
+from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.places import Disk, Surroundings
+from receipt_tui.policy.recognition import section_of
+from receipt_tui.policy.shell.expansion import shown
+
+if TYPE_CHECKING:
+    from receipt_tui.receipt.terms import ActionClass, Risk
+
+
+class CommandStep(NamedTuple):
+    words: tuple[str, ...]
+    """With wrappers such as `timeout` taken off, and literal variables filled in."""
+    folder: str
+    kind: str
+    """A key of `kinds.KINDS`."""
+    action_class: "ActionClass"
+    risk: "Risk"
+    known: bool
+    subcommand: tuple[str, ...]
+    operands: tuple[str, ...]
+    inputs: tuple[str, ...]
+    """The script, plan or manifest files that it names, as absolute paths."""
+    check: str | None
+    """`test`, `build` or `lint`."""
+    filtered: bool
+    """It runs only some of the tests."""
+    masked: bool
+    """The line's exit code doesn't tell whether this passed."""
+
+
+class Description(NamedTuple):
+    action_class: "ActionClass"
+    risk: "Risk"
+    understood: bool
+    """All of its syntax was read, and the table knows each program."""
+    reason: str
+    steps: tuple[CommandStep, ...]
+
+
+def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/user") -> Description:
+    folder = cwd or "/project"
+    line = CommandLine(Surroundings(folder, folder, user_home, Disk())).read(text)
+    for command in line.commands:
+        if any(file.shows_credentials(line.surroundings) for file in command.files):
+            command.is_at_least("secret")
+    steps = tuple(step_of(command) for command in line.commands if not _only_starts_others(command))
+    gravest = max(line.commands, key=lambda command: gravity(command.kind), default=None)
+    kind = gravest.kind if gravest else KINDS["read"]
+    reason = f"`{gravest.title()}` {gravest.does}" if gravest else "it starts no program"
+    if line.doubts and kind.passes_from:
+        kind, reason = KINDS["unknown"], f"the command has {line.doubts[0]}"
+    elif (
+        kind.action_class == "read"
+        and kind.passes_from
+        and any(file.role == "write" for file in line.redirects)
+    ):
+        kind, reason = KINDS["local"], "it writes to a file"
+    understood = not line.doubts and all(command.known for command in line.commands)
+    return Description(kind.action_class, kind.risk, understood, reason, steps)
+
+
+def is_known_program(word: str) -> bool:
+    return section_of(posixpath.basename(word)) is not None
+
+
+def step_of(command: Command) -> CommandStep:
+    return CommandStep(
+        words=tuple(map(shown, command.words)),
+        folder=command.folder,
+        kind=command.kind.name,
+        action_class=command.kind.action_class,
+        risk=command.kind.risk,
+        known=command.known,
+        subcommand=tuple(map(shown, command.subcommand)),
+        operands=tuple(map(shown, command.operands)),
+        inputs=tuple(dict.fromkeys(command.inputs)),
+        check=command.check,
+        filtered=command.filtered,
+        masked=command.masked,
+    )
+
+
+def _only_starts_others(command: Command) -> bool:
+    return command.script is not None and command.kind.name == "read"

@@ -1,0 +1,160 @@
+"""Commands that make, move and remove files. Where the files are decides whether that is routine."""
+
+import posixpath
+
+from receipt_tui.policy import places
+from receipt_tui.policy.command import Command, File
+from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.table.lookup import Usage
+
+_STREAMS = ("-", "/dev/null", "/dev/stdout", "/dev/stderr")
+_DATA_FILES = (".db", ".sqlite", ".sqlite3", ".tfstate", ".dump", ".rdb")
+
+
+def write(command: Command, name: str) -> None:
+    if name in _STREAMS or not (file := command.names("write", name)):
+        return
+    around = command.surroundings
+    if places.is_within(file.path, around.inbox):
+        if around.disk.exists(file.path) and file.path != around.inbox:
+            command.is_at_least("change", "replaces a receipt in the inbox")
+        command.is_at_least("handoff")
+    elif posixpath.basename(file.path).startswith("-"):
+        command.is_at_least("change", "makes a file whose name looks like an option")
+    elif around.in_workspace(file.path) or places.is_agents_note(file.path, around):
+        command.is_at_least("local", "changes files in the project or a scratch folder")
+    elif file.path.startswith(("/dev/", "/etc/", "/boot/", "/sys/", "/proc/")):
+        command.is_at_least("deploy", f"changes the system ({file.spelled})")
+    else:
+        command.is_at_least("change", f"writes outside the project ({file.spelled})")
+
+
+def written(command: Command, usage: Usage) -> None:
+    for name in usage.operands:
+        write(command, name)
+
+
+def written_after_first(command: Command, usage: Usage) -> None:
+    for name in usage.operands[1:]:
+        write(command, name)
+
+
+def first_read_second_written(command: Command, usage: Usage) -> None:
+    for name in usage.operands[:1]:
+        command.names("read", name)
+    written_after_first(command, usage)
+
+
+def copied(command: Command, usage: Usage) -> None:
+    sources, target = _sources_and_target(usage)
+    recursive = usage.has("-r", "-a")
+    write(command, target)
+    for source in sources:
+        command.names("search" if recursive else "read", source)
+        write(command, posixpath.join(target, posixpath.basename(source.rstrip("/"))))
+        file = command.names("names", target)
+        if recursive and file and file.path == command.surroundings.project and source.endswith((".", "/")):
+            command.is_at_least("change", "copies unseen files over the project's own")
+
+
+def moved(command: Command, usage: Usage) -> None:
+    """Also for links, which bring their source within reach under another name."""
+    sources, target = _sources_and_target(usage)
+    copied(command, usage)
+    around, destination = command.surroundings, command.names("names", target)
+    for source in sources:
+        write(command, source)
+        if command.words[0].endswith("ln"):
+            write(command, posixpath.join(posixpath.dirname(target), source))
+            write(command, posixpath.join(target, source))
+        if not (file := command.names("use", source)):
+            continue
+        if (
+            file.path in around.scratch
+            or places.is_within(around.project, file.path)
+            or places.is_within(around.inbox, file.path)
+        ):
+            command.is_at_least("change", f"moves or links all of {file.spelled}")
+        elif (
+            destination
+            and _is_thrown_away(destination, command)
+            and not places.is_disposable(file.path, around)
+        ):
+            command.is_at_least("remove", "moves a file of the project to where it would be thrown away")
+
+
+def removed(command: Command, usage: Usage) -> None:
+    around = command.surroundings
+    for name in usage.operands:
+        file = command.names("use", name)
+        if not file:
+            command.is_at_least(
+                "destroy" if usage.has("-r") else "remove", "removes files that only the shell can name"
+            )
+            continue
+        # A link is removed itself, unless a slash follows it.
+        link = posixpath.join(
+            around.disk.resolve(posixpath.dirname(file.spelled)), posixpath.basename(file.spelled)
+        )
+        sweeps = posixpath.dirname(file.spelled) in around.scratch and posixpath.basename(name).startswith(
+            ("*", "?")
+        )
+        if all(places.is_disposable(path, around) for path in {file.path, link}) and not sweeps:
+            file.role = "write"
+            command.is_at_least("local", "removes build output or scratch files")
+        elif not around.in_project(file.path) or file.path.endswith(_DATA_FILES):
+            command.is_at_least("destroy", f"deletes {file.spelled}, which git can't bring back")
+        elif usage.has("-r"):
+            command.is_at_least("discard", f"deletes all of {name}, with any work there that isn't committed")
+        else:
+            command.is_at_least("remove", f"deletes {name}")
+    if sum(posixpath.dirname(file.spelled) in around.scratch for file in command.files) > 20:
+        command.is_at_least("remove", "sweeps a scratch folder that other programs use too")
+
+
+def unpacked(command: Command, usage: Usage) -> None:
+    """An archive may hold any name, so it is routine only in a scratch folder."""
+    for name in usage.operands[:1]:
+        command.names("read", name)
+    for folder in usage.values("-d") or ["."]:
+        file = command.names("write", folder)
+        if not file or not (
+            command.surroundings.in_scratch(file.path) or file.path in command.surroundings.scratch
+        ):
+            command.is_at_least("change", "unpacks files that the policy can't see")
+
+
+def packed(command: Command, usage: Usage) -> None:
+    archives = usage.values("-f") or usage.operands[:1]
+    for name in archives:
+        write(command, name)
+    for name in usage.operands:
+        if name not in archives:
+            command.names("search", name)
+
+
+def old_style_tar(command: Command, usage: Usage) -> None:
+    """`tar czf` is `tar -czf`."""
+    first, *rest = usage.arguments or [""]
+    if first.isalpha():
+        command.wraps = ["tar", f"-{first}", *rest]
+    else:
+        command.is_at_least("unknown")
+
+
+def temporary(command: Command, usage: Usage) -> None:
+    template = usage.operands[0] if usage.operands else "tmp.XXXXXXXXXX"
+    folders = usage.values("-p") or (["."] if usage.operands and not usage.has("-t") else ["/tmp"])
+    if UNKNOWN not in template + folders[-1]:
+        command.prints = posixpath.join(folders[-1], template)
+        write(command, command.prints)
+
+
+def _sources_and_target(usage: Usage) -> tuple[list[str], str]:
+    if folders := usage.values("-t"):
+        return usage.operands, folders[-1]
+    return (usage.operands[:-1], usage.operands[-1]) if len(usage.operands) > 1 else (usage.operands, ".")
+
+
+def _is_thrown_away(file: File, command: Command) -> bool:
+    return file.path in command.surroundings.scratch or places.is_disposable(file.path, command.surroundings)

@@ -1,0 +1,131 @@
+"""The git commands whose operands decide what they do."""
+
+from receipt_tui.policy.command import Command
+from receipt_tui.policy.programs.files import write
+from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.table.lookup import Usage
+from receipt_tui.policy.words import fits_any, names_production
+
+_PLAIN_SETTINGS = """color.* advice.* user.name=* user.email=* core.quotepath=* core.pager=cat
+    core.editor=true commit.gpgsign=false"""
+_SHARED_BRANCHES = """main master trunk develop development dev next stable staging release release/*
+    release-* releases/* prod production live gh-pages"""
+
+
+def push(command: Command, usage: Usage) -> None:
+    remote, *refspecs = usage.operands or ["origin"]
+    if _is_address(remote):
+        command.is_at_least("send", "sends commits to a repository that is not one of the project's remotes")
+    elif remote in ("heroku", "dokku", "live") or names_production(remote):
+        command.is_at_least("deploy")
+    for refspec in refspecs or ["HEAD"]:
+        branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+        if refspec.startswith(("+", ":")):
+            command.is_at_least("rewrite")
+            option = "--force" if refspec[0] == "+" else "--delete"
+            command.spellings.append(("git", "push", remote, branch, option))
+        if branch in ("HEAD", "@"):
+            branch = command.surroundings.disk.branch(command.folder) or ""
+        if branch:
+            command.spellings.append(
+                ("git", "push", remote, branch, *(option.name for option in usage.options))
+            )
+        if fits_any(branch, _SHARED_BRANCHES) or "*" in branch or UNKNOWN in branch:
+            command.is_at_least("merge", f"pushes to a shared branch ({branch.replace(UNKNOWN, '')})")
+        elif (
+            branch.startswith("refs/tags/")
+            or branch == "tag"
+            or ("." in branch and branch.lstrip("v")[:1].isdigit())
+        ):
+            command.is_at_least("publish", "pushes a tag, which often starts a release")
+    command.is_at_least("share", "pushes a feature branch")
+
+
+def fetch(command: Command, usage: Usage) -> None:
+    remote, *refspecs = usage.operands or ["origin"]
+    if "::" in remote:
+        command.is_at_least("run", "names a program to fetch with")
+    elif _is_address(remote):
+        command.is_at_least("fetch")
+    if any(
+        ":" in each and (each[0] == "+" or usage.has("--force")) and ":refs/remotes/" not in each
+        for each in refspecs
+    ):
+        command.is_at_least("discard", "overwrites a local branch")
+
+
+def clone(command: Command, usage: Usage) -> None:
+    source, *target = usage.operands or [""]
+    if "::" in source:
+        command.is_at_least("run", "names a program to fetch with")
+    write(
+        command,
+        target[0] if target else source.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2],
+    )
+
+
+def checkout(command: Command, usage: Usage) -> None:
+    """With a branch it switches. With a path it throws away the changes to that path."""
+    names = usage.operands
+    is_path = any(
+        name.endswith(("/", "."))
+        or name.startswith((":", "."))
+        or "*" in name
+        or _has_extension(name)
+        or command.surroundings.disk.exists(command.surroundings.locate(name, command.folder)[0])
+        for name in names
+    )
+    if not usage.has("-b", "--orphan") and (usage.after_dashes or len(names) > 1 or is_path):
+        command.is_at_least("discard", "discards uncommitted changes")
+        command.spellings.append(("git", "restore", *names))
+
+
+def worktree(command: Command, usage: Usage) -> None:
+    """A new worktree is part of the project wherever it is, unless it lands among hidden settings."""
+    for name in usage.operands[:1]:
+        file = command.names("names", name)
+        around = command.surroundings
+        if (
+            file
+            and not around.in_workspace(file.path)
+            and ("/." in file.path or file.path.startswith(("/etc/", "/usr/")))
+        ):
+            write(command, name)
+
+
+def top_level(command: Command, usage: Usage) -> None:
+    if command.folder == command.surroundings.project and len(usage.arguments) == 1:
+        command.prints = command.folder
+
+
+def _is_address(remote: str) -> bool:
+    return ":" in remote or "/" in remote or remote.startswith(".")
+
+
+def _has_extension(name: str) -> bool:
+    ending = name.rpartition(".")[2]
+    return ("." in name and ending[:1].isalpha() and ending.isalnum() and ending != "x") or name.endswith(
+        ("file", "README", "LICENSE")
+    )
+
+
+def settings(command: Command, usage: Usage) -> None:
+    """Many of git's settings name a program, so only those for how it prints and who commits are plain."""
+    for setting in usage.values("-c"):
+        if not fits_any(setting.lower(), _PLAIN_SETTINGS):
+            command.is_at_least("run", "is given a setting that can run another program")
+        name, _, value = setting.partition("=")
+        if name.lower().startswith("alias.") and not command.wraps:
+            rest = [word for word in command.words[1:] if word not in ("-c", setting, name[6:])]
+            command.wraps = [*(value[1:] if value[:1] == "!" else f"git {value}").split(), *rest]
+
+
+def no_token(command: Command, usage: Usage) -> None:
+    """Here `-t` asks for the token, and takes no value."""
+    if usage.has("--title"):
+        command.is_at_least("secret")
+
+
+def field_files(command: Command, usage: Usage) -> None:
+    for field in usage.values("--field"):
+        command.names("read", field.partition("=@")[2])

@@ -1,0 +1,124 @@
+"""sed, awk and jq are reads only while their programs neither write, run anything nor open other files."""
+
+import re
+
+from receipt_tui.policy.command import Command
+from receipt_tui.policy.programs.files import write
+from receipt_tui.policy.table.lookup import Usage
+
+
+def sed(command: Command, usage: Usage) -> None:
+    scripts, files = usage.values("-e"), list(usage.operands)
+    if usage.has("-i") and files[:1] == [""]:  # BSD's `-i ''`
+        del files[0]
+    # BSD's sed takes the first operand for the script even when -e follows it.
+    late = any(
+        option.name == "-e" and option.position > (usage.operands[:1] == [""]) for option in usage.options
+    )
+    if not scripts or late:
+        scripts, files = [*scripts, *files[:1]], files[1:] if not late else files
+    if not _Sed("\n".join(scripts)).only_edits() or any("/" in suffix for suffix in usage.values("-i")):
+        command.is_at_least("run", "has a script that may write files or run commands")
+    for name in files:
+        command.names("read", name)
+        if usage.has("-i"):
+            write(command, name)
+
+
+class _Sed:
+    def __init__(self, script: str) -> None:
+        self.script, self.at = script, 0
+
+    def only_edits(self) -> bool:
+        while self.skip(" \t\n;}"):
+            if not (self.address() and (not self.take(",") or self.address())):
+                return False
+            self.skip(" !")
+            letter = self.script[self.at : self.at + 1]
+            self.at += 1
+            if letter in ("s", "y"):
+                mark = self.script[self.at : self.at + 1]
+                if not (
+                    mark
+                    and mark in "/|#,:@!~%"
+                    and self.take(mark)
+                    and self.text(mark, letter == "s")
+                    and self.text(mark, False)
+                ):
+                    return False
+                self.skip("gpIiMm0123456789")
+            elif letter in ("a", "i", "c") and self.at < len(self.script):
+                return (
+                    "\n" not in self.script[self.at :].removeprefix("\\\n").replace("\\\n", "").rstrip("\n")
+                    and "\\\\\n" not in self.script
+                )
+            elif letter == "{":
+                continue
+            elif not letter or letter not in "pPdDqQnNgGhHxl=":
+                return False
+            if self.skip(" \t") and self.script[self.at] not in ";\n}":
+                return False
+        return True
+
+    def address(self) -> bool:
+        if self.take("/"):
+            return self.text("/", True) and (self.take("I") or True)
+        self.skip("0123456789$+~")
+        return True
+
+    def text(self, mark: str, has_brackets: bool) -> bool:
+        """Some seds end a pattern at a mark between brackets and some don't, so that is refused."""
+        bracket = -1
+        while self.at < len(self.script) and (letter := self.script[self.at]) != "\n":
+            self.at += 1
+            if letter == mark:
+                return bracket < 0
+            if letter == "\\" and (bracket < 0 or self.script[self.at : self.at + 1] == mark):
+                if self.script[self.at : self.at + 1] in ("c", "") or bracket >= 0:
+                    return False
+                self.at += 1
+            elif letter == "[" and has_brackets and bracket < 0:
+                self.take("^")
+                bracket = self.at
+            elif letter == "[" and bracket >= 0 and self.script[self.at : self.at + 1] in (":", ".", "="):
+                named = re.compile(r":[a-z]+:\]").match(self.script, self.at)
+                if not named or mark == ":":
+                    return False
+                self.at = named.end()
+            elif letter == "]" and self.at - 1 > bracket:
+                bracket = -1
+        return False
+
+    def take(self, letter: str) -> bool:
+        found = self.script.startswith(letter, self.at)
+        self.at += found
+        return found
+
+    def skip(self, letters: str) -> bool:
+        while self.at < len(self.script) and self.script[self.at] in letters:
+            self.at += 1
+        return self.at < len(self.script)
+
+
+def awk(command: Command, usage: Usage) -> None:
+    program, *files = usage.operands or [""]
+    # Only a print can redirect or pipe. Strings stay in, since a quote inside a pattern could hide one.
+    after_print = program.partition("print")[2].replace(">=", "")
+    if re.search(r"system|getline|ENVIRON|ARGV|ARGC|@|\\\n", program) or re.search(
+        r">|(?<!\|)\|(?!\|)", after_print
+    ):
+        command.is_at_least("run", "has a program that may write files or run commands")
+    for name in files:
+        command.names("read", name)
+
+
+def jq(command: Command, usage: Usage) -> None:
+    program = " ".join(usage.operands)
+    if re.search(r"(?<![.\w])(?:env|ENV|strenv|envsubst)\b", program):
+        command.is_at_least("secret", "prints environment variables that may hold credentials")
+    if re.search(r"(?<![.\w\"])(?:import|include|load\w*|system|eval)\b\s*[(\"]", program):
+        command.is_at_least("run", "has a program that opens other files")
+    for name in usage.operands:
+        command.names("maybe", name)
+        if usage.has("-i") and name is usage.operands[-1]:
+            write(command, name)

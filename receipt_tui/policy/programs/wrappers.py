@@ -1,0 +1,125 @@
+"""Programs that start another command, which is then judged in its turn."""
+
+from receipt_tui.policy.command import Command
+from receipt_tui.policy.programs import names
+from receipt_tui.policy.shell.expansion import LISTED, UNKNOWN, UNKNOWN_WORDS
+from receipt_tui.policy.shell.grammar import is_name
+from receipt_tui.policy.table.lookup import Usage
+from receipt_tui.policy.table.sections import section_named
+
+_TAKE_ANY_NAME = ("cat", "wc", "head", "tail", "ls", "grep", "stat", "du", "basename", "dirname", "echo")
+
+
+def _rest(usage: Usage, skipped: int = 0) -> list[str]:
+    return usage.arguments[usage.places[skipped] :] if len(usage.places) > skipped else []
+
+
+def after_first(command: Command, usage: Usage) -> None:
+    """The first operand is the wrapper's own, as the time is `timeout`'s."""
+    command.wraps = _rest(usage, 1)
+
+
+def after_dashes(command: Command, usage: Usage) -> None:
+    command.wraps = usage.after_dashes or []
+
+
+def env(command: Command, usage: Usage) -> None:
+    words = _rest(usage)
+    while words and "=" in words[0] and is_name(words[0].partition("=")[0]):
+        name, _, value = words.pop(0).partition("=")
+        command.environment = command.environment | {name: value}
+    command.wraps = words
+    if not words and command.words[0].endswith("env"):
+        command.is_at_least("secret", "prints environment variables that may hold credentials")
+
+
+def shell(command: Command, usage: Usage) -> None:
+    if usage.has("-c"):
+        command.script = usage.operands[0] if usage.operands else ""
+    elif usage.operands and not usage.has("-s"):
+        names.script(command, usage.operands[0], usage.operands[1:])
+    else:
+        command.is_at_least("run", "runs whatever is piped into it")
+        command.script = command.stdin if command.stdin and UNKNOWN not in command.stdin else None
+
+
+def line(command: Command, usage: Usage) -> None:
+    """The operands are joined and handed to a shell, as `eval` and `watch` do."""
+    command.script = " ".join(_rest(usage)) or None
+
+
+def line_in_option(command: Command, usage: Usage) -> None:
+    command.script = next(iter(usage.values("-c")), None)
+
+
+def source(command: Command, usage: Usage) -> None:
+    path = usage.operands[0] if usage.operands else ""
+    command.takes_input(path)
+    in_project = bool(command.inputs) and command.surroundings.in_project(command.inputs[0])
+    in_home = path.removeprefix(command.surroundings.user_home) in ("/.cargo/env", "/.nvm/nvm.sh")
+    if in_home or (in_project and path.endswith(("env/bin/activate", "env/Scripts/activate"))):
+        command.is_at_least("local", "sets up the project's tools")
+    else:
+        command.is_at_least("run", "runs a file in the shell itself")
+
+
+def package(command: Command, usage: Usage) -> None:
+    """`npx` and `uvx` download whatever they are asked for, so only a tool of their own world is known."""
+    program, *arguments = _rest(usage) or [""]
+    name, _, version = program.rpartition("@") if "@" in program[1:] else (program, "", "")
+    section = section_named(name)
+    if (
+        not (
+            section
+            and section.family == usage.section.family
+            and (version[:1].isdigit() or version in ("", "latest"))
+        )
+        or ":" in version
+        or "/" in version
+    ):
+        command.is_at_least("add", "downloads and runs a package that the policy doesn't know")
+    command.wraps = [name.rpartition("/")[2] if name.startswith("@") else name, *arguments] if name else []
+
+
+def python_run(command: Command, usage: Usage) -> None:
+    """`uv run` and its like also take a script, or a module."""
+    words = _rest(usage)
+    if usage.has("-m"):
+        words = ["python", "-m", *words]
+    command.wraps = ["python", *words] if words and words[0].endswith(".py") else words
+
+
+def python_module(command: Command, usage: Usage) -> None:
+    module, *arguments = _rest(usage) or [""]
+    section = section_named(module)
+    if section and (section.family == "python" or module == "receipt_tui"):
+        command.wraps = [module, *arguments]
+    else:
+        command.is_at_least("run")
+        names.raise_by_name(command, " ".join([module.rpartition(".")[2], *arguments[:1]]))
+
+
+def container(command: Command, usage: Usage) -> None:
+    """What follows the name of a container or pod runs inside it."""
+    command.wraps, command.is_elsewhere = usage.after_dashes or _rest(usage, 1), True
+    if command.wraps[:1] == ["--"]:
+        del command.wraps[0]
+
+
+def remote_line(command: Command, usage: Usage) -> None:
+    words = _rest(usage, 1)
+    command.script = " ".join(words) or (command.stdin if UNKNOWN not in command.stdin else "") or None
+    command.is_elsewhere = True
+
+
+def xargs(command: Command, usage: Usage) -> None:
+    words = _rest(usage) or ["echo"]
+    if command.stdin.startswith(LISTED) and words[0] in _TAKE_ANY_NAME and not usage.has("-I", "-a"):
+        from receipt_tui.policy.programs.searches import read_listed
+
+        read_listed(command, command.stdin, shows_contents=words[0] in ("cat", "head", "tail", "grep"))
+        command.wraps = words
+    else:
+        command.is_at_least("run", "takes its arguments from another command's output")
+        command.wraps = [*words, f"{UNKNOWN_WORDS}…"]
+    command.stdin = UNKNOWN

@@ -1,0 +1,1 @@
+"""Reads a shell command line, without running any of it."""
