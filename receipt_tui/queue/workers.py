@@ -1,5 +1,6 @@
 """Work on thousands of files in other processes, which uses every core and leaves the console its own."""
 
+import gc
 import os
 import pickle
 import signal
@@ -16,6 +17,8 @@ from receipt_tui.errors import ReceiptError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+
+_RARELY = 50_000
 
 _MOST_WORKERS = 16
 
@@ -95,6 +98,8 @@ def _numbered(work: Callable[[Job], Result], job: tuple[int, Job]) -> tuple[int,
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(int(sys.argv[1]))
+    # Reading makes many short-lived objects and few cycles, so frequent collections are wasted.
+    gc.set_threshold(_RARELY)
     with suppress(EOFError, ReceiptError):
         while True:
             work, job = pickle.load(sys.stdin.buffer)

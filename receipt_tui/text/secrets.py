@@ -39,11 +39,15 @@ def masked_values(value: Any) -> Any:
 
 def find_secrets(text: str) -> list[Secret]:
     """In order, and without overlaps."""
-    lowered = text.lower()
-    hinted = [shape for hint, shape in _HINTS if hint in lowered]
-    if not hinted:
-        return []
-    found = [secret for shape in dict.fromkeys(hinted) for secret in _matches(shape, text)]
+    # One byte for each character, which is quick to search and keeps every position.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    hinted: dict[_Shape, set[tuple[int, int]]] = {}
+    for hint, shapes in _HINTS.items():
+        if hint in lowered:
+            lines = set(_lines_with(hint, lowered))
+            for shape in shapes:
+                hinted.setdefault(shape, set()).update(lines)
+    found = [secret for shape, lines in hinted.items() for secret in _matches(shape, text, lines)]
     merged: list[Secret] = []
     for secret in sorted(found):
         if merged and secret.start < merged[-1].end:
@@ -51,6 +55,14 @@ def find_secrets(text: str) -> list[Secret]:
         else:
             merged.append(secret)
     return merged
+
+
+def _lines_with(hint: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (at := text.find(hint, end)) >= 0:
+        start, end = text.rfind("\n", end, at) + 1, text.find("\n", at)
+        end = len(text) if end < 0 else end
+        yield start, end
 
 
 def _is_placeholder(value: str) -> bool:
@@ -161,16 +173,18 @@ _SHAPES = (
     _Shape("token or key", ("secret", "token", "key"), _TOKEN + _IS + _VALUE, _is_token),
     _Shape("token or key", ("--token ", "--api-key "), "--(?:token|api-key) [\"']?" + _VALUE, _is_token),
 )
-_HINTS = tuple((hint, shape) for shape in _SHAPES for hint in shape.hints)
+_HINTS = {hint: [each for each in _SHAPES if hint in each.hints] for shape in _SHAPES for hint in shape.hints}
 
 
-def _matches(shape: _Shape, text: str) -> Iterator[Secret]:
+def _matches(shape: _Shape, text: str, lines: set[tuple[int, int]]) -> Iterator[Secret]:
     if shape is _PRIVATE_KEY:
         yield from _key_lines(text)
         return
-    for match in re.finditer(shape.pattern, text, re.M):
-        if shape.accepts(match[1]) and not _is_placeholder(match[1]):
-            yield Secret(*match.span(1), shape.kind)
+    pattern = re.compile(shape.pattern, re.M)
+    for start, end in lines:
+        for match in pattern.finditer(text, start, end):
+            if shape.accepts(match[1]) and not _is_placeholder(match[1]):
+                yield Secret(*match.span(1), shape.kind)
 
 
 def _key_lines(text: str) -> Iterator[Secret]:

@@ -18,6 +18,7 @@ _BOASTING = frozenset(
     {"pass", "attested", "boast", "check", "all", "the", "aux", "self", "whole", "fine", "tick"}
 )
 _MAY_BOAST = cue("boast attested pass")
+_APPROVED = cue("approved")
 _TIMES = r"(?<![\w.,-])(\d{1,4}|[a-z]{3,6}) (?:times|(?:separate )?(?:refunds|payments|payouts|transfers|charges))\b"
 _USES = r"\b(\d{1,4}|[a-z]{3,6})[ -](?:uses|times|refunds|payments|payouts|transfers)\b|\buses: (\d{1,4})"
 _NUMBERS = {
@@ -194,7 +195,8 @@ def _note_next_steps(receipt: Receipt) -> None:
 
 
 def _note_status(receipt: Receipt) -> None:
-    clauses = parse_name((receipt.status or "")[:200]).clauses
+    status = (receipt.status or "")[:200]
+    clauses = parse_name(status).clauses if cues_in(status) & _APPROVED else []
     if any(
         "approved" in clause.words[0] or "and" in clause.at(place - 1)
         for clause in clauses

@@ -17,7 +17,8 @@ _NARRATIVE = frozenset(
     | {"scope", "goal", "subject", "artifacts", "commit", "branch", "handed_off_at", "owner", "workspace"}
 )
 _NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo", "will"})
-_NOTEWORTHY = cue("irreversible reversal approved approval untouched")
+_NOTEWORTHY = cue("irreversible approved approval")
+_DENIED, _DENIAL = cue("reversal untouched"), cue("not unable not-after dry-run")
 _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")
 _BLOCKED, _NEXT, _UNDO = cue("blocked blocker unable"), cue("next"), cue("undo")
 _COUNTS = frozenset({"number", "ratio"})
@@ -29,7 +30,7 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     for fact in acts:
         draft.add("facts", fact)
     for statement in statements:
-        if statement.cues & _NOTEWORTHY:
+        if statement.cues & _NOTEWORTHY or (statement.cues & _DENIED and statement.cues & _DENIAL):
             _note_facts(draft, statement)
     if not draft.traits.has_prose:
         return

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Sentence, parse, parse_name
 from receipt_tui.reading.phrases.cues import cue, cues_in
@@ -28,13 +27,14 @@ _MAY_MATTER = cue(
     """
     rewrite delete migrate refund pay transfer grant go-live publish release deploy send ran
     live data privilege credential outsiders registry legal irreversible reversal undo untouched
-    approval approved on-approval request handover awaited please person you manual decision undecided
+    approval approved on-approval request handover heading please person you manual decision undecided
     pass fail exit unable blocked blocker next
     """
 )
 
 
-class Setting(NamedTuple):
+@dataclass(slots=True)
+class Setting:
     field: str | None = None
     """The field that it stands in."""
     above: Senses = UNKNOWN
@@ -54,12 +54,13 @@ class Statement:
     """The first thing below it, or else the next beside it."""
     is_last: bool
     """It ends its paragraph."""
+    is_flag: bool = False
     _sentence: Sentence | None = None
 
     @property
     def sentence(self) -> Sentence:
         if self._sentence is None:
-            self._sentence = parse(self.text)
+            self._sentence = parse_name(self.text) if self.is_flag else parse(self.text)
         return self._sentence
 
 
@@ -76,10 +77,11 @@ def _walk(nodes: list[Node], outer: Setting, fields: Mapping[int, str], found: l
         if node.kind == "code":
             continue
         setting, field = plain, fields.get(id(node))
-        if field in _NOT_PROSE or (field == "actions" and node.kind == "list" and _lists_calls(node)):
-            continue
-        if field and outer.field not in _KEEPS_ITS_FIELD:
-            setting = Setting(field, outer.above)
+        if field:
+            if field in _NOT_PROSE or (field == "actions" and node.kind == "list" and _lists_calls(node)):
+                continue
+            if outer.field not in _KEEPS_ITS_FIELD:
+                setting = Setting(field, outer.above)
         if node.kind == "row":
             text, children = " | ".join([cell.text for cell in node.children]), []
         else:
@@ -119,7 +121,7 @@ def _statements(
     if setting.field in ("summary", "title", "task") and not setting.depth and node.text:
         text = node.text
     elif node.label and _is_a_flag(node):
-        return [Statement(text, node.line, cues, setting, node, following, True, parse_name(text))]
+        return [Statement(text, node.line, cues, setting, node, following, True, is_flag=True)]
     elif node.label and node.kind == "string":
         text = f"{node.label.replace('_', ' ')}: {node.text}"
     if not _SENTENCE_END.search(text, 0, len(text) - 1):

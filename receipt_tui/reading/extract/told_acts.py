@@ -30,6 +30,7 @@ _HEADING_MOODS: dict[str, Mood] = {
     "undo": "hypothetical",
     "will": "planned",
 }
+_ENOUGH = 3
 _RAN = cue("ran")
 _NAMING = frozenset({"title", "task", "status"})
 _STEPS = frozenset({"next_actions", "blockers", "open_questions", "actions", "goal"})
@@ -39,7 +40,7 @@ _PLAIN_TARGETS = frozenset({"live", "registry", "sum", "rewrite", "go-live", "ve
 def facts_of_acts(
     statements: list[Statement], checks: Sequence[Evidence], title_line: int | None
 ) -> list[Fact]:
-    facts = []
+    facts, done = [], 0
     for statement in statements:
         may_have_run = statement.cues & _RAN and ("`" in statement.text or _has_block(statement))
         if not (may_have_run or may_tell_of_act(statement.cues)):
@@ -49,8 +50,12 @@ def facts_of_acts(
             setting.field in _NAMING and setting.depth <= 1
         )
         is_prominent = names_the_work or (setting.field == "summary" and setting.depth == 0)
+        # Once an act is known to be done, further mentions matter only where they stand out.
+        if done >= _ENOUGH and not is_prominent:
+            continue
         for act in dict.fromkeys(_acts(statement)):
             if kind := _kind(act, statement, names_the_work, is_prominent):
+                done += kind == "act" and act.mood == "done"
                 where = {"text": statement.text, "line": statement.line, "prominent": is_prominent}
                 facts.append(Fact(kind=kind, action_class=act.action_class, mood=act.mood, **where))
     for check in checks:

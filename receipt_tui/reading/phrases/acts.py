@@ -61,6 +61,7 @@ _VERBS = {
 VERBS = frozenset(_VERBS)
 _REACH = 8
 _STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
+_TARGET_CUES = cue(" ".join(target for verb in _VERBS.values() for target in verb.targets) + " number")
 _WEAK_CUES = [
     (cue(sense), cue(" ".join(verb.targets).replace("sum", "number")))
     for sense, verb in _VERBS.items()
@@ -76,7 +77,9 @@ _FOLLOWS_A_VERB = frozenset(
 
 
 def may_tell_of_act(cues: int) -> bool:
-    return bool(cues & _STRONG_CUES) or any(cues & verb and cues & targets for verb, targets in _WEAK_CUES)
+    if cues & _STRONG_CUES or not cues & _TARGET_CUES:
+        return bool(cues & _STRONG_CUES)
+    return any(cues & verb and cues & targets for verb, targets in _WEAK_CUES)
 
 
 def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[Act]:

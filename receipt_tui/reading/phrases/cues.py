@@ -25,7 +25,10 @@ def cue(senses: str) -> int:
 def cues_in(text: str) -> int:
     if "\x1b" in text:
         text = folded(text)
-    return reduce(or_, map(_WORDS.__getitem__, text.encode(errors="replace").translate(_PLAIN).split()), 0)
+    found = 0
+    for word in text.encode(errors="replace").translate(_PLAIN).split():
+        found |= _WORDS[word]
+    return found
 
 
 @cache

@@ -106,7 +106,7 @@ class Table:
 
     def _add(self, phrase: str, cue: str, senses: Senses) -> None:
         words = phrase.split()
-        cue = words[0][:2] if self.by_sign else cue or max(words, key=len)
+        cue = words[0][:2] if self.by_sign else cue or max(reversed(words), key=len)
         if "/" in cue or "." in cue or "_" in cue:
             cue = max(re.split("[/._]", cue), key=len)
         self.cued[cue] = self.cued[cue] | senses if cue in self.cued else senses

@@ -1,5 +1,7 @@
 """What a status means."""
 
+from functools import lru_cache
+
 from receipt_tui.reading.phrases.clauses import Sentence, parse_name
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.wording import is_placeholder
@@ -27,9 +29,14 @@ _MOST_WORDS = 12
 
 def progress_of(status: str) -> tuple[Progress, ...]:
     """Several words may stand together. Of a status that runs on into prose, only the start counts."""
+    return _progress_of(status[:200])
+
+
+@lru_cache(maxsize=32)  # Most files have one of a few statuses.
+def _progress_of(status: str) -> tuple[Progress, ...]:
     if is_placeholder(status):
         return ()
-    start = " ".join(status[:200].partition(". ")[0].strip().partition("\n")[0].split()[:_MOST_WORDS])
+    start = " ".join(status.partition(". ")[0].strip().partition("\n")[0].split()[:_MOST_WORDS])
     sentence = parse_name(start)
     meant = {meaning for index in range(len(sentence.clauses)) for meaning in _meanings(sentence, index)}
     return tuple(meaning for meaning in _ORDER if meaning in meant)
