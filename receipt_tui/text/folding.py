@@ -20,5 +20,7 @@ def folded(text: str) -> str:
     if "\x1b" in text:
         text = re.sub(_COLOUR, "", text)
     if not text.isascii():
-        text = unicodedata.normalize("NFC", re.sub(_NOT_PLAIN, lambda sign: _PLAIN[ord(sign[0])], text))
+        for sign in set(re.findall(_NOT_PLAIN, text)):
+            text = text.replace(sign, _PLAIN[ord(sign)])
+        text = unicodedata.normalize("NFC", text)
     return text.lower()

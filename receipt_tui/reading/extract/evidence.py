@@ -156,7 +156,7 @@ def is_check(check: Evidence, *, under_exact_label: bool) -> bool:
     """A line is a check only if it has a command or a result, be it one that we can't read."""
     if check.result != "unclear" or (check.detail and under_exact_label) or check.checked_by:
         return True
-    return _names_a_command(check.check) or result_of(check.worded) is not None
+    return result_of(check.worded) is not None or _names_a_command(check.check)
 
 
 def _names_a_command(text: str) -> bool:

@@ -21,6 +21,7 @@ _NOTEWORTHY = cue("irreversible approved approval")
 _DENIED, _DENIAL = cue("reversal untouched"), cue("not unable not-after dry-run")
 _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")
 _BLOCKED, _NEXT, _UNDO = cue("blocked blocker unable"), cue("next"), cue("undo")
+_NARRATED = _RESULT | _BLOCKED | _NEXT
 _COUNTS = frozenset({"number", "ratio"})
 
 
@@ -34,20 +35,14 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
             _note_facts(draft, statement)
     if not draft.traits.has_prose:
         return
-    current = [
-        each
-        for each in statements
-        if each.setting.field in _NARRATIVE and each.setting.above.isdisjoint(_NOT_NOW)
-    ]
+    narrative = [each for each in statements if each.cues & _NARRATED and each.setting.field in _NARRATIVE]
+    current = [each for each in narrative if each.setting.above.isdisjoint(_NOT_NOW)]
     _results(draft, [each for each in current if each.cues & _RESULT and each.node.kind != "heading"])
     for statement in current:
         if statement.cues & _BLOCKED and "blockers" not in draft.fields.found:
             _blocker(draft, statement)
-        if (
-            statement.cues & _NEXT
-            and "next_actions" not in draft.fields.found
-            and "next" in statement.sentence.senses
-        ):
+        may_be_next = statement.cues & _NEXT and "next_actions" not in draft.fields.found
+        if may_be_next and "next" in statement.sentence.senses:
             draft.add("next_actions", Item(text=statement.text, line=statement.line))
     if "rollback" not in draft.values:
         _way_back(draft, [each for each in statements if each.cues & _UNDO])
@@ -60,7 +55,7 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
 
 def _note_facts(draft: Draft, statement: Statement) -> None:
     sentence, setting = statement.sentence, statement.setting
-    if "guide" in setting.above or setting.field in ("aside", "claimed_approvals"):
+    if setting.field in ("aside", "claimed_approvals") or "guide" in setting.above:
         return
     if not sentence.senses.isdisjoint(("irreversible", "reversal")) and says_no_way_back(sentence):
         draft.add("facts", Fact(kind="irreversible", text=statement.text, line=statement.line))

@@ -37,9 +37,20 @@ _MAY_MATTER = cue(
 class Setting:
     field: str | None = None
     """The field that it stands in."""
-    above: Senses = UNKNOWN
     depth: int = 0
     """How many nodes it is below the one that names its field."""
+    outer: "Setting | None" = None
+    heading: Node | None = None
+    _above: Senses | None = None
+
+    @property
+    def above(self) -> Senses:
+        """What the headings above it hand down. They are parsed only when a statement below them asks."""
+        if self._above is None:
+            self._above = self.outer.above if self.outer else UNKNOWN
+            if self.heading:
+                self._above |= _handed_down(self.heading)
+        return self._above
 
 
 @dataclass(slots=True)
@@ -67,12 +78,12 @@ class Statement:
 def statements_in(nodes: list[Node], fields: Mapping[int, str]) -> list[Statement]:
     """Those with a word that may matter, in order. `fields` has the field of each node that names one, by id."""
     found: list[Statement] = []
-    _walk(nodes, Setting(), fields, found)
+    _walk(nodes, Setting(), None, fields, found)
     return found
 
 
-def _walk(nodes: list[Node], outer: Setting, fields: Mapping[int, str], found: list[Statement]) -> None:
-    plain = Setting(outer.field, outer.above, outer.depth + 1)
+def _walk(nodes: list[Node], outer: Setting, heading: Node | None, fields: Mapping[int, str], found: list[Statement]) -> None:
+    plain = Setting(outer.field, outer.depth + 1, outer, heading)
     for index, node in enumerate(nodes):
         if node.kind == "code":
             continue
@@ -81,7 +92,7 @@ def _walk(nodes: list[Node], outer: Setting, fields: Mapping[int, str], found: l
             if field in _NOT_PROSE or (field == "actions" and node.kind == "list" and _lists_calls(node)):
                 continue
             if outer.field not in _KEEPS_ITS_FIELD:
-                setting = Setting(field, outer.above)
+                setting = Setting(field, 0, plain)
         if node.kind == "row":
             text, children = " | ".join([cell.text for cell in node.children]), []
         else:
@@ -91,21 +102,20 @@ def _walk(nodes: list[Node], outer: Setting, fields: Mapping[int, str], found: l
             following = children[0] if children else nodes[index + 1] if index + 1 < len(nodes) else None
             found += _statements(node, text, cues, setting, following)
         if children:
-            if cues & _MAY_HAND_DOWN and len(text) < 80 and (node.kind == "heading" or not node.text):
-                setting = _below(parse_name(text), setting, node)
-            _walk(children, setting, fields, found)
+            hands_down = cues & _MAY_HAND_DOWN and len(text) < 80 and (node.kind == "heading" or not node.text)
+            _walk(children, setting, node if hands_down else None, fields, found)
 
 
 def _lists_calls(node: Node) -> bool:
     return any(child.is_record for child in node.children)
 
 
-def _below(heading: Sentence, setting: Setting, node: Node) -> Setting:
-    if heading.senses.isdisjoint(_HANDED_DOWN) or len(heading) > _LONGEST_HEADING:
-        return setting
+def _handed_down(heading: Node) -> Senses:
+    sentence = parse_name(heading.full)
+    if len(sentence) > _LONGEST_HEADING:
+        return UNKNOWN
     # A title names the subject of the whole file, and sets no mood for it.
-    handed = heading.senses & ({"live", "request"} if node.level == 1 else _HANDED_DOWN)
-    return Setting(setting.field, setting.above | handed, setting.depth) if handed else setting
+    return sentence.senses & ({"live", "request"} if heading.level == 1 else _HANDED_DOWN)
 
 
 def _is_a_flag(node: Node) -> bool:

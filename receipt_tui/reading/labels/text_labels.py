@@ -9,6 +9,7 @@ _BOLD_START = re.compile(r"[^\w*`]{0,6}(\*\*|__)([^*]{1,80}?)\1(.*)")
 _AFTER_BOLD = re.compile(r"\s*+(\([^()]{0,60}\))?\s*+(?:[:：]|[-–—→]\s|$)")
 _COLON = re.compile(r":(?=\s|$)|：")
 _EMPHASIS = re.compile(r"(?<![\w/*])\*\*(?=[^\s/*.])|(?<=[^\s/*])\*\*(?![/*])")
+_MAY_HAVE_LABEL = re.compile(r"[:：*_\t\[【=—–-]")
 _ITALIC_LABEL = re.compile(r"^([*_])([^*_]{1,80}):\1")
 _NEXT_LABEL = re.compile(
     r"(?: {1,3}[|·•—] {1,3}|[,;] |\t| {2,9}| (?=\*\*))"
@@ -24,10 +25,14 @@ def without_emphasis(text: str) -> str:
 
 def split_label(line: str, vocabulary: Vocabulary) -> tuple[str, str]:
     """The label and the text. The label is empty when the line has none."""
+    if not _MAY_HAVE_LABEL.search(line):
+        return "", line.strip()
     if "*" in line or "_" in line[:7]:
         if labelled := _bold_label(line):
             return labelled
-        line = _ITALIC_LABEL.sub(r"\2:", without_emphasis(line))
+        line = without_emphasis(line)
+        if line[:1] in ("*", "_"):
+            line = _ITALIC_LABEL.sub(r"\2:", line)
     else:
         line = line.strip()
     bracketed = line.startswith(("[", "【")) and _BRACKETED.fullmatch(line)

@@ -53,7 +53,7 @@ class Sentence:
 
 
 def parse(text: str) -> Sentence:
-    return _parse_remembered(text) if len(text) < 500 else _parse(text)
+    return _parse_remembered(text) if len(text) < 200 else _parse(text)
 
 
 def parse_name(text: str) -> Sentence:
@@ -104,5 +104,5 @@ def _parse(text: str) -> Sentence:
     return Sentence(clauses)
 
 
-# A line is asked about by several readers in turn.
-_parse_remembered = lru_cache(maxsize=64)(_parse)
+# A line is asked about by several readers in turn, and most files share their headings.
+_parse_remembered = lru_cache(maxsize=1024)(_parse)

@@ -5,14 +5,14 @@ which makes a line cost one lookup for each word.
 """
 
 import re
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import add, or_
 
 from receipt_tui.reading.phrases.lexicon import Senses, Table, script_of, table_for
 from receipt_tui.text.folding import folded
 
 _PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 39 else 32 for byte in range(256)).lower()
-_PIECE = r"[\u3040-\u9fff]+|[가-힣]+|[a-z0-9ß-öø-ɏа-ӿ']+|\S"
+_PIECE = re.compile(r"[\u3040-\u9fff]+|[가-힣]+|[a-z0-9ß-öø-ɏа-ӿ']+|[^\s!-~、。]")
 _MOST_REMEMBERED = 100_000
 _bits: dict[str, int] = {}
 
@@ -40,23 +40,27 @@ class _Words(dict[bytes, int]):
     def __missing__(self, word: bytes) -> int:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        pieces = [word.decode()] if word.isascii() else re.findall(_PIECE, folded(word.decode()))
-        found = reduce(or_, map(_cued_by, pieces), 0)
+        text = word.decode()
+        pieces = [text] if word.isascii() else _PIECE.findall(folded(text))
+        found = 0
+        for piece in pieces:
+            found |= _cued_by(piece)
         if len(word) < 30:
             self[word] = found
         return found
 
 
 def _cued_by(piece: str) -> int:
-    if piece[0].isdigit():
-        return _NUMBER | _cued_by_word(piece)
-    table = table_for(script_of(piece))
-    if not table.by_sign:
-        return _cued_by_word(piece.strip("'") or piece)
-    signs = _sign_cues(table)
-    return reduce(or_, filter(None, map(signs.get, [*piece, *map(add, piece, piece[1:])])), 0)
+    if piece[0] >= "\u3040" and (script := script_of(piece)) != "latin":
+        signs = _sign_cues(table_for(script))
+        found = 0
+        for cued in signs.keys() & {*piece, *map(add, piece, piece[1:])}:
+            found |= signs[cued]
+        return found
+    return _cued_by_word(piece.strip("'") or piece) | (_NUMBER if piece[0].isdigit() else 0)
 
 
+@lru_cache(maxsize=4096)
 def _cued_by_word(word: str) -> int:
     table = table_for(script_of(word))
     return reduce(or_, [_bits_of(table.cued[key]) for key in table.keys(word) if key in table.cued], 0)

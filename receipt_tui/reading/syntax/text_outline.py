@@ -25,6 +25,7 @@ _RULE = re.compile(r"[-=_*─━═][-=_*─━═ ]{2,}+")
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>(.*)")
 _BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s*+(?:\[([ xX✓~-])\](?:\s++|$))?")
 _BOX = re.compile(r"()\[([ xX✓])\]\s++")
+_PLAIN_BULLET = (None, None)
 _QUOTE = re.compile(r" {0,3}(?:> ?)++")
 _HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
     "b",
@@ -81,7 +82,9 @@ class _Outliner:
 
     def _read_line(self, line: str, indent: int, number: int) -> None:
         first = line[0]
-        if first in "`~" and (fence := _FENCE.fullmatch(line)):
+        if line[:2] == "- " and line[2].isalnum() and line.count(":") < 2 and "|" not in line and "：" not in line:
+            self._item(line[2:], _PLAIN_BULLET, indent, number)  # Half of all lines.
+        elif first in "`~" and (fence := _FENCE.fullmatch(line)):
             self._code(fence[1], fence[2], indent, number)
         elif first == "#" and (heading := _HEADING.fullmatch(line)):
             self._heading(heading[2].rstrip("# ") or heading[2], len(heading[1]), number)
@@ -97,7 +100,7 @@ class _Outliner:
             self._table(line, indent, number)
         elif bullet := _BULLET.match(line) or _BOX.match(line):
             for piece in labelled_pieces(line[bullet.end() :], self.vocabulary):
-                self._item(piece, bullet, indent, number)
+                self._item(piece, (bullet[1], bullet[2]), indent, number)
         elif level := self._underline(line):
             self._heading(line, level, number)
         else:
@@ -122,9 +125,9 @@ class _Outliner:
 
     def _next_filled(self) -> tuple[int, str]:
         index = self.index
-        while index < len(self.lines) and not self.lines[index]:
+        while not self.indented[index][1] and index < len(self.lines):
             index += 1
-        return self.indented[min(index, len(self.lines))]
+        return self.indented[index]
 
     def _split(self, line: str) -> tuple[str, str]:
         """A line is split once to see whether it continues the one above, and again to read it."""
@@ -242,18 +245,21 @@ class _Outliner:
         while self.index < len(self.lines) and not self.indented[self.index][1]:
             self.index += 1
 
-    def _item(self, line: str, bullet: re.Match[str], indent: int, number: int) -> None:
+    def _item(self, line: str, bullet: tuple[str | None, str | None], indent: int, number: int) -> None:
+        """`bullet` is its number and the mark in its check box."""
+        counter, mark = bullet
         label, text = self._split(line)
-        next_indent, following = self._next_filled() if not (label and text) else (0, "")
-        may_hold = following and not bullet[2] and (bullet[1] or next_indent > indent)
-        if may_hold and self.vocabulary.is_label(label or text):
-            if bullet[1] and not following[0].isdigit():
-                self._add(Node("prose", number, label or text), _rank(indent, _LABEL))
-                return
-            if next_indent > indent:
-                label, text = label or text, ""
-        ticked = bullet[2] in "xX✓" if bullet[2] else None
-        node = self._with_wrapped_lines(Node("item", number, label, text, [], ticked), line, indent)
+        if not (mark or (label and text)):
+            next_indent, following = self._next_filled()
+            if following and (counter or next_indent > indent) and self.vocabulary.is_label(label or text):
+                if counter and not following[0].isdigit():
+                    self._add(Node("prose", number, label or text), _rank(indent, _LABEL))
+                    return
+                if next_indent > indent:
+                    label, text = label or text, ""
+        node = Node("item", number, label, text, [], mark in "xX✓" if mark else None)
+        if text and self._continues(line, indent):
+            self._join_wrapped_lines(node, indent)
         self._add(node, _rank(indent, _ITEM))
 
     def _prose(self, line: str, indent: int, number: int) -> None:
@@ -269,7 +275,9 @@ class _Outliner:
         )
         if ends_list or (label and self._ends_label(label, owner)):
             self._close(_rank(indent, _LABEL))
-        node = self._with_wrapped_lines(Node("prose", number, label, text), line, indent)
+        node = Node("prose", number, label, text, [])
+        if text and self._continues(line, indent):
+            self._join_wrapped_lines(node, indent)
         self._add(node, _rank(indent, _LINE), holds=bool(label))
 
     def _stands_as_label(self, text: str, indent: int) -> bool:
@@ -305,18 +313,15 @@ class _Outliner:
     def _follows_directly(self, number: int) -> bool:
         return bool(self.lines[number - self.first_line - 1])
 
-    def _with_wrapped_lines(self, node: Node, line: str, indent: int) -> Node:
+    def _join_wrapped_lines(self, node: Node, indent: int) -> None:
         """Join the lines that only continue this one."""
-        if not (node.text and self._continues(line, indent)):
-            return node
-        pieces = [node.text]
+        pieces, line = [node.text], ""
         while len(pieces) == 1 or self._continues(line, indent):
             line = self.indented[self.index][1]
             pieces.append(without_emphasis(line))
             self.index += 1
         node.text = " ".join(pieces)
         node.breaks = tuple(accumulate(len(piece) + 1 for piece in pieces[:-1]))
-        return node
 
     def _continues(self, previous: str, indent: int) -> bool:
         next_indent, line = self.indented[self.index]
