@@ -14,7 +14,9 @@ HANDOFFS = Path(__file__).resolve().parents[2] / "shared" / "triage" / "files"
 _MOST_FILES = 10_000
 
 
-def first_indexing(new: Callable[[], Sandbox], released: Callable[[], Path], sizes: list[int]) -> Iterator[Figure]:
+def first_indexing(
+    new: Callable[[], Sandbox], released: Callable[[], Path], sizes: list[int]
+) -> Iterator[Figure]:
     if not HANDOFFS.is_dir():
         print(f"Skipping the real handoffs: there is no {HANDOFFS}", file=sys.stderr)
         return

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -26,6 +27,9 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _BATCH = 20
 _WORKERS_BATCH = 200
 _WORTH_WORKERS = 1_500
+_WORTH_WORKERS_SECONDS = 1.0
+"""Fewer files are worth them too, when they are long enough to take this much time."""
+_FEWEST_BATCHES = 20
 _WORTH_SCANNING_ASIDE = 3_000
 _MOST_ENTRIES_BEHIND = 2_000
 
@@ -45,6 +49,8 @@ class Queue:
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}
+        self._paces: deque[float] = deque([0, 0], maxlen=2)
+        """Seconds for each file in the last two batches. One alone may have paid for imports."""
         self._workers: Workers[Rows] | None = None
         # A large inbox is first scanned by another process, while this one loads the index and its modules.
         self._glimpsed = [] if loose else some_files(store.inbox, _WORTH_SCANNING_ASIDE)
@@ -178,7 +184,10 @@ class Queue:
             self._read(list(islice(self._unread, _BATCH)))
         elif self._workers:
             self._accept(self._workers.take(seconds=0.01) or {})
-        elif len(self._unread) >= _WORTH_WORKERS:
+        elif (
+            len(self._unread) >= _WORTH_WORKERS
+            or len(self._unread) * min(self._paces) > _WORTH_WORKERS_SECONDS
+        ):
             self._start_workers()
             self._read(list(islice(self._unread, _BATCH)))
         elif self._unread:
@@ -226,14 +235,17 @@ class Queue:
         from receipt_tui.queue.row_building import read_rows
 
         files = list(self._unread)
-        batches = [files[at : at + _WORKERS_BATCH] for at in range(_BATCH, len(files), _WORKERS_BATCH)]
+        size = min(_WORKERS_BATCH, len(files) // _FEWEST_BATCHES + 1)
+        batches = [files[at : at + size] for at in range(_BATCH, len(files), size)]
         self._touched_while_unread.clear()
         self._workers = Workers(partial(read_rows, self.store), batches)
 
     def _read(self, files: list[str]) -> None:
         from receipt_tui.queue.row_building import read_rows
 
+        started = time.thread_time()
         self.table.put(read_rows(self.store, files))
+        self._paces.append((time.thread_time() - started) / _BATCH)
         for file in files:
             self._unread.pop(file, None)
 

@@ -54,14 +54,21 @@ class Readings:
     newest: int = 0
 
 
-def read_receipts(text: str, name: str, labels: Mapping[str, Sequence[str]]) -> Readings:
-    """Raises `Unreadable` for a bad file, and `BadInput` for `labels` that name no field."""
+def read_receipts(
+    text: str, name: str, labels: Mapping[str, Sequence[str]], *, with_sections: bool = True
+) -> Readings:
+    """Raises `Unreadable` for a bad file, and `BadInput` for `labels` that name no field.
+
+    Sections are only shown, so a reading for the queue's rows can do without them.
+    """
     vocabulary = vocabulary_with(labels)
     _check_size(text)
     if text.startswith(PULL_REQUEST_START):
         return Readings("", [Part(read_pull_request(text, read_message), text)])
     syntax = syntax_of(name, text)
-    return _Reader(syntax, basename(name), vocabulary).read(text if syntax == "text" else unfenced(text))
+    return _Reader(syntax, basename(name), vocabulary, with_sections).read(
+        text if syntax == "text" else unfenced(text)
+    )
 
 
 def read_message(text: str) -> Receipt:
@@ -94,6 +101,7 @@ class _Reader:
     syntax: Syntax
     file_name: str
     vocabulary: Vocabulary
+    with_sections: bool = True
 
     def read(self, text: str, *, one_task: bool = False) -> Readings:
         documents = self._outlines(text)
@@ -150,7 +158,7 @@ class _Reader:
         if len(documents) == 1 and documents[0].kind == "map" and is_marked(documents[0], "receipt_tui"):
             return read_native(documents[0])
         nodes = [node for document in documents for node in document.children or [document]]
-        return assemble(nodes, preamble, self.file_name, self.vocabulary)
+        return assemble(nodes, preamble, self.file_name, self.vocabulary, self.with_sections)
 
     def _entries(self, log: Log) -> list[_Entry]:
         if len(log.entries) > MAX_ENTRIES:

@@ -122,7 +122,7 @@ def read_cases(
 ) -> list[Case]:
     """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`.
 
-    A case that is read `for_rows` has the right assessment, but not every call of a run log.
+    A case that is read `for_rows` has the right assessment, but no sections, and not every call of a run log.
     """
     try:
         data, status = read_file(path, store.inbox)
@@ -154,7 +154,7 @@ def cases_from(
     try:
         document = document_from(store, path, data, modified, stamp)
         if for_rows and not document.copies:
-            document = replace(document, text=abridged(document.text))
+            document = replace(document, text=abridged(document.text), with_sections=False)
         indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
         return [_case(histories, document, index) for index in indexes]
     except Unreadable as error:

@@ -71,6 +71,7 @@ class Document:
     copies: tuple[LedgerEntry, ...] = ()
     modified: float = 0
     stamp: int = 0
+    with_sections: bool = True
 
     @cached_property
     def content(self) -> bytes:
@@ -104,7 +105,7 @@ class Document:
     @cached_property
     def readings(self) -> "Readings":
         labels = tuple((field, tuple(names)) for field, names in self.store.settings.labels.items())
-        return _read(self.text, self.path.name, labels)
+        return _read(self.text, self.path.name, labels, self.with_sections)
 
     @cached_property
     def digests(self) -> list[str]:
@@ -143,10 +144,12 @@ class Document:
 
 
 @lru_cache(maxsize=1)  # A decision reads its file at each step, and a long log takes seconds to parse.
-def _read(text: str, name: str, labels: tuple[tuple[str, tuple[str, ...]], ...]) -> "Readings":
+def _read(
+    text: str, name: str, labels: tuple[tuple[str, tuple[str, ...]], ...], with_sections: bool
+) -> "Readings":
     from receipt_tui.reading.reader import read_receipts
 
-    return read_receipts(text, name, dict(labels))
+    return read_receipts(text, name, dict(labels), with_sections=with_sections)
 
 
 def read_document(store: Store, path: Path) -> Document:

@@ -23,7 +23,13 @@ _NAMING = ("title", "task", "task_id", "id", "subject", "goal")
 _ONLY_SHOWN = ("aside", "review_notes", "checklist")
 
 
-def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary: Vocabulary) -> Receipt:
+def assemble(
+    nodes: list[Node],
+    preamble: list[Node],
+    file_name: str,
+    vocabulary: Vocabulary,
+    with_sections: bool = True,
+) -> Receipt:
     """`preamble` is what stands above a log's entries. Where both give a value, the entry's wins."""
     for data in (node for node in nodes if node.kind not in ("heading", "item", "prose", "row", "code")):
         for node in data.walk():
@@ -40,7 +46,7 @@ def assemble(nodes: list[Node], preamble: list[Node], file_name: str, vocabulary
     read_prose(draft, statements, nodes)
     read_urgency(draft, statements)
     shown = [node for name in _ONLY_SHOWN for node in draft.fields.nodes(name)]
-    if left := [*draft.fields.rest, *draft.unused, *shown]:
+    if with_sections and (left := [*draft.fields.rest, *draft.unused, *shown]):
         draft.values["sections"] = sections_of(left, draft.values["title"])
     for entry in earlier:
         draft.add("history", Section(label="Earlier entry", text=entry.body(), line=entry.line))

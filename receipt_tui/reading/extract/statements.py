@@ -82,7 +82,9 @@ def statements_in(nodes: list[Node], fields: Mapping[int, str]) -> list[Statemen
     return found
 
 
-def _walk(nodes: list[Node], outer: Setting, heading: Node | None, fields: Mapping[int, str], found: list[Statement]) -> None:
+def _walk(
+    nodes: list[Node], outer: Setting, heading: Node | None, fields: Mapping[int, str], found: list[Statement]
+) -> None:
     plain = Setting(outer.field, outer.depth + 1, outer, heading)
     for index, node in enumerate(nodes):
         if node.kind == "code":
@@ -102,7 +104,9 @@ def _walk(nodes: list[Node], outer: Setting, heading: Node | None, fields: Mappi
             following = children[0] if children else nodes[index + 1] if index + 1 < len(nodes) else None
             found += _statements(node, text, cues, setting, following)
         if children:
-            hands_down = cues & _MAY_HAND_DOWN and len(text) < 80 and (node.kind == "heading" or not node.text)
+            hands_down = (
+                cues & _MAY_HAND_DOWN and len(text) < 80 and (node.kind == "heading" or not node.text)
+            )
             _walk(children, setting, node if hands_down else None, fields, found)
 
 

@@ -24,7 +24,6 @@ _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[�
 _WORD = re.compile(r"[^\W_]+")
 _JOINER = re.compile(r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]")
 _JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
-_MAY_HAVE_ACCENTS = re.compile("[\x80-\u24ff\uf900-\uffef]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -41,7 +40,7 @@ def words_of(label: str) -> str:
     if plain := _PLAIN_LABEL.fullmatch(label):
         return f"{plain[1].lower().replace('_', ' ')} ".replace("s ", " ").rstrip()
     label = folded(_CAMEL_HUMP.sub(" ", label) if not label[1:].islower() else label).replace("'", "")
-    if not label.isascii() and _MAY_HAVE_ACCENTS.search(label):
+    if not label.isascii():
         label = label.replace("résumé", "summary")  # Without its accents it is another label.
         label = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", label)))
     if "(" in label:
@@ -106,7 +105,9 @@ class Vocabulary:
 
     def exact(self, label: str) -> Meaning | None:
         """`meaning` without the starred spellings, which cost far more to try."""
-        is_long = len(label) > _SHORT and (len(label) > LONGEST_LABEL or label.partition("(")[0].count(" ") > _MOST_SPACES)
+        is_long = len(label) > _SHORT and (
+            len(label) > LONGEST_LABEL or label.partition("(")[0].count(" ") > _MOST_SPACES
+        )
         return None if is_long else self._exact.get(key_of(label))
 
     def is_label(self, text: str) -> bool:

@@ -12,7 +12,7 @@ from receipt_tui.reading.phrases.lexicon import Senses, Table, script_of, table_
 from receipt_tui.text.folding import folded
 
 _PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 39 else 32 for byte in range(256)).lower()
-_PIECE = re.compile(r"[\u3040-\u9fff]+|[가-힣]+|[a-z0-9ß-öø-ɏа-ӿ']+|[^\s!-~、。]")
+_PIECE = re.compile(r"[a-z0-9ß-öø-ɏа-ӿ']+|[^\W\x00-ӿ]+|[^\s!-~、。]")
 _MOST_REMEMBERED = 100_000
 _bits: dict[str, int] = {}
 

@@ -38,7 +38,11 @@ def without_backticks(text: str) -> str:
 
 
 def is_placeholder(text: str) -> bool:
-    return len(text) < 300 and (len(text) < 32 or not text[0].isalnum() or " | " in text) and _PLACEHOLDER.fullmatch(text.strip(" \n_*`").lower() or text) is not None
+    return (
+        len(text) < 300
+        and (len(text) < 32 or not text[0].isalnum() or " | " in text)
+        and _PLACEHOLDER.fullmatch(text.strip(" \n_*`").lower() or text) is not None
+    )
 
 
 def is_blank(text: str) -> bool:

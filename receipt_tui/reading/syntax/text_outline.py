@@ -82,7 +82,13 @@ class _Outliner:
 
     def _read_line(self, line: str, indent: int, number: int) -> None:
         first = line[0]
-        if line[:2] == "- " and line[2].isalnum() and line.count(":") < 2 and "|" not in line and "：" not in line:
+        if (
+            line[:2] == "- "
+            and line[2].isalnum()
+            and line.count(":") < 2
+            and "|" not in line
+            and "：" not in line
+        ):
             self._item(line[2:], _PLAIN_BULLET, indent, number)  # Half of all lines.
         elif first in "`~" and (fence := _FENCE.fullmatch(line)):
             self._code(fence[1], fence[2], indent, number)
