@@ -73,7 +73,7 @@ class Calls:
             if refusal := watch.result():
                 raise refusal
             # It is held anew if an equal request took the use, or the approval has lapsed or policy changed.
-            if first and self._prepare(params) == prepared:
+            if first and self._prepare(params).request == prepared.request:
                 with suppress(TimedOut):
                     return spend(self._store, prepared, 0)
         tool_calls.conclude(self._store, prepared, None)
