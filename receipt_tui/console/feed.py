@@ -16,6 +16,7 @@ from receipt_tui.queue.snapshot import Snapshot, position_of
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
+    from receipt_tui.console.board_watch import BoardWatch
     from receipt_tui.queue.following import Follower
 
 _CHUNK = 1_000
@@ -83,6 +84,7 @@ class Feed:
         self._due, self._stopped = threading.Event(), threading.Event()
         self._store, self._first = store, first
         self._follower: Follower | None = None
+        self._boards: BoardWatch | None = None
         self._starting = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -97,6 +99,8 @@ class Feed:
         with self._starting:
             if self._follower:
                 self._follower.stop()
+            if self._boards:
+                self._boards.stop()
 
     def connect(self, deliver: Callable[[Delivery], object]) -> None:
         """`deliver` is called from the feed's thread."""
@@ -115,6 +119,16 @@ class Feed:
                 self._follower = Follower(self._store, self._take_snapshot, self._take_crash)
                 self._follower.start()
                 threading.Thread(target=self._finish_abandoned_turns, name="turns", daemon=True).start()
+                if self._store.settings.boards and not self._store.read_only:
+                    from receipt_tui.console.board_watch import BoardWatch
+
+                    self._boards = BoardWatch(self._store, self.drawn, self._due.set, self._take_crash)
+
+    def _with_board_faults(self, snapshot: Snapshot) -> Snapshot:
+        faults = [fault for fault in list(self._boards.faults.values()) if fault] if self._boards else []
+        if not faults or snapshot.error:
+            return snapshot
+        return replace(snapshot, error="; ".join(faults))
 
     def _finish_abandoned_turns(self) -> None:
         """An agent that dies can't write its turn's receipt, so the console does."""
@@ -158,6 +172,7 @@ class Feed:
                     raise self._crash
                 snapshot = self._snapshot
                 if listing := self._list(snapshot, self._request, deliver):
+                    listing = listing._replace(snapshot=self._with_board_faults(snapshot))
                     self._last = listing
                     deliver(listing)
                     self._due.wait(_PAINT_SECONDS)
