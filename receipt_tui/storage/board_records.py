@@ -13,6 +13,8 @@ from receipt_tui.storage.home import home_folder, shared_mode
 
 BOARDS = "boards"
 """The folder in the inbox, and in the home, that has a folder for each board."""
+ARCHIVED = 0
+"""In place of a stamp, for a settled receipt that has been taken out of the inbox."""
 _SUFFIX = ".record"
 
 ItemKind = Literal["blocked card", "card in triage", "finished card", "pull request"]

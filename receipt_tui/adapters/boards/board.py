@@ -30,6 +30,10 @@ class Outdated(Exception):
     """The item is no longer what was decided on, so nothing was posted."""
 
 
+Report = Callable[[str, str, bool], object]
+"""Takes an item's name or "" for the board itself, what happened to it, and whether that is a fault."""
+
+
 class Listed(NamedTuple):
     mark: str
     """Differs whenever the item has to be read again."""

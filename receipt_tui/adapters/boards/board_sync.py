@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from receipt_tui.adapters.boards.board import Board, NeedsMending
 from receipt_tui.adapters.boards.mirror import Mirror
-from receipt_tui.adapters.boards.outbox import Outbox
 from receipt_tui.adapters.syncing import SyncNews, Tell
 from receipt_tui.errors import Busy, ReceiptError
 from receipt_tui.storage.board_records import BOARDS, Memory, Records, read_record
@@ -17,6 +18,9 @@ from receipt_tui.storage.board_settings import BoardSettings, HermesSettings, bo
 from receipt_tui.storage.inbox.own_files import make_own_folder
 from receipt_tui.storage.locks import locked
 from receipt_tui.storage.store import Store
+
+if TYPE_CHECKING:
+    from receipt_tui.adapters.boards.outbox import Outbox
 
 _LEDGER_LOOK_SECONDS = 0.2
 _SAVE_SECONDS = 5
@@ -136,34 +140,43 @@ class BoardSync:
         def report(name: str, text: str, fault: bool) -> None:
             tell(SyncNews(name or self.name, text, fault))
 
+        @cache
+        def outbox() -> "Outbox":
+            """A round with nothing to post does without its imports, which would take most of its time."""
+            from receipt_tui.adapters.boards.outbox import Outbox
+
+            return Outbox(self._store, board, self.folder, self._records, report, insist)
+
         make_own_folder(self.folder, self._store.inbox)
-        self._board = self._board or _open(self._settings, self._memory)
+        self._board = board = self._board or _open(self._settings, self._memory)
         with locked(self._records.lock, patience):
             self._records.load()
             self._memory.load()
-            shared = self._store, self._board, self.folder, self._records, self._memory, report
+            mirror = Mirror(self._store, board, self.folder, self._records, self._memory, report)
             try:
-                self._post_and_pull(Outbox(*shared, insist), Mirror(*shared), stopped)
+                self._post_and_pull(outbox, mirror, stopped)
             except BaseException:
                 self._records.forget_changes()
                 raise
             finally:
                 self._memory.save()
 
-    def _post_and_pull(self, outbox: Outbox, mirror: Mirror, stopped: Callable[[], bool]) -> None:
-        outbox.watch_new_decisions()
-        for record in [record for record in self._records.by_key.values() if record.watched]:
-            outbox.settle(record)
-        if outbox.outage:
-            raise outbox.outage
+    def _post_and_pull(
+        self, outbox: Callable[[], "Outbox"], mirror: Mirror, stopped: Callable[[], bool]
+    ) -> None:
+        mirror.watch_new_decisions()
+        watched = [record for record in self._records.by_key.values() if record.watched]
+        for record in watched:
+            outbox().settle(record)
+        if outage := watched and outbox().outage:
+            raise outage
         save_at = time.monotonic() + _SAVE_SECONDS
         for changed in () if stopped() else mirror.pull():
+            if changed.watched or changed.posts:
+                outbox().settle(changed)
             # A decision doesn't wait for the first fetch of a large board to end.
-            for record in [
-                *[changed] * bool(changed.watched or changed.posts),
-                *outbox.watch_new_decisions(),
-            ]:
-                outbox.settle(record)
+            for record in mirror.watch_new_decisions():
+                outbox().settle(record)
             if stopped():
                 return
             if time.monotonic() > save_at:
@@ -180,7 +193,7 @@ def _open(settings: BoardSettings, memory: Memory) -> Board:
     if isinstance(settings, HermesSettings):
         from receipt_tui.adapters.boards.hermes import Hermes
 
-        return Hermes(settings)
+        return Hermes(settings, memory)
     if not find_spec("httpx"):
         raise NeedsMending('pull requests need the boards extra: run pip install ".[boards]" in the checkout')
     from receipt_tui.adapters.boards.gitea import Gitea

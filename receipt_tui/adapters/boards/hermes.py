@@ -22,8 +22,10 @@ from receipt_tui.adapters.boards.board import (
     Outdated,
     Post,
     Posted,
+    mark_of,
 )
 from receipt_tui.adapters.boards.hermes_cards import AUTHOR, Card, card_marks, read_card
+from receipt_tui.storage.board_records import Memory
 from receipt_tui.storage.board_settings import HermesSettings
 
 _COMMAND_SECONDS = 60
@@ -35,9 +37,11 @@ _UNSTARTED = ("ready", "todo", "scheduled")
 class Hermes:
     own_account = False
 
-    def __init__(self, settings: HermesSettings) -> None:
-        self._settings = settings
-        self._found: Path | None = None
+    def __init__(self, settings: HermesSettings, memory: Memory) -> None:
+        self._settings, self._memory = settings, memory
+        ours = {name: value for name, value in os.environ.items() if name.startswith(("HERMES_", "HOME"))}
+        self._asked_as = mark_of(settings.command, ours)
+        """All that decides where Hermes keeps the board."""
 
     def changes(self) -> dict[str, Listed]:
         with self._reading() as database:
@@ -130,7 +134,7 @@ class Hermes:
                 database.execute("BEGIN")
                 yield database
         except sqlite3.Error as error:
-            self._found = None
+            self._memory.pop("database", None)
             raise BoardError(f"can't read {path} as a board of Hermes 0.19: {error}") from None
 
     @contextmanager
@@ -144,8 +148,8 @@ class Hermes:
             os.close(folder)
 
     def _database(self) -> Path:
-        if self._found and self._found.exists():
-            return self._found
+        if (known := self._memory.get("database", {}).get(self._asked_as)) and os.path.exists(known):
+            return Path(known)
         done, slug = self._run("boards", "list", "--json"), self._settings.board
         try:
             paths = {board["slug"]: Path(board["db_path"]).absolute() for board in json.loads(done.stdout)}
@@ -155,8 +159,8 @@ class Hermes:
             raise NeedsMending(f"Hermes has no such board: it has {', '.join(paths)}")
         if not paths[slug].exists():
             raise NeedsMending(f"{paths[slug]} doesn't exist: run `hermes kanban init`, or set HERMES_HOME")
-        self._found = paths[slug]
-        return self._found
+        self._memory["database"] = {self._asked_as: str(paths[slug])}
+        return paths[slug]
 
     def _run(self, *arguments: str, lock: int | None = None) -> subprocess.CompletedProcess[str]:
         command = self._settings.command

@@ -1,30 +1,21 @@
-"""Keeping one folder of the inbox true to a board."""
+"""Keeping one folder of the inbox true to a board, and noticing the decisions on it."""
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from receipt_tui.adapters.boards.board import Board, Item, ItemError
-from receipt_tui.adapters.boards.outbox import Report, refresh_row
-from receipt_tui.errors import Unreadable
-from receipt_tui.reading.dialects.pull_request import without_checks
-from receipt_tui.receipt.terms import OPEN_STATES
-from receipt_tui.review.cases import cases_from
-from receipt_tui.review.documents import read_document, sha256
-from receipt_tui.review.histories import Histories
-from receipt_tui.shift.archive import archive_file
-from receipt_tui.storage.board_records import ItemRecord, Memory, Records
-from receipt_tui.storage.files import diff_path, stamp_of
-from receipt_tui.storage.inbox.own_files import write_own_file
+from receipt_tui.adapters.boards.board import Board, ItemError, Report
+from receipt_tui.storage.board_records import ARCHIVED, ItemRecord, Memory, Records
+from receipt_tui.storage.entries import Head
 from receipt_tui.storage.inbox.scan import scan_inbox
-from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
-from receipt_tui.trust.states import settled_state
-from receipt_tui.workspace.diff_files import stored_form
+
+if TYPE_CHECKING:
+    from receipt_tui.adapters.boards.mirrored_files import MirroredFiles
 
 _FORGET_SECONDS = 30 * 86_400
-_ARCHIVED = 0
 
 
 class Mirror:
@@ -35,6 +26,7 @@ class Mirror:
     ) -> None:
         self._store, self._board, self._folder = store, board, folder
         self._records, self._account, self._report = records, memory.account, report
+        self._memory = memory
         self._stamps: dict[str, int] = memory.setdefault("stamps", {}).setdefault(str(store.inbox), {})
         """Of each file, when it was last known to hold its receipt."""
 
@@ -50,7 +42,7 @@ class Mirror:
         }
         for record in [record for key, record in records.items() if key not in marks]:
             if self._account in record.marks or (not record.marks and self._is_news(record, stamps)):
-                yield self._leave(record)
+                yield self._files.leave(record)
             elif not record.marks and not record.watched and time.time() > record.left_at + _FORGET_SECONDS:
                 self._records.remove(record)
                 self._stamps.pop(record.file, None)
@@ -64,98 +56,44 @@ class Mirror:
                 self._report("", f"{known.name if known else key} can't be fetched: {error}", True)
                 continue
             if item:
-                yield self._take(known or ItemRecord(key, item.file), item)
+                yield self._files.take(known or ItemRecord(key, item.file), item)
             elif known:
-                yield self._leave(known)
+                yield self._files.leave(known)
+
+    def watch_new_decisions(self) -> list[ItemRecord]:
+        """Notes the ledger's news in the records, and returns those that may have something to post."""
+        feed, records = self._store.feed, self._records.by_key.values()
+        seen, head = Head(*self._memory.get("head", (0, ""))), feed.head()
+        if seen == head:
+            return []
+        touched = dict(feed.touched_since(seen.seq if feed.reaches(seen) else 0))
+        known = {digest for record in records for digest in record.versions}
+        strange = {location for digest, location in touched.items() if digest not in known}
+        for record in records if strange else ():
+            # A colleague's machine may have fetched it when CI said something else.
+            if self._account in record.marks and str(self._folder / record.file) in strange:
+                record.marks[self._account] = "read it again"
+                self._records.save(record)
+        found = [record for record in records if not touched.keys().isdisjoint(record.versions)]
+        for record in found:
+            record.watched = sorted({*record.watched, *touched.keys() & record.versions.keys()})
+            self._records.save(record)
+        self._memory["head"] = list(head)
+        return found
 
     def _is_news(self, record: ItemRecord, stamps: dict[str, int]) -> bool:
-        return stamps.get(record.file, _ARCHIVED) != self._stamps.get(record.file, _ARCHIVED)
+        return stamps.get(record.file, ARCHIVED) != self._stamps.get(record.file, ARCHIVED)
 
     def _is_intact(self, record: ItemRecord, stamps: dict[str, int]) -> bool:
         if record.file not in stamps:
-            return self._stamps.get(record.file) == _ARCHIVED
-        return not self._is_news(record, stamps) or self._holds(record)
+            return self._stamps.get(record.file) == ARCHIVED
+        return not self._is_news(record, stamps) or self._files.holds(record)
 
-    def _holds(self, record: ItemRecord) -> bool:
-        with suppress(FileNotFoundError, Unreadable):
-            document = read_document(self._store, self._folder / record.file)
-            self._stamps[record.file] = document.stamp if document.digest == record.digest else -1
-            return document.digest == record.digest
-        return False
+    @cached_property
+    def _files(self) -> "MirroredFiles":
+        """Imported only when something has changed, as it brings in the reader."""
+        from receipt_tui.adapters.boards.mirrored_files import MirroredFiles
 
-    def _take(self, record: ItemRecord, item: Item) -> ItemRecord:
-        path, before = self._folder / record.file, record.digest
-        diff, diff_sha256 = stored_form(item.diff) if item.diff is not None else (None, None)
-        fresh = item.text(diff_sha256).encode(errors="replace")
-        # Under the file's lock, so that no decision on the old content arrives in between.
-        with locked(lock_for(self._store.home, path)):
-            decided = self._decided_digests(record, path)
-            content = self._decided_content(record, item, fresh, decided) or fresh
-            record.kind, record.name, record.url, record.digest = (
-                item.kind,
-                item.name,
-                item.url,
-                sha256(content),
-            )
-            record.versions[record.digest], record.handoffs[record.digest] = item.version, item.handoff
-            record.checks = item.checks if content != fresh else ""
-            record.watched = sorted({*record.watched, *decided.intersection(record.versions)})
-            record.marks[self._account] = item.mark
-            # The record goes first, so that the file is never read without it.
-            self._records.save(record)
-            if self._holds(record):
-                refresh_row(path)
-            elif record.digest == before and not path.exists() and self._is_settled(record, content):
-                self._stamps[record.file] = _ARCHIVED
-            else:
-                if diff is not None:
-                    write_own_file(diff_path(path), diff, self._store.inbox, replace=True)
-                write_own_file(path, content, self._store.inbox, replace=True)
-                self._stamps[record.file] = stamp_of(path.lstat())
-                news = "arrived" if not before else "restored" if before == record.digest else "changed"
-                self._report(record.name, news, False)
-        return record
-
-    def _decided_digests(self, record: ItemRecord, path: Path) -> set[str]:
-        ledger = self._store.ledger
-        entries = [*ledger.at(str(path)), *(ledger.about(record.digest, str(path)) if record.digest else ())]
-        return {entry.digest for entry in entries if entry.kind == "decision" and entry.digest}
-
-    def _decided_content(
-        self, record: ItemRecord, item: Item, fresh: bytes, decided: set[str]
-    ) -> bytes | None:
-        """A receipt that has been decided on stays as it is until what the decision is bound to changes."""
-        ledger = self._store.ledger
-        if record.digest in decided and record.versions[record.digest] == item.version:
-            return ledger.content(record.digest)
-        if record.digest and not self._store.fleet:
-            return None
-        # The record was lost, or it was decided on another machine.
-        bound = without_checks(fresh.decode())
-        contents = (ledger.content(digest) or b"" for digest in sorted(decided))
-        return next(
-            (each for each in contents if without_checks(each.decode(errors="replace")) == bound), None
+        return MirroredFiles(
+            self._store, self._folder, self._records, self._account, self._stamps, self._report
         )
-
-    def _is_settled(self, record: ItemRecord, content: bytes) -> bool:
-        """`archive` takes settled receipts away. Any other that has gone is put back."""
-        state = cases_from(self._store, self._folder / record.file, content)[0].state
-        return state not in OPEN_STATES and state != "approved" and not record.needs_you
-
-    def _leave(self, record: ItemRecord) -> ItemRecord:
-        """One that was decided on stays in the inbox as settled, so that its approval can still be revoked."""
-        path = self._folder / record.file
-        if record.marks.pop(self._account, None):
-            record.left_at, record.checks = time.time(), ""
-            self._records.save(record)
-            refresh_row(path)
-        if record.marks:
-            return record
-        history = Histories(self._store).of(record.digest, at=path)
-        is_settled = settled_state(history, self._store.clock.now())
-        if not (is_settled and self._holds(record)) and path.exists():
-            archive_file(self._store, path)
-            self._report(record.name, "has moved on, and is archived", False)
-        if not path.exists():
-            self._stamps.pop(record.file, None)
-        return record

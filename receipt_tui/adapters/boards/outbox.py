@@ -1,8 +1,7 @@
 """Carrying decisions to a board. What is due follows from the ledger, and what is done from the board itself."""
 
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -17,22 +16,20 @@ from receipt_tui.adapters.boards.board import (
     NeedsMending,
     Outdated,
     Post,
+    Report,
 )
 from receipt_tui.adapters.boards.post_text import decision_post, withdrawal_post
+from receipt_tui.adapters.boards.touching import refresh_row
 from receipt_tui.errors import ReceiptError
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import current_operator
-from receipt_tui.storage.board_records import BOARDS, ItemRecord, Memory, PostRecord, Records, signing_mark
-from receipt_tui.storage.entries import Head
+from receipt_tui.storage.board_records import BOARDS, ItemRecord, PostRecord, Records, signing_mark
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Decision
 from receipt_tui.trust.history import History, Signed
 
 _DECLINED_RETRY_SECONDS = 60
 _UNFINISHED = ("pending", "failed")
-
-Report = Callable[[str, str, bool], object]
-"""Takes an item's name or "" for the board itself, what happened to it, and whether that is a fault."""
 
 
 class Outbox:
@@ -44,36 +41,15 @@ class Outbox:
         board: Board,
         folder: Path,
         records: Records,
-        memory: Memory,
         report: Report,
         insist: bool,
     ) -> None:
         """With `insist`, a post that the board has declined is tried again at once."""
         self._store, self._board, self._folder = store, board, folder
-        self._records, self._memory, self._report, self._insist = records, memory, report, insist
+        self._records, self._report, self._insist = records, report, insist
         self._tried: set[tuple[str, str]] = set()
         self.outage: BoardError | None = None
         """Once there is one, the board is left alone for this round."""
-
-    def watch_new_decisions(self) -> list[ItemRecord]:
-        feed, records = self._store.feed, self._records.by_key.values()
-        seen, head = Head(*self._memory.get("head", (0, ""))), feed.head()
-        if seen == head:
-            return []
-        touched = dict(feed.touched_since(seen.seq if feed.reaches(seen) else 0))
-        known = {digest for record in records for digest in record.versions}
-        strange = {location for digest, location in touched.items() if digest not in known}
-        for record in records if strange else ():
-            # A colleague's machine may have fetched it when CI said something else.
-            if self._memory.account in record.marks and str(self._folder / record.file) in strange:
-                record.marks[self._memory.account] = "read it again"
-                self._records.save(record)
-        found = [record for record in records if not touched.keys().isdisjoint(record.versions)]
-        for record in found:
-            record.watched = sorted({*record.watched, *touched.keys() & record.versions.keys()})
-            self._records.save(record)
-        self._memory["head"] = list(head)
-        return found
 
     def settle(self, record: ItemRecord) -> None:
         """Posts what is due for the item, and notes what its row should say."""
@@ -181,16 +157,6 @@ class Outbox:
         for mark in done_with:
             mark.unlink(missing_ok=True)
         refresh_row(self._folder / record.file)
-
-
-def refresh_row(path: Path) -> None:
-    """Every queue reads a file again once its times have been set, even to what they were."""
-    with suppress(OSError):
-        status = path.lstat()
-        try:
-            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns), follow_symlinks=False)
-        except PermissionError:
-            os.utime(path, follow_symlinks=False)
 
 
 def _in_force(history: History, now: datetime) -> list[Signed]:

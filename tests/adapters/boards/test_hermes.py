@@ -1,6 +1,7 @@
 """Against the real `hermes`."""
 
 import json
+import re
 from pathlib import Path
 
 from receipt_tui.review import deciding
@@ -17,6 +18,10 @@ from tests.support.boards.operator_side import (
 from tests.support.boards.programs import HERMES
 from tests.support.people import enrol
 from tests.support.processes import run, start, until
+
+
+def is_waiting_for_a_lock(process):
+    return re.search(rf"-> FLOCK +\w+ +WRITE +{process.pid} ", Path("/proc/locks").read_text())
 
 
 def test_a_blocked_card_arrives_and_an_approval_unblocks_it(hermes):
@@ -134,7 +139,7 @@ def test_a_card_in_triage_gets_the_comment_and_the_row_says_why_it_is_stuck(herm
     assert not rows()
 
 
-def test_a_command_that_fails_with_exit_0_is_noticed_and_tried_again(hermes):
+def test_a_command_that_fails_with_exit_0_is_noticed_and_tried_again(hermes, monkeypatch):
     card = hermes.blocked()
     sync()
     hermes.before_each_call('if [ "$4" = unblock ]; then echo "database is locked" >&2; exit 0; fi')
@@ -143,6 +148,9 @@ def test_a_command_that_fails_with_exit_0_is_noticed_and_tried_again(hermes):
 
     hermes.before_each_call("exit 0")
     assert "printed nothing" in sync(status=1).stderr
+    with monkeypatch.context() as patch:
+        patch.setenv("HERMES_PROFILE", "so that it is asked again where the board is")
+        assert "`hermes kanban boards list` failed" in sync(status=1).stderr
     assert len(rows()) == 1
 
     hermes.before_each_call("")
@@ -164,7 +172,7 @@ def test_a_comment_that_outlives_a_killed_sync_is_not_repeated(hermes, store, si
 
     calls = len(hermes.calls())
     with start("sync", "--once") as first, start("sync", "--once") as second:
-        until(lambda: len(hermes.calls()) > calls)
+        until(lambda: is_waiting_for_a_lock(first) or is_waiting_for_a_lock(second) or hermes.calls()[calls:])
         gate.touch()
         assert (first.wait(120), second.wait(120)) == (0, 0)
     status, comments = hermes.status_and_comments(card)
@@ -216,13 +224,13 @@ def test_long_conditions_reach_the_worker_whole(hermes):
     assert "never on the primary" in context and "truncated" not in context
 
 
-def test_an_unchanged_board_costs_one_process(hermes):
+def test_an_unchanged_board_costs_no_process(hermes):
     hermes.fill(200)
     sync()
     assert len(rows("--all")) == 200
     before = len(hermes.calls())
     assert sync().stdout == ""
-    assert len(hermes.calls()) == before + 1
+    assert len(hermes.calls()) == before
 
 
 def test_a_named_board_is_kept_apart_and_a_missing_one_is_named(hermes, store):
