@@ -1,7 +1,7 @@
 """Requests to GitHub or Gitea: paging, rate limits and errors. The token goes to the configured address only."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager, suppress
 from functools import cache
 from time import sleep
@@ -16,6 +16,7 @@ from receipt_tui.storage.board_records import Memory
 from receipt_tui.text.secrets import MASK
 
 T = TypeVar("T")
+Page = TypeVar("Page", bound=Sized)
 
 STRAY_WRITE_SECONDS = 10.0
 """GitHub ends any request after that long."""
@@ -39,7 +40,8 @@ class Missing(Declined):
 class _Reply(NamedTuple):
     data: bytes
     etag: str | None
-    next_page: str | None
+    links_on: bool
+    total: float
 
 
 class ForgeApi:
@@ -57,14 +59,17 @@ class ForgeApi:
     def get(self, shape: type[T], path: str) -> T:
         return _parsed(shape, self._fetch(path, {}).data)
 
-    def pages(self, shape: type[T], path: str, **query: str | int) -> Iterator[tuple[T, bool]]:
-        """Each page, and whether it is the last. Of a `Link` header only the page's number is used."""
-        for _ in range(_MOST_PAGES):
-            reply = self._fetch(path, query)
-            yield _parsed(shape, reply.data), not reply.next_page
-            if not reply.next_page:
+    def pages(self, shape: type[Page], path: str, **query: str | int) -> Iterator[tuple[Page, bool]]:
+        """Each page, and whether it is the last. For some lists Gitea sends no `Link`, and only the total."""
+        seen = 0
+        for number in range(1, _MOST_PAGES + 1):
+            reply = self._fetch(path, {**query, "page": number} if number > 1 else query)
+            page = _parsed(shape, reply.data)
+            seen += len(page)
+            goes_on = reply.links_on or (len(page) > 0 and seen < reply.total)
+            yield page, not goes_on
+            if not goes_on:
                 return
-            query = {**query, "page": reply.next_page}
         raise BoardError(f"the list goes on for more than {_MOST_PAGES:,} pages")
 
     def text(self, path: str, accept: str) -> str:
@@ -99,9 +104,8 @@ class ForgeApi:
         headers = {"If-None-Match": known.etag} if known and known.etag else {}
         with self._request("GET", path, headers=headers, params=query) as response:
             if not known or response.status_code != httpx.codes.NOT_MODIFIED:
-                following = response.links.get("next", {}).get("url", "")
-                page = httpx.URL(following).params.get("page")
-                known = _Reply(_read(response, _LONGEST_REPLY), response.headers.get("etag"), page)
+                data, total = _read(response, _LONGEST_REPLY), _number(response.headers.get("x-total-count"))
+                known = _Reply(data, response.headers.get("etag"), "next" in response.links, total)
         if known.etag and "page" not in query:
             self._cached[name] = known
             if len(self._cached) > _MOST_CACHED:

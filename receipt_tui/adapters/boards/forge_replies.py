@@ -63,6 +63,9 @@ class Status(Reply):
 class Statuses(Reply):
     statuses: list[Status] | None
 
+    def __len__(self) -> int:
+        return len(self.statuses or ())
+
 
 class CheckRun(Reply):
     name: str
@@ -73,6 +76,9 @@ class CheckRun(Reply):
 
 class CheckRuns(Reply):
     check_runs: list[CheckRun]
+
+    def __len__(self) -> int:
+        return len(self.check_runs)
 
 
 class Target(Reply):

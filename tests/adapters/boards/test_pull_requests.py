@@ -99,6 +99,14 @@ def test_ci_updates_the_evidence_until_a_decision_and_never_makes_one_stale(forg
     assert states(forge, number) == ["APPROVED"]
 
 
+def test_a_failed_check_is_seen_on_whichever_page_it_is(forge):
+    number = forge.open()
+    for name in "abcdefg":
+        forge.set_check(number, name, "failure")
+    sync()
+    assert len(the_case(Store()).receipt.evidence) == 7
+
+
 def test_revoking_withdraws_the_review_with_or_without_the_right_to_dismiss(forge):
     number = forge.open()
     sync()

@@ -1,4 +1,4 @@
-"""A real Gitea on loopback, with the accounts admin, bot, oncall and second."""
+"""A real Gitea on loopback, with the accounts admin, bot, oncall and second. Its pages are tiny."""
 
 import base64
 import itertools
@@ -31,6 +31,8 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
+[api]
+MAX_RESPONSE_ITEMS = 3
 [cron.update_checker]
 ENABLED = false
 [log]
