@@ -4,7 +4,7 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar, cast
 
 from receipt_tui.adapters.approval import Approval
@@ -51,8 +51,7 @@ class Guard:
         shown = freeze(bound, self.unshown)
         listed = ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in shown.items())
         values, template = {key: bound.arguments[key] for key in shown.keys() - self.unshown}, self.template
-        return replace(
-            template,
+        return template._replace(
             task=_filled(template.task, values) or name,
             action=f"{name}({listed})",
             destination=_filled(template.destination, values),

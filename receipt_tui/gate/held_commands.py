@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, ReceiptError
@@ -53,7 +52,7 @@ def describe_command(
     ruling = tool_calls.judge_call(store, call)
     tool_calls.require_not_denied(ruling)
     # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
-    call = replace(call, known_class=ruling.action_class, arguments={"program": program})
+    call = call._replace(known_class=ruling.action_class, arguments={"program": program})
     if declared and declared != "read" and ruling.action_class not in HIGH_RISK_CLASSES:
         risk = max(ruling.risk, risk_of_class(declared), key=RISKS.index)
         ruling = ruling._replace(action_class=declared, risk=risk, reason=f"the agent declared it {declared}")
@@ -61,15 +60,14 @@ def describe_command(
         ruling = ruling._replace(risk="high", reason=f"the agent declared it {declared}")
     elif ruling.effect == "allow":
         ruling = ruling._replace(reason="the agent asked for approval")
-    call = replace(
-        call,
+    call = call._replace(
         rule=ruling.rule,
         risk=ruling.risk,
         policy_version=ruling.policy_version,
         simple_words=ruling.simple_words,
     )
     request = tool_calls.request_for(call, ruling)
-    request = replace(request, task=task or request.task, owner=owner, rollback=rollback)
+    request = request._replace(task=task or request.task, owner=owner, rollback=rollback)
     return HeldCommand(request, tuple(words), program, here)
 
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-from dataclasses import asdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -74,7 +73,7 @@ def retry_key(store: Store, request: Request) -> str:
     same = (
         [call.host, call.run_id, call.call_id, call.tool, call.arguments]
         if call and call.call_id
-        else asdict(request)
+        else request
     )
     return hashlib.sha256(
         json.dumps([str(store.inbox), same], sort_keys=True, default=repr).encode()

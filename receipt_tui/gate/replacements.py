@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from dataclasses import replace
 
 from receipt_tui.errors import BadInput, Denied, Refused
 from receipt_tui.gate.permits import Permit
@@ -79,10 +78,10 @@ def _with_text(call: Call, text: str) -> Call:
         arguments = read_json(text)
         if not isinstance(arguments, dict):
             raise BadInput('give the new arguments as a JSON object, as in {"order": 7}')
-        return replace(call, arguments=arguments)
+        return call._replace(arguments=arguments)
     if call.host == "run":
-        return replace(call, command=shlex.join(_plain_words(text)), known_class=None, arguments={})
-    return replace(call, command=text.strip(), arguments={**call.arguments, "command": text.strip()})
+        return call._replace(command=shlex.join(_plain_words(text)), known_class=None, arguments={})
+    return call._replace(command=text.strip(), arguments={**call.arguments, "command": text.strip()})
 
 
 def _plain_words(command: str) -> list[str]:

@@ -5,9 +5,8 @@ The gate needs pydantic, so it is imported only once a call is held.
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.errors import BadInput, Denied, Unreadable
 from receipt_tui.gate import passes, runs
@@ -25,8 +24,7 @@ if TYPE_CHECKING:
     from receipt_tui.gate.gate import Permit
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     call: Call
     ruling: Ruling
     agent: str | None
@@ -34,8 +32,7 @@ class Prepared:
     """What to ask the gate for. None when policy lets the call through."""
 
 
-@dataclass(frozen=True)
-class Admission:
+class Admission(NamedTuple):
     """A call that may run now."""
 
     call: Call
@@ -115,8 +112,7 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
-    call = replace(
-        call,
+    call = call._replace(
         rule=ruling.rule,
         policy_version=ruling.policy_version,
         risk=ruling.risk,
@@ -208,7 +204,7 @@ def _record_outcome(
     from receipt_tui.gate import gate
 
     gate.record_outcome(
-        store, permit, command=action_text(call), rewritten=rewritten or None, **asdict(result)
+        store, permit, command=action_text(call), rewritten=rewritten or None, **result._asdict()
     )
 
 
@@ -225,11 +221,11 @@ def _against_current_file(store: Store, call: Call, edit: Edit) -> Edit:
     if edit.content is None:
         return edit
     path = Path(surroundings_of(store, call).locate(edit.path, call.cwd or ".")[1])
-    reading = judge_call(store, replace(call, known_class="read", reads=(edit.path,), edits=()))
+    reading = judge_call(store, call._replace(known_class="read", reads=(edit.path,), edits=()))
     diff = f"@@ replaces the whole file, whose present text is not shown @@\n{edit.diff}"
     if not path.exists():
         diff = edit.diff
     elif reading.effect == "allow" and not reading.sensitive_read:
         with suppress(Unreadable, UnicodeDecodeError):
             diff = diff_texts(read_file(path, None).data.decode(), edit.content) or diff
-    return replace(edit, diff=diff, content=None)
+    return edit._replace(diff=diff, content=None)

@@ -1,13 +1,11 @@
-"""A tool call, the same for every host. Plain dataclasses: a hook loads this before it needs pydantic."""
+"""A tool call, the same for every host. Named tuples, since each hook loads this and dataclasses load slowly."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from receipt_tui.receipt.terms import ActionClass, Risk
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     path: str
     diff: str
     """Unified-diff lines."""
@@ -16,10 +14,9 @@ class Edit:
     """A whole file's new text. If the call is held, it becomes a diff against what is there now."""
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     tool: str
-    arguments: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] = {}  # noqa: RUF012  It is never changed in place.
     """Everything the host sent, so that nothing is approved unseen."""
     host: str = ""
     command: str | None = None
@@ -47,8 +44,7 @@ class Call:
     """For a host's own search or web tool: the words of a command that does the same."""
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     """What an agent asks to do. The gate writes it down as a held receipt."""
 
     task: str
@@ -71,8 +67,7 @@ class Replacement(NamedTuple):
     risk: Risk
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     """What is about to be done. What is left out is taken from the held action."""
 
     action: str | None = None
@@ -82,8 +77,7 @@ class Attempt:
     """Whoever acts will run the operator's replacement, if the approval has one."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     """What a host says that a tool did. Its output is left out, since it may hold anything."""
 
     exit_code: int | None = None

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic.json_schema import SkipJsonSchema
 
 from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.dialect_traits import TRAITS, DialectName, Traits
 from receipt_tui.receipt.facts import FactKind, Mood
+from receipt_tui.receipt.named_tuples import as_object
 from receipt_tui.receipt.terms import ActionClass, Result, Risk
 
 NATIVE_VERSION = 1
@@ -207,7 +208,9 @@ class Receipt(Model):
     resume: list[Item] = Field(default_factory=list, description="How to retry or resume.")
 
     note: Note | None = None
-    call: Call | None = Field(None, description="The tool call that a gate is holding.")
+    call: Annotated[Call, GetPydanticSchema(as_object)] | None = Field(
+        None, description="The tool call that a gate is holding."
+    )
     turn: Turn | None = Field(None, description="Only our hooks write this.")
     sections: list[Section] = Field(default_factory=list)
     history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")

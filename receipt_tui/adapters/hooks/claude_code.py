@@ -1,7 +1,6 @@
 """Claude Code's tools and hook events."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from receipt_tui.adapters.hooks.host import (
@@ -33,9 +32,9 @@ def _describe(call: Call, event: Event) -> Call:
     arguments = call.arguments
     match call.tool:
         case "Bash":
-            return replace(call, command=text(arguments, "command"))
+            return call._replace(command=text(arguments, "command"))
         case "Monitor" if "command" in arguments:
-            return replace(call, command=text(arguments, "command"))
+            return call._replace(command=text(arguments, "command"))
         case "Read":
             return as_read(call, text(arguments, "file_path"))
         case "Glob":
@@ -62,7 +61,7 @@ def _describe(call: Call, event: Event) -> Call:
         case "WebSearch":
             return as_fetch(call)
         case "ExitWorktree" if arguments.get("discard_changes"):
-            return replace(call, known_class="destructive")
+            return call._replace(known_class="destructive")
     # A subagent that is isolated by anything but a worktree may run elsewhere, out of the hook's sight.
     is_here = arguments.get("isolation") in (None, "worktree")
     return as_read(call) if call.tool in _INNER_TOOLS and is_here else call

@@ -1,7 +1,6 @@
 """Codex's tools and hook events."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from receipt_tui.adapters.hooks.host import (
@@ -32,7 +31,7 @@ _OTHER_MARKERS = ("*** Begin Patch", "*** End Patch", "*** End of File")
 
 def _describe(call: Call, event: Event) -> Call:
     if call.tool == "Bash":
-        call = replace(call, command=text(call.arguments, "command"))
+        call = call._replace(command=text(call.arguments, "command"))
     elif call.tool == "apply_patch":
         call = as_edits(call, *_edits_in(text(call.arguments, "command")))
     elif call.tool == "view_image":
@@ -40,7 +39,7 @@ def _describe(call: Call, event: Event) -> Call:
     elif call.tool in _INNER_TOOLS or call.tool.removeprefix("collaboration") in _SUBAGENT_TOOLS:
         call = as_read(call)
     # Paths on another machine can't be checked from here, so the tool counts as unknown.
-    return replace(call, known_class=None, command=None) if event.get("tool_target_is_remote") else call
+    return call._replace(known_class=None, command=None) if event.get("tool_target_is_remote") else call
 
 
 def _edits_in(patch: str) -> list[Edit]:

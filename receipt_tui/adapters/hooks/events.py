@@ -1,7 +1,6 @@
 """Answers one hook event."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -85,7 +84,7 @@ def _before_tool(store: Store, host: Host, event: Event, agent: Agent, options: 
     """Nothing when policy lets the call through, so that the host's own prompts still apply."""
     call = call_in(host, event, agent, options)
     if call.tool == TEST_TOOL:
-        tool_calls.judge_call(store, replace(call, command="true"))
+        tool_calls.judge_call(store, call._replace(command="true"))
         raise Denied(TEST_REPLY)
     if event.get("review_only"):  # Codex asks for an opinion; nothing will run.
         tool_calls.require_not_denied(tool_calls.judge_call(store, call))

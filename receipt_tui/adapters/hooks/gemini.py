@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,7 @@ def _describe_tool(call: Call, event: Event) -> Call:
     match call.tool:
         case "run_shell_command":
             cwd = os.path.normpath(os.path.join(text(event, "cwd"), folder))
-            return replace(call, command=text(arguments, "command"), cwd=cwd)
+            return call._replace(command=text(arguments, "command"), cwd=cwd)
         case "read_file":
             return as_read(call, text(arguments, "file_path"))
         case "list_directory":

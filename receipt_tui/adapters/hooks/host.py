@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,12 +86,12 @@ def text(values: dict[str, Any], key: str) -> str:
 
 def as_read(call: Call, *paths: str) -> Call:
     _require_plain(paths)
-    return replace(call, known_class="read", reads=paths)
+    return call._replace(known_class="read", reads=paths)
 
 
 def as_edits(call: Call, *edits: Edit) -> Call:
     _require_plain(edit.path for edit in edits)
-    return replace(call, known_class="write", edits=edits)
+    return call._replace(known_class="write", edits=edits)
 
 
 def _require_plain(paths: Iterable[str]) -> None:
@@ -117,7 +116,7 @@ def as_listing(call: Call, folder: str, pattern: str) -> Call:
     """A tool that finds files by name."""
     top = searched(folder, pattern)
     _require_plain([top])
-    return replace(call, known_class="read", acts_like=("find", _not_an_option(top)))
+    return call._replace(known_class="read", acts_like=("find", _not_an_option(top)))
 
 
 def as_search(call: Call, folder: str, globs: Iterable[str], *options: str) -> Call:
@@ -125,12 +124,12 @@ def as_search(call: Call, folder: str, globs: Iterable[str], *options: str) -> C
     globs = list(globs)
     named = [searched(folder, glob) for glob in globs if glob.startswith(("/", "~")) or ".." in glob]
     words = ("rg", "--hidden", *options, *(f"--glob={glob}" for glob in globs), "--", "", folder, *named)
-    return replace(as_read(call, folder), acts_like=words)
+    return as_read(call, folder)._replace(acts_like=words)
 
 
 def as_fetch(call: Call, *addresses: str) -> Call:
     """A tool that fetches pages, or asks a search engine."""
-    return replace(call, acts_like=("curl", "--", *(addresses or ["https://search.invalid"])))
+    return call._replace(acts_like=("curl", "--", *(addresses or ["https://search.invalid"])))
 
 
 def searched(folder: str, pattern: str) -> str:
