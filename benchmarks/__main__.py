@@ -12,13 +12,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import boards, chores, commands, console, diffs, gate, hooks
+from benchmarks import boards, chores, commands, console, diffs, fleet, gate, hooks
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
 PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
+PARTS += ["fleet", "writers", "crowd", "mirror"]
 
 
 def measures(
@@ -72,6 +73,14 @@ def measures(
         yield from gate.in_process(new())
     if "boards" in parts:
         yield from boards.syncing(new)
+    if "fleet" in parts:
+        yield from fleet.remote_gate(new())
+    if "writers" in parts:
+        yield from fleet.throughput(new())
+    if "crowd" in parts:
+        yield from fleet.crowd(new(), min(1_000, max(sizes)))
+    if "mirror" in parts:
+        yield from fleet.mirrored_start(new(), new(), max(sizes))
     if "hooks" in parts:
         yield from hooks.for_each_call(new(), peer())
     if "turns" in parts:
@@ -125,4 +134,5 @@ def main(
             print(figure, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -60,7 +60,7 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
 
 def warm_start(box: Sandbox, label: str, target: float | None) -> Figure:
     Queue(box.store).refresh()
-    times = side_by_side(11, lambda: _start(box, ours), lambda: _start(box, plain))
+    times = side_by_side(11, lambda: start_of(box, ours), lambda: start_of(box, plain))
     return Figure(f"Warm start, {label}", *times, "plain", target)
 
 
@@ -68,11 +68,14 @@ def mixed_start(box: Sandbox, label: str, plain_on_cards: float | None) -> Figur
     """Plain reads only cards, so its time on as many of those is given for scale."""
     Queue(box.store).refresh()
     return Figure(
-        f"Warm start, {label}", *side_by_side(5, lambda: _start(box, ours)), plain_on_cards, "plain on cards"
+        f"Warm start, {label}",
+        *side_by_side(5, lambda: start_of(box, ours)),
+        plain_on_cards,
+        "plain on cards",
     )
 
 
-def _start(box: Sandbox, console) -> float:
+def start_of(box: Sandbox, console) -> float:
     """To a correct queue: a receipt that arrived while the console was closed is on top, with its panes."""
     path, number = box.newcomer()
     with console(box) as screen:

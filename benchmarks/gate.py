@@ -32,12 +32,19 @@ def approve(box: Sandbox, name: object) -> None:
     deciding.approve(box.store, box.signer, open_case(box.store, name), Terms())
 
 
-def wake_up(box: Sandbox) -> Figure:
+def wake_up(
+    box: Sandbox,
+    measure: str = "Decision to the waiting command running",
+    environment: dict[str, str] | None = None,
+    remote_signing: Callable[[str], Callable[[], object]] | None = None,
+) -> Figure:
     """From the start of signing to the first output of the held command. Means, as the loop's wait is uniform."""
 
     def time_one(command: list[str], prepare: Callable[[str], Callable[[], object]]) -> float:
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, env=box.environment, stdout=pipe, stderr=pipe, text=True) as agent:
+        with subprocess.Popen(
+            command, env=environment or box.environment, stdout=pipe, stderr=pipe, text=True
+        ) as agent:
             decide = prepare(agent.stderr.readline().split()[-1])
             time.sleep(box.rng.uniform(0.2, 1.2))
             return timed(lambda: (decide(), agent.stdout.readline()))
@@ -47,14 +54,12 @@ def wake_up(box: Sandbox) -> Figure:
         return lambda: deciding.approve(box.store, box.signer, case, Terms())
 
     flags = [box.folder / f"flag-{number}" for number in range(20)]
-    ours = [time_one([PROGRAM, "run", "--", "echo", "running"], signing) for _ in flags]
+    ours = [time_one([PROGRAM, "run", "--", "echo", "running"], remote_signing or signing) for _ in flags]
     polled = [
         time_one([sys.executable, "-c", POLLING_LOOP, str(flag)], lambda _, flag=flag: flag.touch)
         for flag in flags
     ]
-    return Figure(
-        "Decision to the waiting command running", mean(ours), mean(polled), "1 s polling loop", 1 / 10
-    )
+    return Figure(measure, mean(ours), mean(polled), "1 s polling loop", 1 / 10)
 
 
 def cold_commands(box: Sandbox) -> Iterator[Figure]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # A notification is only a hint, and a pooler delivers none.
 _GATE_POLL_SECONDS = 1.0
+_NOTIFIED_POLL_SECONDS = 4.0
 _CONSOLE_POLL_SECONDS = 0.4
 _LEAST_POLL_SECONDS = 0.01
 # A lease lasts 12 s: see schema.sql.
@@ -80,6 +81,8 @@ class Fleet:
         listener.on_close = lambda: self._leave(name)
         with self._changing:
             self._waiting[name] = digest
+            if self.ledger.on_notification and not digest:
+                self.ledger.on_notification.wake()
             if not (self._thread and self._thread.is_alive()):
                 self.ledger.on_notification = hints = PipeListener()
                 self._thread = threading.Thread(target=self._follow, args=[hints], name="fleet", daemon=True)
@@ -113,7 +116,8 @@ class Fleet:
             poller = select.poll()
             for descriptor in (hints.fileno(), *([socket] if socket else [])):
                 poller.register(descriptor, select.POLLIN)
-            poller.poll(1000 * (_CONSOLE_POLL_SECONDS if watches_all else _GATE_POLL_SECONDS))
+            pause = _NOTIFIED_POLL_SECONDS if socket else _GATE_POLL_SECONDS
+            poller.poll(1000 * (_CONSOLE_POLL_SECONDS if watches_all else pause))
             # Anybody may notify, so a flood must not turn into a flood of queries.
             time.sleep(max(0, started + _LEAST_POLL_SECONDS - time.monotonic()))
             hints.clear()

@@ -1,0 +1,208 @@
+"""A fleet on a PostgreSQL of the benchmark's own. The server, the agents and the consoles share this machine."""
+
+import hashlib
+import json
+import multiprocessing
+import resource
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from statistics import median
+
+import psutil
+
+from benchmarks import console
+from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
+from benchmarks.gate import wake_up
+from benchmarks.inboxes import TIERS, Sandbox
+from benchmarks.screens import Screen, cpu_seconds
+from receipt_tui.gate import gate
+from receipt_tui.queue.queue import Queue
+from receipt_tui.receipt.calls import Request
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import open_case
+from receipt_tui.storage.entries import new_id
+from receipt_tui.storage.postgres.connection import Connection
+from receipt_tui.storage.postgres.server import Server as Database
+from receipt_tui.storage.postgres.wire import TEAM, TEAM_CHAIN, Cursor, Guard, Posted
+from tests.support.fleets import Machine, Team
+from tests.support.postgres import Relay, Server
+from tests.support.processes import until
+
+WRITERS, CONSOLES, AGENTS_PER_LOGIN = 32, 5, 20
+_WRITING_SECONDS = 3
+_spawning = multiprocessing.get_context("spawn")
+
+
+@contextmanager
+def _fleet(box: Sandbox) -> Iterator[tuple[Server, Team]]:
+    with Server(settings="max_connections = 1200\nshared_buffers = 256MB") as server:
+        yield server, Team(box.folder, server.url())
+
+
+def _environment(box: Sandbox, machine: Machine) -> dict[str, str]:
+    return box.environment | {"RECEIPT_TUI_HOME": str(machine.home), "RECEIPT_TUI_INBOX": str(machine.inbox)}
+
+
+def _approving(team: Team, path) -> Callable[[], object]:
+    case = open_case(team.admin.store, path)
+    return lambda: deciding.approve(team.admin.store, team.signer, case, Terms())
+
+
+def remote_gate(box: Sandbox) -> Iterator[Figure]:
+    with _fleet(box) as (_, team):
+        agent = team.invite("ci")
+        there = _environment(box, agent)
+        yield wake_up(
+            box,
+            "Decision to the remote command running",
+            there,
+            lambda path: _approving(team, team.mirrored(agent, agent.inbox / path.rpartition("/")[2])),
+        )
+        path = gate.hold(agent.store, Request("Refund an order", "refund the charge", "spend")).reference.path
+        _approving(team, team.mirrored(agent, path))()
+        box.approve_one()
+        timers = [
+            command_timer([PROGRAM, "verify", path], there),
+            command_timer([PROGRAM, "verify", box.first_approved], box.environment),
+        ]
+        yield Figure("Cold `verify` in a fleet", *side_by_side(7, *timers), "local")
+        call = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": str(box.folder)}
+        event = json.dumps({"hook_event_name": "PreToolUse", "session_id": "run", **call})
+        timers = [
+            command_timer([PROGRAM, "hook", "claude-code"], each, event) for each in (there, box.environment)
+        ]
+        yield Figure("A call that policy lets through, in a fleet", *side_by_side(15, *timers), "local", 1.25)
+        for number in range(1_000):
+            (agent.inbox / f"{number}.json").write_text(json.dumps(box.card(number, TIERS[0])))
+        sync = command_timer([PROGRAM, "sync", "--once"], there)
+        yield Figure("`sync` sending 1,000 new files", sync())
+        yield Figure("`sync` with those 1,000 unchanged", sync())
+
+
+def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
+    """Each agent is a thread with a home, a gate and a connection of its own. The consoles are real ones."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    with _fleet(box) as (server, team), ExitStack() as running:
+        logins = [team.invite(f"ci-{number}") for number in range(-(-agents // AGENTS_PER_LOGIN))]
+        machines = [
+            team.another_machine_of(logins[number // AGENTS_PER_LOGIN], f"agent-{number}")
+            for number in range(agents)
+        ]
+        went_on = _spawning.Queue()
+        for share in range(4):
+            places = [(each.inbox, each.home) for each in machines[share::4]]
+            (
+                process := _spawning.Process(target=_wait_in_threads, args=(places, went_on), daemon=True)
+            ).start()
+            running.callback(process.kill)
+        until(
+            lambda: time.sleep(1) or team.admin.sql("SELECT count(*) FROM receipt_tui.leases") == [(agents,)],
+            600,
+        )
+        operators = [team.invite(f"operator-{number}", operator=True) for number in range(CONSOLES)]
+        screens = [running.enter_context(Screen([PROGRAM], _environment(box, each))) for each in operators]
+        for screen in screens:
+            screen.time_until(f"{agents:,} agents waiting")
+
+        label = f"{agents:,} agents and {CONSOLES} consoles waiting"
+        backends = psutil.Process(server.process.pid).children()
+        before, started = sum(map(cpu_seconds, backends)), time.perf_counter()
+        for screen in screens:
+            screen.idle(8 / CONSOLES)
+        busy = (sum(map(cpu_seconds, backends)) - before) / (time.perf_counter() - started)
+        yield Figure(f"The server's load, {label}", 100 * busy, unit="% of a core")
+
+        times = []
+        for path in sorted(team.admin.sync().inbox.glob("ci-*/*.json"))[::AGENTS_PER_LOGIN][:20]:
+            approve, started = _approving(team, path), time.time()
+            approve()
+            times.append(went_on.get(timeout=60) - started)
+        yield Figure(f"Decision to its agent going on, {label}", median(times))
+        yield from _throughput(server, team, f", {label}")
+
+
+def _wait_in_threads(places, went_on) -> None:
+    from receipt_tui.storage.store import Store
+
+    def wait(waiter: gate.Waiter) -> None:
+        waiter.wait()
+        went_on.put(time.time())
+
+    for inbox, home in places:
+        waiter = gate.Waiter(
+            Store(inbox, home), Request("Refund an order", "refund the charge", "spend"), 3_600
+        )
+        waiter.poll()
+        threading.Thread(target=wait, args=[waiter]).start()
+
+
+def throughput(box: Sandbox) -> Iterator[Figure]:
+    with _fleet(box) as (server, team):
+        yield from _throughput(server, team, "")
+
+
+def _throughput(server: Server, team: Team, label: str) -> Iterator[Figure]:
+    """Each writer adds uses as a gate does, with the check of the team's chain, each to a receipt of its own."""
+    writer = team.invite("writer", connections=2 * WRITERS)
+    with Relay(server.port, round_trip=0.02) as network:
+        for where, url in [("on this machine", writer.url), ("20 ms away", writer.through(network.port).url)]:
+            many, one = (_seconds_for_each_entry(url, writers) for writers in (WRITERS, 1))
+            measure = f"Time for each entry with {WRITERS} writers {where}{label}"
+            yield Figure(measure, many, one, "1 writer", 1 / 4)
+
+
+def _seconds_for_each_entry(url: str, writers: int) -> float:
+    processes = min(writers, psutil.cpu_count())
+    with _spawning.Pool(processes) as pool:
+        pool.map(time.sleep, [0.5] * processes)
+        return _WRITING_SECONDS / sum(
+            pool.starmap(_write_in_threads, [(url, writers // processes)] * processes)
+        )
+
+
+def _write_in_threads(url: str, writers: int) -> int:
+    databases, added = [Database(Connection(url)) for _ in range(writers)], []
+    era = [database.news(Cursor(), None).era for database in databases][0]  # noqa: RUF015
+    guards, ends = [Guard(TEAM, TEAM_CHAIN, None, 1)], time.monotonic() + _WRITING_SECONDS
+
+    def write(database: Database) -> None:
+        while time.monotonic() < ends:
+            body = json.dumps({"id": (id := new_id()), "at": "2030-01-01T00:00:00Z", "decision_ids": []})
+            use = Posted(
+                "writer", hashlib.sha256(id.encode()).hexdigest(), 1, id, "use", None, None, body, None, None
+            )
+            added.append(database.add(use._replace(hash=use.hash_after(None)), era, guards))
+
+    threads = [threading.Thread(target=write, args=[database]) for database in databases]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return sum(added)
+
+
+def mirrored_start(local: Sandbox, remote: Sandbox, count: int) -> Iterator[Figure]:
+    local.fill_with_cards(count)
+    with _fleet(remote) as (_, team):
+        team.invite("ci")
+        with team.admin.store.fleet.ledger.server.connection.transaction() as database:
+            columns = "agent, chain, n, id, kind, path, key, body, signature, span, hash, data"
+            with database.cursor().copy(f"COPY receipt_tui.entries ({columns}) FROM STDIN") as copy:
+                for file in local.inbox.iterdir():
+                    data, id = file.read_bytes(), new_id()
+                    hashes = dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest())
+                    body = json.dumps({"id": id, "start": 0, **hashes})
+                    row = Posted("ci", f"file:{file.name}", 1, id, "file", file.name, None, body, None, None)
+                    copy.write_row([*row[:10], row.hash_after(None), data])
+        yield Figure(f"First mirroring of {count:,} receipts", timed(team.admin.sync))
+        remote.inbox, remote.environment = team.admin.inbox, _environment(remote, team.admin)
+        for store in (team.admin.store, local.store):
+            Queue(store).refresh()
+        times = side_by_side(
+            7, *(lambda box=box: console.start_of(box, console.ours) for box in (remote, local))
+        )
+        yield Figure(f"Warm start, {count:,} mirrored receipts", *times, "as many local ones", 1.5)
