@@ -195,7 +195,7 @@ def mirrored_start(local: Sandbox, remote: Sandbox, count: int) -> Iterator[Figu
                 for file in local.inbox.iterdir():
                     data, id = file.read_bytes(), new_id()
                     hashes = dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest())
-                    body = json.dumps({"id": id, "start": 0, **hashes})
+                    body = json.dumps({"id": id, "start": 0, "machine": "m", **hashes})
                     row = Posted("ci", f"file:{file.name}", 1, id, "file", file.name, None, body, None, None)
                     copy.write_row([*row[:10], row.hash_after(None), data])
         yield Figure(f"First mirroring of {count:,} receipts", timed(team.admin.sync))

@@ -201,7 +201,11 @@ class Waiter:
                 )
         if listener:
             listener.close()
-        if self._store.fleet and self.ticket:  # Nobody else can write a decision into a file on this machine.
+        self._write_back()
+
+    def _write_back(self) -> None:
+        """In a fleet, nobody else can write a decision into a file on this machine."""
+        if self._store.fleet and self.ticket:
             from receipt_tui.review.write_back import repair
 
             repair(self._store, [self.ticket.reference.path])
@@ -266,6 +270,10 @@ class Waiter:
         told = state == "dismissed" or any(release.why == "rejected" for release in history.releases)
         replayable = self._request and self._request.call and self._request.call.call_id
         over = (told and not replayable) or state in ("used", "expired")
+        # A job that is run again gets a new container. One that still waits elsewhere is another job.
+        fleet, path = self._store.fleet, ticket.reference.path
+        if fleet and not (over or path.exists()) and history.has_stopped_waiting(self._store.clock.now()):
+            fleet.outbox.fetch_back(path)
         return (
             ticket
             if not over and document_holding(self._store, ticket.reference.path, ticket.digest)
@@ -287,6 +295,7 @@ class Waiter:
             return False
         self.ticket, self._hold_id = Ticket(reference, digest), record.id
         send(self._store, reference.path)
+        self._write_back()  # Now, so that what it imports doesn't delay the agent later.
         return True
 
 

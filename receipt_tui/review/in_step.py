@@ -33,7 +33,8 @@ def report_workspaces(store: Store) -> None:
         with suppress(FileNotFoundError):
             contradicted = [report_claims(store, case) for case in read_cases(store, file)]
         # An agent often writes its receipt just before it commits, so a contradiction is looked at again.
-        store.fleet.outbox.set_probed(file, not any(contradicted))
+        if not any(contradicted):
+            store.fleet.outbox.mark_probed(file)
 
 
 def write_back_some(store: Store, most: int | None = _FILES_AT_A_TIME) -> None:

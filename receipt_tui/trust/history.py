@@ -172,6 +172,10 @@ class History:
     def outcome_of(self, use: Use) -> Outcome | None:
         return next((outcome for outcome in self.outcomes if outcome.use_id == use.id), None)
 
+    def has_stopped_waiting(self, now: datetime) -> bool:
+        """By the ledger alone, which can't tell that an agent has died."""
+        return all(now >= hold.deadline or self.how_it_ended(hold) != "died" for hold in self.holds)
+
     def how_it_ended(self, hold: Hold) -> str:
         """For a hold that no longer waits: `went through`, a release's reason, or `died`."""
         if any(use.hold_id == hold.id for use in self.uses):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -247,3 +248,14 @@ def test_a_long_lived_gate_learns_of_a_new_signer_before_it_reads_their_approval
     machine, signer = team.operator("bo")
     approve(machine.store, signer, team.mirrored(agent, path, at=machine))
     assert state(later.store, write(later.inbox / path.name, path.read_bytes())) == "approved"
+
+
+def test_a_job_that_timed_out_and_runs_again_in_a_new_container_uses_the_late_approval(team, agent):
+    assert agent.run("run", "--timeout", "0.1s", "--", "touch", "ran").returncode == 125
+    (mirrored,) = (team.admin.sync().inbox / "ci").glob("*.json")
+    assert state(team.admin.store, mirrored) == "missed"
+    approve(team.admin.store, team.signer, mirrored)
+    shutil.rmtree(agent.home / "fleet")
+    shutil.rmtree(agent.inbox)
+    assert agent.run("run", "--timeout", "30s", "--", "touch", "ran").returncode == 0
+    assert len(open_case(agent.store, agent.inbox / mirrored.name).document.copies) == 2

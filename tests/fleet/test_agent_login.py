@@ -40,7 +40,11 @@ def insert(machine, *arguments, **columns):
 
 def insert_file(machine, path, text=HELD_TEXT):
     data = text.encode()
-    facts = {"start": 0, **dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest())}
+    facts = {
+        "start": 0,
+        "machine": "m",
+        **dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest()),
+    }
     insert(machine, f"file:{path}", "file", path=path, facts=facts, data=data)
 
 

@@ -1,14 +1,14 @@
 """One connection to the database, made when it is needed and made again when it breaks."""
 
 import os
-import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, unquote
 
 from receipt_tui.errors import BadInput, OutOfTouch, ReceiptError, StorageError
+from receipt_tui.storage.postgres.watchdog import Deadline
 
 try:
     import psycopg
@@ -147,9 +147,18 @@ class Connection:
             self._open, self._listening = None, False
 
     def _run(self, statement: Any, values: Sequence[object], seconds: float) -> list[tuple[Any, ...]]:
-        with self._explaining(), self._deadline(connection := self._connected(), seconds):
-            cursor = connection.execute(statement, values or None)
-            return cursor.fetchall() if cursor.description else []
+        with self._explaining():
+            connection = self._connected()
+            deadline = Deadline(connection.fileno(), seconds)
+            try:
+                with deadline:
+                    cursor = connection.execute(statement, values or None)
+            except psycopg.OperationalError:
+                if not deadline.ran_out:
+                    raise
+                self.close()
+                raise _Silent(f"the database {self.address} didn't answer within {seconds:g} s") from None
+            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     def _connected(self) -> "psycopg.Connection[Any]":
         if not self._open:
@@ -161,29 +170,6 @@ class Connection:
     def _hear(self, notice: errors.Diagnostic) -> None:
         if notice.severity_nonlocalized == "WARNING":
             self._warning = notice.message_primary
-
-    @contextmanager
-    def _deadline(self, connection: "psycopg.Connection[Any]", seconds: float) -> Iterator[None]:
-        """The server's own timeouts can't help when it is the server, or the network, that hangs."""
-        ran_out = threading.Event()
-
-        def hang_up() -> None:
-            ran_out.set()
-            with suppress(OSError, psycopg.Error), socket.socket(fileno=os.dup(connection.fileno())) as line:
-                line.shutdown(socket.SHUT_RDWR)
-
-        timer = threading.Timer(seconds, hang_up)
-        timer.daemon = True
-        timer.start()
-        try:
-            yield
-        except psycopg.OperationalError:
-            if not ran_out.is_set():
-                raise
-            self.close()
-            raise _Silent(f"the database {self.address} didn't answer within {seconds:g} s") from None
-        finally:
-            timer.cancel()
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -55,7 +55,7 @@ class Fleet:
     def outbox(self) -> "Outbox":
         from receipt_tui.storage.postgres.outbox import Outbox
 
-        return Outbox(self.ledger)
+        return Outbox(self.ledger, self._home)
 
     @cached_property
     def mirror(self) -> "Mirror":

@@ -18,14 +18,15 @@ TABLES = """
 -- The latest version of each file on the server: the pieces from `first` to `last` of its chain.
 -- `sha256` is of all its bytes, and `digest` of the bytes less our copies.
 CREATE TABLE files (
-    agent TEXT, path TEXT, sha256 TEXT, digest TEXT, size INTEGER, first INTEGER, last INTEGER, author TEXT,
+    agent TEXT, path TEXT, sha256 TEXT, digest TEXT, machine TEXT,
+    size INTEGER, first INTEGER, last INTEGER, author TEXT,
     -- `due` to be mirrored, `mirrored`, `leaving` for the archive, or `archived`.
     state TEXT NOT NULL,
     PRIMARY KEY (agent, path)
 ) WITHOUT ROWID;
 CREATE INDEX by_state ON files (state) WHERE state IN ('due', 'leaving');
--- The files that this machine has sent.
-CREATE TABLE sent (location TEXT PRIMARY KEY, file BLOB NOT NULL, path TEXT NOT NULL, digest TEXT, stamp INTEGER);
+-- The files that this machine has sent. A stamp of 0 says that one must go again.
+CREATE TABLE sent (location TEXT PRIMARY KEY, file BLOB NOT NULL, path TEXT NOT NULL, stamp INTEGER);
 CREATE TABLE unprobed (file BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX by_path ON sent (path);
 CREATE INDEX maybe_lost ON sent (stamp) WHERE stamp = 0;
@@ -79,7 +80,7 @@ class Places:
         if not self.mirrored(location) and as_stored(self.file_for(*place.file)) != file:
             with self._database.transaction(durable=False):
                 self._query(
-                    "INSERT OR IGNORE INTO sent VALUES (?, ?, ?, NULL, NULL)",
+                    "INSERT OR IGNORE INTO sent VALUES (?, ?, ?, NULL)",
                     file,
                     file.encode(),
                     place.file.path,

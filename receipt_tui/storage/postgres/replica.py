@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _TABLES = """
 CREATE TABLE state (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO state VALUES ('machine', 'm' || lower(hex(randomblob(8))));
 -- Every row that has come from the server, faulty ones too.
 CREATE TABLE links (
     agent TEXT, chain TEXT, n INTEGER, hash TEXT, key TEXT, PRIMARY KEY (agent, chain, n)
@@ -107,7 +108,8 @@ class Replica(SqliteLedger):
 
     def take(self, rows: Sequence[Posted]) -> None:
         """Rows that are here already are passed over, so processes may fetch the same ones."""
-        judged = [(row, flaw_in(row), is_true_span(row)) for row in rows if row.agent != MOVED]
+        flaws = ((row, flaw_in(row)) for row in rows if row.agent != MOVED)
+        judged = [(row, flaw, not flaw and is_true_span(row)) for row, flaw in flaws]
         touched = set()
         with self._database.transaction(durable=False):
             for row in rows:
@@ -152,8 +154,8 @@ class Replica(SqliteLedger):
         self._query("DELETE FROM links WHERE agent != ?", MOVED)
         self._query("UPDATE origins SET there = 0 WHERE chain IS NOT NULL")
         self._query("UPDATE files SET last = -1")
-        self._query("UPDATE sent SET stamp = 0 WHERE digest IS NOT NULL")
-        self._query("DELETE FROM state WHERE name != 'agent'")
+        self._query("UPDATE sent SET stamp = 0 WHERE stamp IS NOT NULL")
+        self._query("DELETE FROM state WHERE name NOT IN ('agent', 'machine')")
 
     def take_leases(self, leases: Iterable[Sequence[str]], mark: str) -> None:
         live = {(digest, hold) for digest, hold in leases}
@@ -240,8 +242,16 @@ class Replica(SqliteLedger):
         if (body["start"] and not continues) or body["start"] + row.size > MAX_BYTES:
             return "it doesn't continue its file, or makes it too large"
         first = before[0][0] if body["start"] else row.n
-        latest = body["sha256"], body["digest"], body["start"] + row.size, first, row.n, row.author
-        self._query("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'due')", *file, *latest)
+        latest = (
+            body["sha256"],
+            body["digest"],
+            body["machine"],
+            body["start"] + row.size,
+            first,
+            row.n,
+            row.author,
+        )
+        self._query("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 'due')", *file, *latest)
         return None
 
     def _note_fault(self, row: Posted, flaw: str) -> None:

@@ -127,7 +127,7 @@ CREATE TRIGGER admit BEFORE INSERT ON entries FOR EACH ROW EXECUTE FUNCTION admi
 -- saw on a chain, or with a key.
 CREATE FUNCTION add(entry json, bytes bytea, guards json, seen_era text, until timestamptz) RETURNS bigint
 LANGUAGE plpgsql SET search_path = receipt_tui, pg_temp SET lock_timeout = '2 s'
-SET enable_seqscan = off SET jit = off AS $$
+SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     e entries := json_populate_record(NULL::entries, entry);
     guard record;

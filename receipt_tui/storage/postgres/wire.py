@@ -23,13 +23,14 @@ MOVED = "-"
 FILE = "file"
 FILE_CHAIN = "file:"
 TEAM_KINDS = ("signer", "rules")
-AGENT_KINDS = ("file", "call", "hold", "release", "use", "outcome", "turn", "report")
+AGENT_KINDS = ("file", "hold", "release", "use", "outcome", "turn", "report")
 """What an agent's login may add. Everything else takes an operator's."""
 PAGE = 500
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _ID = re.compile(r"rt-[0-9a-f]{24}")
 _KINDS_OF_KEYS = {SIGNERS_KEY: "signer", RULES_KEY: "rules", STANDING_KEY: "decision", RESTORE_KEY: None}
 _AROUND_A_COPY = re.compile(rf'[#,{{]?("?{KEY}"?:)?(\[\])?}}?')
+_MOST_FOLDERS = 20
 _YEARS = range(1971, 9000)
 
 
@@ -89,7 +90,8 @@ def is_safe_path(path: str) -> bool:
     """It stays within its folder, and out of the hidden ones from which git, editors and agents take settings."""
     *folders, name = path.split("/")
     return (
-        all(folder and not folder.startswith(".") for folder in folders)
+        len(folders) <= _MOST_FOLDERS
+        and all(folder and not folder.startswith(".") for folder in folders)
         and name not in ("", ".", "..", ".git")
         and all(len(step.encode()) <= 255 for step in (*folders, name))
     )
@@ -124,6 +126,7 @@ def _fits(posted: Posted, body: dict[str, Any]) -> bool:
             and type(body["start"]) is int
             and DIGEST.fullmatch(body["sha256"])
             and DIGEST.fullmatch(body["digest"])
+            and re.fullmatch(r"\w{1,32}", body["machine"])
         )
     if model := RECORDS.get(posted.kind):
         about_receipt = posted.kind in TEAM_KINDS or posted.digest is not None
