@@ -19,7 +19,7 @@ from benchmarks.release import build_release
 
 START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
 PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
-PARTS += ["fleet", "writers", "crowd", "mirror"]
+PARTS += ["run-logs", "long-log", "fleet", "writers", "crowd", "mirror"]
 
 
 def measures(
@@ -89,7 +89,11 @@ def measures(
         yield from commands.over_one_file(new())
         yield from commands.proxy(new())
     if "chores" in parts:
-        yield from chores.measures(new, released(), max(sizes))
+        yield from chores.over_an_inbox(new, released(), max(sizes))
+    if "run-logs" in parts:
+        yield chores.after_logged_calls(new, released())
+    if "long-log" in parts:
+        yield from chores.in_a_long_log(new, released())
 
 
 @click.command()

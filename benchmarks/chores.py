@@ -16,6 +16,7 @@ from receipt_tui.storage.inbox.run_logs import append_call
 
 _FILES_PER_COMMAND = 2_000
 _SCREEN_LINES = 50
+_LOGGED_CALLS = 200_000
 _CALLS_PER_RUN = 2_000
 _LOG_BYTES = 1_600_000
 
@@ -55,59 +56,61 @@ class Side:
         return self.timer("list")()
 
 
-def measures(new: Callable[[], Sandbox], released: Path, size: int) -> Iterator[Figure]:
-    """`size` receipts, and twice as many logged calls."""
-
-    def both(fill: Callable[[Sandbox], object]) -> list[Side]:
-        boxes = new(), new()
-        seed = boxes[0].rng.random()
-        for box in boxes:
-            box.rng = random.Random(seed)
-            fill(box)
-        return [Side(PROGRAM, boxes[0]), Side(released, boxes[1])]
-
-    yield from _over_an_inbox(both(lambda box: box.fill_with_mix(size)), new().fill_with_mix(100), size)
-    times = side_by_side(3, *(side.first_list for side in both(lambda box: _log_calls(box, 2 * size))))
-    yield Figure(f"The first `list` after {2 * size:,} logged calls", *times, release.NAME, 1 / 10)
-    yield from _in_a_long_log(*both(_write_long_log))
+def _both(new: Callable[[], Sandbox], released: Path, fill: Callable[[Sandbox], object]) -> list[Side]:
+    """Ours and the release, over the same files."""
+    boxes = new(), new()
+    seed = boxes[0].rng.random()
+    for box in boxes:
+        box.rng = random.Random(seed)
+        fill(box)
+    return [Side(PROGRAM, boxes[0]), Side(released, boxes[1])]
 
 
-def _over_an_inbox(sides: list[Side], small_box: Sandbox, size: int) -> Iterator[Figure]:
-    ours, _ = sides = [side.settle_most() for side in sides]
-    rounds, label = 1 if size > 10_000 else 3, f"{size:,} mixed, most settled, {os.cpu_count()} cores"
+def after_logged_calls(new: Callable[[], Sandbox], released: Path) -> Figure:
+    times = side_by_side(1, *(side.first_list for side in _both(new, released, _log_calls)))
+    return Figure(f"The first `list` after {_LOGGED_CALLS:,} logged calls", *times, release.NAME, 1 / 10)
+
+
+def over_an_inbox(new: Callable[[], Sandbox], released: Path, size: int) -> Iterator[Figure]:
+    ours, _ = sides = [
+        side.settle_most() for side in _both(new, released, lambda box: box.fill_with_mix(size))
+    ]
+    rounds, label = 1 if size > 1_000 else 3, f"{size:,} mixed, most settled, {os.cpu_count()} cores"
     times = side_by_side(rounds, *(side.timer("check", side.box.inbox, exits=(0, 1)) for side in sides))
     yield Figure(f"`check DIR`, {label}", *times, release.NAME, 1 / 2)
     times = side_by_side(rounds, *(side.timer("audit") for side in sides))
     yield Figure(f"`audit`, {label}", *times, release.NAME, 1 / 2)
-    small = Side(PROGRAM, small_box).settle_most()
-    large, few, released = side_by_side(5, *(side.first_screen_of_log for side in (ours, small, sides[1])))
+    small = Side(PROGRAM, new().fill_with_mix(100)).settle_most()
+    large, few, before = side_by_side(5, *(side.first_screen_of_log for side in (ours, small, sides[1])))
     measure = f"`log` to its first screen, {size:,} receipts"
     yield Figure(measure, large, few, "100 receipts", 2)
-    yield Figure(measure, large, released, release.NAME)
+    yield Figure(measure, large, before, release.NAME)
     for side in sides:
         shutil.rmtree(side.box.folder)
 
 
-def _in_a_long_log(ours: Side, released: Side) -> Iterator[Figure]:
+def in_a_long_log(new: Callable[[], Sandbox], released: Path) -> Iterator[Figure]:
+    ours, theirs = _both(new, released, _write_long_log)
+
     def approve(side: Side) -> Callable[[], float]:
         parts = (f"{side.box.inbox / 'worklog.txt'}#{number}" for number in range(1, 100))
         return lambda: side.timer("approve", next(parts), "--override", "benchmark")()
 
     show = ours.timer("show", f"{ours.box.inbox / 'worklog.txt'}#100")
-    approved, shown, before = side_by_side(1, approve(ours), show, approve(released))
+    approved, shown, before = side_by_side(1, approve(ours), show, approve(theirs))
     yield Figure("`approve` of one task in a 1.6 MB log", approved, shown, "one `show`", 1.5)
     yield Figure("`approve` of one task in a 1.6 MB log", approved, before, release.NAME)
 
 
-def _log_calls(box: Sandbox, calls: int) -> None:
+def _log_calls(box: Sandbox) -> None:
     """One run is logged as a hook would, and the others are copies of it."""
-    for number in range(min(calls, _CALLS_PER_RUN)):
+    for number in range(_CALLS_PER_RUN):
         tool, action_class = box.rng.choice([("Read", "read"), ("Edit", "write"), ("Bash", "exec")])
         facts = {"tool": tool, "text": f"{tool} src/part_{number}.py", "action_class": action_class}
         facts |= {"rule": f"default:{action_class}", "policy_version": "default-1"}
         log = append_call(box.inbox, "run", {"agent": "claude-code", "title": "Tool calls"}, facts)
     text = log.read_text()
-    for number in range(1, calls // _CALLS_PER_RUN):
+    for number in range(1, _LOGGED_CALLS // _CALLS_PER_RUN):
         log.with_stem(f"run-{number}").write_text(text.replace('"run"', f'"run-{number}"', 1))
 
 
