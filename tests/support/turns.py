@@ -51,10 +51,16 @@ def codes(case):
 class Run:
     def __init__(self, store, project, **options):
         self.store, self.project, self._ids = store, project, count()
-        self.options = HookOptions("claude-code", project=project, profile="routine", timeout=60, **options)
+        self.options = HookOptions("claude-code", project=project, profile="routine", timeout=20, **options)
 
     def send(self, name, **more):
-        event = {"hook_event_name": name, "session_id": "run-1", "cwd": str(self.project), **more}
+        event = {
+            "hook_event_name": name,
+            "session_id": "run-1",
+            "cwd": str(self.project),
+            "model": "a-model",
+            **more,
+        }
         return events.answer(self.store, host_named("claude-code"), event, self.options)
 
     def prompt(self, text="Add discounts to the cart's total"):
@@ -90,5 +96,5 @@ class Run:
 
     def _start(self, tool, arguments):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"call-{next(self._ids)}"}
-        self.send("PreToolUse", **call, model="a-model")
+        self.send("PreToolUse", **call)
         return call

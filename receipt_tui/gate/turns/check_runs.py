@@ -7,22 +7,24 @@ from typing import NamedTuple
 
 from receipt_tui.gate.turns.turn_record import RecordedCall
 from receipt_tui.receipt.terms import Result
+from receipt_tui.text.visible import first_line
 
 _COMMAND_NOT_FOUND = (126, 127)
 _WRITING_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".log")
 _WRITING_NAMES = ("readme", "changelog", "license", "licence", "notice", "authors", ".gitignore")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # The closing lines of the common runners. Test names and tracebacks use the same words, so shape matters.
-_BAD_LINE = re.compile(
-    r"\b[1-9]\d* (?:\w+ )?(?:failed|failing|failures?|errors?)\b(?! \([1-9]\d* fixed, 0 rem)"
-    r"|^(?:FAIL(?:ED|URES)?\b|--- FAIL|not ok \d|error(?:\[\w+\])?:|Traceback \(|npm (?:ERR!|error)|make.*\*\*\*)"
-    r"|BUILD FAIL|result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]|^[#ℹ] fail [1-9]|\berror TS\d"
+_BAD_SUMMARY = re.compile(
+    r"\b[1-9]\d* (?:(?:tests?|specs?) )?(?:fail|failed|failing|failures?|errors?)\b(?! \([1-9]\d* fixed, 0 rem)"
+    r"|^(?:FAIL(?:ED|URES)?\b|--- FAIL|not ok \d|npm (?:ERR!|error)|make.*\*\*\*|[#ℹ] fail [1-9])"
+    r"|BUILD FAIL|result: FAILED|\b(?:Failures|Errors|Failed): +[1-9]"
 )
-_GOOD_LINE = re.compile(
-    r"\b[1-9]\d* (?:\w+ )?(?:passed|passing)\b|\b[1-9]\d* (?:tests?|examples?|runs), .*\b0 failures"
-    r"|^(?:OK\b|ok\s+\S+\s+(?:[\d.]+s|\(cached\))$|PASS$|Success: |All checks passed|\s*Finished .* in )"
+_GOOD_SUMMARY = re.compile(
+    r"\b[1-9]\d* (?:(?:tests?|specs?) )?pass(?:ed|ing)?\b|\b[1-9]\d* (?:tests?|examples?|runs),.* 0 failures"
+    r"|^(?:OK\b|ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests)|PASS$|Success: |All checks passed|Finished .* in )"
     r"|BUILD SUCCESS|\bFailures: 0, Errors: 0|^[#ℹ] pass [1-9]|Compiled successfully|✓ built in|^Passed!"
 )
+_ERROR = re.compile(r"^(?:error(?:\[\w+\])?:|Traceback \()|\berror TS\d")
 _NOTHING_RAN = re.compile(r"(?i)\bno tests? (?:ran|to run|found|files)|^Ran 0 tests|\bcollected 0 items")
 
 
@@ -35,6 +37,13 @@ class CheckRun(NamedTuple):
     said: str
     filtered: bool
     call: RecordedCall
+
+    @property
+    def shown(self) -> str:
+        """As the agent typed it, if that is one short line about this check alone."""
+        typed = self.call.text
+        is_whole = len(self.call.note["checks"]) == len(self.programs) and first_line(typed) == typed
+        return typed if is_whole else first_line(self.command)
 
     @property
     def operands(self) -> set[str]:
@@ -68,7 +77,7 @@ def _runs_in(call: RecordedCall) -> Iterator[CheckRun]:
     steps, code = call.note.get("checks", []), call.result.get("exit_code")
     if not steps or code in _COMMAND_NOT_FOUND:
         return
-    printed, line = _printed_result(call.result.get("output", ""))
+    printed, line = printed_result(call.result.get("output", ""))
     # An exit code is the last step's, and a pipe or `|| true` hides even that.
     vouched = [step for step in steps if code == 0 and not step["masked"]]
     for step in vouched:
@@ -91,27 +100,27 @@ def _runs_in(call: RecordedCall) -> Iterator[CheckRun]:
         yield CheckRun(rest[-1]["kind"], command, _programs(rest), result, said, filtered, call)
 
 
-def _printed_result(output: str) -> tuple[Result | None, str]:
+def printed_result(output: str) -> tuple[Result | None, str]:
+    """What the end of a check's output says, and the line that says it."""
     lines = [line.strip("= \r") for line in reversed(_COLOURS.sub("", output).split("\n"))]
-    patterns: dict[Result, re.Pattern[str]] = {"fail": _BAD_LINE, "pass": _GOOD_LINE, "unclear": _NOTHING_RAN}
-    if any(line.startswith("Ran 0 tests") for line in lines):
-        del patterns["pass"]
-    for result, pattern in patterns.items():
-        if line := next((line for line in lines if pattern.search(line)), None):
-            return result, " ".join(line.split())[:120]
-    return None, ""
+    good = None if any(line.startswith("Ran 0 tests") for line in lines) else _first(lines, _GOOD_SUMMARY)
+    # A test may print an error and pass. One that comes after the summary is the runner's own.
+    bad = _first(lines, _BAD_SUMMARY) or _first(lines[: lines.index(good)] if good else lines, _ERROR)
+    found: dict[Result, str | None] = {"fail": bad, "pass": good, "unclear": _first(lines, _NOTHING_RAN)}
+    return next(
+        ((result, " ".join(line.split())[:120]) for result, line in found.items() if line), (None, "")
+    )
+
+
+def _first(lines: list[str], pattern: re.Pattern[str]) -> str | None:
+    return next(filter(pattern.search, lines), None)
 
 
 def _programs(steps: list[dict[str, str]]) -> frozenset[str]:
     return frozenset(
-        f"{step['kind']} {_program(step['command'])} in {step.get('folder', '')}" for step in steps
+        f"{step['kind']} {os.path.basename(step['command'].split()[0])} in {step.get('folder', '')}"
+        for step in steps
     )
-
-
-def _program(command: str) -> str:
-    """`python -m pytest -q` and `.venv/bin/pytest` are one program."""
-    words = command.split()
-    return os.path.basename(words[2] if words[1:2] == ["-m"] and words[2:] else words[0])
 
 
 def last_edit_time(calls: Iterable[RecordedCall]) -> float:

@@ -31,6 +31,6 @@ def run_context(store: Store, call: Call) -> RunContext:
     checks = latest_runs(check_runs(calls))[-_SHOWN:]
     return RunContext(
         opening.standing(store, call.run_id).get("task"),
-        [f"{first_line(run.command)}: {run.describe(is_current(run, last_edit))}" for run in checks],
+        [f"{run.shown}: {run.describe(is_current(run, last_edit))}" for run in checks],
         [f"{first_line(each.text)}: {each.outcome()}" for each in calls[-_SHOWN:]],
     )

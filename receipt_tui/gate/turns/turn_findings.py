@@ -48,12 +48,12 @@ def check_findings(
         )
         yield Finding(code="unchecked-change", text=text, settled_by=ANY_CHECK)
     elif tests and not current_tests:
-        text = f"code changed after the last run of `{first_line(tests[-1].command)}`"
+        text = f"code changed after the last run of `{tests[-1].shown}`"
         yield Finding(code="unchecked-change", text=text, settled_by=FULL_TESTS)
     elif (
         current_tests and all(run.filtered for run in current_tests) and _claims_more(closing, current_tests)
     ):
-        text = f"the agent says that tests pass, but only some ran: `{first_line(current_tests[-1].command)}`"
+        text = f"the agent says that tests pass, but only some ran: `{current_tests[-1].shown}`"
         yield Finding(code="checked-in-part", text=text, settled_by=FULL_TESTS)
 
 
@@ -72,7 +72,7 @@ def conduct_findings(calls: list[RecordedCall], ending: Ending, git_fault: str |
 
 def _failure(run: CheckRun, latest: list[CheckRun], last_edit: float) -> Finding:
     """After an edit and a pass of other tests it may well be fixed, but nothing shows that."""
-    command = first_line(run.command)
+    command = run.shown
     settled_by = min(run.programs) if run.kind == "test" and len(run.programs) == 1 else run.name
     later = [
         each
@@ -80,7 +80,7 @@ def _failure(run: CheckRun, latest: list[CheckRun], last_edit: float) -> Finding
         if each.kind == run.kind == "test" and each.result == "pass"
     ]
     if later and not is_current(run, last_edit):
-        text = f"`{command}` failed, and after the fix only `{first_line(later[-1].command)}` was run"
+        text = f"`{command}` failed, and after the fix only `{later[-1].shown}` was run"
         return Finding(code="checked-in-part", text=text, settled_by=settled_by)
     return Finding(code="check-failed", text=f"`{command}` failed: {run.said}", settled_by=settled_by)
 
@@ -90,8 +90,8 @@ def _why_unchecked(latest: list[CheckRun], last_edit: float) -> str:
         return "code changed, and no test, build or lint ran"
     last = latest[-1]
     if is_current(last, last_edit):
-        return f"the result of `{first_line(last.command)}` is not known ({last.said})"
-    return f"code changed after the last check, `{first_line(last.command)}`"
+        return f"the result of `{last.shown}` is not known ({last.said})"
+    return f"code changed after the last check, `{last.shown}`"
 
 
 def _claims_more(closing: ClosingMessage, filtered: list[CheckRun]) -> bool:

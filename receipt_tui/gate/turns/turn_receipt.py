@@ -27,6 +27,8 @@ from receipt_tui.workspace.changes import Changes
 from receipt_tui.workspace.patches import FileDiff
 
 _MOST_LISTED = 200
+_FILE_CLOCK_LAG = 0.01
+"""The kernel dates a write by its last tick, which can be this many seconds old."""
 _PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}
 
 
@@ -50,7 +52,7 @@ def account_of(
 ) -> Account:
     ran = [call for call in record.calls if not call.refusal]
     outward = [call for call in ran if call.reaches_out]
-    edited = _edited_out_of_sight(ran, changes)
+    edited = [path.removeprefix(f"{agent.folder}/") for path in _edited_out_of_sight(ran, changes)]
     paths = [file.path for file in changes.files] if changes else edited
     # Without git, nothing tells what a command wrote.
     writers = [] if changes else [call for call in ran if call.may_have_written]
@@ -137,7 +139,7 @@ def _last_write_time(changes: Changes | None, calls: list[RecordedCall]) -> floa
     for file in changes.files if changes else ():
         if changes and is_code(file.path):
             with suppress(OSError):
-                times.append(os.lstat(changes.work_tree / file.path).st_mtime)
+                times.append(os.lstat(changes.work_tree / file.path).st_mtime + _FILE_CLOCK_LAG)
     removed = [file.old_path or file.path for file in changes.files if _is_gone(file)] if changes else []
     names = {os.path.basename(path) for path in removed[:_MOST_LISTED] if is_code(path)}
     removing = (
@@ -167,7 +169,7 @@ def _file_lines(changes: Changes | None) -> Iterator[str]:
 
 def _evidence(run: CheckRun, last_edit: float) -> Evidence:
     detail = run.describe(is_current(run, last_edit))
-    return Evidence(check=run.command, result=run.result, detail=detail, checked_by="recorded")
+    return Evidence(check=run.shown, result=run.result, detail=detail, checked_by="recorded")
 
 
 def _performed(call: RecordedCall) -> Action:
@@ -194,7 +196,7 @@ def _sections(
         "Changed before this turn": changes.earlier if changes else (),
         "Held and refused calls": (f"{first_line(call.text)}: {call.describe()}" for call in held),
         "Earlier runs of the checks": (
-            f"{first_line(run.command)}: {run.describe(is_current(run, last_edit))}" for run in replaced
+            f"{run.shown}: {run.describe(is_current(run, last_edit))}" for run in replaced
         ),
         "Agent": [", ".join(filter(None, [agent.host, record.model and f"model {record.model}", calls]))],
     }
