@@ -17,8 +17,7 @@ from receipt_tui.adapters.hooks.host import Host, text
 from receipt_tui.cli.options import json_option, pass_store_as_it_is, profile_option
 from receipt_tui.cli.output import emit
 from receipt_tui.errors import BadInput
-from receipt_tui.gate.disk import surroundings_of
-from receipt_tui.gate.tool_calls import current_policy
+from receipt_tui.gate.disk import current_policy, surroundings_of
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.policy import defaults
 from receipt_tui.policy.judge import Ruling, after_reading, judge

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from receipt_tui.errors import Unreadable
+from receipt_tui.errors import BadInput, Unreadable
+from receipt_tui.policy.judge import judge
 from receipt_tui.policy.places import Disk, Surroundings
+from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
@@ -16,6 +18,25 @@ from receipt_tui.storage.store import Store
 _MAX_MATCHES = 1_000
 _MAX_WILD_FOLDERS = 3
 _START_BYTES = 256 * 1024
+
+
+def current_policy(store: Store) -> Policy:
+    table = store.policy_table()
+    if not table:
+        return Policy()
+    from receipt_tui.policy.policy_file import read_policy
+
+    try:
+        return read_policy(table)
+    except BadInput as error:
+        raise BadInput(f"{store.policy_file}: {error}") from None
+
+
+def may_quote(store: Store, call: Call, path: str) -> bool:
+    """Agents can read the inbox, so a receipt quotes only a file that policy would let this one read."""
+    reading = call._replace(command=None, known_class="read", reads=(path,), edits=(), arguments={})
+    ruling = judge(reading, current_policy(store), surroundings_of(store, call))
+    return ruling.effect == "allow" and not ruling.sensitive_read
 
 
 def surroundings_of(store: Store, call: Call) -> Surroundings:

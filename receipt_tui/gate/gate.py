@@ -253,6 +253,7 @@ class Waiter:
                 history = pinned_history(self._store, self.ticket)
                 others = tuple(use for use in history.uses if use.id != self._use_id)
                 approvals = covering_now(self._store, replace(history, uses=others), self._attempt)
+                holding.require_same_state(self._store, self.ticket)
                 return Coverage(self.ticket, self._attempt, approvals, seen)
         return standing_coverage(self._store, request, seen) if request else None
 
@@ -274,11 +275,8 @@ class Waiter:
         fleet, path = self._store.fleet, ticket.reference.path
         if fleet and not (over or path.exists()) and history.has_stopped_waiting(self._store.clock.now()):
             fleet.outbox.fetch_back(path)
-        return (
-            ticket
-            if not over and document_holding(self._store, ticket.reference.path, ticket.digest)
-            else None
-        )
+        document = None if over else document_holding(self._store, ticket.reference.path, ticket.digest)
+        return ticket if document and not holding.changed_state(document) else None
 
     def _announce(self, seen: Versions) -> bool:
         """Records that an agent waits. False when another try of the same call wrote its receipt first."""
@@ -291,7 +289,7 @@ class Waiter:
         self._listener = self._store.wake_ups.listen(digest, record.id)
         if not self._store.ledger.add_if_unchanged(new, seen if written else {}):
             self.close(None)
-            reference.path.unlink(missing_ok=True)
+            holding.withdraw(reference.path)
             return False
         self.ticket, self._hold_id = Ticket(reference, digest), record.id
         send(self._store, reference.path)

@@ -112,7 +112,7 @@ def run_held(
         gate.record_outcome(
             store,
             permit,
-            command=shlex.join(held.words),
+            command=tool_calls.action_text(Call("shell", command=shlex.join(held.words), cwd=held.folder)),
             exit_code=code,
             seconds=round(time.monotonic() - started, 3),
             confirmation=confirmed or None,

@@ -5,17 +5,22 @@ import json
 import os
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, Changed, StorageError, Unreadable
+from receipt_tui.gate.held_context import in_context
 from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import Action, Receipt, Rollback
-from receipt_tui.review.documents import Reference, sha256
+from receipt_tui.review.documents import Document, Reference, document_holding, sha256
+from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.workspace.diff_files import stored_form
+from receipt_tui.workspace.previews.digests import first_change
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
 
@@ -29,14 +34,23 @@ class Ticket(NamedTuple):
 
 def hold(store: Store, request: Request) -> Ticket:
     store.require_writable()
-    receipt = _receipt_for(request, store.clock.now())
+    receipt, patch = in_context(store, _receipt_for(request, store.clock.now()))
+    diff, receipt.diff_sha256 = stored_form(patch) if patch else (b"", None)
     data = _readable_bytes(receipt)
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
     digest = sha256(data)
     path = store.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
+    if diff:
+        write_own_file(diff_path(path), diff, store.inbox)
     if not write_own_file(path, data, store.inbox):
         raise StorageError(f"can't write {path}: it exists")
     return Ticket(Reference(path), digest)
+
+
+def withdraw(path: Path) -> None:
+    """For a receipt that nobody has waited on."""
+    for file in (path, diff_path(path)):
+        file.unlink(missing_ok=True)
 
 
 def _readable_bytes(receipt: Receipt) -> bytes:
@@ -64,6 +78,22 @@ def require_as_held(ticket: Ticket) -> None:
     named = _HELD_NAME.fullmatch(ticket.reference.path.name)
     if named and not ticket.digest.startswith(named[1]):
         raise Changed(f"{ticket.reference} has changed since it was held: hold the action again")
+
+
+def changed_state(document: Document) -> str | None:
+    """What the held command depends on and is no longer as the operator is shown it."""
+    if document.read_as != "json" or '"bound_to"' not in document.text:
+        return None
+    return first_change(binding for part in document.readings.parts for binding in part.receipt.bound_to)
+
+
+def require_same_state(store: Store, ticket: Ticket) -> None:
+    """The last check before a use is spent."""
+    document = document_holding(store, ticket.reference.path, ticket.digest)
+    if changed := changed_state(document) if document else str(ticket.reference):
+        raise Changed(
+            f"{changed} changed after the request was made, so the approval does not apply: ask again"
+        )
 
 
 def retry_key(store: Store, request: Request) -> str:

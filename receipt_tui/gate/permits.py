@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput, Changed, Denied, Unreadable
-from receipt_tui.gate.holding import Ticket
+from receipt_tui.gate.holding import Ticket, require_same_state
 from receipt_tui.receipt.calls import Attempt, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.review.documents import Reference, document_holding, locate, read_document, reference_at
@@ -71,7 +71,9 @@ def verify(store: Store, ticket: Ticket, attempt: Attempt) -> list[Signed]:
         entry.kind == "decision" for entry in store.ledger.at(ticket.reference.location)
     ):
         raise Denied("the receipt is stale: it has changed since it was decided on")
-    return covering_now(store, history, attempt)
+    approvals = covering_now(store, history, attempt)
+    require_same_state(store, ticket)
+    return approvals
 
 
 def pinned_history(store: Store, ticket: Ticket) -> History:

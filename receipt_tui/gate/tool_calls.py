@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from receipt_tui.errors import BadInput, Denied, Unreadable
+from receipt_tui.errors import Denied, Unreadable
 from receipt_tui.gate import passes, runs
-from receipt_tui.gate.disk import surroundings_of
+from receipt_tui.gate.disk import current_policy, may_quote, surroundings_of
+from receipt_tui.gate.redaction import without_values
 from receipt_tui.policy.judge import Ruling, after_reading, judge
-from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call, Edit, Request, Result
 from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox import run_logs
@@ -48,18 +48,6 @@ class Admission(NamedTuple):
     def message(self) -> str | None:
         """What the operator wants the model to know."""
         return _message_in(self.permit) if self.permit else None
-
-
-def current_policy(store: Store) -> Policy:
-    table = store.policy_table()
-    if not table:
-        return Policy()
-    from receipt_tui.policy.policy_file import read_policy
-
-    try:
-        return read_policy(table)
-    except BadInput as error:
-        raise BadInput(f"{store.policy_file}: {error}") from None
 
 
 def judge_call(store: Store, call: Call) -> Ruling:
@@ -209,23 +197,23 @@ def _record_outcome(
 
 
 def action_text(call: Call) -> str:
+    """As it may be written down."""
+    if not call.command and (paths := [*call.reads, *(edit.path for edit in call.edits)]):
+        return f"{call.tool} {', '.join(dict.fromkeys(paths))}"
+    call = without_values(call)
     if call.command and call.command.strip():
         return call.command
-    paths = [*call.reads, *(edit.path for edit in call.edits)]
-    details = ", ".join(dict.fromkeys(paths)) or json.dumps(call.arguments, ensure_ascii=False, default=str)
-    return f"{call.tool} {details}"
+    return f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False, default=str)}"
 
 
 def _against_current_file(store: Store, call: Call, edit: Edit) -> Edit:
-    """Agents can read the inbox, so the diff quotes only a file that policy would let this one read."""
     if edit.content is None:
         return edit
     path = Path(surroundings_of(store, call).locate(edit.path, call.cwd or ".")[1])
-    reading = judge_call(store, call._replace(known_class="read", reads=(edit.path,), edits=()))
     diff = f"@@ replaces the whole file, whose present text is not shown @@\n{edit.diff}"
     if not path.exists():
         diff = edit.diff
-    elif reading.effect == "allow" and not reading.sensitive_read:
+    elif may_quote(store, call, edit.path):
         with suppress(Unreadable, UnicodeDecodeError):
             diff = diff_texts(read_file(path, None).data.decode(), edit.content) or diff
     return edit._replace(diff=diff, content=None)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic.json_schema import SkipJsonSchema
 
+from receipt_tui.receipt.bindings import Binding
 from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.dialect_traits import TRAITS, DialectName, Traits
 from receipt_tui.receipt.facts import FactKind, Mood
@@ -212,6 +213,9 @@ class Receipt(Model):
         None, description="The tool call that a gate is holding."
     )
     turn: Turn | None = Field(None, description="Only our hooks write this.")
+    bound_to: list[Binding] = Field(
+        default_factory=list, description="The state that an approval of the held command is bound to."
+    )
     sections: list[Section] = Field(default_factory=list)
     history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")
     possible_blockers: list[Item] = Field(

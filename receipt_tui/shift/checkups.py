@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, ReceiptError
-from receipt_tui.gate.tool_calls import current_policy
+from receipt_tui.gate.disk import current_policy
 from receipt_tui.review import operators
 from receipt_tui.review.histories import Histories
 from receipt_tui.shift.diagnosis import Diagnosis as Diagnosis

@@ -185,6 +185,14 @@ def branch_of(project: str) -> str | None:
     return None
 
 
+def project_name(folder: str, is_named: bool) -> str | None:
+    """The name of its work tree. Outside any repository, only a folder that `is_named` as a project has one."""
+    with suppress(Unreadable):
+        if work_tree := work_tree_of(Path(folder)):
+            return work_tree.name
+    return Path(folder).name if is_named else None
+
+
 def commits_made_in(work_tree: Path) -> set[str] | None:
     """Those that its log says were made here, and not fetched or made in another work tree. None without a log."""
     try:

@@ -145,7 +145,7 @@ def nested(depth):
     return {"a": nested(depth - 1)} if depth else {}
 
 
-@pytest.mark.parametrize("arguments", [nested(60), nested(400), {"rows": [0] * 60_000}, {"a": "x" * 2**21}])
+@pytest.mark.parametrize("arguments", [nested(60), nested(400), {"rows": [0] * 60_000}, {"a": "x" * 2**22}])
 def test_a_call_that_could_not_be_shown_is_refused_at_once(store, attempt, arguments):
     with pytest.raises(BadInput):
         attempt("make test", arguments=arguments)
