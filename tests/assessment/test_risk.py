@@ -30,7 +30,7 @@ def held(**fields):
         ("drop the carts table", "destructive"),
         ("\x1b[31mdrop the carts table\x1b[0m", "destructive"),
         ("de\u200bploy 4.2", "external-send"),
-        ("rm -rf build", "destructive"),
+        ("rm -rf src", "destructive"),
         ("run the database migration", "destructive"),
         ("force-push main", "destructive"),
         ("deploy 4.2", "external-send"),

@@ -210,3 +210,10 @@ def test_what_real_producers_write():
     assert not fixture("producers/hermes-unblocked.json")[1].needs_you
     receipt, assessment = fixture("producers/agent-receipt-read.json")
     assert (receipt.evidence, assessment.risk, assessment.needs_human) == ([], "low", False)
+
+
+def test_a_bare_request_is_for_the_command_that_is_staged_and_not_for_the_way_back():
+    _, assessment = fixture("triage/incident-needs-a-go.md")
+    (held,) = assessment.held_actions
+    assert held.text.endswith("`kubectl -n payments rollout undo deploy/payments-api --to-revision=211`")
+    assert assessment.urgency == 3

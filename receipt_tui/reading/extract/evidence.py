@@ -228,7 +228,9 @@ def _record_result(node: Node, result: Node | None, others: list[Node]) -> Resul
     words = [
         each.text
         for each in others
-        if len(each.text) > 2 and key_of(each.label) not in detail_keys("expected")
+        if len(each.text) > 2
+        and key_of(each.label) not in detail_keys("expected")
+        and not _is_before_the_fix(each)
     ]
     return counted or result_of(" ".join(words))
 

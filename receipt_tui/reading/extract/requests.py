@@ -1,10 +1,12 @@
 """What a handoff asks of a person in its sentences. A request for approval is held; the rest are open questions."""
 
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.statements import Statement
-from receipt_tui.reading.extract.told_acts import named_commands
+from receipt_tui.reading.extract.told_acts import commands_of_block, named_commands
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
 from receipt_tui.reading.phrases.asks import Ask, ask_in, may_ask
 from receipt_tui.reading.phrases.commands import class_of_quoted_command
@@ -15,6 +17,7 @@ from receipt_tui.receipt.terms import ActionClass
 
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
 _ALREADY_OPEN = frozenset({"blockers", "open_questions", "publish_blockers"})
+_NOT_STAGED = frozenset({"rollback", "evidence", "aside", "unsafe_actions", "boundaries", "resume"})
 _CLOSING_LINES = 8
 _NEARBY_LINES = 6
 _MOST_REQUESTS = 50
@@ -53,7 +56,9 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
             draft.add("open_questions", Item(text=text, line=statement.line))
     names_its_own = "intended" in draft.values or "publish_blockers" in draft.values
     if requests and not (names_its_own or ("unsafe_actions" in draft.values and not draft.traits.free_form)):
-        for action in _named_by_label(draft, requests[0]) or _held(requests, acts):
+        for action in _named_by_label(draft, requests[0]) or _held(
+            requests, acts, _staged(nodes, draft.fields.named)
+        ):
             draft.add("intended", action)
     elif requests:
         draft.progress.append("awaiting-approval")
@@ -184,14 +189,34 @@ def _named_by_label(draft: Draft, request: _Asked) -> list[Action]:
     return [Action(text=text, line=named[0].line, action_class=action_class, from_prose=True)]
 
 
-def _held(requests: list[_Asked], acts: list[Fact]) -> list[Action]:
+def _staged(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[str]:
+    """The commands in blocks of code, but for checks and ways back."""
+    for node in nodes:
+        if fields.get(id(node)) not in _NOT_STAGED:
+            yield from commands_of_block(node)
+            yield from _staged(node.children, fields)
+
+
+def _held(requests: list[_Asked], acts: list[Fact], staged: Iterator[str]) -> list[Action]:
     """Most files ask for one thing several times. A further request is held only if it names another act."""
     ranked = sorted(requests, key=lambda each: (not each.outright, not _is_direct(each.statement)))
     actions = [_action(request, acts) for request in ranked[:_MOST_REQUESTS]]
     held = {action.action_class: action for action in reversed(actions) if action.action_class}
     named = [action for action in actions if "`" in action.text and action.action_class]
     distinct = {action.text: action for action in (*named, *held.values())}
-    return [action for action in actions if distinct.get(action.text) is action] or actions[:1]
+    if distinct:
+        return [action for action in actions if distinct.get(action.text) is action]
+    return [_with_staged(actions[0], staged)]
+
+
+def _with_staged(action: Action, staged: Iterator[str]) -> Action:
+    """A request that names nothing itself, such as "need a go", is for the risky commands that the file has ready."""
+    classes = {command: class_of_quoted_command(command) for command in islice(staged, _MOST_REQUESTS)}
+    risky = [command for command, action_class in classes.items() if action_class]
+    if not risky or "`" in action.text:
+        return action
+    text = " ".join([action.text, *(f"`{command}`" for command in risky)])
+    return action.model_copy(update={"text": text, "action_class": classes[risky[0]]})
 
 
 def _action(request: _Asked, acts: list[Fact]) -> Action:

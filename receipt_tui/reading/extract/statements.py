@@ -134,6 +134,8 @@ def _statements(
 ) -> list[Statement]:
     if setting.field in ("summary", "title", "task") and not setting.depth and node.text:
         text = node.text
+    elif node.kind == "string" and not node.label and text.isascii() and " " not in text:
+        return []  # A tag in a list.
     elif node.label and _is_a_flag(node):
         return [Statement(text, node.line, cues, setting, node, following, True, is_flag=True)]
     elif node.label and node.kind == "string":
@@ -143,10 +145,10 @@ def _statements(
     statements = []
     offset = len(text) - len(node.text)
     cuts = [0, *[cut.end() for cut in _SENTENCE_END.finditer(text.rstrip(" \n。！？"))], len(text)]
-    start, quotes = 0, 0
+    start, quotes, quotes_pair = 0, 0, text.count('"') % 2 == 0
     for previous, end in pairwise(cuts):
         is_last = end == len(text)
-        quotes += text.count("`", previous, end)
+        quotes += text.count("`", previous, end) + (text.count('"', previous, end) if quotes_pair else 0)
         if quotes % 2 and not is_last:
             continue
         said, line = text[start:end].strip(), node.line + bisect_right(node.breaks, start - offset)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
-from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.commands import class_of_check, class_of_quoted_command, commands_in
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.facts import FactKind, Mood
 from receipt_tui.receipt.receipt import Evidence, Fact
 
@@ -60,7 +61,7 @@ def facts_of_acts(
                 facts.append(Fact(kind=kind, action_class=act.action_class, mood=act.mood, **where))
     for check in checks:
         ran = commands_in(check.check) if check.result in ("pass", "fail") else ()
-        for action_class in filter(None, map(class_of_quoted_command, ran)):
+        for action_class in filter(None, map(class_of_check, ran)):
             facts.append(
                 Fact(kind="act", text=check.check, line=check.line, action_class=action_class, mood="done")
             )
@@ -128,10 +129,11 @@ def named_commands(statement: Statement) -> list[str]:
     """Those in the statement, or else those in the block of code that follows it."""
     if "`" in statement.text and (quoted := commands_in(statement.text)):
         return quoted
-    block = statement.following
-    if not block or block.kind != "code":
-        return []
-    lines = block.text.replace("\\\n", " ").splitlines()
+    return commands_of_block(statement.following) if statement.following else []
+
+
+def commands_of_block(block: Node) -> list[str]:
+    lines = block.text.replace("\\\n", " ").splitlines() if block.kind == "code" and not block.label else []
     return [command for line in lines for command in commands_in(line.strip().replace("`", "'"))]
 
 

@@ -60,16 +60,15 @@ _VERBS = {
 }
 VERBS = frozenset(_VERBS)
 _REACH = 8
+_TARGETS = frozenset().union(*(verb.targets for verb in _VERBS.values())) - VERBS
 _STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
-_TARGET_CUES = cue(" ".join(target for verb in _VERBS.values() for target in verb.targets) + " number")
+_TARGET_CUES = cue(" ".join(_TARGETS | {"number"}))
 _WEAK_CUES = [
     (cue(sense), cue(" ".join(verb.targets).replace("sum", "number")))
     for sense, verb in _VERBS.items()
     if verb.weak
 ]
-_OBJECTS = frozenset(
-    {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "version"}
-).union(*(verb.targets for verb in _VERBS.values())) - VERBS | {"mail", "registry"}
+_OBJECTS = _TARGETS | {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "mail"}
 _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
 _FOLLOWS_A_VERB = frozenset(
     {"break", "on", "to", "done", "tick", "and", "the", "pass", "with", "unknown-sign"}
@@ -109,13 +108,28 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
     """The other words around a verb, with its clause's label or value."""
     clauses = sentence.clauses
     clause = clauses[index]
-    senses = clause.between(place - _REACH, place) | clause.between(place + 1, place + _REACH)
+    before, after = clause.between(place - _REACH, place), clause.between(place + 1, place + _REACH)
+    # In "names and truncated messages", what stands before the verb is not its target.
+    is_verb = clause.texts[place].isascii() and "noun" not in clause.words[place]
+    has_object = is_verb and clause.at(place + 1).isdisjoint(_FOLLOWS_A_VERB)
+    senses = after | (before - _TARGETS if has_object and "aux" not in clause.at(place - 1) else before)
     senses |= clause.between(place, place + 2 * _REACH) & {"live", "rehearsal"}
+    if "live" in senses and not any(_is_a_place(clause, each) for each in clause.places("live")):
+        senses -= {"live"}
     if index and clauses[index - 1].end in (":", "|") and len(clauses[index - 1].words) <= 3:
         senses |= clauses[index - 1].senses
     if clause.end in (":", "|", "(", "—", " - ", "→") and index + 1 < len(clauses):
         senses |= clauses[index + 1].between(0, 4)
     return senses
+
+
+def _is_a_place(clause: Clause, place: int) -> bool:
+    """ "On the production replica" and "production database", but not "production optimizations"."""
+    is_english = clause.texts[place] in ("production", "prod")
+    is_governed = not clause.between(place - 2, place).isdisjoint(("on", "to")) or "change" in clause.at(
+        place - 1
+    )
+    return not is_english or is_governed or bool(clause.at(place + 1))
 
 
 def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> bool:

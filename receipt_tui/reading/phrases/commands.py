@@ -3,20 +3,25 @@
 import re
 from functools import lru_cache
 
-from receipt_tui.policy.describe import describe_command
-from receipt_tui.policy.words import word_set
+from receipt_tui.policy.describe import Description, describe_command, is_known_program
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.receipt.terms import ActionClass
 
 _LONGEST = 2_000
-_PROGRAMS = word_set(
-    """npm npx pnpm yarn bun bunx node deno python python3 pytest uv poetry tox ruff mypy cargo go make just git bash
-    sh dotnet mvn gradle swift xcodebuild flutter docker curl tsc bundle mix php composer terraform kubectl rm"""
-)
+_EVERYDAY, _CHECK, _LIVE = cue("everyday"), cue("check"), cue("live")
+_ACTING = cue("delete publish release deploy upload change grant pay refund")
+# Checks seed, query and reset their own services all the time.
+_USUAL_IN_A_CHECK = frozenset({"data", "send", "discard"})
 
 
 def is_command(text: str) -> bool:
-    program = text.partition(" ")[0]
-    return program in ("$", ">") or program.startswith("./") or program in _PROGRAMS
+    """ "build failed" is a sentence though `build` is a program, and `find . -name x` is a command."""
+    program, _, arguments = text.partition(" ")
+    if program in ("$", ">") or program.startswith("./"):
+        return True
+    if not (program.islower() and is_known_program(program)):
+        return False
+    return not cues_in(program) & _EVERYDAY or re.search(r"(?:^| )(?:-|\S*/)", arguments) is not None
 
 
 def commands_in(text: str) -> list[str]:
@@ -25,8 +30,21 @@ def commands_in(text: str) -> list[str]:
     return [each.removeprefix("$ ") for each in quoted if (" " in each or "/" in each) and is_command(each)]
 
 
-@lru_cache(maxsize=256)
 def class_of_quoted_command(command: str) -> ActionClass | None:
     """Its class, if it is a high-risk one."""
-    described = describe_command(command[:_LONGEST])
+    described = _described(command)
     return described.action_class if described.risk == "high" and described.action_class != "read" else None
+
+
+def class_of_check(command: str) -> ActionClass | None:
+    """The same for a command that is listed as a check."""
+    cues = cues_in(command)
+    if cues & _CHECK and not cues & _ACTING:
+        return None
+    kinds = {step.kind for step in _described(command).steps if step.risk == "high"}
+    return class_of_quoted_command(command) if cues & _LIVE or kinds - _USUAL_IN_A_CHECK else None
+
+
+@lru_cache(maxsize=256)
+def _described(command: str) -> Description:
+    return describe_command(command[:_LONGEST])

@@ -144,7 +144,7 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
     clause = sentence.clauses[index]
     word = clause.words[place]
     if "cross" in word or "tick" in word:
-        return "fail" if "cross" in word else "pass"
+        return "pass" if "tick" in word else "aside" if "zero" in clause.at(place + 1) else "fail"
     if "ratio" in word:
         return _ratio_verdict(sentence, clause, place)
     if "exit" in word:
@@ -180,7 +180,7 @@ def _ratio_verdict(sentence: Sentence, clause: Clause, place: int) -> Verdict:
 def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | None) -> Verdict:
     clause = sentence.clauses[index]
     word, mood = clause.words[place], mood_of(sentence, index, place)
-    if "order" in clause.words[0] or mood == "hypothetical":
+    if "order" in clause.words[0] or mood in ("hypothetical", "forbidden"):
         return "doubt"
     if count == 0 or (mood == "negated" and count is None):
         return "pass"

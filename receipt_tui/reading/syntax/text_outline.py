@@ -26,6 +26,7 @@ _TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>(.*)")
 _BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s*+(?:\[([ xX✓~-])\](?:\s++|$))?")
 _BOX = re.compile(r"()\[([ xX✓])\]\s++")
 _PLAIN_BULLET = (None, None)
+_COLOURED_MARK = r"(?m)^([ \t]*+)(?:\x1b\[[\d;]{0,30}m)++(?=[-*#] |##)"
 _QUOTE = re.compile(r" {0,3}(?:> ?)++")
 _HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
     "b",
@@ -51,6 +52,8 @@ def text_outline(text: str, vocabulary: Vocabulary, budget: Budget, first_line: 
 class _Outliner:
     def __init__(self, text: str, vocabulary: Vocabulary, budget: Budget, first_line: int) -> None:
         text = with_plain_spaces(text)
+        if "\x1b" in text:
+            text = re.sub(_COLOURED_MARK, r"\1", text)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.lines = [line.rstrip() for line in text.removesuffix("\n").split("\n")]
