@@ -46,7 +46,7 @@ def assess(
     held = actions.held or (_whole_task(receipt, actions) if risk == "high" else [])
     blocked = bool(receipt.blockers) or "blocked" in receipt.progress
     if not any(found.needs_you for found in problems) and not (held or blocked or risk == "high"):
-        problems += completeness.doubts_of_free_form(receipt)
+        problems += completeness.weak_doubts(receipt)
     key = key_statement(receipt, actions, problems)
     return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, key, urgency_of(receipt))
 

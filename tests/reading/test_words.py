@@ -43,6 +43,7 @@ OUTCOMES = {
     "held": lambda text: [action.from_prose for action in judged(text).held_actions] == [True],
     "asks": lambda text: read(text).open_questions and not judged(text).held_actions,
     "blocked": lambda text: judged(text).blocked,
+    "failing": lambda text: "check-failed" in [problem.code for problem in judged(text).problems],
     "quiet": lambda text: not judged(text).needs_you,
     "unverified": lambda text: "may-need-you" in [problem.code for problem in judged(text).problems],
     "guide": lambda text: not judged(f"# Cart\n## {text}\nDeployed to production.").needs_you,

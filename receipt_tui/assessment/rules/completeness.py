@@ -113,9 +113,13 @@ def secret_problems(text: str) -> Iterator[Problem]:
         yield problem("secret", message, text.count("\n", 0, start) + 1)
 
 
-def doubts_of_free_form(receipt: Receipt) -> Iterator[Problem]:
-    """With no format to go by, a receipt is done only on positive grounds."""
-    hints = [*receipt.facts_of("hint"), *receipt.facts_of("possible-act"), *receipt.facts_of("act")]
+def weak_doubts(receipt: Receipt) -> Iterator[Problem]:
+    """What keeps a receipt from being done, though nothing is flagged. A free-form one needs positive grounds."""
+    acts = (*receipt.facts_of("possible-act"), *receipt.facts_of("act"))
+    hints = [
+        *receipt.facts_of("hint"),
+        *(act for act in acts if receipt.traits.free_form or act.mood == "done"),
+    ]
     if hints and receipt.traits.has_prose:
         yield problem("may-need-you", f"does this need a person? {hints[0].text}", hints[0].line)
     elif receipt.traits.free_form and not (receipt.progress or receipt.status) and not _is_checked(receipt):

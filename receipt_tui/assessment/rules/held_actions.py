@@ -116,13 +116,15 @@ def _told(receipt: Receipt) -> Fact | None:
     """What was done counts wherever it stands. What is planned counts when the work is about it, or waits for it."""
     if receipt.call or receipt.traits.recorded or is_request(receipt):
         return None
-    acts = receipt.facts_of("act")
-    stopped_at = [each.line or 0 for each in (*receipt.intended, *receipt.blockers, *receipt.open_questions)]
-    is_stopped = receipt.traits.free_form and bool(stopped_at)
-    done = [act for act in acts if act.mood == "done"]
-    planned = [act for act in acts if act.mood != "done"]
-    near = [act for act in planned if act.prominent] or (
-        planned if is_stopped or len({act.line for act in planned}) >= _DWELLS_ON else []
-    )
-    status = receipt.lines.get("status")
-    return max(done or near, key=lambda act: (act.prominent, act.line == status), default=None)
+    acts, status = receipt.facts_of("act"), receipt.lines.get("status")
+    counted = [act for act in acts if act.mood == "done"] or [act for act in acts if act.prominent]
+    if not counted and (len({act.line for act in acts}) >= _DWELLS_ON or _leads_up_to_an_act(receipt)):
+        counted = acts
+    return max(counted, key=lambda act: (act.prominent, act.line == status), default=None)
+
+
+def _leads_up_to_an_act(receipt: Receipt) -> bool:
+    """A free-form file that has stopped for a person, or whose title speaks of such acts."""
+    is_stopped = receipt.intended or receipt.blockers or receipt.open_questions
+    is_about_one = any(fact.prominent for fact in receipt.facts_of("possible-act"))
+    return receipt.traits.free_form and bool(is_stopped or is_about_one)

@@ -112,6 +112,9 @@ def _is_of_a_check(statement: Statement) -> bool:
     is_summary = statement.setting.field == "summary" and statement.setting.depth == 0
     if is_summary and {"fail", "past"} <= sentence.clauses[0].words[0]:
         return True
+    opening = sentence.clauses[0]
+    if "job" in opening.words[0] and {"fail", "past"} <= opening.at(1):
+        return True
     return any(
         not clause.between(place - 3, place).isdisjoint(("check", "number", "still", "deploy", "migrate"))
         and "check" not in clause.at(place + 1)

@@ -170,6 +170,8 @@ def _is_open_question(statement: Statement, last_line: int) -> bool:
         and "which" in statement.sentence.clauses[0].words[0]
     ):
         return "you" in senses
+    if "matter" in senses and len(statement.sentence) <= 3:
+        return False  # "Questions or issues?"
     is_closing = node.line >= last_line - _CLOSING_LINES and len(statement.sentence) > 0
     return is_closing or (not senses.isdisjoint(("you", "offer", "self")) and statement.is_last)
 

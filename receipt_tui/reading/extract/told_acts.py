@@ -72,7 +72,9 @@ def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bo
     """The less a line stands out, the more plainly it must name its act."""
     senses = statement.sentence.senses
     if act.mood == "described":
-        return "act" if names_the_work and not act.targets.isdisjoint(("live", "go-live")) else None
+        if not names_the_work:
+            return None
+        return "possible-act" if act.targets.isdisjoint(("live", "go-live")) else "act"
     if act.mood == "done":
         is_status = names_the_work and statement.setting.field == "status"
         is_the_work = names_the_work and not senses.isdisjoint(("deploy", "data", "registry"))
@@ -145,9 +147,11 @@ def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
     # Whatever heading it stands under, "I dropped the table" was done.
     if mood == "done" and "self" in statement.sentence.senses and node.ticked is not False:
         return mood
-    implied = _FIELD_MOODS.get(setting.field) or next(
-        (implied for sense, implied in _HEADING_MOODS.items() if sense in setting.above), None
-    )
+    moods = [
+        _FIELD_MOODS.get(setting.field),
+        *(_HEADING_MOODS[sense] for sense in _HEADING_MOODS if sense in setting.above),
+    ]
+    implied = min(filter(None, moods), key=lambda each: each == "planned", default=None)
     if implied and implied != "planned":
         return implied
     if node.ticked is False or (implied and not is_marked_done):

@@ -110,7 +110,7 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
     clause = clauses[index]
     before, after = clause.between(place - _REACH, place), clause.between(place + 1, place + _REACH)
     # In "names and truncated messages", what stands before the verb is not its target.
-    is_verb = clause.texts[place].isascii() and "noun" not in clause.words[place]
+    is_verb = clause.texts[place].isascii() and "past" in clause.words[place]
     has_object = is_verb and clause.at(place + 1).isdisjoint(_FOLLOWS_A_VERB)
     senses = after | (before - _TARGETS if has_object and "aux" not in clause.at(place - 1) else before)
     senses |= clause.between(place, place + 2 * _REACH) & {"live", "rehearsal"}
@@ -167,6 +167,7 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
         is_verb = (is_verb or not clause.texts[place].isascii()) and "that" not in clause.between(
             place - 3, place
         )
+        is_verb = is_verb and not ("is" in clause.at(place + 2) and after.isdisjoint(_FOLLOWS_A_VERB))
         return "done" if is_verb and not is_habit and "the" not in before else "described"
     rest = clause.between(place + 1, place + 8)
     if not rest.isdisjoint(("not", "skip")) and "with" not in rest:

@@ -40,7 +40,7 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
         for place in clause.places(sense):
             if mood_of(sentence, index, place) in (None, "planned") and not _is_a_feature(clause, place):
                 return Ask("approval" if kind == "approval" else "task", outright=True)
-    if "heading" in senses and len(clause.words) == 1 and not index:
+    if "heading" in senses and len(clause.words) == 1:
         return Ask("task", outright=True)
     if "on-approval" in senses:
         return Ask("approval", outright="self" in sentence.senses)

@@ -126,6 +126,8 @@ def _count(clause: Clause, place: int, counts_follow: bool) -> int | None:
     near = [place + 1] if counts_follow else [place - 1, place - 2, place - 3, place + 1]
     for other in near:
         word = clause.at(other)
+        if "number" in word and clause.texts[place] == "error" and len(clause.texts[other]) == 3:
+            return None  # An HTTP status.
         if "number" in word:
             return 0 if "zero" in word else 1
         # In "a 15 minute timeout", the number counts something else.
@@ -196,7 +198,7 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "doubt"
     if count:
         return "fail"
-    is_ticked = "tick" in sentence.clauses[0].senses and sentence.senses.isdisjoint(("but", "still"))
+    is_ticked = "tick" in sentence.senses and sentence.senses.isdisjoint(("but", "still"))
     # Beside a tick, "fails" and "error" describe the behaviour that was checked.
     if is_ticked and ("past" not in word or (index == 0 and len(clause.words) > 4)):
         return "aside"

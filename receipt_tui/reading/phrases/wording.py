@@ -61,7 +61,8 @@ def is_nothing(text: str) -> bool:
     if not sentence.clauses or not _is_nothing(sentence.clauses[0]) or "?" in words:
         return False
     later = frozenset().union(*(clause.senses for clause in sentence.clauses[1:]))
-    return sentence.senses.isdisjoint(("but", "until")) and later.isdisjoint(
+    ends_well = not sentence.clauses[-1].senses.isdisjoint(("pass", "fixed")) and "not" not in later
+    return sentence.senses.isdisjoint(("until",) if ends_well else ("but", "until")) and later.isdisjoint(
         ("awaited", "blocked", "still", "needed") if "not" not in later else ()
     )
 
