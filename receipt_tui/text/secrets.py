@@ -1,13 +1,14 @@
 """Finds credentials in text, and masks them.
 
-Operators approve commands through the mask, so it covers a token's own characters and nothing else: never a
-space, a quote, a line break or a shell operator. A hook loads this, so patterns are compiled only when a
-plain substring test says that they could match.
+Operators approve commands through the mask, so it covers a secret's own characters and nothing that a shell
+would run. A hook loads this, so patterns are compiled only when a plain substring test says that they could match.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+from receipt_tui.text.passwords import lines_with, password_spans
 
 MASK = "[masked]"
 
@@ -44,10 +45,12 @@ def find_secrets(text: str) -> list[Secret]:
     hinted: dict[_Shape, set[tuple[int, int]]] = {}
     for hint, shapes in _HINTS.items():
         if hint in lowered:
-            lines = set(_lines_with(hint, lowered))
+            lines = lines_with([hint], lowered)
             for shape in shapes:
                 hinted.setdefault(shape, set()).update(lines)
     found = [secret for shape, lines in hinted.items() for secret in _matches(shape, text, lines)]
+    known = {secret.end for secret in found}  # A token keeps its prefix, which tells whose it is.
+    found += [Secret(*span, "password") for span in password_spans(text, lowered) if span[1] not in known]
     merged: list[Secret] = []
     for secret in sorted(found):
         if merged and secret.start < merged[-1].end:
@@ -55,14 +58,6 @@ def find_secrets(text: str) -> list[Secret]:
         else:
             merged.append(secret)
     return merged
-
-
-def _lines_with(hint: str, text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (at := text.find(hint, end)) >= 0:
-        start, end = text.rfind("\n", end, at) + 1, text.find("\n", at)
-        end = len(text) if end < 0 else end
-        yield start, end
 
 
 def _is_placeholder(value: str) -> bool:
@@ -161,7 +156,12 @@ _SHAPES = (
     _Shape(
         "password", ("authorization",), rf"(?i:authorization{_IS}(?:basic|token)) ([A-Za-z0-9_+/=]{{8,}})"
     ),
-    _Shape("password in a URL", ("://",), r"://[\w.%+-]{0,100}:([\w.%+~!*=^-]+)@", _is_assigned_password),
+    _Shape(
+        "password in a URL",
+        ("://",),
+        r"://[\w.%+-]{0,100}:((?!\d+#)(?:[\w.%+~!*=^#,-]|\$(?![A-Z_{(])|@(?=[\w.!#%-]{0,100}@))+)@",
+        _is_assigned_password,
+    ),
     _Shape("password", _PASSWORD_HINTS, _PASSWORD + _IS + _VALUE, _is_password),
     _Shape(
         "password",

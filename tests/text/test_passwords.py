@@ -1,0 +1,150 @@
+import json
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from receipt_tui.text.secrets import MASK, mask_secrets
+
+COMMANDS = """
+mysql -u root -p{} shop
+mysql -e "SELECT 1; SELECT 2" -p{}
+/usr/bin/mysqldump -h db -p{} shop > dump.sql
+mariadb-dump --password={} shop
+mysqladmin -u root password {}
+curl -u admin:{} https://example.com
+curl -fsSu admin:{} https://example.com
+curl --user=admin:{} https://example.com
+curl -uadmin:{} https://example.com
+http -a admin:{} example.com
+wget --http-password {} https://example.com
+sshpass -p {} ssh -p 2222 deploy@web1
+sshpass -p{} scp a web1:
+SSHPASS={} sshpass -e ssh web1
+docker login -u ci -p {} example.com
+helm registry login example.com --password {}
+az login --service-principal -u app -p {}
+echo {} | docker login --password-stdin
+echo {} | sudo -S reboot
+redis-cli -h cache -a {} ping
+redis-cli AUTH {}
+REDISCLI_AUTH={} redis-cli
+MYSQL_PWD={} mysql
+PGPASSWORD={} psql
+export DB_PASS={}
+mongosh -u app -p {} shop
+sqlcmd -S db -U sa -P {}
+ldapsearch -D cn=admin -w {}
+smbclient //files/share -U ana%{}
+htpasswd -b users ana {}
+openssl pkcs12 -export -passout pass:{} -in cert.pem
+keytool -list -storepass {}
+unzip -P {} files.zip
+7z x -p{} files.7z
+twine upload -u ana -p {} dist/x.whl
+vault login {}
+rabbitmqctl add_user app {}
+gh secret set DEPLOY_KEY --body {}
+kubectl create secret generic db --from-literal=password={}
+aws configure set aws_secret_access_key {}
+aws rds modify-db-instance --master-user-password {}
+helm upgrade db chart --set auth.rootPassword={}
+""".strip().splitlines()
+PASSWORDS = ["hunter2", "swordfish", "secret", "Tr0ub4dor.3", "p@ss:w0rd!", "1234", "pa$$word", "пароль"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_password_is_masked_by_its_place_and_nothing_else_is(command):
+    masked = command.format(MASK)
+    assert mask_secrets(masked) == masked
+    for password in PASSWORDS:
+        assert mask_secrets(command.format(password)) == masked
+        for frame in ("cd x && {} ; ls", "ssh web1 '{}'", "I ran `{}` twice.", "one\n{}\ntwo"):
+            assert mask_secrets(frame.format(command.format(password))) == frame.format(masked)
+    assert mask_secrets(json.dumps({"run": command.format("hunter2")})) == json.dumps({"run": masked})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mysql -p'{}' shop",
+        'sshpass -p "{}" ssh web1',
+        "curl -u 'admin:{}' https://example.com",
+        "PGPASSWORD='{}' psql",
+        """ssh web1 "mysql -p'{}' shop\"""",
+        """psql -c "ALTER ROLE app PASSWORD '{}'\"""",
+        """mysql -e "CREATE USER app IDENTIFIED BY '{}'\"""",
+        "docker login \\\n  -u ci \\\n  -p '{}'",
+    ],
+)
+@pytest.mark.parametrize("password", ["hunter2", "correct horse battery", "a;b&c|d>(e)"])
+def test_a_quoted_password_is_masked_whole(command, password):
+    assert mask_secrets(command.format(password)) == command.format(MASK)
+
+
+@pytest.mark.parametrize("text", ["ssh web1 mysql -p'a;reboot'", "PASSWORD='a;reboot'; eval $PASSWORD"])
+def test_quoted_text_that_is_read_again_stays_visible(text):
+    assert "reboot" in mask_secrets(text)
+
+
+def test_a_command_as_a_json_list_is_masked():
+    assert "hunter2" not in mask_secrets(json.dumps(["sshpass", "-p", "hunter2", "ssh", "web1"]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mysql -u root -p shop",
+        "mysql -P3306 --protocol=tcp",
+        'mysql -p"$DB_PASSWORD" shop',
+        "mysql shop && mkdir -pv build",
+        "docker run -p 8080:80 mysql:8",
+        "docker login -u ci --password-stdin",
+        "curl -u admin https://example.com",
+        "curl -u admin:$TOKEN https://example.com",
+        "sshpass -e ssh -p 2222 web1",
+        "psql -p 5432 --no-password shop",
+        "redis-cli -p 6379 ping",
+        "Use the --password option or the --token flag.",
+        "ansible-playbook --ask-pass site.yml",
+        "docker build --secret id=npm .",
+        "restic --password-file /etc/restic/pass",
+    ],
+)
+def test_what_is_no_password_is_left(text):
+    assert mask_secrets(text) == text
+
+
+PIECES = [
+    "mysql -p",
+    "curl -u 'a:",
+    "PGPASSWORD=",
+    "'",
+    "'",
+    '"',
+    "\\",
+    " ",
+    ";",
+    "$(",
+    ")",
+    "`",
+    "\n",
+    " #",
+    "x",
+]
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=4),
+    st.lists(st.sampled_from(PIECES), max_size=3),
+    st.sampled_from(["'", '"']),
+)
+def test_the_mask_hides_no_command_that_bash_would_run(before, after, quote):
+    text = f"echo {''.join(before)} mysql -p{quote}; marker; {quote}{''.join(after)}"
+    if "marker" not in mask_secrets(text):
+        script = f"PATH=/nonexistent; marker() {{ echo RAN >&3; }}; exec 3>&1\n{text}"
+        assert b"RAN" not in subprocess.run(["bash", "-c", script], capture_output=True).stdout
