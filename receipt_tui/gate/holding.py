@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, Changed, StorageError, Unreadable
-from receipt_tui.gate.held_context import in_context
 from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
@@ -19,8 +18,6 @@ from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
-from receipt_tui.workspace.diff_files import stored_form
-from receipt_tui.workspace.previews.digests import first_change
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
 
@@ -33,6 +30,10 @@ class Ticket(NamedTuple):
 
 
 def hold(store: Store, request: Request) -> Ticket:
+    # A gate that only waits or verifies needs neither.
+    from receipt_tui.gate.held_context import in_context
+    from receipt_tui.workspace.diff_files import stored_form
+
     store.require_writable()
     receipt, patch = in_context(store, _receipt_for(request, store.clock.now()))
     diff, receipt.diff_sha256 = stored_form(patch) if patch else (b"", None)
@@ -84,6 +85,8 @@ def changed_state(document: Document) -> str | None:
     """What the held command depends on and is no longer as the operator is shown it."""
     if document.read_as != "json" or '"bound_to"' not in document.text:
         return None
+    from receipt_tui.workspace.previews.digests import first_change
+
     return first_change(binding for part in document.readings.parts for binding in part.receipt.bound_to)
 
 

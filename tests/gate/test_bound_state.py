@@ -73,6 +73,7 @@ COMMIT = "git commit --allow-empty -m Unseen"
         ("git -c push.default=matching push", "git branch -f side main"),
         ("git commit -m Next && git push", "echo more > new.txt && git add new.txt"),
         ("git add -A && git commit -m Next && git push", "echo more > new.txt"),
+        ("git switch -c next && git push -u origin next", COMMIT),
         ("git merge side && git push", "git branch -f side main"),
         ("./job.sh", "echo more >> job.sh"),
         ("./job.sh", "mv job.sh old.sh && ln -s job.py job.sh"),
@@ -171,3 +172,21 @@ def test_a_repository_that_git_cannot_be_asked_about_is_still_bound(store, signe
     assert ask(store, project, "git push")[0]
     shell(project, COMMIT)
     assert not ask(store, project, "git push")[0]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"command": "./job.sh"},
+        {"cmd": ["sh", "../job.sh"], "cwd": "k8s"},
+        {"command": "sh", "args": ["job.sh"]},
+        {"action": {"commands": ["ls", "sh job.sh"]}},
+        {"script_path": "job.sh"},
+    ],
+)
+def test_a_command_in_another_tools_arguments_is_bound_too(store, signer, project, arguments):
+    held = gate.hold(store, tool_calls.prepare(store, Call("execute", arguments, "mcp")).request).reference
+    approve(store, signer, held)
+    assert denial(store, held.path) is None and "If it runs in" in open_case(store, held).raw
+    (project / "job.sh").write_text("more\n")
+    assert "job.sh changed" in denial(store, held.path)

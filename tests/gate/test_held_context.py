@@ -9,7 +9,7 @@ from receipt_tui.receipt.calls import Call
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, set_policy
-from tests.support.hooks import approve_waiting, ended, event, install, start_hook
+from tests.support.hooks import approve_waiting, ended, event, install, shell_event, start_hook
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
 
 
@@ -82,6 +82,30 @@ def test_the_work_that_is_committed_or_thrown_away(store, project, command, show
         (project / name).write_text(f"{name}\n")
     git(project, "add", "staged.txt")
     assert files(store, held(store, call_in(project, command))) == shown
+
+
+def test_a_branch_and_a_commit_that_the_same_command_makes_are_told(store, project):
+    (project / "app.txt").write_text("two\n")
+    case = held(
+        store, call_in(project, "git checkout -b fix && git commit -am Fix && git push -u origin fix")
+    )
+    assert would_do(case).split("\n")[:3] == [
+        "Commits 1 file:",
+        "  app.txt (+1 -1)",
+        "Sends the new commit to fix on origin, a new branch.",
+    ]
+
+
+def test_the_runs_task_checks_and_calls_come_with_it(store, project):
+    install("claude-code", project, profile="routine")
+    test = shell_event("claude-code", project, "pytest -q", tool_use_id="call-1")
+    prompt = test | {"hook_event_name": "UserPromptSubmit", "prompt": "Fix the rounding"}
+    for sent in (prompt, test, test | {"hook_event_name": "PostToolUse", "tool_response": {}}):
+        assert ended(start_hook("claude-code", project, sent))[0] == 0
+    case = held(store, call_in(project, "git push")._replace(run_id="run-1"))
+    told = {section.label: section.text for section in case.receipt.sections}
+    assert (told["Task"], told["Last calls"]) == ("Fix the rounding", "pytest -q: exit 0")
+    assert told["Last checks"].startswith("pytest -q: passed")
 
 
 def test_rm_lists_its_files_and_what_git_cannot_bring_back(store, project):

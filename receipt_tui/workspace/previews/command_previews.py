@@ -78,6 +78,7 @@ class _GitSteps:
         self._open: dict[str, Repository] = {}
         self._staging = Staging()
         self._commits = False
+        self._new_branch: str | None = None
         self.pushes = 0
 
     def previews(self) -> Iterator[Preview]:
@@ -102,12 +103,15 @@ class _GitSteps:
         previews = []
         if verb in ("add", "commit"):
             self._staging = self._staging.after(repository, folder, verb, words)
+        if verb in ("checkout", "switch") and len(words) == 2 and words[0] in ("-b", "-c"):
+            self._new_branch = words[1]
+            return Preview()
         if verb == "commit":
             self._commits = True
             previews.append(preview_commit(repository, folder, self._staging, is_pushed))
         elif verb == "push":
             self.pushes += 1
-            previews.append(preview_push(repository, folder, words, self._commits))
+            previews.append(preview_push(repository, folder, self._as_from_head(words), self._commits))
         elif verb in ("reset", "checkout", "restore", "clean"):
             previews.append(preview_discard(repository, folder, verb, words))
         if verb in _MOVE_BRANCHES and is_pushed:
@@ -118,6 +122,15 @@ class _GitSteps:
         if (verb == "push" and unseen) or verb.startswith("!"):
             previews.append(Preview(bindings=[bind_in(repository, "branches", folder)]))
         return joined(previews)
+
+    def _as_from_head(self, words: list[str]) -> list[str]:
+        """A push's words, if an earlier step makes the branch that it sends. That branch starts at `HEAD`."""
+        if not self._new_branch:
+            return words
+        spec = f"HEAD:refs/heads/{self._new_branch}"
+        operands = [word for word in words if not word.startswith("-")]
+        missing = ["origin", spec][len(operands) :]
+        return [spec if word in (self._new_branch, "HEAD") else word for word in words] + missing
 
 
 def _parts(repository: Repository, step: CommandStep) -> tuple[list[str], str, list[str]]:

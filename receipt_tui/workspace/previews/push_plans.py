@@ -18,6 +18,7 @@ class Update(NamedTuple):
     old: str | None
     """Where it was at the last fetch or push. None when this clone doesn't know it."""
     forced: bool
+    source: str = ""
 
     @property
     def name(self) -> str:
@@ -75,7 +76,7 @@ def plan_push(repository: Repository, words: Sequence[str]) -> PushPlan:
                 unresolved.append(source)
             else:
                 known = old if destination.startswith("refs/heads/") else None
-                updates.append(Update(destination, new, known, forces or spec.startswith("+")))
+                updates.append(Update(destination, new, known, forces or spec.startswith("+"), source))
     if options.has("--follow-tags") or repository.setting("push.followtags") == "true":
         updates += _tags_that_follow(repository, updates)
     on_remote = [tip for name, tip in refs.items() if name.startswith(f"refs/remotes/{remote}/")]

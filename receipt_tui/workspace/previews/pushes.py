@@ -29,13 +29,13 @@ def preview_push(repository: Repository, folder: str, words: Sequence[str], adds
 
 
 def _preview_update(repository: Repository, plan: PushPlan, update: Update, adds_commit: bool) -> Preview:
-    where, (_, new, old, forced) = f"{update.name} on {plan.remote}", update
+    where, new, old, forced = f"{update.name} on {plan.remote}", update.new, update.old, update.forced
     if not new:
         return Preview([f"Deletes {where}."], way_back=_way_back(plan.remote, update, overwrites=True))
     sent = repository.commits([new], [old] if old else plan.on_remote)
     lost = repository.commits([old], [new]) if old else []
     what = counted_up_to(MOST_COMMITS, len(sent), "commit")
-    if adds_commit and update.name == repository.branch:
+    if adds_commit and update.source in ("HEAD", f"refs/heads/{repository.branch}"):
         what = f"the new commit and {what} before it" if sent else "the new commit"
     heading = f"Sends {what} to {where}" + (
         "" if old or "refs/tags/" in update.destination else ", a new branch"
