@@ -217,3 +217,14 @@ def test_a_bare_request_is_for_the_command_that_is_staged_and_not_for_the_way_ba
     (held,) = assessment.held_actions
     assert held.text.endswith("`kubectl -n payments rollout undo deploy/payments-api --to-revision=211`")
     assert assessment.urgency == 3
+
+
+def test_commands_among_the_next_steps_count_when_the_file_is_about_them():
+    steps = "\n## Next steps\n```sh\ngit push origin main\n{}\n```\n"
+    assert judged("# Release notes and publishing" + steps.format("twine upload dist/*")).risk == "high"
+    assert judged("# Release notes and publishing" + steps.format("make docs")).risk == "medium"
+
+
+def test_quoted_sql_is_judged_by_the_policy():
+    assert judged("I ran `DELETE FROM carts` at noon.").risk == "high"
+    assert judged("I ran `SELECT 1` at noon.").risk == "medium"

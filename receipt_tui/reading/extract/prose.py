@@ -3,7 +3,7 @@
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
-from receipt_tui.reading.extract.told_acts import facts_of_acts
+from receipt_tui.reading.extract.told_acts import facts_of_acts, facts_of_steps
 from receipt_tui.reading.phrases.asks import tells_of_approval
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
@@ -28,6 +28,7 @@ _COUNTS = frozenset({"number", "ratio"})
 def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> None:
     """Acts are read in every dialect. A sentence stands in for a field only where the file has no label for it."""
     acts = facts_of_acts(statements, draft.values.get("evidence", ()), draft.lines.get("title"))
+    acts += facts_of_steps(draft.fields.nodes("next_actions"))
     for fact in acts:
         draft.add("facts", fact)
     for statement in statements:

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
-from receipt_tui.reading.phrases.commands import class_of_check, class_of_quoted_command, commands_in
+from receipt_tui.reading.phrases.commands import (
+    class_of_check,
+    class_of_quoted_command,
+    class_of_step,
+    commands_in,
+)
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.syntax.outline import Node
@@ -68,6 +73,16 @@ def facts_of_acts(
     return facts
 
 
+def facts_of_steps(steps: list[Node]) -> Iterator[Fact]:
+    """The high-risk commands that stand in blocks of code among the next steps."""
+    for block in (node for step in steps for node in step.walk() if node.kind == "code"):
+        for command in commands_of_block(block):
+            if action_class := class_of_step(command):
+                yield Fact(
+                    kind="act", text=command, line=block.line, action_class=action_class, mood="planned"
+                )
+
+
 def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bool) -> FactKind | None:
     """The less a line stands out, the more plainly it must name its act."""
     senses = statement.sentence.senses
@@ -76,11 +91,17 @@ def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bo
             return None
         return "possible-act" if act.targets.isdisjoint(("live", "go-live")) else "act"
     if act.mood == "done":
-        is_status = names_the_work and statement.setting.field == "status"
-        is_the_work = names_the_work and not senses.isdisjoint(("deploy", "data", "registry"))
         opening = statement.sentence.clauses[0].between(0, 2)
-        is_the_work = is_the_work or (is_status and "release" in senses) or {"deploy", "past"} <= opening
-        if act.targets or is_the_work:
+        is_told = (
+            "self" in senses or "aux" in senses or ("past" in opening and _opens_with_its_verb(statement))
+        )
+        if act.targets == {"publish"} and not (
+            is_prominent or is_told or senses & {"registry", "version", "done", "tick"}
+        ):
+            return "possible-act"
+        is_release = "release" in senses and (statement.setting.field == "status" or "past" not in senses)
+        is_the_work = names_the_work and (is_release or not senses.isdisjoint(("deploy", "data")))
+        if act.targets or is_the_work or ("deploy" in opening and is_told):
             return "act"
         return None if senses.isdisjoint(("deploy", "migrate", "pay", "grant")) else "possible-act"
     if not act.targets:
@@ -96,6 +117,10 @@ def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bo
         ("ready", "self", "awaited")
     )
     return "act" if is_prominent or (not is_flourish and (is_step or is_plain)) else "possible-act"
+
+
+def _opens_with_its_verb(statement: Statement) -> bool:
+    return not statement.sentence.clauses[0].words[0].isdisjoint(("past", "tick", "done"))
 
 
 def _acts(statement: Statement) -> Iterator[Act]:

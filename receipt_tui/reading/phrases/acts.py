@@ -156,7 +156,7 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
         return mood
     if "ready" in clause.between(place - 4, place):
         return "planned"
-    if "after" in clause.words[0] and ("is" in clause.senses or "past" not in word):
+    if "after" in clause.between(place - 4, place) and ("is" in clause.senses or "past" not in word):
         return "hypothetical"
     if "past" in word:
         is_adverb = clause.texts[place] == "live" and before.isdisjoint(_LEADS_A_VERB)

@@ -81,7 +81,11 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
     if is_condition:
         return Ask("approval", outright="until" in near or "yet" in sentence.senses) if not is_rule else None
     if near.isdisjoint(_WAITING) or not (near - {"tick"}).isdisjoint(_NO_LONGER):
-        return Ask("approval", outright=False) if {"not", "yet"} <= near else None
+        return (
+            Ask("approval", outright=False)
+            if {"not", "yet"} <= clause.between(place - 3, place + 3)
+            else None
+        )
     if (
         is_rule
         or "habit" in clause.senses
@@ -122,7 +126,10 @@ def _task(sentence: Sentence, index: int) -> Ask | None:
         if is_own_need or ("awaited" in word and is_named):
             return Ask("task", outright=True)
         if "needed" in word and ("manual" in close or not (before | word).isdisjoint(("person", "you"))):
-            return Ask("task", outright="user" not in before)
+            is_described = "user" in before or (
+                clause.texts[place].startswith("requir") and "manual" in clause.at(place + 1)
+            )
+            return None if "your" in before else Ask("task", outright=not is_described)
     return None
 
 

@@ -1,6 +1,7 @@
 """Commands that a receipt quotes. What one does is the policy's knowledge, and is not repeated here."""
 
 import re
+import shlex
 from functools import lru_cache
 
 from receipt_tui.policy.describe import Description, describe_command, is_known_program
@@ -8,6 +9,7 @@ from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.receipt.terms import ActionClass
 
 _LONGEST = 2_000
+_SQL = ("DELETE FROM ", "DROP ", "TRUNCATE ", "UPDATE ", "ALTER ", "GRANT ", "REVOKE ")
 _EVERYDAY, _CHECK, _LIVE = cue("everyday"), cue("check"), cue("live")
 _ACTING = cue("delete publish release deploy upload change grant pay refund")
 # Checks seed, query and reset their own services all the time.
@@ -17,7 +19,7 @@ _USUAL_IN_A_CHECK = frozenset({"data", "send", "discard"})
 def is_command(text: str) -> bool:
     """ "build failed" is a sentence though `build` is a program, and `find . -name x` is a command."""
     program, _, arguments = text.partition(" ")
-    if program in ("$", ">") or program.startswith("./"):
+    if program in ("$", ">") or program.startswith("./") or text.startswith(_SQL):
         return True
     if not (program.islower() and is_known_program(program)):
         return False
@@ -39,12 +41,24 @@ def class_of_quoted_command(command: str) -> ActionClass | None:
 def class_of_check(command: str) -> ActionClass | None:
     """The same for a command that is listed as a check."""
     cues = cues_in(command)
-    if cues & _CHECK and not cues & _ACTING:
-        return None
+    return None if cues & _CHECK and not cues & _ACTING else _class_but_for(command, _USUAL_IN_A_CHECK)
+
+
+def class_of_step(command: str) -> ActionClass | None:
+    """The same for a command among the next steps, which mostly end with merging the work."""
+    return (
+        _class_but_for(command, _USUAL_IN_A_CHECK | {"merge"})
+        if cues_in(command) & (_ACTING | _LIVE)
+        else None
+    )
+
+
+def _class_but_for(command: str, usual: frozenset[str]) -> ActionClass | None:
     kinds = {step.kind for step in _described(command).steps if step.risk == "high"}
-    return class_of_quoted_command(command) if cues & _LIVE or kinds - _USUAL_IN_A_CHECK else None
+    return class_of_quoted_command(command) if kinds - usual or cues_in(command) & _LIVE else None
 
 
 @lru_cache(maxsize=256)
 def _described(command: str) -> Description:
-    return describe_command(command[:_LONGEST])
+    command = command[:_LONGEST]
+    return describe_command(f"psql -c {shlex.quote(command)}" if command.startswith(_SQL) else command)

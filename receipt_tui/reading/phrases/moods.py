@@ -79,6 +79,8 @@ def _carried(sentence: Sentence, index: int, is_past: bool) -> Mood | None:
             return None
         if earlier.end == ":":
             senses = earlier.senses if len(earlier.words) <= 6 else earlier.senses & {"forbid", "undo"}
+            if {"order", "wanted"} <= senses and len(earlier.words) == 1:
+                return "hypothetical"  # "Expected: the new test fails."
             if "before" in senses and len(earlier.words) == 1:
                 return "over"
             mood = _first(_GOVERNING, senses - {"fixed", "can"})

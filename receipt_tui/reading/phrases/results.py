@@ -18,6 +18,8 @@ _OUTCOMES = frozenset(
     {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio"}
 )
 _MAY_TELL = cue(" ".join(_OUTCOMES))
+_LONGEST_VERDICT = 30
+"""In more words than this, a failure with no count is part of a story."""
 _MEASURES = frozenset({"number", "measure", "name", "minor", "ratio"})
 _UNDERSTOOD = _MEASURES | _OUTCOMES | {"check", "filler", "aux", "the", "and", "or", "again", "wanted", "all"}
 _OUTPUT = re.compile(
@@ -146,7 +148,13 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
     clause = sentence.clauses[index]
     word = clause.words[place]
     if "cross" in word or "tick" in word:
-        return "pass" if "tick" in word else "aside" if "zero" in clause.at(place + 1) else "fail"
+        return (
+            "pass"
+            if "tick" in word
+            else "aside"
+            if "zero" in clause.between(place - 1, place + 2)
+            else "fail"
+        )
     if "ratio" in word:
         return _ratio_verdict(sentence, clause, place)
     if "exit" in word:
@@ -204,6 +212,8 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "aside"
     if "fault" in word:
         return "fail" if len(clause.words) == 1 and index <= 1 and len(sentence) < 12 else "doubt"
+    if len(sentence) > _LONGEST_VERDICT:
+        return "doubt"
     has_subject = not clause.between(place - 3, place).isdisjoint(("check", "name", "still"))
     return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
 
