@@ -47,7 +47,7 @@ def demo_command() -> None:
     from receipt_tui.console.launch import open_console
 
     require_terminal()
-    for name in ("RECEIPT_TUI_KEY", "RECEIPT_TUI_DATABASE"):
+    for name in ("RECEIPT_TUI_KEY", "RECEIPT_TUI_DATABASE", "RECEIPT_TUI_FLEET"):
         os.environ.pop(name, None)
     with tempfile.TemporaryDirectory(prefix="receipt-tui-demo-") as folder:
         sandbox = Path(folder)

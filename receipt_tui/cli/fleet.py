@@ -54,9 +54,7 @@ def init_fleet(store: Store) -> None:
         emit(f"{address} has a fleet already, and this home belongs to it")
     else:
         emit(f"made a fleet in {address}, and moved {moved:,} ledger entries into it")
-        say(
-            "Keep the database set for this home: without it, commands use the old ledger, which nobody shares."
-        )
+        say("Keep the database set for this home: nothing can be decided here without it.")
     say(*(f"warning: {way}" for way in open_ways(store.fleet.ledger.server.connection)))
     if not histories.roster.members:
         return say("Next: `receipt-tui init --identity YOU` makes the first signer; then invite the agents.")

@@ -16,6 +16,9 @@ from receipt_tui.cli.hook_call import answer_host
 from receipt_tui.cli.options import Place, duration_option, inbox_option
 from receipt_tui.cli.output import emit, say
 from receipt_tui.policy.profiles import PROFILES
+from receipt_tui.storage.files import replace_file
+from receipt_tui.storage.home import home_folder
+from receipt_tui.storage.settings import invitation_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration, parse_duration
 
@@ -130,8 +133,23 @@ def _install(store: Store, host: Host, project: Path, options: HookOptions, prof
     )
     if pins.answer_seconds:
         emit(f"A turn that ends on a question waits {format_duration(pins.answer_seconds)} for your answer.")
+    if os.environ.get("RECEIPT_TUI_DATABASE"):
+        _keep_invitation(store)
     say(f"Held calls and each turn's receipt go to {inbox}.", host.next_step)
     say("Then check it with `receipt-tui doctor` there.")
+
+
+def _keep_invitation(store: Store) -> None:
+    assert store.fleet
+    if store.fleet.membership.operator:
+        return say(
+            "This is an operator's login, which reads every agent's receipts: invite the agent on its own."
+        )
+    home_folder(store.home, "fleet")
+    replace_file(invitation_file(store.home), f"{store.database}\n{store.membership}\n".encode(), mode=0o600)
+    return emit(
+        f"Kept this login in {invitation_file(store.home)}, as a host may hide variables from its hooks."
+    )
 
 
 def _profile_in_force(host: Host, project: Path, earlier: Pins | None) -> str | None:

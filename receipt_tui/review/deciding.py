@@ -166,7 +166,7 @@ def _draft(
 
 def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
     store.require_writable()
-    store.feed.catch_up()
+    store.catch_up()
     decision = _placed(store, case, decision)
     statement = decision.as_json()
     signature = signer.key.sign(statement)

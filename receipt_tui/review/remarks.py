@@ -42,7 +42,7 @@ def _record(
     text: str | None = None,
 ) -> Remark:
     store.require_writable()
-    store.feed.catch_up()
+    store.catch_up()
     member = Histories(store).roster.holder_of(signer.key.public_key)
     if not member or not member.active or member.identity != signer.identity:
         raise Refused(f"{signer.identity} is not an enrolled signer with this key")

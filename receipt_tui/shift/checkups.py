@@ -15,7 +15,7 @@ from receipt_tui.shift.diagnosis import Diagnosis as Diagnosis
 from receipt_tui.shift.diagnosis import Status
 from receipt_tui.storage.store import Store
 
-_LEFT_OUT = "this home belongs to a fleet, but no database is set, so it uses a ledger that nobody else sees"
+_LEFT_OUT = "this home belongs to a fleet, but no database is set, so nothing can be decided or waited on"
 
 
 class Checkup(NamedTuple):
@@ -32,7 +32,7 @@ def check_set_up(store: Store) -> list[Checkup]:
 def _fleet(store: Store) -> list[Checkup]:
     """First, since the other checks look at what it fetches."""
     if not store.database:
-        return [Checkup("database", "warning", _LEFT_OUT)] if store.membership else []
+        return [Checkup("database", "failed", _LEFT_OUT)] if store.membership else []
     try:
         from receipt_tui.shift import fleet_checkups
     except BadInput as missing_extra:

@@ -52,6 +52,21 @@ def users_inbox() -> Path:
     return platformdirs.user_data_path("receipt-tui-inbox")
 
 
+def invitation_file(home: Path) -> Path:
+    """An agent's two lines, which `hook --install` keeps, since some hosts start hooks without the environment."""
+    return home / "fleet" / "invitation"
+
+
+def saved_invitation(home: Path) -> tuple[str, str] | None:
+    try:
+        database, _, fleet = invitation_file(home).read_text().partition("\n")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{invitation_file(home)}: {error}") from None
+    return database, fleet
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     """A missing file is an empty one."""
     try:

@@ -9,7 +9,13 @@ from receipt_tui.errors import BadInput, Refused
 from receipt_tui.storage.clock import MachineClock, server_clock
 from receipt_tui.storage.local.pipes import PipeWakeUps
 from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
-from receipt_tui.storage.settings import default_home, default_inbox, read_settings, read_toml
+from receipt_tui.storage.settings import (
+    default_home,
+    default_inbox,
+    read_settings,
+    read_toml,
+    saved_invitation,
+)
 
 if TYPE_CHECKING:
     from receipt_tui.storage.interfaces import Clock, Feed, Ledger, OwedCopies, Upkeep, WakeUps
@@ -33,7 +39,10 @@ class Store:
         self.archive = (self.settings.archive or self.home / "archive").resolve()
         self.policy_file = self.home / "policy.toml"
         self.read_only = read_only
+        self._is_alone, self._fleet_line = alone, self.settings.fleet
         self.database = None if alone else os.environ.get("RECEIPT_TUI_DATABASE") or self.settings.database
+        if not (alone or self.database) and (saved := saved_invitation(self.home)):
+            self.database, self._fleet_line = saved
 
     def __reduce__(self) -> tuple[type["Store"], tuple[Path, Path, bool, bool], dict[str, Path]]:
         """A worker process gets one of its own, with its own connection to the ledger."""
@@ -52,7 +61,7 @@ class Store:
     def membership(self) -> "Membership | None":
         from receipt_tui.storage.postgres.membership import read_membership
 
-        return read_membership(self.home, os.environ.get("RECEIPT_TUI_FLEET"), self.settings.fleet)
+        return read_membership(self.home, os.environ.get("RECEIPT_TUI_FLEET"), self._fleet_line)
 
     @cached_property
     def fleet(self) -> "Fleet | None":
@@ -104,6 +113,15 @@ class Store:
     @cached_property
     def clock(self) -> "Clock":
         return server_clock(self.database) if self.database else MachineClock()
+
+    def catch_up(self) -> None:
+        """Before granting or spending. A fleet's home must not do that in a ledger that nobody else sees."""
+        if not (self.database or self._is_alone) and self.membership:
+            raise BadInput(
+                f"this home belongs to a fleet, but RECEIPT_TUI_DATABASE is not set here: set it, or `database` "
+                f"in config.toml. To leave the fleet, unset RECEIPT_TUI_FLEET and move {self.home / 'fleet'} away"
+            )
+        self.feed.catch_up()
 
     def policy_table(self) -> dict[str, Any]:
         """Read anew each time, so that a tightened policy binds gates that are already running."""

@@ -162,3 +162,11 @@ def test_a_colleague_sees_the_sender_the_taker_and_the_report(team, agent):
     assert job.wait(60) == 0
     report = team.admin.run("report").stdout
     assert "Rotate the token" in report and "bo@example.com" in report
+
+
+def test_a_hook_whose_host_hides_the_environment_still_reaches_the_fleet(team, agent, project):
+    assert "Kept this login" in agent.run("hook", HOST, "--install", project).stdout
+    agent.variables = {}
+    asking = hook(agent, project, shell_event(HOST, project, "terraform destroy"))
+    deciding.approve(team.admin.store, team.signer, team.waiting(), Terms())
+    assert ended(asking)[0] == 0

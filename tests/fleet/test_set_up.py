@@ -28,7 +28,7 @@ def checkups(machine):
 
 
 def test_a_homes_history_moves_in_whole_and_a_live_approval_is_spent_only_once(database_url, tmp_path):
-    old = Store(tmp_path / "admin/inbox", tmp_path / "admin/home")
+    old, unaware = (Store(tmp_path / "admin/inbox", tmp_path / "admin/home") for _ in range(2))
     signer = operators.set_up(old, "admin@example.com", key=make_key(tmp_path / "admin.key"))
     gone = enrol(old, signer, "gone@example.com")
     live, used, rejected = (hold(old, f"refund {number}") for number in range(3))
@@ -44,7 +44,9 @@ def test_a_homes_history_moves_in_whole_and_a_live_approval_is_spent_only_once(d
         assert audit(machine.store, before.head).findings == []
         states = [state(machine.store, folder / path.name) for path in (live, used, rejected)]
         assert states == ["approved", "used", "rejected"]
-    assert not spend(old, live)
+    assert not spend(old.alone(), live)
+    with pytest.raises(BadInput, match="belongs to a fleet"):
+        approve(unaware, signer, live)
     assert spend(team.admin.store, live) and not spend(team.admin.store, live)
     assert team.invite("ci").sql("SELECT DISTINCT kind FROM receipt_tui.entries") == [("signer",)]
 
