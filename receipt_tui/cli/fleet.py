@@ -50,10 +50,11 @@ def init_fleet(store: Store) -> None:
     assert store.fleet
     say(*store.fleet.exchange())
     address, histories = store.fleet.ledger.server.connection.address, Histories(store)
+    entries = "entry" if moved == 1 else "entries"
     if moved is None:
         emit(f"{address} has a fleet already, and this home belongs to it")
     else:
-        emit(f"made a fleet in {address}, and moved {moved:,} ledger entries into it")
+        emit(f"made a fleet in {address}, and moved {moved:,} ledger {entries} into it")
         say("Keep the database set for this home: nothing can be decided here without it.")
     say(*(f"warning: {way}" for way in open_ways(store.fleet.ledger.server.connection)))
     if not histories.roster.members:

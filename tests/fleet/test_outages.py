@@ -46,7 +46,8 @@ def test_over_a_crash_the_gate_is_closed_the_console_says_so_and_a_waiting_agent
     assert denial(agent.store, earlier) is None
     job = agent.start("run", "--", "touch", "ran")
     waiting = team.waiting()
-    console = Follower(team.admin.store, lambda _: None)
+    snapshots = []
+    console = Follower(team.admin.store, snapshots.append)
     console.start()
     until(lambda: console.snapshot.waiting)
 
@@ -62,6 +63,7 @@ def test_over_a_crash_the_gate_is_closed_the_console_says_so_and_a_waiting_agent
     own_server.start()
     until(lambda: not console.snapshot.error and (team.admin.inbox / "ci" / written_meanwhile.name).exists())
     approve(team.admin.store, team.signer, team.waiting().path)
+    assert not any(row.state == "abandoned" for snapshot in snapshots for row in snapshot.rows)
     until(lambda: job.poll() is not None)
     console.stop()
     assert job.returncode == 0 and (agent.folder / "ran").exists()
@@ -225,3 +227,15 @@ def test_an_entry_that_commits_late_is_not_missed(team, agent):
         team.mirrored(agent, hold(agent.store))
         slow.commit()
     assert len(list(team.admin.sync().store.ledger.newest("hold"))) == 1
+
+
+def test_with_two_hosts_in_its_url_a_waiting_agent_finds_the_new_primary(own_server, own_team):
+    team, agent = own_team, own_team.invite("ci")
+    with Server(standby_of=own_server) as standby:
+        hosts = f"{standby.port},127.0.0.1:{own_server.port}"
+        job, admin = agent.through(hosts).start("run", "--", "true"), team.admin.through(hosts)
+        team.waiting(at=admin)
+        own_server.kill()
+        sql(standby.url(), "SELECT pg_promote()")
+        approve(admin.store, team.signer, team.waiting(at=admin).path)
+        assert job.wait(60) == 0

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -91,6 +92,8 @@ class Connection:
         self._turn, self._process = threading.RLock(), os.getpid()
         self._warning: str | None = None
         self._listening = False
+        self._lost_one = False
+        self.reconnected_at = float("-inf")
 
     def run(
         self, statement: str, values: Sequence[object] = (), seconds: float = ANSWER_SECONDS
@@ -144,7 +147,7 @@ class Connection:
         with self._turn:
             if self._open:
                 self._open.close()
-            self._open, self._listening = None, False
+            self._open, self._listening, self._lost_one = None, False, True
 
     def _run(self, statement: Any, values: Sequence[object], seconds: float) -> list[tuple[Any, ...]]:
         with self._explaining():
@@ -163,6 +166,8 @@ class Connection:
     def _connected(self) -> "psycopg.Connection[Any]":
         if not self._open:
             self._open = psycopg.connect(autocommit=True, prepare_threshold=None, **self.address.options)
+            if self._lost_one:
+                self.reconnected_at = time.monotonic()
             self._open.add_notify_handler(lambda _: self._notified())
             self._open.add_notice_handler(self._hear)
         return self._open

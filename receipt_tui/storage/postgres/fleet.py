@@ -13,7 +13,7 @@ from receipt_tui.errors import ReceiptError
 from receipt_tui.storage.clock import server_clock
 from receipt_tui.storage.inbox.own_files import make_own_folder
 from receipt_tui.storage.local.pipes import PipeListener, PipeWakeUps
-from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
+from receipt_tui.storage.postgres.fleet_ledger import LEASE_SECONDS, FleetLedger
 from receipt_tui.storage.postgres.membership import Membership
 
 if TYPE_CHECKING:
@@ -22,11 +22,9 @@ if TYPE_CHECKING:
 
 # A notification is only a hint, and a pooler delivers none.
 _GATE_POLL_SECONDS = 1.0
-_NOTIFIED_POLL_SECONDS = 4.0
 _CONSOLE_POLL_SECONDS = 0.4
 _LEAST_POLL_SECONDS = 0.01
-# A lease lasts 12 s: see schema.sql.
-_RENEWAL_SECONDS = 4
+_RENEWAL_SECONDS = LEASE_SECONDS / 3
 _LONGEST_TRANSACTION_SECONDS = 30
 _SCAN_GAP_PER_COST = 100
 
@@ -116,7 +114,7 @@ class Fleet:
             poller = select.poll()
             for descriptor in (hints.fileno(), *([socket] if socket else [])):
                 poller.register(descriptor, select.POLLIN)
-            pause = _NOTIFIED_POLL_SECONDS if socket else _GATE_POLL_SECONDS
+            pause = _RENEWAL_SECONDS if socket else _GATE_POLL_SECONDS
             poller.poll(1000 * (_CONSOLE_POLL_SECONDS if watches_all else pause))
             # Anybody may notify, so a flood must not turn into a flood of queries.
             time.sleep(max(0, started + _LEAST_POLL_SECONDS - time.monotonic()))

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from receipt_tui.storage.postgres.server import News, Server
 
 _TEAM_KEYS = {chain.value for chain in TEAM_CHAINS}
+LEASE_SECONDS = 12
+"""As in schema.sql."""
 _MOST_TRIES = 200
 
 
@@ -88,7 +91,9 @@ class FleetLedger(Replica):
             if cursor.snapshot:
                 return self.catch_up()
         if news.leases is not None:
-            self.take_leases(news.leases, news.leases_mark)
+            # After an outage, agents get the time of one lease to say that they are still there.
+            settled = time.monotonic() > self.server.connection.reconnected_at + LEASE_SECONDS
+            self.take_leases(news.leases, news.leases_mark if settled else None)
         self._fetch(news.seqs)
         if news.seqs or not cursor.snapshot:
             with self._database.transaction(durable=False):

@@ -157,10 +157,12 @@ class Replica(SqliteLedger):
         self._query("UPDATE sent SET stamp = 0 WHERE stamp IS NOT NULL")
         self._query("DELETE FROM state WHERE name NOT IN ('agent', 'machine')")
 
-    def take_leases(self, leases: Iterable[Sequence[str]], mark: str) -> None:
+    def take_leases(self, leases: Iterable[Sequence[str]], mark: str | None) -> None:
+        """Without a mark the list may be incomplete, so nobody is taken for dead."""
         live = {(digest, hold) for digest, hold in leases}
         with self._database.transaction(durable=False):
             before = set(self._query("SELECT digest, hold FROM leases"))
+            live |= set() if mark else before
             for lapsed in before - live:
                 self._query("DELETE FROM leases WHERE digest = ? AND hold = ?", *lapsed)
             for digest, hold in live - before:
