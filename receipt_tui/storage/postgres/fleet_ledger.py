@@ -90,6 +90,8 @@ class FleetLedger(Replica):
             self._start_again(news, cursor.snapshot)
             if cursor.snapshot:
                 return self.catch_up()
+        if self.news and self.news.era != news.era:
+            self._fetched.clear()  # Another process may have started again for us.
         if news.leases is not None:
             # After an outage, agents get the time of one lease to say that they are still there.
             settled = time.monotonic() > self.server.connection.reconnected_at + LEASE_SECONDS
@@ -140,7 +142,10 @@ class FleetLedger(Replica):
                 self.take(rows)
 
     def fetch_chains(self, agent: str, chains: Iterable[str]) -> None:
-        self._fetch(self.server.seqs_after([(agent, chain, self.tip(agent, chain)[0]) for chain in chains]))
+        self._fetch_whole((agent, chain) for chain in chains)
+
+    def _fetch_whole(self, chains: Iterable[tuple[str, str]]) -> None:
+        self._fetch(self.server.seqs_after([(*chain, self.tip(*chain)[0]) for chain in chains]))
 
     def _fetch_once(self, column: Literal["chain", "key", "id"], values: Collection[str]) -> None:
         """An agent's machine starts without its login's past, and asks for the parts that it comes to need."""
@@ -280,8 +285,7 @@ class FleetLedger(Replica):
             return
         try:
             unsent = self.unsent()
-            for agent, chain in {(row.agent, row.chain) for row in unsent}:
-                self.fetch_chains(agent, [chain])
+            self._fetch_whole({(row.agent, row.chain) for row in unsent})
             for row in unsent:
                 if not self.is_on_server(row.id):
                     self.post(row)
@@ -307,6 +311,7 @@ class FleetLedger(Replica):
 
     def differences(self) -> list[str]:
         """Reads the whole database again, and compares it with what this home has seen."""
+        self._fetch_whole(self._query("SELECT DISTINCT agent, chain FROM origins WHERE NOT there"))
         hashes = {link[:3]: link[3] for link in self._query("SELECT agent, chain, n, hash FROM links")}
         findings = [json.loads(entry.body)["finding"] for entry in self.newest("fault")][::-1]
         previous: dict[tuple[str, str], str] = {}

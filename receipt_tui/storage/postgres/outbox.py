@@ -83,7 +83,9 @@ class Outbox:
 
     def send_lost(self) -> None:
         """The files that an outage held up, or that a failover may have lost. Their stamp is 0."""
-        for location, file in self._database.query("SELECT location, file FROM sent WHERE stamp = 0"):
+        # The latest first, and only so many that a waiting agent's lease doesn't run out meanwhile.
+        latest = "SELECT location, file FROM sent WHERE stamp = 0 ORDER BY rowid DESC LIMIT 20"
+        for location, file in self._database.query(latest):
             self.send(Path(os.fsdecode(file)))
             with self._database.transaction(durable=False):
                 self._database.query(
