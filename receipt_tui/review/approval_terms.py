@@ -66,7 +66,8 @@ def obstacles(case: Case) -> list[Obstacle]:
 
 def requirement_for(case: Case, terms: Terms) -> Requirement:
     """What policy asks of this approval: roles, the longest time, and how many people."""
-    return requirement(case.history.rules, risk_for(case, terms), classes_for(case, terms))
+    rules = case.history.rules
+    return requirement(rules, risk_for(case, terms), classes_for(case, terms) if rules else [])
 
 
 def risk_for(case: Case, terms: Terms) -> Risk:

@@ -32,6 +32,7 @@ RULES_KEY = "rules"
 SIGNERS_KEY = "signers"
 STANDING_KEY = "standing"
 RESTORE_KEY = "restore"
+_to_json = json.JSONEncoder(default=repr).encode
 
 
 class LedgerEntry(NamedTuple):
@@ -53,7 +54,7 @@ class LedgerEntry(NamedTuple):
 
     def expected_hash(self) -> str:
         fields = [self.previous, *self[:-2]]
-        return hashlib.sha256(json.dumps(fields, default=repr).encode()).hexdigest()
+        return hashlib.sha256(_to_json(fields).encode()).hexdigest()
 
 
 class NewEntry(NamedTuple):

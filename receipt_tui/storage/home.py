@@ -8,6 +8,8 @@ from receipt_tui.storage.files import writing
 
 def home_folder(home: Path, *names: str) -> Path:
     """The folder, made if it is missing."""
+    if (folder := home.joinpath(*names)).is_dir():
+        return folder
     folder = home
     with writing(home.joinpath(*names)):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

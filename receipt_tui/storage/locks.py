@@ -1,9 +1,11 @@
 """Locks by which processes take turns at a file. They are separate from the ledger's, so they stall no gate."""
 
+import fcntl
 import hashlib
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from receipt_tui.errors import Busy
@@ -23,18 +25,27 @@ def held_lock(lock: Path, seconds: float) -> Busy:
 @contextmanager
 def locked(lock: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     """Raises `Busy` when another process keeps the lock for that long."""
-    from filelock import FileLock, Timeout
-
-    file_lock = FileLock(lock, mode=shared_mode(lock.parent))
+    # filelock takes as long to import as a whole hook call, so this uses the system call itself.
     with writing(lock):
-        try:
-            file_lock.acquire(seconds, poll_interval=0.005)
-        except Timeout:
-            raise held_lock(lock, seconds) from None
+        descriptor = os.open(lock, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, shared_mode(lock.parent))
     try:
+        with suppress(PermissionError):  # Only its owner can undo the umask, and they have.
+            os.fchmod(descriptor, shared_mode(lock.parent))
+        ends = time.monotonic() + seconds
+        while not _took(descriptor):
+            if time.monotonic() >= ends:
+                raise held_lock(lock, seconds)
+            time.sleep(0.005)
         yield
     finally:
-        file_lock.release()
+        os.close(descriptor)
+
+
+def _took(descriptor: int) -> bool:
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def lock_for(home: Path, path: Path) -> Path:

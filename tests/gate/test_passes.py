@@ -39,6 +39,6 @@ def test_a_revocation_ends_a_pass(store, signer, admission):
 
 
 def test_a_pass_does_not_dodge_the_rules_for_the_proxy_s_class(store, admission):
-    set_policy(store, '[[approval]]\nclass = "spend"\npeople = 2\n')
-    assert take(store, action_class="spend") is None
+    set_policy(store, '[[approval]]\nclass = "permission-changing"\npeople = 2\n')
+    assert take(store, action_class="permission-changing") is None
     assert take(store)

@@ -69,7 +69,7 @@ def import_everything():
     for module in pkgutil.walk_packages(receipt_tui.__path__, "receipt_tui."):
         if module.name.split(".")[1] not in ("__main__", "adapters", "console"):
             importlib.import_module(module.name)
-    for name in ("filelock", "yaml", "difflib", "encodings.utf_8_sig"):
+    for name in ("yaml", "difflib", "encodings.utf_8_sig"):
         importlib.import_module(name)
 
 

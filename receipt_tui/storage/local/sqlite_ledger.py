@@ -39,6 +39,17 @@ def _to_the_second(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
 
 
+def _index_differences(column: str, value: str, twinned: bool) -> str:
+    """SQL for the entries after ?1 that only one of an index and its twin finds."""
+    # Format 1 has no twins, so there the entries themselves are read.
+    twin = f"INDEXED BY by_{column}_twin" if twinned else "NOT INDEXED"
+    one, other = (
+        f"SELECT seq FROM entries {way} WHERE {column} = {value} AND seq > ?1"
+        for way in (twin, f"INDEXED BY by_{column}")
+    )
+    return f"SELECT * FROM ({one} EXCEPT {other}) UNION ALL SELECT * FROM ({other} EXCEPT {one})"
+
+
 class SqliteLedger:
     def __init__(self, home: Path, inbox: Path, clock: "Clock", more_tables: str = "") -> None:
         self._database, self._wake_ups = Database(home, more_tables), PipeWakeUps(home)
@@ -72,11 +83,9 @@ class SqliteLedger:
         return self.reaches(checkpoint)
 
     def versions(self, *chains: Chain) -> Versions:
-        return {chain: self._version(chain) for chain in chains}
-
-    def _version(self, chain: Chain) -> int:
-        last = self._query(f"SELECT max(seq) FROM entries WHERE {chain.by} = ?", chain.value)
-        return (last[0][0] or 0) if last else 0
+        tips = ", ".join(f"(SELECT coalesce(max(seq), 0) FROM entries WHERE {by} = ?)" for by, _ in chains)
+        found = self._query(f"SELECT {tips}", *(value for _, value in chains)) if chains else []
+        return dict(zip(chains, found[0], strict=True)) if found else dict.fromkeys(chains, 0)
 
     def add_if_unchanged(
         self, new: NewEntry, seen: Versions, until: datetime | None = None
@@ -141,16 +150,13 @@ class SqliteLedger:
         return Head(last or 0, last_hash or "")
 
     def require_nothing_hidden(self, digest: str, since: int) -> None:
-        for column, value in [Chain("digest", digest), *TEAM_CHAINS]:
-            # Format 1 has no twin of each index, so there the entries themselves are read.
-            twin = f"INDEXED BY by_{column}_twin" if self._database.format > 1 else "NOT INDEXED"
-            one, other = (
-                f"SELECT seq FROM entries {way} WHERE {column} = ?1 AND seq > ?2"
-                for way in (twin, f"INDEXED BY by_{column}")
-            )
-            differing = f"SELECT * FROM ({one} EXCEPT {other}) UNION ALL SELECT * FROM ({other} EXCEPT {one})"
-            if hidden := self._query(differing, value, since):
-                raise self.damaged(f"an index has lost entry {hidden[0][0]}")
+        chains = [Chain("digest", digest), *TEAM_CHAINS]
+        twinned = self._database.format > 1
+        differing = " UNION ALL ".join(
+            _index_differences(chain.by, f"?{number}", twinned) for number, chain in enumerate(chains, 2)
+        )
+        if hidden := self._query(differing, since, *(chain.value for chain in chains)):
+            raise self.damaged(f"an index has lost entry {hidden[0][0]}")
 
     def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
         return self._checked("digest = ?", digest)
