@@ -19,8 +19,10 @@ def abridged(text: str) -> str:
     with suppress(ValueError, RecursionError, TypeError, AttributeError):
         calls = json.loads(f"[{','.join(lines)}]")
         if len(calls) == len(lines) <= MAX_LINES:
-            kept = _telling(calls)
-            return "".join(f"{line}\n" if number in kept else "\n" for number, line in enumerate(lines))
+            kept = [""] * len(lines)
+            for number in _telling(calls):
+                kept[number] = lines[number]
+            return "\n".join(kept) + "\n"
     return text
 
 
@@ -29,7 +31,7 @@ def _telling(calls: list[dict[str, Any]]) -> set[int]:
     kept, first_of_class = {len(calls) - 1}, dict[object, int]()
     for number, call in enumerate(calls):
         action_class = call.get("action_class")
-        if action_class in _ROUTINE_CLASSES and call.keys() <= _ROUTINE_KEYS and call.get("text"):
+        if action_class in _ROUTINE_CLASSES and _ROUTINE_KEYS.issuperset(call) and call.get("text"):
             first_of_class.setdefault((action_class, not call.get("decision_id")), number)
         else:
             kept.add(number)

@@ -1,8 +1,9 @@
 """Text to receipts: decode, outline, vocabulary, `Receipt`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, partial
 from itertools import accumulate
 from operator import itemgetter
 from os.path import basename
@@ -46,10 +47,32 @@ class Part:
     """Oldest first, where there are several."""
 
 
+class LazyPart:
+    """One task of a text log. It is read when it is first asked for, since most commands want only one."""
+
+    def __init__(self, text: str, read: Callable[[], Part]) -> None:
+        self.text, self._read = text, read
+
+    @cached_property
+    def _part(self) -> Part:
+        return self._read()
+
+    @property
+    def receipt(self) -> Receipt:
+        return self._part.receipt
+
+    @property
+    def entries(self) -> tuple[LogEntry, ...]:
+        return self._part.entries
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LazyPart) and self._part == other._part
+
+
 @dataclass(frozen=True)
 class Readings:
     preamble: str
-    parts: list[Part]
+    parts: Sequence[Part | LazyPart]
     """One for each task, in order of first appearance."""
     newest: int = 0
 
@@ -181,8 +204,13 @@ class _Reader:
             raise Unreadable(
                 f"the text above the entries is too long to repeat for {len(tasks):,} tasks: split the log"
             )
-        read_task = self._read_apart if self.syntax == "text" and len(tasks) > 1 else self._read_task
-        parts = [read_task(log, own) for own in tasks.values()]
+        apart = self.syntax == "text" and len(tasks) > 1
+        parts = [
+            LazyPart(_text_of(own), partial(self._read_apart, log.preamble, [entry.piece for entry in own]))
+            if apart
+            else self._read_task(log, own)
+            for own in tasks.values()
+        ]
         return Readings(log.preamble, parts, list(tasks).index(_oldest_first(log, entries)[-1].task_id))
 
     def _read_task(self, log: Log, entries: list[_Entry]) -> Part:
@@ -192,13 +220,14 @@ class _Reader:
         receipt.history += [_as_history(entry) for entry in earlier]
         return Part(receipt, _text_of(entries), self._alone(ordered, receipt))
 
-    def _read_apart(self, log: Log, entries: list[_Entry]) -> Part:
+    def _read_apart(self, preamble: str, own: list[Piece]) -> Part:
         """Read a task's text as if it were the whole file.
 
         Where text is cut can depend on the other entries. This way the same digest always has the same receipt.
         """
-        part = self.read(log.preamble + _text_of(entries), one_task=True).parts[0]
-        pieces = [Piece(log.preamble, 1), *(entry.piece for entry in entries)]
+        text = "".join(piece.text for piece in own)
+        part = self.read(preamble + text, one_task=True).parts[0]
+        pieces = [Piece(preamble, 1), *own]
         real = [number for piece in pieces for number, _ in enumerate(split_lines(piece.text), piece.line)]
 
         def in_file(line: int) -> int:
@@ -209,7 +238,7 @@ class _Reader:
             for item in _sourced_in(receipt):
                 item.line = item.line and in_file(item.line)
         moved = tuple(entry._replace(line=in_file(entry.line)) for entry in part.entries)
-        return Part(part.receipt, _text_of(entries), moved)
+        return Part(part.receipt, text, moved)
 
 
 def _unwrapped(document: Node) -> Node:
