@@ -1,7 +1,7 @@
 """Masks the values that a shell command writes into a credentials file.
 
-The operator approves the command through the mask, so it covers only literal text, and never text that the
-command also has somewhere else.
+The operator approves the command through the mask, so it covers only literal text, and never a command that
+also stands somewhere else in it.
 """
 
 import re
@@ -19,11 +19,12 @@ _COPIERS = ("cat", "tee", "base64", "sponge", *_PRINTERS)
 _SHELLS = ("sh", "bash", "zsh", "dash", "ssh")
 # Stands for a variable or a substitution in a word.
 _GAP = "$"
-_ASSIGNED = r"""((?:(?<![\w-])|(?<=\\n))[A-Z][A-Z0-9_]*=\\?["']?)([^\s"'\\;&|<>()$`]+)"""
+_ONE_WORD = r"""[^\s"'\\;&|<>()$`]+"""
+_ASSIGNED = rf"""((?:(?<![\w-])|(?<=\\n))[A-Z][A-Z0-9_]*=\\?["']?)({_ONE_WORD})"""
 _SED_SUBSTITUTION = r"(?s).{0,80}?s([/|#,@:~])(.*?)(?<!\\)\1(.*?)(?<!\\)\1[gIi0-9]*"
 
 Value = tuple[str, str]
-"""The name before it, which may be empty, and a piece of its text."""
+"""The name before it, which may be empty, and a piece of its text. A name alone is a variable that is written."""
 
 
 def mask_written_values(command: str) -> str:
@@ -34,9 +35,13 @@ def mask_written_values(command: str) -> str:
     if len(values) > _MOST_VALUES:
         return re.sub(_ASSIGNED, rf"\1{MASK}", command)
     for (name, piece), count in sorted(values.items(), key=lambda item: -len("".join(item[0]))):
+        if not piece:
+            command = re.sub(rf"""(\b{name}=["']?){_ONE_WORD}""", rf"\1{MASK}", command)
+            continue
         before = r"""[\\"']*""".join(map(re.escape, [*name, ""])) if name else r"(?<![\w\[])|(?<=\\n)"
         masked, found = re.subn(rf"({before}){re.escape(piece)}(?!\w)", rf"\1{MASK}", command)
-        command = masked if found <= count else command
+        # One word after its name is a value wherever it stands.
+        command = masked if found <= count or (name and re.fullmatch(_ONE_WORD, piece)) else command
     return command
 
 
@@ -52,6 +57,12 @@ def _values_in(node: Node, target: str | None) -> Iterator[Value]:
         for script in (*words, *fed):
             yield from _values_in_script(script, target)
     elif target and program in _COPIERS:
+        parts = [
+            part
+            for word in (*node.words, *(each.target for each in node.redirects if "<<" in each.operator))
+            for part in word
+        ]
+        yield from ((part.text, "") for part in parts if part.kind == "variable" and part.text.isidentifier())
         printed = [word for word in words if program in _PRINTERS and not re.fullmatch("-[neE]+", word)]
         lines = [line for text in printed for line in re.split(r"\n|\\n", text)]
         lines += [line for text in fed for line in text.split("\n")]

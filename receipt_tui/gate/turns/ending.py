@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.errors import ReceiptError, Unreadable
 from receipt_tui.gate import runs
+from receipt_tui.gate.redaction import value_hider, with_texts
 from receipt_tui.gate.turns import opening
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.gate.turns.turn_record import TurnRecord, turn_in
+from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.terms import Ending
 from receipt_tui.review.in_step import send
 from receipt_tui.storage.files import diff_path
@@ -106,7 +108,7 @@ def _finish(
     unsettled = _settle_earlier(store, record, account.proven)
     written = None
     if account.receipt:
-        path, digest = _write(store, account.receipt, changes)
+        path, digest = _write(store, account.receipt, changes, agent.project)
         written = Written(path, digest, account.asks)
         if account.asks or account.awaits:
             unsettled.append(
@@ -136,14 +138,15 @@ def _settle_earlier(store: Store, record: TurnRecord, proven: list[str]) -> list
     return still
 
 
-def _write(store: Store, receipt: "Receipt", changes: Changes | None) -> tuple[Path, str]:
+def _write(store: Store, receipt: "Receipt", changes: Changes | None, project: str) -> tuple[Path, str]:
     """The ledger knows the receipt before it appears, or a console would first show it as a claim."""
-    diff = None
+    diff, hide = None, value_hider(Call("turn", project=project))
     if changes and changes.patch:
-        diff, receipt.diff_sha256 = stored_form(changes.patch)
-    data = (json.dumps(receipt.model_dump(mode="json", exclude_defaults=True), indent=2) + "\n").encode()
+        diff, receipt.diff_sha256 = stored_form(hide(changes.patch))
+    shown = with_texts(receipt.model_dump(mode="json", exclude_defaults=True), hide)
+    data = (json.dumps(shown, indent=2) + "\n").encode()
     digest = hashlib.sha256(data).hexdigest()
-    words = "-".join(re.findall(r"[a-z0-9]+", receipt.title.lower()))[:40].strip("-") or "turn"
+    words = "-".join(re.findall(r"[a-z0-9]+", shown["title"].lower()))[:40].strip("-") or "turn"
     path = store.inbox / TURNS_FOLDER / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words}-{digest[:8]}.json"
     opening.note_later(store, {"digest": digest, "location": str(path)}, event="written")
     if diff is not None:
