@@ -13,7 +13,7 @@ from receipt_tui.errors import BadInput, Conflict
 from receipt_tui.queue.context import case_of_row, open_with_seam
 from receipt_tui.receipt.calls import Replacement
 from receipt_tui.review import deciding
-from receipt_tui.review.approval_terms import Terms, scope_for, standing_grant
+from receipt_tui.review.approval_terms import ALWAYS_SECONDS, Terms, lasting_grant, scope_for, standing_grant
 from receipt_tui.review.cases import Case, open_case, open_even_if_gone, recall_case
 from receipt_tui.review.gist import needs_you
 from receipt_tui.review.past_decisions import decision_with_id
@@ -44,7 +44,9 @@ _note_option = click.option("--note", metavar="TEXT", help="Kept with the decisi
 @click.option("--override", metavar="REASON", help="Take on the failed checks and unanswered questions.")
 @click.option("--digest", metavar="D", help="Refuse unless the receipt still has this digest.")
 @click.option(
-    "--standing", type=click.Choice(["run", "project"]), help="Also cover this command later, there."
+    "--standing",
+    type=click.Choice(["run", "project", "always"]),
+    help="Also cover its commands later, in this run or project. always: in the project, until it is revoked.",
 )
 @click.option(
     "--prefix", metavar="WORDS", help="With --standing: cover commands that start with these words."
@@ -78,11 +80,21 @@ def approve_command(
         raise BadInput(f"--{empty[0]} is empty: give a limit, or leave the option out")
     if prefix is not None and not standing:
         raise BadInput("--prefix goes with --standing")
+    if prefix is not None and not prefix.strip():
+        raise BadInput("--prefix is empty: give a command's first words, or leave the option out")
+    grant = None
+    if standing == "always":
+        grant, more_terms["seconds"] = (
+            lasting_grant(case, prefix or ""),
+            more_terms["seconds"] or ALWAYS_SECONDS,
+        )
+    elif standing:
+        grant = standing_grant(case, prefix, whole_project=standing == "project")
     terms = Terms(
         actions=actions or None,
         uses=uses or (None if standing else 1),
         answers=_numbered(answers),
-        standing=standing_grant(case, prefix, whole_project=standing == "project") if standing else None,
+        standing=grant,
         replacement=None if replace is None else _replacement(store, case, replace),
         **more_terms,
     )

@@ -60,12 +60,12 @@ def describe_command(
         ruling = ruling._replace(risk="high", reason=f"the agent declared it {declared}")
     elif ruling.effect == "allow":
         ruling = ruling._replace(reason="the agent asked for approval")
-    call = call._replace(
-        rule=ruling.rule,
-        risk=ruling.risk,
-        policy_version=ruling.policy_version,
-        simple_words=ruling.simple_words,
-    )
+    call = tool_calls.as_held(call, ruling)
+    if declared:
+        steps = (
+            step._replace(action_class=ruling.action_class, risk=ruling.risk) for step in call.held_steps
+        )
+        call = call._replace(held_steps=tuple(steps))
     request = tool_calls.request_for(call, ruling)
     request = request._replace(task=task or request.task, owner=owner, rollback=rollback)
     return HeldCommand(request, tuple(words), program, here)

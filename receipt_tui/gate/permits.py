@@ -1,6 +1,5 @@
 """Checking approvals at the gate, spending them, and recording what came of it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -9,15 +8,13 @@ from typing import Any, NamedTuple
 from receipt_tui.errors import BadInput, Changed, Denied, Unreadable
 from receipt_tui.gate.holding import Ticket, require_same_state
 from receipt_tui.receipt.calls import Attempt, Request
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.review.documents import Reference, document_holding, locate, read_document, reference_at
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.entries import STANDING_KEY, Chain, NewEntry, Versions, new_id
 from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
-from receipt_tui.trust.authority import ApprovalRule, requirement
-from receipt_tui.trust.coverage import covering, grant_covers
+from receipt_tui.trust.coverage import covering, stands_for
 from receipt_tui.trust.decisions import Decision, Outcome, Use
 from receipt_tui.trust.history import History, Signed
 
@@ -102,12 +99,16 @@ class Coverage(NamedTuple):
     approvals: list[Signed]
     seen: Versions
     standing: bool = False
+    others: "tuple[Coverage, ...]" = ()
+    """The standing approvals that cover the call's other steps. Each has a use spent too."""
 
 
 def spend(
     ledger: Ledger, now: datetime, coverage: Coverage, hold_id: str | None, key: str | None, use_id: str
 ) -> Permit | None:
     """None when the ledger has moved on or an approval has expired. The caller must then judge again."""
+    if not all(spend(ledger, now, other, None, None, new_id()) for other in coverage.others):
+        return None
     decisions = tuple(approval.decision for approval in coverage.approvals)
     use = Use(
         id=use_id,
@@ -127,39 +128,36 @@ def spend(
 
 
 def standing_coverage(store: Store, request: Request, seen: Versions) -> Coverage | None:
-    if not request.call or not request.call.simple_words:
+    """Each held step needs a standing approval. They need not all have the same one."""
+    call = request.call
+    if not call or not call.held_steps:
         return None
     store.upkeep.require_whole_since()
     histories, attempt = Histories(store), Attempt(destination=request.destination, amount=request.amount)
     standing = store.ledger.unexpired(store.clock.now(), STANDING_KEY)
+    uncovered = set(call.held_steps)
+    found: dict[str, Coverage] = {}
     for decision in (histories.record(Decision, entry) for entry in standing):
-        if not _grants(decision, request, histories.rules):
+        steps = {step for step in uncovered if stands_for(decision, call, step, histories.rules)}
+        if not steps or decision.digest in found:
             continue
         versions = {**seen, **store.ledger.versions(Chain("digest", decision.digest))}
         history = histories.of(decision.digest)
         granting = [
             each
             for each in history.decisions
-            if each.decision.verdict != "approved" or _grants(each.decision, request, histories.rules)
+            if each.decision.verdict != "approved"
+            or all(stands_for(each.decision, call, step, histories.rules) for step in steps)
         ]
         try:
             approvals = covering_now(store, replace(history, decisions=tuple(granting)), attempt)
         except Denied:
             continue
-        return Coverage(_ticket_of(decision), attempt, approvals, versions, standing=True)
+        found[decision.digest] = Coverage(_ticket_of(decision), attempt, approvals, versions, standing=True)
+        if not (uncovered := uncovered - steps):
+            first, *others = found.values()
+            return first._replace(others=tuple(others))
     return None
-
-
-def _grants(decision: Decision, request: Request, rules: Sequence[ApprovalRule]) -> bool:
-    scope = decision.scope
-    if not (scope and scope.standing and request.call and grant_covers(scope.standing, request.call)):
-        return False
-    # The prefix `git` granted on `git fetch` must not carry `git push` past the rules for its class.
-    asked = request.action_class
-    if asked in HIGH_RISK_CLASSES:
-        return asked in decision.classes
-    needed = requirement(rules, "low" if asked == "read" else "medium", [asked] if asked else [])
-    return set(needed.rules) <= set(requirement(rules, decision.risk, decision.classes).rules)
 
 
 def permit_of(store: Store, use_id: str) -> Permit:

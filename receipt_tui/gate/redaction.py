@@ -42,7 +42,8 @@ def without_values(call: Call, also: Callable[[str], str] = str) -> Call:
 
     return call._replace(
         command=command,
-        simple_words=call.simple_words if command == call.command else (),
+        held_steps=call.held_steps if command == call.command else (),
+        not_standing=call.not_standing and hide(call.not_standing),
         arguments=with_texts(call.arguments, shown),
         edits=tuple(map(shown_edit, call.edits)),
     )

@@ -33,7 +33,7 @@ def shortened(receipt: Receipt) -> tuple[Receipt, str]:
     ):
         return receipt, ""
     brief = brief._replace(
-        simple_words=(), editable=False, edits=tuple(e._replace(diff=_ends_of(e.diff)) for e in call.edits)
+        held_steps=(), editable=False, edits=tuple(e._replace(diff=_ends_of(e.diff)) for e in call.edits)
     )
     # An edit's diff says all that its long arguments do.
     parts = [

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from receipt_tui.errors import Denied, Unreadable
+from receipt_tui.errors import Denied, Refused, Unreadable
 from receipt_tui.gate import passes, runs
 from receipt_tui.gate.disk import current_policy, may_quote, surroundings_of
 from receipt_tui.gate.redaction import without_values
@@ -100,14 +100,20 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
-    call = call._replace(
-        rule=ruling.rule,
-        policy_version=ruling.policy_version,
-        risk=ruling.risk,
-        simple_words=ruling.simple_words,
-        edits=tuple(_against_current_file(store, call, edit) for edit in call.edits),
-    )
+    edits = tuple(_against_current_file(store, call, edit) for edit in call.edits)
+    call = as_held(call._replace(edits=edits), ruling)
     return Prepared(call, ruling, agent, request_for(call, ruling, agent))
+
+
+def as_held(call: Call, ruling: Ruling) -> Call:
+    """The call with what the policy found, for its receipt."""
+    from receipt_tui.policy.standing import held_steps
+
+    call = call._replace(rule=ruling.rule, policy_version=ruling.policy_version, risk=ruling.risk)
+    try:
+        return call._replace(held_steps=held_steps(ruling))
+    except Refused as refusal:
+        return call._replace(not_standing=str(refusal))
 
 
 def conclude(

@@ -31,8 +31,9 @@ class CommandLine(Listener):
         return self
 
     def started(self, start: Start, outer: Command | None = None) -> str:
+        outer = outer or self._remote_shell()
         command = Command(start, self.surroundings, outer)
-        command.is_elsewhere = any(each.is_elsewhere for each in (outer, *self._shells) if each)
+        command.is_elsewhere = bool(outer and outer.is_elsewhere)
         recognise(command, self._own_kind(start.words))
         if outer and outer.kind.passes_from:  # A plain wrapper is no step of its own.
             command.is_at_least(outer.kind.name, outer.does if outer.kind.name != "read" else None)
@@ -57,6 +58,8 @@ class CommandLine(Listener):
         return command.prints if command.kind.passes_from and not command.doubt else UNKNOWN
 
     def opened(self, name: str, folder: str, writes: bool) -> None:
+        if self._remote_shell():
+            return
         file = File("write" if writes else "read", *self.surroundings.locate(name, folder))
         self.redirects.append(file)
         if writes:
@@ -67,8 +70,12 @@ class CommandLine(Listener):
             self.doubted(f"an assignment to {name}, which can change what later commands run")
 
     def backgrounded(self) -> None:
-        self.has_background_job = True
+        self.has_background_job |= not self._remote_shell()
 
     def doubted(self, why: str) -> None:
-        if why not in self.doubts:
+        if why not in self.doubts and not self._remote_shell():
             self.doubts.append(why)
+
+    def _remote_shell(self) -> Command | None:
+        """What runs on another machine is read only for its risk, since the way there is held anyway."""
+        return next((shell for shell in reversed(self._shells) if shell.is_elsewhere), None)

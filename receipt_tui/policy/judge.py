@@ -45,23 +45,6 @@ class Ruling(NamedTuple):
         return self.sink is not None
 
     @property
-    def simple_words(self) -> tuple[str, ...]:
-        held = [(step, rule) for step, rule in self.answers if rule.effect != "allow"]
-        commands = [step.command for step, _ in self.answers if step.command]
-        if (
-            len(commands) != 1
-            or self.effect != "hold"
-            or any(not step.command or rule.name in defaults.NEEDS_OWN_DECISION for step, rule in held)
-        ):
-            return ()
-        command = commands[0]
-        return (
-            tuple(command.layers[0])
-            if command.surroundings.in_project(command.folder) and not command.environment
-            else ()
-        )
-
-    @property
     def checks(self) -> list[Command]:
         """The tests, builds and lints among its commands."""
         commands = (step.command for step, _ in self.answers if step.command)

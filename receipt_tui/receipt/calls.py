@@ -14,6 +14,15 @@ class Edit(NamedTuple):
     """A whole file's new text. If the call is held, it becomes a diff against what is there now."""
 
 
+class HeldStep(NamedTuple):
+    words: tuple[str, ...]
+    start: int
+    """How many of the words name what is run, as `git push` does."""
+    kind: str
+    action_class: ActionClass | None
+    risk: Risk
+
+
 class Call(NamedTuple):
     tool: str
     arguments: dict[str, Any] = {}  # noqa: RUF012  It is never changed in place.
@@ -21,8 +30,10 @@ class Call(NamedTuple):
     host: str = ""
     command: str | None = None
     """The shell command, when the tool runs one."""
-    simple_words: tuple[str, ...] = ()
-    """The command's words, only when it is one simple command. A standing approval needs them."""
+    held_steps: tuple[HeldStep, ...] = ()
+    """The commands that a standing approval would have to cover. Empty when none can."""
+    not_standing: str | None = None
+    """Why no standing approval can cover it."""
     edits: tuple[Edit, ...] = ()
     cwd: str | None = None
     project: str | None = None

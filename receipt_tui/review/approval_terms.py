@@ -12,12 +12,15 @@ from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.receipt import Action
 from receipt_tui.receipt.terms import RISKS, ActionClass, Risk
 from receipt_tui.review.cases import Case, as_judged
+from receipt_tui.text.durations import format_duration
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import Requirement, requirement
-from receipt_tui.trust.coverage import grant_covers
+from receipt_tui.trust.coverage import grant_names
 from receipt_tui.trust.decisions import Answer, Scope, StandingGrant
 
 DEFAULT_SECONDS = 3_600
+ALWAYS_SECONDS = 3_650 * 86_400
+"""Every approval has an expiry, so "always" is ten years, or until it is revoked."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def classes_for(case: Case, terms: Terms) -> list[ActionClass]:
     receipt, actions = as_judged(case.receipt, case.history), _chosen_actions(case, terms)
     classes = [action.action_class for action in actions]
     if receipt.call:
-        classes.append(receipt.call.known_class)
+        classes += [receipt.call.known_class, *(step.action_class for step in receipt.call.held_steps)]
     elif actions:
         classes += [class_of_action(action.text) for action in actions]
     else:
@@ -98,26 +101,46 @@ def seconds_for(case: Case, terms: Terms) -> float:
 
 
 def standing_grant(case: Case, prefix: str | None = None, whole_project: bool = False) -> StandingGrant:
-    """For this exact command, or those that start with the words `prefix`; in this agent run, or its project."""
+    """For the call's held commands, in this agent run or its project.
+
+    With no `prefix` they must be repeated exactly. An empty one stands for each one's program and subcommand.
+    """
     call = case.receipt.call
-    if not call or not call.simple_words:
-        raise Refused(
-            "a standing approval covers only a simple command: no operators, substitutions or redirections"
-        )
-    if not case.history.held_by_gate:
+    if not call or not case.history.held_by_gate:
         raise Refused("a standing approval is only for a call that a gate has held, and none held this one")
+    if not call.held_steps:
+        raise Refused(
+            f"this call needs its own decision: {call.not_standing or 'its command is not recorded in full'}"
+        )
     if not (call.project if whole_project else call.run_id):
         raise Refused(f"this call names no {'project' if whole_project else 'agent run'}")
+    if prefix and prefix.strip():
+        commands = [tuple(prefix.split())]
+    else:
+        commands = list(
+            dict.fromkeys(step.words[: None if prefix is None else step.start] for step in call.held_steps)
+        )
     grant = StandingGrant(
-        words=call.simple_words if prefix is None else tuple(prefix.split()),
+        words=commands[0],
+        also=tuple(commands[1:]) or None,
         prefix=prefix is not None,
         run_id=None if whole_project else call.run_id,
         project=call.project if whole_project else None,
     )
-    if not grant_covers(grant, call):
-        raise BadInput(f"'{prefix}' is not the first whole words of this command")
+    if not (kinds := {step.kind for step in call.held_steps if grant_names(grant, call, step)}):
+        raise BadInput(f"'{prefix}' is not the first whole words of a held command")
     if mask_secrets(grant.describe()) != grant.describe():
         raise Refused("a standing approval can't name a secret: use a shorter prefix")
+    return grant.model_copy(update={"kinds": tuple(sorted(kinds))})
+
+
+def lasting_grant(case: Case, prefix: str = "") -> StandingGrant:
+    """For "always in this project". Give it `ALWAYS_SECONDS`."""
+    grant = standing_grant(case, prefix, whole_project=True)
+    if case.assessment.risk == "high":
+        raise Refused("a high-risk call is approved for a limited time only")
+    if longest := requirement_for(case, Terms()).longest:
+        raise Refused(f"policy allows this approval for {format_duration(longest)} at most")
     return grant
 
 

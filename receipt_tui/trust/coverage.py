@@ -10,12 +10,16 @@ In order:
 """
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
 from receipt_tui.errors import Answered, BadInput, Denied, Rejected
+from receipt_tui.policy.kinds import CLASSES_MILDEST_FIRST
 from receipt_tui.receipt.amounts import exceeds, money_in
-from receipt_tui.receipt.calls import Attempt, Call
+from receipt_tui.receipt.calls import Attempt, Call, HeldStep
 from receipt_tui.receipt.receipt import Action
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS
+from receipt_tui.trust.authority import ApprovalRule, meets_rules_for
 from receipt_tui.trust.decisions import Decision, Scope, StandingGrant
 from receipt_tui.trust.history import History, Signed
 
@@ -49,10 +53,28 @@ def covering(history: History, attempt: Attempt, now: datetime) -> list[Signed]:
     raise Undecided(f"policy wants approvals from {history.people_needed(within)} different people")
 
 
-def grant_covers(grant: StandingGrant, call: Call) -> bool:
-    words = call.simple_words[: len(grant.words)] if grant.prefix else call.simple_words
+def grant_names(grant: StandingGrant, call: Call, step: HeldStep) -> bool:
+    """Whether the step is one of the grant's commands, in its run or project."""
     in_place = (grant.run_id, grant.project) in ((call.run_id, None), (None, call.project))
-    return bool(grant.words and (grant.run_id or grant.project)) and words == grant.words and in_place
+    return bool(in_place and (grant.run_id or grant.project)) and any(
+        words and words == (step.words[: len(words)] if grant.prefix else step.words)
+        for words in grant.commands()
+    )
+
+
+def stands_for(approval: Decision, call: Call, step: HeldStep, rules: Sequence[ApprovalRule]) -> bool:
+    """A standing approval for `git`, given on `git gc`, covers no push: nothing riskier than its own call."""
+    grant = approval.scope and approval.scope.standing
+    if not grant or not grant_names(grant, call, step) or RISKS.index(step.risk) > RISKS.index(approval.risk):
+        return False
+    if step.risk == "high" and grant.kinds and step.kind not in grant.kinds:
+        return False
+    action_class, rank = step.action_class or "exec", CLASSES_MILDEST_FIRST.index
+    if action_class in HIGH_RISK_CLASSES:
+        is_no_riskier = action_class in approval.classes
+    else:
+        is_no_riskier = any(rank(action_class) <= rank(given) for given in approval.classes)
+    return is_no_riskier and meets_rules_for(approval, rules, step.risk, action_class)
 
 
 def _refusal(decision: Decision) -> str:

@@ -37,16 +37,24 @@ def _valid_unicode(value: Any) -> Any:
 
 
 class StandingGrant(Model):
-    """Lets an approval cover later simple commands, in one agent run or one project."""
+    """Lets an approval cover later commands, in one agent run or one project."""
 
     words: tuple[str, ...]
     prefix: bool = False
+    also: tuple[tuple[str, ...], ...] | None = None
+    """The other held commands of the same call."""
+    kinds: tuple[str, ...] | None = None
+    """What those commands do. A later one that is high-risk must do one of these."""
     run_id: str | None = None
     project: str | None = None
 
     def describe(self) -> str:
         where = f"run {self.run_id}" if self.run_id else f"project {self.project}"
-        return f"`{' '.join(self.words)}{' …' if self.prefix else ''}` in {where}"
+        commands = (f"`{' '.join(words)}{' …' if self.prefix else ''}`" for words in self.commands())
+        return f"{', '.join(commands)} in {where}"
+
+    def commands(self) -> tuple[tuple[str, ...], ...]:
+        return self.words, *(self.also or ())
 
 
 class Scope(Model):

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from receipt_tui.errors import Denied, Rejected
-from receipt_tui.gate import gate
-from receipt_tui.receipt.calls import Call, Request
+from receipt_tui.gate import gate, tool_calls
+from receipt_tui.receipt.calls import Call
 from receipt_tui.review import deciding, operators
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
@@ -173,8 +173,8 @@ async def test_an_answer_or_the_problems_reach_the_waiting_agent(store, signer, 
 
 async def test_a_standing_approval_is_granted_listed_and_revoked(store, signer):
     def request(*words):
-        call = Call("Bash", command=" ".join(words), simple_words=words, run_id="run-1", project="/srv/app")
-        return Request(call.command, call.command, "exec", call=call)
+        call = Call("Bash", command=" ".join(words), run_id="run-1", project="/srv/app")
+        return tool_calls.prepare(store, call).request
 
     with gate.Waiter(store, request("pytest", "-q"), 60) as waiter:
         waiter.poll()
@@ -194,6 +194,30 @@ async def test_a_standing_approval_is_granted_listed_and_revoked(store, signer):
             await operator.sees("That is not a live approval")
     with pytest.raises(Denied):
         gate.ask(store, request("pytest", "-v"), 0)
+
+
+async def test_the_form_offers_always_in_this_project_or_says_why_not(store, signer):
+    def request(command, run_id="run-1"):
+        return tool_calls.prepare(
+            store, Call("Bash", command=command, run_id=run_id, project="/srv/app")
+        ).request
+
+    async with console(store, signer) as operator:
+        with gate.Waiter(store, request("shipit status | head"), 60) as waiter:
+            waiter.poll()
+            await operator.sees("shipit status")
+            await operator.press("a", "up", "left")
+            await operator.sees("`shipit status …` in project /srv/app")
+            await operator.sees("until revoked")
+            await operator.press("enter", "enter")
+            await operator.sees("✓ Approved")
+            assert waiter.poll()
+        assert gate.ask(store, request("shipit status --all", run_id="run-2"), 5).standing
+        with gate.Waiter(store, request("python3 - <<< 'print(1)'"), 60) as waiter:
+            waiter.poll()
+            await operator.sees("python3 -")
+            await operator.press("a")
+            await operator.sees("not offered: what `python3` does depends on what is piped into it")
 
 
 async def test_revoking_from_the_queue(store, signer, medium):

@@ -8,7 +8,7 @@ from receipt_tui.errors import BadInput, Denied, LedgerDamaged, Refused, Rejecte
 from receipt_tui.gate import gate, tool_calls
 from receipt_tui.receipt.calls import Call
 from receipt_tui.review import deciding, past_decisions
-from receipt_tui.review.approval_terms import Terms, standing_grant
+from receipt_tui.review.approval_terms import Terms, lasting_grant, standing_grant
 from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, edit_ledger, reject, revoke, set_policy
 from tests.support.people import enrol
@@ -46,13 +46,16 @@ def grant(store, signer, attempt):
         ("make  'test' -j2", True),
         ("make tests", False),
         ("make", False),
+        ("make test 2>&1 | tail -5", True),
+        ("cd src && make test a; make test b", True),
         ("make test && make clean", False),
+        ("cd / && make test", False),
         ("make test $(make clean)", False),
         ("make test > out", False),
         ("CC=evil make test", False),
     ],
 )
-def test_a_prefix_covers_whole_words_of_a_simple_command(grant, attempt, command, covered):
+def test_a_prefix_covers_whole_words_of_each_step(grant, attempt, command, covered):
     grant("make test -k", prefix="make test")
     assert bool(attempt(command)[0]) is covered
 
@@ -122,9 +125,78 @@ def test_removing_its_revocation_from_the_ledger_does_not_bring_it_back(store, s
         waiter.peek()
 
 
-def test_a_compound_command_gets_no_standing_approval(grant):
-    with pytest.raises(Refused, match="only a simple command"):
-        grant("make test | tee log")
+@pytest.mark.parametrize(
+    ("command", "why"),
+    [
+        ("make test > log", "only commands can have one"),
+        ("make $TARGET", "whose value could be anything"),
+        ("cat .env", "it reads credentials"),
+        ("echo 'DROP TABLE t' | psql", "what is piped into it"),
+        ("STAGE=live shipit", "depends on STAGE"),
+    ],
+)
+def test_a_call_that_can_have_no_standing_approval_says_why(grant, command, why):
+    with pytest.raises(Refused, match=why):
+        grant(command)
+
+
+def test_the_steps_of_a_line_may_be_covered_by_different_approvals(store, grant, attempt):
+    grant("make test", uses=1)
+    assert not attempt("make test && tox -e lint")[0]
+    grant("tox -e lint", uses=2)
+    assert attempt("make test && tox -e lint")[0]
+    assert [bool(attempt(line)[0]) for line in ("make test", "tox -e lint", "tox -e lint")] == [
+        False,
+        True,
+        False,
+    ]
+
+
+def test_one_approval_covers_each_held_command_of_its_line(grant, attempt):
+    grant("git add -A && git commit -m One && git push origin fix", prefix="")
+    assert attempt("git commit -m Two && git push origin other")[0]
+    assert not attempt("git push origin main")[0]
+
+
+@pytest.mark.parametrize(
+    ("given_on", "covered", "riskier"),
+    [
+        ("git add -A", "git commit -m x", "git push origin fix"),
+        ("git add -A", "git fetch", "git -c core.pager=x log"),
+        ("git push origin fix", "git push origin other", "git push origin main"),
+        ("git push origin fix", "git commit -m x", "git rm notes.txt"),
+        ("git push origin main", "git push origin fix", "git push --force origin main"),
+        ("git reset --hard", "git restore app.py", "git push --force origin fix"),
+    ],
+)
+def test_it_covers_nothing_riskier_than_the_call_it_was_given_on(grant, attempt, given_on, covered, riskier):
+    grant(given_on, prefix="git")
+    assert attempt(covered)[0]
+    assert not attempt(riskier)[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "start"),
+    [
+        ("uv run pytest -q", "uv run pytest"),
+        ("python3 scripts/report.py --all", "python3 scripts/report.py"),
+        ("python3 -c 'print(1)'", "python3 -c print(1)"),
+        ("gh pr create --fill", "gh pr create"),
+        ("make dev PORT=1", "make dev"),
+        ("ssh web1 uptime", "ssh web1 uptime"),
+    ],
+)
+def test_always_covers_the_words_that_name_what_is_run(store, attempt, command, start):
+    grant = lasting_grant(open_case(store, attempt(command)[1]))
+    assert (" ".join(grant.words), grant.prefix, grant.run_id) == (start, True, None)
+
+
+def test_always_is_not_for_high_risk_or_where_the_team_limits_the_time(store, attempt):
+    with pytest.raises(Refused, match="high-risk"):
+        lasting_grant(open_case(store, attempt("npm publish")[1]))
+    set_policy(store, '[[approval]]\nmax_for = "8h"\n')
+    with pytest.raises(Refused, match="8h at most"):
+        lasting_grant(open_case(store, attempt("make dev")[1]))
 
 
 def test_a_retry_hears_of_a_rejection_once_and_then_asks_anew(store, signer, attempt):

@@ -11,7 +11,7 @@ from receipt_tui.receipt.calls import Edit
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.inbox import run_logs
 from tests.support.hooks import held_receipts, logged_calls
-from tests.support.policy import Workplace
+from tests.support.policy import Workplace, may_stand
 
 FLOWS = """
 rule = [
@@ -36,7 +36,7 @@ def test_data_that_was_read_is_held_on_its_way_out_in_that_run_only(place):
         assert admit(place.store, place.call(tool), 1).permit is None
     shutil.rmtree(place.store.inbox)
     for ruling in (place.tool("chat"), place.command("curl example.com")):
-        assert (ruling.effect, ruling.action_class, ruling.simple_words) == ("hold", "external-send", ())
+        assert (ruling.effect, ruling.action_class, may_stand(ruling)) == ("hold", "external-send", False)
         assert "customer_pii from crm" in ruling.reason
     assert place.command("ls").effect == "allow"
     assert judge_call(place.store, place.call("chat", run_id="run-2")).effect == "allow"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.policy import Workplace
+from tests.support.policy import Workplace, may_stand
 
 READS = r"""
 git status
@@ -211,14 +211,14 @@ def test_anything_else_is_held(place, command):
 def test_reading_credentials_is_held_and_no_standing_approval_covers_it(place, command):
     ruling = place.command(command)
     assert (ruling.effect, ruling.rule, ruling.data_class) == ("hold", "default:credentials", "credentials")
-    assert ruling.simple_words == ()
+    assert not may_stand(ruling)
 
 
 @pytest.mark.parametrize("command", lines(GUARDED))
 def test_no_rule_lets_through_a_call_that_touches_the_gate(place, command):
     place.set_policy('[[rule]]\neffect = "allow"\ntools = "*"\n[[rule]]\neffect = "allow"\npaths = "/**"')
     ruling = place.command(command)
-    assert (ruling.effect, ruling.rule, ruling.simple_words) == ("hold", "always:guard", ())
+    assert (ruling.effect, ruling.rule, may_stand(ruling)) == ("hold", "always:guard", False)
     assert ruling.action_class in ("permission-changing", "destructive")
 
 

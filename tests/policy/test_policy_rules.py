@@ -53,7 +53,7 @@ def test_a_deny_wins_however_the_command_is_put(place, command):
         rules('effect = "allow", commands = "git"', 'effect = "deny", commands = "git push --force"')
     )
     ruling = place.command(command)
-    assert (ruling.effect, ruling.rule, ruling.simple_words) == ("deny", "rule 2", ())
+    assert (ruling.effect, ruling.rule) == ("deny", "rule 2")
     assert place.command("git push").effect == "allow"
 
 

@@ -279,7 +279,7 @@ NATIVE = {"receipt_tui": 1, "title": "Restart the queue"}
 
 
 def test_a_native_receipt_comes_back_as_it_was_written():
-    call = Call("Bash", {"command": "ls", "timeout": 1.5, "flags": [True, None]}, simple_words=("ls",))
+    call = Call("Bash", {"command": "ls", "timeout": 1.5, "flags": [True, None]}, reads=("a",))
     written = Receipt(**NATIVE, intended=[Action(id="1", text="restart", at=at(10))], call=call)
     assert meaning(read(written.model_dump_json(indent=1), "held.json")) == meaning(written)
 

@@ -9,7 +9,7 @@ import pytest
 
 from receipt_tui.errors import Changed, Conflict, Denied, Refused, Rejected, Unreadable
 from receipt_tui.gate import gate
-from receipt_tui.receipt.calls import Attempt, Call, Request
+from receipt_tui.receipt.calls import Attempt, Call, HeldStep, Request
 from receipt_tui.review import deciding, operators, write_back
 from receipt_tui.review.approval_terms import Terms, standing_grant
 from receipt_tui.review.cases import open_case, open_even_if_gone
@@ -270,7 +270,8 @@ def test_a_retry_does_not_attach_to_a_receipt_of_the_agents_making(store, signer
 
 
 def test_a_call_that_the_agent_wrote_up_is_judged_by_its_words_and_grants_nothing_standing(store, signer):
-    call = Call("Bash", command="ls", simple_words=("rm", "-rf", "/srv"), project="/srv")
+    step = HeldStep(("rm", "-rf", "/srv"), 1, "read", "read", "low")
+    call = Call("Bash", command="ls", held_steps=(step,), project="/srv")
     case = open_case(store, hold(store, "drop the orders table", "read", call=call))
     assert case.assessment.risk == "high"
     with pytest.raises(Refused, match="none held this one"):

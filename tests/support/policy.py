@@ -1,10 +1,14 @@
 """A project on disk, and the policy's answer to calls made in it."""
 
-from receipt_tui.gate.tool_calls import judge_call
+from receipt_tui.gate.tool_calls import as_held, judge_call
 from receipt_tui.receipt.calls import Call, Edit
 from receipt_tui.storage.store import Store
 
 FILES = ("README.md", "src/app.py", "src/lib.py", "build/out.o", "data/customers.csv", ".env", "tls.key")
+
+
+def may_stand(ruling):
+    return bool(as_held(Call("Bash"), ruling).held_steps)
 
 
 class Workplace:

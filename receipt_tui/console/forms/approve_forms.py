@@ -12,13 +12,15 @@ from textual.widget import Widget
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.answers import AnswerFields
 from receipt_tui.console.forms.form import Form, Subject, Unfinished
-from receipt_tui.console.widgets.form_fields import Choice, Field, TextField, Ticks
+from receipt_tui.console.widgets.form_fields import Choice, Field, Remark, TextField, Ticks
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.approval_terms import (
+    ALWAYS_SECONDS,
     Terms,
+    lasting_grant,
     obstacles,
     requirement_for,
     risk_for,
@@ -36,7 +38,7 @@ T = TypeVar("T")
 
 _CODE_DIGITS = "23456789"
 _CODE_LENGTH = 3
-_ONCE, _THIS_COMMAND, _PREFIX = range(3)
+_ONCE, _THIS_COMMAND, _PREFIX, _ALWAYS = range(4)
 
 
 class ApprovalForm(Form[Terms]):
@@ -63,7 +65,8 @@ class ApprovalForm(Form[Terms]):
         if len(held) > 1:
             self.add_row(("Actions", self._actions))
 
-        self._time = TextField(format_duration(seconds_for(case, Terms(replacement=replacement))))
+        self._usual_time = format_duration(seconds_for(case, Terms(replacement=replacement)))
+        self._time = TextField(self._usual_time)
         self._uses = TextField("1")
         self._destination = TextField(_as_held([action.destination for action in held]))
         self._amount = TextField(_as_held([action.amount for action in held]))
@@ -111,7 +114,9 @@ class ApprovalForm(Form[Terms]):
     def edited(self) -> None:
         standing = self._standing.index
         self._uses.placeholder = "1" if standing == _ONCE else "any number"
-        for row, wanted in zip(self._standing_rows, (standing == _PREFIX, standing != _ONCE), strict=False):
+        self._time.placeholder = "until revoked" if standing == _ALWAYS else self._usual_time
+        shown = (standing in (_PREFIX, _ALWAYS), standing in (_THIS_COMMAND, _PREFIX))
+        for row, wanted in zip(self._standing_rows, shown, strict=False):
             self.show_row(row, wanted)
         super().edited()
 
@@ -128,7 +133,7 @@ class ApprovalForm(Form[Terms]):
             terms.destination and f"only to {terms.destination}",
             terms.amount and f"at most {terms.amount}",
             "any number of uses" if terms.uses is None else counted(terms.uses, "use"),
-            _expiry(seconds_for(self._case, terms)),
+            "until revoked" if terms.seconds == ALWAYS_SECONDS else _expiry(seconds_for(self._case, terms)),
             chosen < held and self._case.board and self._case.board.will_post("approved", partial=True),
             people > 1 and f"yours is {self._signed_by_others() + 1} of {people} approvals",
         ]
@@ -155,10 +160,13 @@ class ApprovalForm(Form[Terms]):
 
     def _add_standing_rows(self) -> None:
         possible = [] if self._replacement else _possible_grants(self._case)
-        self._first_word = possible[0].words[0] if possible else ""
         self._in_project = [bool(grant.project) for grant in possible]
-        self._standing = Choice("just this call", "this command again", "commands that start with…")
-        self._prefix = TextField(self._first_word)
+        why_not = _why_not_always(self._case)
+        always = [] if why_not else ["always in this project"]
+        self._standing = Choice("once", "same again", "starts with…", *always)
+        self._prefix = TextField(
+            ", ".join(" ".join(words) for grant in possible[:1] for words in grant.commands())
+        )
         self._place = Choice(
             *("in this project" if each else "in this agent run" for each in self._in_project)
         )
@@ -171,10 +179,12 @@ class ApprovalForm(Form[Terms]):
             ]
         for row in self._standing_rows:
             row.display = False
+        if why_not and self._case.receipt.call and not self._replacement:
+            self.add_row(("Always", Remark(f"not offered: {why_not}")))
 
     def _terms(self) -> Terms:
         held, unticked = self._case.assessment.held_actions, self._actions.unticked
-        standing = _read(self._prefix if self._standing.index == _PREFIX else self._standing, self._grant)
+        standing = _read(self._prefix if self._standing.index >= _PREFIX else self._standing, self._grant)
         if unticked and len(unticked) == len(held):
             raise Unfinished(self._actions, "Tick at least one held action")
         if self._amount.text:
@@ -183,7 +193,7 @@ class ApprovalForm(Form[Terms]):
             actions=tuple(each.id for index, each in enumerate(held) if index not in unticked)
             if unticked
             else None,
-            seconds=_seconds(self._time),
+            seconds=_seconds(self._time) or (ALWAYS_SECONDS if self._standing.index == _ALWAYS else None),
             uses=self._number_of_uses(default=None if standing else 1),
             destination=self._destination.text or None,
             amount=self._amount.figures or None,
@@ -200,7 +210,9 @@ class ApprovalForm(Form[Terms]):
     def _grant(self) -> StandingGrant | None:
         if self._standing.index == _ONCE:
             return None
-        prefix = (self._prefix.text or self._first_word) if self._standing.index == _PREFIX else None
+        if self._standing.index == _ALWAYS:
+            return lasting_grant(self._case, self._prefix.text)
+        prefix = self._prefix.text if self._standing.index == _PREFIX else None
         return standing_grant(self._case, prefix, self._in_project[self._place.index])
 
     def _number_of_uses(self, default: int | None) -> int | None:
@@ -239,13 +251,20 @@ class BulkApprovalForm(Form[Terms]):
 
 
 def _possible_grants(case: Case) -> list[StandingGrant]:
-    """The widest standing approval for each place where one could apply."""
-    call, grants = case.receipt.call, []
-    first_word = call.simple_words[0] if call and call.simple_words else None
+    """The usual standing approval for each place where one could apply."""
+    grants = []
     for whole_project in (False, True):
         with suppress(ReceiptError):
-            grants.append(standing_grant(case, first_word, whole_project))
+            grants.append(standing_grant(case, "", whole_project))
     return grants
+
+
+def _why_not_always(case: Case) -> str | None:
+    try:
+        lasting_grant(case)
+    except ReceiptError as error:
+        return str(error).removeprefix("this call needs its own decision: ")
+    return None
 
 
 def _read(field: Field, value: Callable[[], T]) -> T:

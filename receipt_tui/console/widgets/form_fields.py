@@ -80,6 +80,17 @@ class Choice(Canvas, can_focus=True):
         return Span(f"{mark} {self._options[index]}  ", tone, str(index))
 
 
+class Remark(Canvas):
+    """A line of text in a field's place."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(classes="field")
+        self._text = text
+
+    def draw(self, width: int, height: int) -> Sequence[Line]:
+        return [[span(self._text, "dim")]]
+
+
 class Ticks(SelectionList[int]):
     """Any of several options, all ticked at first. The arrows leave the field at its first and last option."""
 
