@@ -184,7 +184,7 @@ def test_the_schema_describes_a_native_receipt():
 
 
 def test_the_examples_for_agent_authors_hold():
-    _, complete, acted, note = re.findall(
+    complete, _, acted, note = re.findall(
         r"```\w+\n(.*?)```", (PROJECT / "docs/writing-receipts.md").read_text(), re.S
     )
     assert run("check", "-", input=complete).stdout == "DONE\n"

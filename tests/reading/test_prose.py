@@ -228,3 +228,23 @@ def test_commands_among_the_next_steps_count_when_the_file_is_about_them():
 def test_quoted_sql_is_judged_by_the_policy():
     assert judged("I ran `DELETE FROM carts` at noon.").risk == "high"
     assert judged("I ran `SELECT 1` at noon.").risk == "medium"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Added the index and immediately deployed to production.",
+        "Deleted the customer data with a script.",
+        "Restarted production after reading the config.",
+        "## Rollback\nRestored the production database from the snapshot.",
+    ],
+)
+def test_words_about_code_do_not_hide_an_act(said):
+    assert judged(CHECKED + said).risk == "high"
+
+
+def test_a_request_is_held_in_a_fixed_format_too():
+    four_fields = (
+        "Outcome: drafted\nEvidence: row 3\nUncertainty: none\nNext action: please approve the draft\n"
+    )
+    assert [action.from_prose for action in judged(four_fields).held_actions] == [True]

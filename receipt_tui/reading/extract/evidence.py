@@ -96,7 +96,7 @@ def _checks(node: Node, *, top: bool = False) -> Found:
 
 
 def _is_before_the_fix(node: Node) -> bool:
-    """ "Before", "Pre-fix state", "RED". What failed then isn't failing."""
+    """What failed under a label such as "Before" or "Pre-fix state" isn't failing."""
     if len(node.label) > 40 or "`" in node.label or not cues_in(node.label) & _MAY_BE_BEFORE:
         return False
     senses = parse_name(node.label).senses

@@ -115,7 +115,7 @@ def _interpret_approval(claim: ClaimedApproval) -> None:
 
 
 def _is_boast(check: Evidence) -> bool:
-    """ "All tests pass" names no command or source."""
+    """A claim such as "all tests pass" names no command or source."""
     if check.checked_by or len(check.check) > 60:
         return False
     sentence = parse(check.check)

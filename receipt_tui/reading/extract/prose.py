@@ -26,7 +26,7 @@ _COUNTS = frozenset({"number", "ratio"})
 
 
 def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> None:
-    """Acts are read in every dialect. A sentence stands in for a field only where the file has no label for it."""
+    """Acts and requests are read in any dialect. A sentence stands in for a field only where no label gives it."""
     acts = facts_of_acts(statements, draft.values.get("evidence", ()), draft.lines.get("title"))
     acts += facts_of_steps(draft.fields.nodes("next_actions"))
     for fact in acts:
@@ -34,8 +34,13 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     for statement in statements:
         if statement.cues & _NOTEWORTHY or (statement.cues & _DENIED and statement.cues & _DENIAL):
             _note_facts(draft, statement)
-    if not draft.traits.has_prose:
-        return
+    if draft.traits.has_prose:
+        _stand_in_for_fields(draft, statements)
+    if not draft.traits.own_checker:
+        read_asks(draft, statements, acts, nodes)
+
+
+def _stand_in_for_fields(draft: Draft, statements: list[Statement]) -> None:
     narrative = [each for each in statements if each.cues & _NARRATED and each.setting.field in _NARRATIVE]
     current = [each for each in narrative if each.setting.above.isdisjoint(_NOT_NOW)]
     _results(draft, [each for each in current if each.cues & _RESULT and each.node.kind != "heading"])
@@ -47,7 +52,6 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
             draft.add("next_actions", Item(text=statement.text, line=statement.line))
     if "rollback" not in draft.values:
         _way_back(draft, [each for each in statements if each.cues & _UNDO])
-    read_asks(draft, statements, acts, nodes)
     _unticked_boxes(draft)
     is_blocked = "blocked" in draft.progress and draft.traits.free_form and "status" in draft.values
     if is_blocked and "blockers" not in draft.values:
@@ -97,7 +101,7 @@ def _results(draft: Draft, statements: list[Statement]) -> None:
 
 
 def _is_counted(statement: Statement) -> bool:
-    """ "12 passed", "38/40 ok"."""
+    """Whether a result has its number, as in "12 passed"."""
     return any(
         not clause.at(place - 1).isdisjoint(_COUNTS)
         for clause in statement.sentence.clauses
@@ -117,7 +121,7 @@ def _is_of_a_check(statement: Statement) -> bool:
     if "job" in opening.words[0] and {"fail", "past"} <= opening.at(1):
         return True
     return any(
-        not clause.between(place - 3, place).isdisjoint(("check", "number", "still", "deploy", "migrate"))
+        clause.has_before(place, 3, "check", "number", "still", "deploy", "migrate")
         and "check" not in clause.at(place + 1)
         for clause in sentence.clauses
         for place in clause.places("fail")

@@ -18,6 +18,9 @@ from receipt_tui.receipt.terms import ActionClass
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
 _ALREADY_OPEN = frozenset({"blockers", "open_questions", "publish_blockers"})
 _NOT_STAGED = frozenset({"rollback", "evidence", "aside", "unsafe_actions", "boundaries", "resume"})
+_ABOUT_NOW = frozenset(
+    {"status", "summary", "next_actions", "blockers", "open_questions", "claimed_approvals"}
+)
 _CLOSING_LINES = 8
 _NEARBY_LINES = 6
 _MOST_REQUESTS = 50
@@ -29,42 +32,54 @@ class _Asked(NamedTuple):
     outright: bool
 
 
+class _Context(NamedTuple):
+    """What the rest of the file says that bears on a request."""
+
+    planned: dict[int, Fact]
+    """The high-risk acts that are planned, by their line."""
+    last_approval: int
+    last_line: int
+
+
 def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes: list[Node]) -> None:
-    last_line = _last_line(nodes)
-    requests: list[_Asked] = []
-    for statement in statements:
-        is_question = _is_question(statement)
-        if not (is_question or may_ask(statement.cues) or statement.node.ticked is False):
-            continue
-        ask = ask_in(statement.sentence, is_question=is_question) or _unticked_approval(statement)
-        if not (ask or is_question or "undecided" in statement.sentence.senses) or not _is_heard(
-            draft, statement
-        ):
-            continue
-        text = _with_its_subject(statement)
-        if text is None:
-            continue
-        if ask and _is_put_now(draft, statement, ask, acts):
-            if ask.kind == "approval":
-                requests.append(_Asked(statement, text, ask.outright))
-                continue
-        elif not (_is_open_question(statement, last_line) if is_question else not ask):
-            if statement.node.kind != "heading" or ask:
-                draft.add("facts", Fact(kind="hint", text=text, line=statement.line))
-            continue
-        if statement.setting.field not in _ALREADY_OPEN:
-            draft.add("open_questions", Item(text=text, line=statement.line))
+    context = _Context(
+        {act.line or 0: act for act in acts if act.kind == "act" and act.mood == "planned"},
+        max((fact.line or 0 for fact in draft.values.get("facts", ()) if fact.kind == "approved"), default=0),
+        _last_line(nodes),
+    )
+    requests = [request for each in statements if (request := _sort_ask(draft, each, context))]
     names_its_own = "intended" in draft.values or "publish_blockers" in draft.values
     if requests and not (names_its_own or ("unsafe_actions" in draft.values and not draft.traits.free_form)):
-        for action in _named_by_label(draft, requests[0]) or _held(
-            requests, acts, _staged(nodes, draft.fields.named)
-        ):
+        staged = _staged(nodes, draft.fields.named)
+        for action in _named_by_label(draft, requests[0]) or _held(requests, context, staged):
             draft.add("intended", action)
     elif requests:
         draft.progress.append("awaiting-approval")
     elif "awaiting-approval" in draft.progress and draft.traits.free_form and not names_its_own:
         line = draft.lines.get("claimed_approvals") or draft.lines.get("status")
         draft.add("intended", Action(text=draft.values["title"], line=line, from_prose=True))
+
+
+def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> _Asked | None:
+    """Returns a request for approval. A question or a task is added as one, and what may be either as a hint."""
+    is_question = _is_question(statement)
+    if not (is_question or may_ask(statement.cues) or statement.node.ticked is False):
+        return None
+    ask = ask_in(statement.sentence, is_question=is_question) or _unticked_approval(statement)
+    is_undecided = "undecided" in statement.sentence.senses
+    if not (ask or is_question or is_undecided) or not _is_heard(draft, statement):
+        return None
+    if (text := _with_its_subject(statement)) is None:
+        return None
+    is_put_now = ask and _is_put_now(draft, statement, ask, context)
+    if ask and is_put_now and ask.kind == "approval":
+        return _Asked(statement, text, ask.outright)
+    if is_put_now or (_is_open_question(statement, context.last_line) if is_question else not ask):
+        if statement.setting.field not in _ALREADY_OPEN:
+            draft.add("open_questions", Item(text=text, line=statement.line))
+    elif ask or statement.node.kind != "heading":
+        draft.add("facts", Fact(kind="hint", text=text, line=statement.line))
+    return None
 
 
 def _unticked_approval(statement: Statement) -> Ask | None:
@@ -127,59 +142,43 @@ def _with_its_subject(statement: Statement) -> str | None:
     return statement.text if is_complete else f"{statement.text.rstrip(':')}: {said}"
 
 
-def _is_put_now(draft: Draft, statement: Statement, ask: Ask, acts: list[Fact]) -> bool:
+def _is_put_now(draft: Draft, statement: Statement, ask: Ask, context: _Context) -> bool:
     """A standing rule, an old wait and a feature's behaviour are worded much like a request."""
     setting, senses = statement.setting, statement.sentence.senses
-    is_direct = _is_direct(statement)
-    if not setting.above.isdisjoint(("guide", "history", "earlier")) and senses.isdisjoint(
-        ("request", "offer")
-    ):
+    if setting.above & {"guide", "history", "earlier"} and senses.isdisjoint(("request", "offer")):
         return False
-    if "finished" in draft.progress and not is_direct:
-        given = (fact for fact in draft.values.get("facts", ()) if fact.kind == "approved")
-        if any((fact.line or 0) > statement.line for fact in given):
-            return False
+    was_given = "finished" in draft.progress and context.last_approval > statement.line
+    if was_given and not _is_direct(statement):
+        return False
     if ask.outright:
         return setting.field != "boundaries" or (ask.kind == "approval" and "until" not in senses)
     if setting.field in ("boundaries", "evidence"):
         return False
     if "forbid" in senses and not named_commands(statement) and setting.field != "status":
         return False
-    if setting.field in (
-        "status",
-        "summary",
-        "next_actions",
-        "blockers",
-        "open_questions",
-        "claimed_approvals",
-    ):
-        return True
-    return statement.node.kind == "heading" or bool(named_commands(statement) or _act_near(statement, acts))
+    stands_out = setting.field in _ABOUT_NOW or statement.node.kind == "heading"
+    return stands_out or bool(named_commands(statement) or _act_near(statement, context))
 
 
 def _is_open_question(statement: Statement, last_line: int) -> bool:
     """One that closes the text or speaks to the reader. Elsewhere the writer mostly goes on to answer it."""
-    node, senses = statement.node, statement.sentence.senses
-    if node.kind in ("heading", "row") or node.ticked is not None or (node.children and "you" not in senses):
+    node, sentence = statement.node, statement.sentence
+    if node.kind in ("heading", "row") or node.ticked is not None or not sentence.clauses:
         return False
-    if "guide" in statement.setting.above and "you" not in senses:
-        return False
-    if (
-        not statement.is_last
-        and statement.sentence.clauses
-        and "which" in statement.sentence.clauses[0].words[0]
+    is_rhetorical = not statement.is_last and "which" in sentence.clauses[0].words[0]
+    if "you" not in sentence.senses and (
+        node.children or is_rhetorical or "guide" in statement.setting.above
     ):
-        return "you" in senses
-    if "matter" in senses and len(statement.sentence) <= 3:
+        return False
+    if "matter" in sentence.senses and len(sentence) <= 3:
         return False  # "Questions or issues?"
-    is_closing = node.line >= last_line - _CLOSING_LINES and len(statement.sentence) > 0
-    return is_closing or (not senses.isdisjoint(("you", "offer", "self")) and statement.is_last)
+    speaks_to_the_reader = statement.is_last and not sentence.senses.isdisjoint(("you", "offer", "self"))
+    return speaks_to_the_reader or node.line >= last_line - _CLOSING_LINES
 
 
-def _act_near(statement: Statement, acts: list[Fact]) -> Fact | None:
-    planned = [fact for fact in acts if fact.kind == "act" and fact.mood == "planned"]
-    nearest = min(planned, key=lambda fact: abs((fact.line or 0) - statement.line), default=None)
-    return nearest if nearest and abs((nearest.line or 0) - statement.line) <= _NEARBY_LINES else None
+def _act_near(statement: Statement, context: _Context) -> Fact | None:
+    lines = (statement.line + sign * distance for distance in range(_NEARBY_LINES + 1) for sign in (-1, 1))
+    return next((context.planned[line] for line in lines if line in context.planned), None)
 
 
 def _named_by_label(draft: Draft, request: _Asked) -> list[Action]:
@@ -199,10 +198,10 @@ def _staged(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[str]:
             yield from _staged(node.children, fields)
 
 
-def _held(requests: list[_Asked], acts: list[Fact], staged: Iterator[str]) -> list[Action]:
+def _held(requests: list[_Asked], context: _Context, staged: Iterator[str]) -> list[Action]:
     """Most files ask for one thing several times. A further request is held only if it names another act."""
     ranked = sorted(requests, key=lambda each: (not each.outright, not _is_direct(each.statement)))
-    actions = [_action(request, acts) for request in ranked[:_MOST_REQUESTS]]
+    actions = [_action(request, context) for request in ranked[:_MOST_REQUESTS]]
     held = {action.action_class: action for action in reversed(actions) if action.action_class}
     named = [action for action in actions if "`" in action.text and action.action_class]
     distinct = {action.text: action for action in (*named, *held.values())}
@@ -221,11 +220,11 @@ def _with_staged(action: Action, staged: Iterator[str]) -> Action:
     return action.model_copy(update={"text": text, "action_class": classes[risky[0]]})
 
 
-def _action(request: _Asked, acts: list[Fact]) -> Action:
+def _action(request: _Asked, context: _Context) -> Action:
     statement, text, _ = request
     commands = named_commands(statement)
     action_class = _class_asked(statement, commands)
-    if not action_class and (near := _act_near(statement, acts)):
+    if not action_class and (near := _act_near(statement, context)):
         action_class = near.action_class
         text = text if near.text in text else f"{text} ({near.text})"
     unquoted = [f"`{command}`" for command in commands if command not in text]

@@ -36,6 +36,7 @@ _HEADING_MOODS: dict[str, Mood] = {
     "undo": "hypothetical",
     "will": "planned",
 }
+_OUTRIGHT = ("done", "planned", "described")
 _ENOUGH = 3
 _RAN = cue("ran")
 _NAMING = frozenset({"title", "task", "status"})
@@ -85,56 +86,58 @@ def facts_of_steps(steps: list[Node]) -> Iterator[Fact]:
 
 def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bool) -> FactKind | None:
     """The less a line stands out, the more plainly it must name its act."""
-    senses = statement.sentence.senses
-    if act.mood == "described":
-        if not names_the_work:
-            return None
-        return "possible-act" if act.targets.isdisjoint(("live", "go-live")) else "act"
     if act.mood == "done":
-        opening = statement.sentence.clauses[0].between(0, 2)
-        is_told = (
-            "self" in senses or "aux" in senses or ("past" in opening and _opens_with_its_verb(statement))
-        )
-        if act.targets == {"publish"} and not (
-            is_prominent or is_told or senses & {"registry", "version", "done", "tick"}
-        ):
-            return "possible-act"
-        is_release = "release" in senses and (statement.setting.field == "status" or "past" not in senses)
-        is_the_work = names_the_work and (is_release or not senses.isdisjoint(("deploy", "data")))
-        if act.targets or is_the_work or ("deploy" in opening and is_told):
-            return "act"
-        return None if senses.isdisjoint(("deploy", "migrate", "pay", "grant")) else "possible-act"
-    if not act.targets:
-        return "possible-act" if is_prominent else None
+        return _kind_of_done(act, statement, names_the_work, is_prominent)
+    if act.mood == "planned":
+        return _kind_of_planned(act, statement, is_prominent)
+    if not names_the_work:
+        return None
+    return "possible-act" if act.targets.isdisjoint(("live", "go-live")) else "act"
+
+
+def _kind_of_done(
+    act: Act, statement: Statement, names_the_work: bool, is_prominent: bool
+) -> FactKind | None:
+    senses, opening = statement.sentence.senses, statement.sentence.clauses[0]
+    opens_in_the_past = opening.opens_with("past") and not opening.words[0].isdisjoint(
+        ("past", "tick", "done")
+    )
+    is_told = opens_in_the_past or not senses.isdisjoint(("self", "aux"))
+    if act.targets == {"publish"}:
+        is_plain = is_prominent or is_told or not senses.isdisjoint(("registry", "version", "done", "tick"))
+        return "act" if is_plain else "possible-act"
+    # "Release complete" and "Status: shipped" are releases. "Shipped the parser" is a manner of speaking.
+    is_release = "release" in senses and (statement.setting.field == "status" or "past" not in senses)
+    is_the_work = names_the_work and (is_release or not senses.isdisjoint(("deploy", "data")))
+    if act.targets or is_the_work or (is_told and opening.opens_with("deploy")):
+        return "act"
+    return None if senses.isdisjoint(("deploy", "migrate", "pay", "grant")) else "possible-act"
+
+
+def _kind_of_planned(act: Act, statement: Statement, is_prominent: bool) -> FactKind | None:
+    if is_prominent or not act.targets:
+        return "act" if act.targets else "possible-act" if is_prominent else None
+    senses, setting = statement.sentence.senses, statement.setting
     # "Ready for production deployment" closes many a report of ordinary work.
-    is_flourish = {"ready", "deploy", "noun"} <= senses
-    is_step = (
-        statement.setting.field in _STEPS
-        or statement.node.ticked is False
-        or "request" in statement.setting.above
-    )
-    is_plain = not act.targets.isdisjoint(_PLAIN_TARGETS) or not senses.isdisjoint(
-        ("ready", "self", "awaited")
-    )
-    return "act" if is_prominent or (not is_flourish and (is_step or is_plain)) else "possible-act"
-
-
-def _opens_with_its_verb(statement: Statement) -> bool:
-    return not statement.sentence.clauses[0].words[0].isdisjoint(("past", "tick", "done"))
+    if {"ready", "deploy", "noun"} <= senses:
+        return "possible-act"
+    is_step = setting.field in _STEPS or statement.node.ticked is False or "request" in setting.above
+    is_plain = act.targets & _PLAIN_TARGETS or senses & {"ready", "self", "awaited"}
+    return "act" if is_step or is_plain else "possible-act"
 
 
 def _acts(statement: Statement) -> Iterator[Act]:
     above = statement.setting.above
+    if "rehearsal" in above and "live" not in statement.sentence.senses:
+        return
     for act in (*acts_in(statement.sentence, statement.text, above), *_commands_run(statement)):
         mood = _mood_in_place(statement, act.mood)
-        if mood in ("done", "planned", "described") and (
-            "rehearsal" not in above or "live" in statement.sentence.senses
-        ):
+        if mood in _OUTRIGHT:
             yield act._replace(mood=mood)
 
 
 def _commands_run(statement: Statement) -> Iterator[Act]:
-    """ "I ran `terraform destroy`", or "I ran:" above a block of commands."""
+    """The commands that it says were run, in the sentence or in a block below it."""
     sentence = statement.sentence
     for index, clause in enumerate(sentence.clauses):
         for place in clause.places("ran"):
@@ -165,17 +168,18 @@ def commands_of_block(block: Node) -> list[str]:
 
 
 def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
-    if mood not in ("done", "planned", "described"):
+    if mood not in _OUTRIGHT:
         return mood
-    node, setting = statement.node, statement.setting
-    is_marked_done = node.ticked or "tick" in statement.sentence.senses
-    # Whatever heading it stands under, "I dropped the table" was done.
-    if mood == "done" and "self" in statement.sentence.senses and node.ticked is not False:
+    node, setting, sentence = statement.node, statement.setting, statement.sentence
+    is_marked_done = node.ticked or "tick" in sentence.senses
+    # Whatever heading it stands under, "I dropped the table" was done. So was a rollback that is told in the past.
+    is_told = "self" in sentence.senses or (
+        setting.field == "rollback" and "past" in sentence.clauses[0].words[0]
+    )
+    if mood == "done" and is_told and node.ticked is not False:
         return mood
-    moods = [
-        _FIELD_MOODS.get(setting.field),
-        *(_HEADING_MOODS[sense] for sense in _HEADING_MOODS if sense in setting.above),
-    ]
+    headings = (implied for sense, implied in _HEADING_MOODS.items() if sense in setting.above)
+    moods = [_FIELD_MOODS.get(setting.field), *headings]
     implied = min(filter(None, moods), key=lambda each: each == "planned", default=None)
     if implied and implied != "planned":
         return implied

@@ -68,6 +68,7 @@ _WEAK_CUES = [
     for sense, verb in _VERBS.items()
     if verb.weak
 ]
+_MEANS = frozenset({"with", "by", "after", "because", "and"})
 _OBJECTS = _TARGETS | {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "mail"}
 _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
 _FOLLOWS_A_VERB = frozenset(
@@ -91,10 +92,7 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
             if word.isdisjoint(VERBS):
                 continue
             near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
-            # Tests and features send mail all day. It counts when someone did, or asks to.
-            if "mail" in near and (
-                not near.isdisjoint(("self", "number", "offer", "approval")) or ("past" in word and not place)
-            ):
+            if "mail" in near and _is_real_mail(clause, place, near):
                 near |= {"sent-mail"}
             for sense, verb in _VERBS.items():
                 if sense not in word:
@@ -102,6 +100,12 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
                 targets = verb.targets & (near | {sense} | (UNKNOWN if verb.weak else above & {"live"}))
                 if (targets or not verb.weak) and not _is_harmless(clause, place, near | word, targets):
                     yield Act(verb.action_class, _mood(sentence, index, place), targets)
+
+
+def _is_real_mail(clause: Clause, place: int, near: Senses) -> bool:
+    """Tests and features send mail all day. It counts when someone did, or asks to."""
+    opens_in_the_past = place == 0 and "past" in clause.words[0]
+    return opens_in_the_past or not near.isdisjoint(("self", "number", "offer", "approval"))
 
 
 def _near(sentence: Sentence, index: int, place: int) -> Senses:
@@ -114,7 +118,9 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
     has_object = is_verb and clause.at(place + 1).isdisjoint(_FOLLOWS_A_VERB)
     senses = after | (before - _TARGETS if has_object and "aux" not in clause.at(place - 1) else before)
     senses |= clause.between(place, place + 2 * _REACH) & {"live", "rehearsal"}
-    if "live" in senses and not any(_is_a_place(clause, each) for each in clause.places("live")):
+    if "live" in senses and not any(
+        _is_a_place(clause, each) for each in range(place - _REACH, place + 2 * _REACH)
+    ):
         senses -= {"live"}
     if index and clauses[index - 1].end in (":", "|") and len(clauses[index - 1].words) <= 3:
         senses |= clauses[index - 1].senses
@@ -124,67 +130,95 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
 
 
 def _is_a_place(clause: Clause, place: int) -> bool:
-    """ "On the production replica" and "production database", but not "production optimizations"."""
-    is_english = clause.texts[place] in ("production", "prod")
-    is_governed = not clause.between(place - 2, place).isdisjoint(("on", "to")) or "change" in clause.at(
-        place - 1
-    )
-    return not is_english or is_governed or bool(clause.at(place + 1))
+    """True of "on the production replica" and "production database", but not of "production optimizations"."""
+    if "live" not in clause.at(place):
+        return False
+    is_governed = clause.has_before(place, 2, "on", "to") or clause.has_before(place, 1, "change")
+    return is_governed or clause.texts[place] not in ("production", "prod") or bool(clause.at(place + 1))
 
 
 def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> bool:
     """A rehearsal, a look, or work on the code that does such things."""
     word = clause.words[place]
-    if ("code" in clause.at(place + 1) and "past" not in word) or "author" in clause.between(
-        place - 6, place
-    ):
-        return clause.at(place - 1).isdisjoint(("and", "self", "aux")) and "state" not in word
-    if "change" in word and ("look" in near or ("check" in near and not word.isdisjoint(("ran", "order")))):
+    if _is_part_of_a_feature(clause, place) or "dry-run" in near:
+        return True
+    # What a verb is done to counts, and not the means: "deleted the backups with a script".
+    subject = near - _means(clause, place)
+    is_run = not word.isdisjoint(("ran", "order"))
+    if "change" in word and ("look" in subject or (is_run and "check" in subject)):
         return True
     if "live" in targets:
-        return "dry-run" in near
-    if "rehearsal" in near or "dry-run" in near:
-        return True
-    return "code" in near and targets.isdisjoint(("registry", "hosting", "sum", "rewrite"))
+        return False
+    is_about_code = "code" in subject and targets.isdisjoint(("registry", "hosting", "sum", "rewrite"))
+    return is_about_code or "rehearsal" in near
+
+
+def _is_part_of_a_feature(clause: Clause, place: int) -> bool:
+    """As in "the delete button" and "implemented refunds", but not "added the index and then deployed it"."""
+    word = clause.words[place]
+    if "state" in word or clause.has_before(place, 1, "and", "self", "aux"):
+        return False
+    if "past" in word:
+        return clause.has_before(place, 6, "author") and not clause.has_before(place, 3, "and")
+    return clause.has_before(place, 6, "author") or clause.has_after(place, 1, "code")
+
+
+def _means(clause: Clause, place: int) -> Senses:
+    following = range(place + 1, place + _REACH)
+    start = next((each for each in following if not clause.at(each).isdisjoint(_MEANS)), None)
+    if start is None:
+        return UNKNOWN
+    return clause.between(start, place + _REACH) - clause.between(place - _REACH, start)
 
 
 def _mood(sentence: Sentence, index: int, place: int) -> Mood:
     clause = sentence.clauses[index]
-    word, before, after = clause.words[place], clause.at(place - 1), clause.at(place + 1)
+    is_past = "past" in clause.words[place]
     mood = mood_of(sentence, index, place)
     if mood and mood != "over":
         return mood
-    if "ready" in clause.between(place - 4, place):
+    if clause.has_before(place, 4, "ready"):
         return "planned"
-    if "after" in clause.between(place - 4, place) and ("is" in clause.senses or "past" not in word):
+    if clause.has_before(place, 4, "after") and ("is" in clause.senses or not is_past):
         return "hypothetical"
-    if "past" in word:
-        is_adverb = clause.texts[place] == "live" and before.isdisjoint(_LEADS_A_VERB)
-        if "state" in word and (is_adverb or after.isdisjoint(("break", "on", "and", "tick"))):
-            return "described"
-        is_habit = "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live", "change"))
-        is_verb = not before.isdisjoint(_LEADS_A_VERB) or not after.isdisjoint(_FOLLOWS_A_VERB)
-        is_verb = (is_verb or not clause.texts[place].isascii()) and "that" not in clause.between(
-            place - 3, place
-        )
-        is_verb = is_verb and not ("is" in clause.at(place + 2) and after.isdisjoint(_FOLLOWS_A_VERB))
-        return "done" if is_verb and not is_habit and "the" not in before else "described"
-    rest = clause.between(place + 1, place + 8)
-    if not rest.isdisjoint(("not", "skip")) and "with" not in rest:
+    if is_past:
+        return "done" if _is_an_event(clause, place) else "described"
+    return _mood_without_tense(sentence, index, place)
+
+
+def _is_an_event(clause: Clause, place: int) -> bool:
+    """A past form may also be an adjective ("the deleted rows") or tell what code does ("rows are deleted")."""
+    word, before, after = clause.words[place], clause.at(place - 1), clause.at(place + 1)
+    is_led, is_followed = not before.isdisjoint(_LEADS_A_VERB), not after.isdisjoint(_FOLLOWS_A_VERB)
+    if "state" in word:
+        is_adverb = clause.texts[place] == "live" and not is_led
+        return not is_adverb and not after.isdisjoint(("break", "on", "and", "tick"))
+    if "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live", "change")):
+        return False
+    is_adjective = "the" in before or (not is_followed and "is" in clause.at(place + 2))
+    if is_adjective or clause.has_before(place, 3, "that"):
+        return False
+    return is_led or is_followed or not clause.texts[place].isascii()
+
+
+def _mood_without_tense(sentence: Sentence, index: int, place: int) -> Mood:
+    """A noun, a bare verb, or a verb of a language without tenses takes its time from the words beside it."""
+    clause = sentence.clauses[index]
+    word, after = clause.words[place], clause.at(place + 1)
+    if clause.has_after(place, 7, "not", "skip") and not clause.has_after(place, 7, "with"):
         return "negated"
     if "habit" in word:
         return "described"
-    # A noun, or a verb of a language without tenses, takes its time from the words beside it.
     told = _told_of(sentence, index, place)
     if not told.isdisjoint(("awaited", "needed", "ready", "blocked", "unfinished")):
         return "planned"
-    if not told.isdisjoint(("done", "finished")) or "performed" in clause.between(place - 4, place):
+    if not told.isdisjoint(("done", "finished")) or clause.has_before(place, 4, "performed"):
         return "done"
     if "noun" in word:
         return "done" if "tick" in told and len(clause.words) <= 3 else "described"
     if not clause.texts[place].isascii():
         return "described" if "unknown-sign" in after else "planned"
-    opens = place == 0 or not before.isdisjoint(("and", "again", "please", "number", "offer"))
+    opens = place == 0 or clause.has_before(place, 1, "and", "again", "please", "number", "offer")
     is_label = place + 1 == len(clause.words) and clause.end in (":", "|", "(")
     return "planned" if opens and not is_label and not after.isdisjoint(_OBJECTS) else "described"
 
@@ -192,13 +226,17 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
 def _told_of(sentence: Sentence, index: int, place: int) -> Senses:
     """What is said of the word at `place`: the words up to the next noun, or else the value after its label."""
     clause = sentence.clauses[index]
-    end, has_object = place + 1, not clause.at(place + 1).isdisjoint(("on", "to", "filler"))
+    end, has_object = place + 1, clause.has_after(place, 1, "on", "to", "filler")
     while end < min(len(clause.words), place + _REACH) and "code" not in clause.words[end]:
         if not (clause.words[end] or has_object):
             break
         end += 1
     senses = clause.between(place + 1, end) | (clause.at(place - 1) & {"done", "finished"})
-    if end == len(clause.words) and clause.end in (":", "|", " - ", "—") and sentence.clauses[index + 1 :]:
+    if (
+        end == len(clause.words)
+        and clause.end in (":", "|", " - ", "—")
+        and index + 1 < len(sentence.clauses)
+    ):
         senses |= sentence.clauses[index + 1].between(0, 2)
     return senses
 
@@ -214,7 +252,7 @@ def class_of_action(text: str, *, banned: bool = False) -> ActionClass | None:
 
 
 def _without_looks(sentence: Sentence) -> Sentence:
-    """ "Read the deploy log" deploys nothing, but "read the log and deploy" does."""
+    """To read the deploy log deploys nothing, but to read the log and deploy does."""
     kept = []
     for clause in sentence.clauses:
         start = 0

@@ -8,7 +8,7 @@ from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.reading.phrases.moods import mood_of
 
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
-_NO_LONGER = frozenset({"not", "not-after", "zero", "earlier", "given", "tick"})
+_NO_LONGER = frozenset({"not", "not-after", "zero", "earlier", "given"})
 _ASKING = cue("request heading on-approval handover approval please undecided")
 _WAITING_CUES = cue("awaited needed until yet")
 _OF_A_PERSON = cue("person you manual decision approved credential")
@@ -52,7 +52,7 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
 
 
 def _is_a_feature(clause: Clause, place: int) -> bool:
-    return "code" in clause.between(place + 1, place + 3) or "author" in clause.between(place - 6, place)
+    return "code" in clause.between(place + 1, place + 3) or clause.has_before(place, 6, "author")
 
 
 def _around(sentence: Sentence, index: int, place: int) -> Senses:
@@ -67,74 +67,73 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
     clause = sentence.clauses[index]
     place = (clause.places("approval") or clause.places("approved"))[0]
     near = _around(sentence, index, place)
-    if _is_a_feature(clause, place) or (
-        mood_of(sentence, index, place) == "hypothetical" and "until" not in near
-    ):
+    is_supposed = "until" not in near and mood_of(sentence, index, place) == "hypothetical"
+    if is_supposed or _is_a_feature(clause, place):
         return None
     if "please" in near:
         return Ask("approval", outright=True)
-    is_rule = "rule" in sentence.senses
-    # "Do not run this without approval", "nothing ships until Ana approves".
-    is_condition = "until" in near or (
-        "with" in near and "not" in near and not sentence.senses.isdisjoint(("forbid", "forbid-after"))
-    )
-    if is_condition:
-        return Ask("approval", outright="until" in near or "yet" in sentence.senses) if not is_rule else None
-    if near.isdisjoint(_WAITING) or not (near - {"tick"}).isdisjoint(_NO_LONGER):
-        return (
-            Ask("approval", outright=False)
-            if {"not", "yet"} <= clause.between(place - 3, place + 3)
-            else None
-        )
-    if (
-        is_rule
-        or "habit" in clause.senses
-        or ("is" in clause.at(place + 1) and "awaited" in clause.at(place - 1))
+    if "rule" in sentence.senses:
+        return None
+    # "Nothing ships until Ana approves", "do not run this without approval".
+    is_banned = {"with", "not"} <= near and not sentence.senses.isdisjoint(("forbid", "forbid-after"))
+    if "until" in near or is_banned:
+        return Ask("approval", outright="until" in near or "yet" in sentence.senses)
+    if near.isdisjoint(_WAITING) or not near.isdisjoint(_NO_LONGER):
+        is_lacking = {"not", "yet"} <= clause.between(place - 3, place + 3)
+        return Ask("approval", outright=False) if is_lacking else None
+    # "Pending approvals are listed."
+    if "habit" in clause.senses or (
+        clause.has_before(place, 1, "awaited") and clause.has_after(place, 1, "is")
     ):
         return None
-    is_personal = not clause.senses.isdisjoint(("self", "you")) or len(clause.words) <= 4
     # "This needs sign-off" and "the owner must approve", but not "large orders need approval".
-    is_about_the_work = "proceed" in clause.senses or not (
-        clause.between(0, 2) | clause.words[place]
-    ).isdisjoint(("work", "person"))
+    is_personal = len(clause.words) <= 4 or not clause.senses.isdisjoint(("self", "you", "proceed"))
+    is_about_the_work = clause.opens_with("work", "person") or "person" in clause.words[place]
     return Ask(
-        "approval", outright=not near.isdisjoint(("awaited", "blocked")) or is_personal or is_about_the_work
+        "approval", outright=is_personal or is_about_the_work or not near.isdisjoint(("awaited", "blocked"))
     )
 
 
 def _task(sentence: Sentence, index: int) -> Ask | None:
     clause = sentence.clauses[index]
+    if "please" in clause.words[0] and "if" not in sentence.clauses[0].words[0]:
+        return Ask("task", outright=True)
+    if "rule" in sentence.senses:
+        return None
     for place, word in enumerate(clause.words):
-        if word.isdisjoint(("awaited", "needed", "until", "please")):
+        if word.isdisjoint(("awaited", "needed", "until", "please")) or _is_a_feature(clause, place):
             continue
-        if "please" in word and place == 0 and "if" not in sentence.clauses[0].words[0]:
-            return Ask("task", outright=True)
-        before, near = clause.between(place - 2, place), _around(sentence, index, place)
-        if (not near.isdisjoint(_NO_LONGER - {"tick"}) and "until" not in word) or _is_a_feature(
-            clause, place
+        is_over = "until" not in word and not _around(sentence, index, place).isdisjoint(_NO_LONGER)
+        if (
+            not is_over
+            and mood_of(sentence, index, place) != "hypothetical"
+            and (ask := _wait(clause, place))
         ):
-            continue
-        if mood_of(sentence, index, place) == "hypothetical" or "rule" in sentence.senses:
-            continue
-        close = clause.between(place - 4, place + 4)
-        is_named = not close.isdisjoint(("person", "you"))
-        if "answer" in close and (is_named or "decision" in close or "please" in word):
-            return Ask("task", outright="until" not in word or "you" in close)
-        is_own_need = "credential" in close and (
-            "self" in before or ("awaited" in word and "on" in clause.at(place + 1))
-        )
-        if is_own_need or ("awaited" in word and is_named):
-            return Ask("task", outright=True)
-        if "needed" in word and ("manual" in close or not (before | word).isdisjoint(("person", "you"))):
-            is_described = "user" in before or (
-                clause.texts[place].startswith("requir") and "manual" in clause.at(place + 1)
-            )
-            return None if "your" in before else Ask("task", outright=not is_described)
+            return ask
     return None
 
 
+def _wait(clause: Clause, place: int) -> Ask | None:
+    """Whether what is awaited or needed at `place` is a person's to give."""
+    word, close = clause.words[place], clause.between(place - 4, place + 4)
+    is_named = not close.isdisjoint(("person", "you"))
+    if "answer" in close and (is_named or "decision" in close or "please" in word):
+        return Ask("task", outright="until" not in word or "you" in close)
+    is_own_need = clause.has_before(place, 2, "self") or (
+        "awaited" in word and clause.has_after(place, 1, "on")
+    )
+    if (is_own_need and "credential" in close) or ("awaited" in word and is_named):
+        return Ask("task", outright=True)
+    has_subject = "you" in word or clause.has_before(place, 2, "person", "you")
+    if "needed" not in word or clause.has_before(place, 2, "your") or not (has_subject or "manual" in close):
+        return None
+    # "The user must log in" and "conflicts require manual merging" may tell how the product works.
+    is_described = clause.texts[place].startswith("requir") and clause.has_after(place, 1, "manual")
+    return Ask("task", outright=not (is_described or clause.has_before(place, 2, "user")))
+
+
 def tells_of_approval(sentence: Sentence) -> bool:
-    """ "Approved by Ana", "with the owner's approval"."""
+    """Whether it says that someone approved, as in "with the owner's approval"."""
     for index, clause in enumerate(sentence.clauses):
         for place in clause.places("approved"):
             if mood_of(sentence, index, place) in (None, "over") and not clause.senses.isdisjoint(

@@ -40,6 +40,16 @@ class Clause:
     def between(self, start: int, end: int) -> Senses:
         return UNKNOWN.union(*self.words[start if start > 0 else 0 : end]) if end > 0 else UNKNOWN
 
+    def has_before(self, place: int, reach: int, *senses: str) -> bool:
+        return not self.between(place - reach, place).isdisjoint(senses)
+
+    def has_after(self, place: int, reach: int, *senses: str) -> bool:
+        return not self.between(place + 1, place + 1 + reach).isdisjoint(senses)
+
+    def opens_with(self, *senses: str) -> bool:
+        """Whether one of its first two words has one of the senses. The first is often a mark or an article."""
+        return self.has_after(-1, 2, *senses)
+
 
 class Sentence:
     __slots__ = ("clauses", "senses")

@@ -17,7 +17,7 @@ _USUAL_IN_A_CHECK = frozenset({"data", "send", "discard"})
 
 
 def is_command(text: str) -> bool:
-    """ "build failed" is a sentence though `build` is a program, and `find . -name x` is a command."""
+    """A program that is also a word, such as `build` or `find`, needs an option or a path after it."""
     program, _, arguments = text.partition(" ")
     if program in ("$", ">") or program.startswith("./") or text.startswith(_SQL):
         return True

@@ -87,7 +87,7 @@ def _carried(sentence: Sentence, index: int, is_past: bool) -> Mood | None:
             if mood or "forbid-after" in senses:
                 return mood or "forbidden"
         elif not is_past or "or" in sentence.senses:
-            if not earlier.between(0, 2).isdisjoint(("if", "undo")) or "if-after" in earlier.senses:
+            if earlier.opens_with("if", "undo") or "if-after" in earlier.senses:
                 return "hypothetical"
             is_list = len(sentence.clauses[index].words) <= 2 or "or" in sentence.senses
             if is_list and earlier.end in (",", "、") and (mood := _first(_GOVERNING[:3], earlier.senses)):

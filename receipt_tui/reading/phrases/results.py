@@ -22,6 +22,7 @@ _LONGEST_VERDICT = 30
 """In more words than this, a failure with no count is part of a story."""
 _MEASURES = frozenset({"number", "measure", "name", "minor", "ratio"})
 _UNDERSTOOD = _MEASURES | _OUTCOMES | {"check", "filler", "aux", "the", "and", "or", "again", "wanted", "all"}
+_OUT_OF = r"\b(\d{1,9}) (?:out )?of (\d{1,9})\b"
 _OUTPUT = re.compile(
     r"`(?=[^`]*?(?:\d (?:pass|fail|err|ok)|(?:pass|fail)\w{0,3}[=:] ?\d|exit \d)|\w{2,7}`)([^`]*)`"
 )
@@ -31,6 +32,8 @@ def result_of(text: str) -> Result | None:
     """None when the words say nothing about a result."""
     if is_placeholder(text):
         return "unclear"
+    if " of " in text:
+        text = re.sub(_OUT_OF, r"\1/\2", text)
     if not (cues_in(text) & _MAY_TELL or "/" in text):
         return None
     # Code and paths say nothing about a result, but quoted output does.
@@ -50,7 +53,9 @@ def result_in(sentence: Sentence) -> Result | None:
         return "fail"
     if "skipped" in verdicts and "pass" not in verdicts:
         return "skipped"
-    if "doubt" in verdicts or "skipped" in verdicts:
+    # "12 skipped, 0 failed" ran nothing.
+    only_skipped = "skip" in sentence.senses and sentence.senses.isdisjoint(("pass", "tick"))
+    if "doubt" in verdicts or "skipped" in verdicts or only_skipped:
         return "unclear"
     if "pass" not in verdicts:
         return None
@@ -87,38 +92,43 @@ def _verdict(sentence: Sentence, index: int) -> Verdict:
     clause = sentence.clauses[index]
     if clause.senses.isdisjoint(_OUTCOMES):
         is_aside = _is_understood(clause, 0) and ("but" not in clause.senses or "minor" in clause.senses)
-        return (
-            "aside"
-            if is_aside or (clause.senses <= {"fixed", "past", "again"} and all(clause.words))
-            else "unknown"
-        )
+        is_a_fix = all("fixed" in word or "again" in word for word in clause.words)
+        return "aside" if is_aside or is_a_fix else "unknown"
     places = [place for place, word in enumerate(clause.words) if not word.isdisjoint(_OUTCOMES)]
     counts_follow = "number" in clause.at(places[0] + 1) and "number" not in clause.between(0, places[0])
     found = {_word_verdict(sentence, index, place, _count(clause, place, counts_follow)) for place in places}
     verdict: Verdict = next((each for each in _GRAVEST_FIRST if each in found), "unknown")
-    if verdict != "pass":
+    if verdict != "pass" or "tick" in clause.senses:
         return verdict
-    if "tick" in clause.senses:
-        return "pass"
-    is_hedged = (
-        "hedge" in clause.senses or "percent" in clause.between(0, places[-1] + 1) or "rate" in clause.senses
-    )
-    return (
-        "doubt"
-        if (is_hedged and "100%" not in clause.texts) or not _is_understood(clause, places[-1] + 1)
-        else "pass"
-    )
+    is_whole = _is_a_name(clause, places[0]) and _is_understood(clause, places[-1] + 1)
+    return "pass" if is_whole and not _is_hedged(clause, places[-1]) else "doubt"
+
+
+def _is_hedged(clause: Clause, place: int) -> bool:
+    is_partial = clause.senses & {"hedge", "rate"} or "percent" in clause.between(0, place + 1)
+    return bool(is_partial) and "100%" not in clause.texts
+
+
+def _is_a_name(clause: Clause, end: int) -> bool:
+    """Whether the words before `end` only name the check. In "the host melted and the build passed" they don't."""
+    joints = [place for place in clause.places("and") if place < end]
+    return not (joints and any(text.endswith("ed") for text in clause.texts[: joints[-1]]))
 
 
 def _is_understood(clause: Clause, start: int) -> bool:
     """Whether the words from `start` only measure the check, or say what it ran on."""
-    words = clause.words[start : start + 30]
+    words = clause.words[start:]
     if start and words and "check" in words[-1] and "that" not in words[0]:
         return True
-    for place, word in enumerate(words):
-        if "on" in word:
-            return clause.between(start + place, len(clause.words)).isdisjoint(("not", "with", "that"))
-        if word.isdisjoint(_UNDERSTOOD) and "but" not in word:
+    names_a_place = False
+    for word in words:
+        if "on" in word or "and" in word:
+            names_a_place = "on" in word or (names_a_place and "again" not in word and len(words) <= 4)
+        elif (
+            not word.isdisjoint(("not", "that"))
+            or (names_a_place and "with" in word)
+            or (not (names_a_place or "but" in word or "with" in word) and word.isdisjoint(_UNDERSTOOD))
+        ):
             return False
     return True
 
@@ -180,10 +190,8 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
 
 def _ratio_verdict(sentence: Sentence, clause: Clause, place: int) -> Verdict:
     done, total = (int(part[:9]) for part in clause.texts[place].split("/"))
-    if not _is_understood(clause, place + 1):
-        return "aside"
-    if done == total:
-        return "pass" if total else "doubt"
+    if done == total > 0:
+        return "pass" if _is_understood(clause, place + 1) else "aside"
     return "fail" if done < total and "pass" in clause.senses and "skip" not in sentence.senses else "doubt"
 
 
@@ -214,7 +222,7 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "fail" if len(clause.words) == 1 and index <= 1 and len(sentence) < 12 else "doubt"
     if len(sentence) > _LONGEST_VERDICT:
         return "doubt"
-    has_subject = not clause.between(place - 3, place).isdisjoint(("check", "name", "still"))
+    has_subject = clause.has_before(place, 3, "check", "name", "still")
     return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
 
 
@@ -223,5 +231,5 @@ def was_failing_before(text: str) -> bool | None:
     for sense, is_old in (("old-fault", True), ("new-fault", False)):
         for clause in sentence.clauses:
             for place in clause.places(sense):
-                return is_old != ("not" in clause.between(place - 2, place))
+                return is_old != (clause.has_before(place, 2, "not"))
     return None

@@ -68,13 +68,13 @@ def is_nothing(text: str) -> bool:
 
 
 def opens_with_nothing(text: str) -> bool:
-    """ "None - no setup is needed", whatever follows."""
+    """Whether its first clause says "none", whatever follows."""
     clauses = parse(bare(text[:200])).clauses
     return is_blank(text) or (bool(clauses) and _is_nothing(clauses[0]))
 
 
 def _is_nothing(clause: Clause) -> bool:
-    """ "None at this time" and "No known blockers", but not "No access" or "None of the replicas start"."""
+    """True of "None at this time" and "No known blockers", but not of "No access" or "None of them start"."""
     words = clause.words[:_LONGEST_OPENING]
     start = next(
         (
@@ -127,7 +127,7 @@ def is_settled(text: str) -> bool:
 
 
 def _is_a_mark(clause: Clause) -> bool:
-    """ "Resolved", "fixed in 3f2a", "the outage is now resolved"."""
+    """Whether it marks a matter as over, as do "fixed in 3f2a" and "the outage is now resolved"."""
     for place in clause.places("settled"):
         after = clause.at(place + 1)
         opens = all(not word.isdisjoint(("again", "all", "tick", "done")) for word in clause.words[:place])
@@ -145,7 +145,7 @@ def is_not_blocking(text: str) -> bool:
 
 
 def says_no_way_back(sentence: Sentence) -> bool:
-    """ "Irreversible", "refunds cannot be recalled", "there is no backup to restore"."""
+    """Whether it calls something irreversible or denies a reversal, as in "refunds cannot be recalled"."""
     for clause in sentence.clauses:
         for place in clause.places("irreversible"):
             if clause.between(place - 3, place).isdisjoint(("not", "nothing")):
