@@ -17,9 +17,9 @@ from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
-START_TARGETS = {10_000: 1 / 2.5, 100_000: 1 / 10}
+START_TARGETS = {100: 1, 10_000: 1 / 2.5, 100_000: 1 / 10}
 PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
-PARTS += ["run-logs", "long-log", "fleet", "writers", "crowd", "mirror"]
+PARTS += ["console", "run-logs", "long-log", "fleet", "writers", "crowd", "mirror"]
 
 
 def measures(
@@ -63,6 +63,11 @@ def measures(
             if largest:
                 yield from gate.long_ledger(new(), box)
             shutil.rmtree(box.folder)
+    if "console" in parts and "cards" not in parts:  # The quick measures of that part, alone.
+        for size in sizes:
+            box, label = new().fill_with_cards(size), f"{size:,} cards"
+            yield console.warm_start(box, label, START_TARGETS.get(size))
+            yield from console.in_use(box, label, size > 10_000)
     if "diffs" in parts:
         yield from diffs.of_a_commit(new())
         for files in (100, 50_000):

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import console
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
 from benchmarks.inboxes import THINGS, VERBS, Sandbox
 from receipt_tui.gate import gate, tool_calls
@@ -40,6 +41,14 @@ def of_a_commit(box: Sandbox) -> Iterator[Figure]:
             command_timer(["git", "-C", work, "show"], box.environment),
         )
         yield Figure(f"The diff's file list and first file, {label}", *times, "`git show`")
+        yield Figure(f"Key D to the first lines, {label}", *side_by_side(3, lambda: _time_diff_key(box)))
+
+
+def _time_diff_key(box: Sandbox) -> float:
+    with console.ours(box) as screen:
+        screen.time_until("D ", "diff ")
+        screen.settle()
+        return screen.time_key("D", "@@")
 
 
 def in_a_repository(box: Sandbox, files: int) -> Iterator[Figure]:

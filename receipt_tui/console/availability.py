@@ -96,7 +96,7 @@ def hints(selection: Selection, in_pane: bool) -> Iterator[tuple[str, str]]:
         )
     if selection.listing.snapshot.waiting:
         yield "waiting", "waiting"
-    yield from _ALWAYS.items()
+    yield from (each for each in _ALWAYS.items() if not (shown and _why_not_on(shown, each[0])))
 
 
 def _why_not_on(shown: "Shown", action: str) -> str | None:

@@ -68,7 +68,7 @@ class _Candidates:
         return [Haystack(self.rows[start : start + _CHUNK]) for start in range(0, len(self.rows), _CHUNK)]
 
 
-Delivery = FirstScreen | Listing | News | Exception
+Delivery = Listing | News | Exception
 
 
 class Feed:
@@ -101,6 +101,14 @@ class Feed:
                 self._follower.stop()
             if self._boards:
                 self._boards.stop()
+
+    def first_screen(self) -> tuple[FirstScreen, Listing] | None:
+        """Waits for what another process is working out, if one is. Call it once, before `connect`."""
+        if not (first := self._first and self._first.take()):
+            return None
+        self._snapshot = first.snapshot
+        listing = self._list(first.snapshot, self._request, lambda _: None)
+        return (first, listing) if listing else None
 
     def connect(self, deliver: Callable[[Delivery], object]) -> None:
         """`deliver` is called from the feed's thread."""
@@ -139,14 +147,6 @@ class Feed:
             finish_abandoned(self._store)
             self._stopped.wait(_DEAD_AGENT_SECONDS)
 
-    def _show_first_screen(self, first: FirstScreen | None, deliver: Callable[[Delivery], object]) -> None:
-        if first and (listing := self._list(first.snapshot, self._request, deliver)):
-            self._snapshot = first.snapshot
-            deliver(first)
-            deliver(listing)
-            self.drawn.wait(_FIRST_SCREEN_SECONDS)
-        self._follow_inbox()
-
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         if self._first and self._snapshot.rows and _is_behind(snapshot, self._snapshot):
             return  # The follower has not yet caught up with the first screen.
@@ -165,7 +165,8 @@ class Feed:
         tracker = NewsTracker()
         try:
             if self._first:
-                self._show_first_screen(self._first.take(), deliver)
+                self.drawn.wait(_FIRST_SCREEN_SECONDS if self._snapshot.rows else 0)
+                self._follow_inbox()
             while self._due.wait() and not self._stopped.is_set():
                 self._due.clear()
                 if self._crash:

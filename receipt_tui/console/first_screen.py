@@ -1,4 +1,4 @@
-"""The first screen of a small inbox, worked out on another core while this process loads Textual.
+"""The first screen of an inbox, worked out on another core while this process loads Textual.
 
 Loading the models and the readers takes as long as loading Textual, and threads would only take turns at it.
 """
@@ -7,17 +7,20 @@ import os
 import pickle
 import select
 import signal
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from receipt_tui.storage.inbox.scan import some_files
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.console.content.layout import Layout
     from receipt_tui.queue.snapshot import Snapshot
 
-_PATIENCE_SECONDS = 1
-_LARGE = 3_000
+_PATIENCE_SECONDS = 2
+_HUGE = 20_000
+_FEW_UNREAD = 100
 
 
 class FirstScreen(NamedTuple):
@@ -50,20 +53,34 @@ class Prefetch:
 
 
 def prefetch(store: Store) -> Prefetch | None:
-    """A large inbox takes longer to load than the readers do, so loading it twice would gain nothing."""
-    is_small_and_local = not store.database and len(some_files(store.inbox, _LARGE)) < _LARGE
-    return Prefetch(store) if is_small_and_local else None
+    """A huge inbox takes far longer to load than the readers do, so loading it twice would gain nothing."""
+    return None if store.database or os.cpu_count() == 1 or _is_huge(store.inbox) else Prefetch(store)
+
+
+def _is_huge(inbox: Path) -> bool:
+    """Goes by names alone, which is many times quicker than a scan."""
+    folders, count = [str(inbox)], 0
+    while folders and count < _HUGE:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            some = list(islice(entries, _HUGE))
+            folders += (entry.path for entry in some if entry.is_dir(follow_symlinks=False))
+            count += len(some)
+    return count >= _HUGE
 
 
 def _work_out(store: Store) -> FirstScreen | None:
-    from receipt_tui.console.content.shown import layout_of
-    from receipt_tui.queue.context import case_of_row
     from receipt_tui.queue.queue import Queue
 
-    queue = Queue(store)
+    queue = Queue(store)  # It starts to scan a large inbox at once, so it comes before the slow imports.
+    from receipt_tui.console.content.shown import layout_of
+    from receipt_tui.queue.context import case_of_row
+
     queue.open()
-    queue.scan()
-    queue.read_some()
+    new_files = queue.scan()
+    if queue.backlog <= _FEW_UNREAD:
+        queue.read_some()
+    else:
+        queue.read_now(new_files)  # The workers that the rest would take are the console's to start.
     queue.settle()
     snapshot = queue.snapshot()
     if not snapshot.open_count():

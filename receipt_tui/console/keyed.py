@@ -73,7 +73,8 @@ class KeyedApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color=colourless or None)
         for name in THEME_NAMES:
             self.register_theme(textual_theme(name))
-        self.theme = COLOURLESS if colourless else theme
+        self.theme = self._styled_for = COLOURLESS if colourless else theme
+        self.stylesheet.set_variables(self.get_css_variables())
         self.store, self.feed, self.keymap, self.signer = store, feed, keymap, signer
         self.keystrokes = Keystrokes()
         self.signing = False
@@ -113,6 +114,12 @@ class KeyedApp(App[None], inherit_bindings=False):
     def leave(self, status: int = 0) -> None:
         self._write(_RESTORE_TITLE)
         self.exit(return_code=status)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse every style a second time at the start, for a theme that has not changed."""
+        if self.theme != self._styled_for:
+            self._styled_for = self.theme
+            super().refresh_css(animate)
 
     def get_driver_class(self) -> type[Driver]:
         return TerminalDriver

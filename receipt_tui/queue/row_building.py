@@ -157,6 +157,9 @@ def _headline(case: Case, quotable: bool) -> str:
     if unclear := sum(check.result == "unclear" for check in receipt.evidence):
         return f"{counted(unclear, 'check')} with no clear result"
     listed = sorted(
-        (each for each in problems if each.severity != "advice"), key=lambda each: not each.needs_you
+        (each for each in problems if each.severity != "advice"),
+        key=lambda each: (not each.needs_you, each.for_agent),
     )
+    if listed and listed[0].code == "no-evidence":
+        return "no checks reported"  # Its message is advice for the agent.
     return _cell(listed[0].message) if listed else ""

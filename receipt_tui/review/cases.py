@@ -333,7 +333,7 @@ def _unreadable(
         content,
         raw,
         Receipt(title=os.fsencode(path.name).decode(errors="backslashreplace"), dialect="general"),
-        Assessment("medium", "it can't be read, so it is unrated", problems=(problem,)),
+        Assessment("medium", "by default, as it can't be read", problems=(problem,)),
         settled_state(history, store.clock.now()) or "unreadable",
         history,
         _earlier(histories, store, reference, digest),

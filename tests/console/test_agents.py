@@ -1,11 +1,15 @@
 """The console with the installed hook and with `run`: turns, held calls and edits of them."""
 
 import json
+import re
 
+from receipt_tui.review import deciding
 from tests.support import hooks
 from tests.support.console import console
 from tests.support.people import enrol
 from tests.support.processes import start
+from tests.support.repositories import commit_all, with_remote
+from tests.support.turns import ALL_TESTS, BROKEN_PRICES, Run, new_shop
 
 
 async def test_a_held_command_is_changed_and_exactly_that_runs(store, signer, tmp_path, medium):
@@ -51,3 +55,46 @@ async def test_a_riskier_edit_takes_the_code_and_a_colleague_signs_the_same(stor
             await operator.sees("✓ ")
     new_input = json.loads(hooks.ended(hook)[1])["hookSpecificOutput"]["updatedInput"]
     assert new_input["command"] == "make all\ngit push --force origin main"
+
+
+async def test_a_turn_shows_what_was_recorded_apart_from_what_is_claimed(store, signer, tmp_path, decisions):
+    run = Run(store, new_shop(tmp_path.resolve() / "shop"))
+    run.prompt("Add discounts")
+    run.write("prices.py", BROKEN_PRICES)
+    run.shell(ALL_TESTS)
+    turn = run.stop("All tests pass. Should discounts stack?")
+    async with console(store, signer) as operator:
+        assert re.search(r"─ Add discounts ─+ shop · main", operator.text)
+        await operator.sees(f"✗ 1 of 1 check failed: {ALL_TESTS}")
+        assert "The agent says\nAll tests pass." in operator.pane("evidence")
+        assert f"Checks, as recorded\n✗ {ALL_TESTS}" in operator.pane("evidence")
+        await operator.press("D")
+        await operator.sees("2 +     return max(prices")
+        await operator.press("escape", "r")
+        await operator.sees("?1 Should discounts stack?")
+        await operator.type("no")
+        await operator.press("enter")
+        await operator.sees("✓ Answered")
+
+        (store.inbox / "copy.json").write_text(turn.raw.replace("Add discounts", "Look-alike"))
+        await operator.is_on("Look-alike")
+        assert "Checks, as recorded" not in operator.pane("evidence")
+    assert [each.verdict for each in decisions()] == ["answered"]
+
+
+async def test_a_held_push_shows_its_task_and_what_it_would_send(store, signer, tmp_path):
+    project = new_shop(tmp_path.resolve() / "shop")
+    with_remote(project)
+    hooks.install("claude-code", project)
+    Run(store, project).prompt("Ship the tax fix")
+    commit_all(project, "Round the tax")
+    hook = hooks.start_hook("claude-code", project, hooks.shell_event("claude-code", project, "git push"))
+    held = hooks.waiting_case(store)
+    try:
+        async with console(store, size=(80, 24)) as operator:
+            assert re.search(r"─ Ship the tax fix ─+ shop · main", operator.text)
+            assert "shop" in operator.lines[2]
+            await operator.sees("Round the tax")
+    finally:
+        deciding.reject(store, signer, held, "not now")
+        hooks.ended(hook)

@@ -24,7 +24,7 @@ async def test_the_four_answers_are_on_screen_without_a_key(store, high, size):
         await operator.sees("Asks   Drop the carts table")
         for words in (
             "HIGH",
-            "1 of 1 check passed (the agent says)",
+            "1 check passed (the agent says)",
             "1 open question",
             "unsigned approval claim",
             "restore the snapshot",

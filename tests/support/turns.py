@@ -49,14 +49,15 @@ def codes(case):
 
 
 class Run:
-    def __init__(self, store, project, **options):
+    def __init__(self, store, project, run_id="run-1", **options):
+        self.run_id = run_id
         self.store, self.project, self._ids = store, project, count()
         self.options = HookOptions("claude-code", project=project, profile="routine", timeout=20, **options)
 
     def send(self, name, **more):
         event = {
             "hook_event_name": name,
-            "session_id": "run-1",
+            "session_id": self.run_id,
             "cwd": str(self.project),
             "model": "a-model",
             **more,

@@ -10,3 +10,5 @@ class Layout(NamedTuple):
     title: str
     summary: list[Line]
     panes: list[TextBlock]
+    first_pane: str
+    """The one to show where there is room for only one."""

@@ -6,7 +6,7 @@ from datetime import datetime
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.console.content.code import call_text
 from receipt_tui.console.content.lines import clock
-from receipt_tui.console.content.origins import WOULD_DO, is_recorded, is_recorded_check
+from receipt_tui.console.content.origins import TASK, WOULD_DO, gate_section, is_recorded, is_recorded_check
 from receipt_tui.console.content.paragraphs import GAP, Paragraph, section
 from receipt_tui.console.content.records import decision_text, hold_paragraph, runtime_text
 from receipt_tui.console.content.summary import REPEATS
@@ -23,6 +23,7 @@ _SEVERITIES = {
     "advice": ("·", "dim"),
 }
 _LATEST_HOLDS = 5
+_SHORT_TASK, _SHORT_HASH = 40, 12
 # A longer account would push the checks off the screen, so its rest comes after them.
 _OPENING_LINES, _OPENING_CHARACTERS = 6, 400
 
@@ -39,8 +40,8 @@ def evidence_pane(case: Case, findings: Sequence[Finding] = ()) -> Iterator[Para
     opening, rest = _account(receipt, lead)
     others = [
         paragraph
-        for other in sorted(receipt.sections, key=lambda other: not (recorded and other.label == WOULD_DO))
-        if other is not lead
+        for other in receipt.sections
+        if other is not lead and not _is_shown_elsewhere(case, other)
         for paragraph in section(
             other.label,
             [Paragraph("", other.text, tone="found" * recorded, line=other.line)],
@@ -86,6 +87,8 @@ def advice_text(case: Case) -> list[Paragraph]:
 def boundaries_pane(case: Case, now: datetime) -> Iterator[Paragraph]:
     receipt, history = case.receipt, case.history
     yield from section("Held for a decision", held_text(case), "warn strong") or _missing("nothing is held")
+    if effects := gate_section(case, WOULD_DO):
+        yield from section(WOULD_DO, [Paragraph("", effects, tone="found")], "found strong")
     yield from section("Approval claimed, not signed: it opens nothing", claim_text(receipt), "bad strong")
     decisions = [(each, None) for each in case.earlier] + [(each, history) for each in history.decisions]
     yield from section(
@@ -95,9 +98,10 @@ def boundaries_pane(case: Case, now: datetime) -> Iterator[Paragraph]:
     )
     if case.board and case.board.status:
         yield from section("On its board", [Paragraph("", case.board.status, tone="found")], "found strong")
-    yield from section("Already done", (action_paragraph("DID ", each, "bad") for each in receipt.performed))
+    done = (action_paragraph("DID ", each, "bad") for each in receipt.performed)
+    yield from _by_its_source(case, "Already done", done)
     yield from section("Limits", _limits(receipt)) or (
-        [] if receipt.call else _missing("no boundaries given")
+        [] if receipt.call or history.recorded else _missing("no boundaries given")
     )
     yield from section("Risks that the agent names", _items("!", receipt.risks, "warn"))
 
@@ -105,13 +109,15 @@ def boundaries_pane(case: Case, now: datetime) -> Iterator[Paragraph]:
 def rollback_pane(case: Case) -> Iterator[Paragraph]:
     receipt, rollback = case.receipt, case.receipt.rollback
     if rollback and rollback.how:
-        who = Paragraph("Who", rollback.who or "nobody named", tone="" if rollback.who else "found")
-        undo = [Paragraph("How", rollback.how, "accent strong"), who]
-        yield from section("To undo", (paragraph._replace(line=rollback.line) for paragraph in undo))
+        undo = [Paragraph("How", rollback.how, "accent strong", line=rollback.line)]
+        if rollback.who or not is_recorded(case):
+            who, tone = (rollback.who, "") if rollback.who else ("nobody named", "found")
+            undo.append(Paragraph("Who", who, tone=tone, line=rollback.line))
+        yield from _by_its_source(case, "To undo", undo)
     else:
         yield from _missing("no rollback given")
     yield from section("To retry or resume", _items("→", receipt.resume, "accent"))
-    yield from section("Changed", _items("±", receipt.changed))
+    yield from _by_its_source(case, "Changed", _items("±", receipt.changed))
     yield from section("Artifacts", _items("·", receipt.artifacts))
     yield from section("Systems and links touched", _items("·", receipt.links))
     yield from section("Where", _whereabouts(case))
@@ -157,6 +163,15 @@ def problem_paragraph(problem: Problem) -> Paragraph:
     return Paragraph(mark, text, f"{tone} strong", "found", problem.line)
 
 
+def _by_its_source(case: Case, heading: str, paragraphs: Iterable[Paragraph]) -> list[Paragraph]:
+    """A section that is the agent's word, except in a turn's receipt, which has it from the record."""
+    if not case.history.recorded:
+        return section(heading, paragraphs)
+    return section(
+        f"{heading}, from the record", (each._replace(tone="found") for each in paragraphs), "found strong"
+    )
+
+
 def _missing(what: str) -> list[Paragraph]:
     return [Paragraph("", what, tone="found"), GAP]
 
@@ -196,6 +211,11 @@ def _claim(approval: ClaimedApproval) -> Paragraph:
     return Paragraph("CLAIM", approval.text + _bracketed({"by ": by}), "bad strong", line=approval.line)
 
 
+def _is_shown_elsewhere(case: Case, other: Section) -> bool:
+    in_title_bar = other.label == TASK and len(other.text) <= _SHORT_TASK
+    return case.history.held_by_gate and (in_title_bar or other.label == WOULD_DO)
+
+
 def _summary(receipt: Receipt) -> str:
     return receipt.summary if receipt.summary and receipt.summary != receipt.title else ""
 
@@ -209,7 +229,7 @@ def _account(receipt: Receipt, lead: Section | None) -> tuple[list[Paragraph], l
         start = start[: max(0, start.rfind("\n", 0, _OPENING_CHARACTERS))] or start.partition("\n")[0]
     rest = summary[len(start) :].strip()
     fields = [("", start.strip(), "summary")]
-    if not receipt.call:
+    if not (receipt.call or receipt.turn):
         fields += [
             ("Status", receipt.status or "", "status"),
             ("Priority", receipt.priority or "", "priority"),
@@ -258,7 +278,7 @@ def _whereabouts(case: Case) -> Iterator[Paragraph]:
     fields = {
         "project": receipt.project,
         "workspace": receipt.workspace,
-        "commit": receipt.commit and receipt.commit + _bracketed({"": pushed}),
+        "commit": receipt.commit and receipt.commit[:_SHORT_HASH] + _bracketed({"": pushed}),
         "branch": receipt.branch,
         "task_id": receipt.task_id,
         "trace_id": receipt.trace_id,

@@ -35,7 +35,10 @@ def read_shown(store: Store, row: Row, rows: Sequence[Row], probed: dict[str, li
 
 def layout_of(case: Case, findings: Sequence[Finding] = ()) -> Layout:
     panes = evidence_pane(case, findings), boundaries_pane(case, utc_now()), rollback_pane(case)
-    return Layout(title_of(case), summary_lines(case), [TextBlock(paragraphs) for paragraphs in panes])
+    blocks = [TextBlock(paragraphs) for paragraphs in panes]
+    return Layout(
+        title_of(case), summary_lines(case), blocks, "boundaries" if case.receipt.call else "evidence"
+    )
 
 
 def why_not_edit(case: Case) -> str | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from receipt_tui.assessment.assessment import Problem
-from receipt_tui.console.content.lines import RISK_TONES, Line, Span, joined, span
+from receipt_tui.console.content.lines import RISK_TONES, Line, Span, fit, joined, span
 from receipt_tui.console.content.origins import (
     LAST_CHECKS,
     TASK,
@@ -11,6 +11,7 @@ from receipt_tui.console.content.origins import (
     is_recorded,
     is_recorded_check,
 )
+from receipt_tui.receipt.receipt import Evidence
 from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
 from receipt_tui.review.gist import needs_you
@@ -31,7 +32,7 @@ _SAID_BY_THE_COUNTS = {
     "approval-asked",
     "review-asked",
 }
-_SHORTEST_QUOTE = 8
+_SHORTEST_QUOTE, _LONGEST_NAME = 8, 50
 
 
 def title_of(case: Case) -> str:
@@ -106,7 +107,7 @@ def _proof(case: Case) -> Iterator[Span]:
     if grave := doubts and doubts[0].needs_you and doubts[0].severity != "review":
         yield span(doubts[0].message, "found bad")
     if not case.unreadable:
-        yield _checks(case)
+        yield from _checks(case)
     if receipt.open_questions:
         yield Span(counted(len(receipt.open_questions), "open question"), "warn strong")
     if receipt.claimed_approvals:
@@ -122,23 +123,28 @@ def _is_a_doubt(problem: Problem) -> bool:
     return not (known or problem.for_agent or problem.severity == "advice")
 
 
-def _checks(case: Case) -> Span:
+def _checks(case: Case) -> Iterator[Span]:
     checks = case.receipt.evidence
     if latest := gate_section(case, LAST_CHECKS):
-        return span(f"last check: {latest.splitlines()[-1]}", "found")
-    if not checks:
-        return Span("no check was recorded" if is_recorded(case) else "no checks reported", "found warn")
-    recorded = sum(is_recorded_check(case, check) for check in checks)
-    source = (
-        "recorded" if recorded == len(checks) else f"{recorded} recorded" if recorded else "the agent says"
-    )
-    if failed := [check for check in checks if check.result == "fail"]:
-        return span(
-            f"✗ {len(failed)} of {counted(len(checks), 'check')} failed: {failed[0].check[:60]}", "bad strong"
+        yield span(f"last check: {latest.splitlines()[-1]}", "found")
+    elif not checks:
+        yield Span("no check was recorded" if is_recorded(case) else "no checks reported", "found warn")
+    elif failed := [check for check in checks if check.result == "fail"]:
+        yield span(
+            f"✗ {len(failed)} of {counted(len(checks), 'check')} failed: {_name(failed[0])}", "bad strong"
         )
-    passed = sum(check.result == "pass" for check in checks)
-    mark, tone = ("✓", "good") if passed == len(checks) else ("?", "warn")
-    return Span(f"{mark} {passed} of {counted(len(checks), 'check')} passed ({source})", tone)
+    else:
+        if passed := [check for check in checks if check.result == "pass"]:
+            recorded = sum(is_recorded_check(case, check) for check in passed)
+            source = {0: "the agent says", len(passed): "recorded"}.get(recorded, f"{recorded} recorded")
+            yield Span(f"✓ {counted(len(passed), 'check')} passed ({source})", "good")
+        if unproven := [check for check in checks if check.result != "pass"]:
+            count = f"{len(unproven)} " if len(unproven) > 1 else ""
+            yield span(f"{count}unproven: {_name(unproven[0])}", "warn")
+
+
+def _name(check: Evidence) -> str:
+    return fit([span(check.check)], _LONGEST_NAME)[0].text
 
 
 def _undo(case: Case) -> Line:

@@ -1,5 +1,6 @@
 """The main screen: the queue above, and the receipt at its cursor below."""
 
+import asyncio
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +18,6 @@ from receipt_tui.console.content.header import banner_lines, header_line
 from receipt_tui.console.content.lines import Line
 from receipt_tui.console.content.row_lines import Columns, column_heads, empty_lines, heading_line, row_line
 from receipt_tui.console.feed import Delivery, Listing
-from receipt_tui.console.first_screen import FirstScreen
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.console.pages.base import Page
@@ -75,12 +75,17 @@ class Triage(Page):
     def compose(self) -> ComposeResult:
         yield from (self.header, self._banner, self.queue, self.case_view, self.panes, self.footer)
 
-    def on_mount(self) -> None:
+    @on(events.Mount)
+    async def _start(self) -> None:
         try:
             self._identity = preferences.own_identity(self.console.store.home)
             self.selection.set_snoozes(preferences.snoozes(self.console.store.home))
         except ReceiptError as error:
             self.console.toast(str(error), severity="error")
+        # Waiting here spares laying out and drawing an empty screen first.
+        if prepared := await asyncio.to_thread(self.console.feed.first_screen):
+            self.case_view.prepared, listing = prepared
+            self._show(listing)
         self.console.feed.connect(lambda delivery: self.post_message(_Delivered(delivery)))
 
     @property
@@ -153,8 +158,6 @@ class Triage(Page):
         match message.delivery:
             case Exception() as error:
                 raise error
-            case FirstScreen() as first:
-                self.case_view.prepared = first
             case News() as news:
                 self._alerts.add(news)
                 self._wake(news.waiting)

@@ -128,6 +128,8 @@ class CaseView(Canvas):
     def _lay_out(self, layout: Layout, keep_place: bool = False) -> None:
         self.layout_shown = layout
         self._panes.show(layout.panes, keep_place)
+        if not keep_place:
+            self._panes.suggest(layout.first_pane)
         self.redraw()
         self._changed()
 

@@ -24,6 +24,8 @@ class Panes(Widget):
         self.index = 0
         """The pane that has the keys, or would get them."""
         self.entered = self.zoomed = False
+        self._chosen = False
+        """Whether the operator has turned to a tab without going into it. That tab then stays."""
         self._wide = width >= WIDE
         self._arrange_views()
 
@@ -44,7 +46,13 @@ class Panes(Widget):
         inner = (width // len(PANES) if width >= WIDE else width) - _FRAME_COLUMNS
         return max(view.block.height(inner, most) for view in self.views) + _FRAME_LINES
 
+    def suggest(self, name: str) -> None:
+        if not (self.entered or self._chosen or PANES[self.index] == name):
+            self.index = PANES.index(name)
+            self._arrange_views()
+
     def select(self, index: int, entered: bool, zoomed: bool = False) -> None:
+        self._chosen = not (entered or self.entered) and index % len(PANES) != self.index
         self.index, self.entered, self.zoomed = index % len(PANES), entered, zoomed
         self._arrange_views()
 
