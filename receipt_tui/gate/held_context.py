@@ -45,6 +45,7 @@ def in_context(store: Store, receipt: Receipt) -> InContext:
     shown = receipt.model_copy(
         update={
             "title": hide(receipt.title),
+            "risk_reason": receipt.risk_reason and hide(receipt.risk_reason),
             "intended": [action.model_copy(update={"text": hide(action.text)})],
             "call": receipt.call and without_values(call, also=mask_secrets),
             "project": folder and project_name(call.project or folder, is_named=bool(receipt.call)),

@@ -45,6 +45,7 @@ def without_values(call: Call, also: Callable[[str], str] = str) -> Call:
         held_steps=call.held_steps if command == call.command else (),
         not_standing=call.not_standing and hide(call.not_standing),
         arguments=with_texts(call.arguments, shown),
+        acts_like=tuple(map(hide, call.acts_like)),
         edits=tuple(map(shown_edit, call.edits)),
     )
 

@@ -228,6 +228,15 @@ def test_a_turns_receipt_holds_no_secret_of_the_env_file(store, signer, project)
     assert "I used [masked]" in case.raw and diff_of(store, case).files[0].lines()[1] == "+used = '[masked]'"
 
 
+def test_no_field_of_a_held_fetch_keeps_its_token(store, signer, project):
+    install("claude-code", project)
+    fetch = {"url": f"https://example.com/?token=ghp_{'a1B2' * 8}", "prompt": "Read it"}
+    hook = start_hook("claude-code", project, event("claude-code", project, "WebFetch", fetch))
+    approve_waiting(store, signer)
+    assert ended(hook)[0] == 0
+    assert b"a1B2a1B2" not in all_that_is_stored(store)
+
+
 def test_calls_that_differ_only_in_a_masked_value_need_their_own_approvals(store, signer, project):
     def permit_for(value):
         request = tool_calls.prepare(store, call_in(project, f"echo DB={value} >> .env")).request
