@@ -35,6 +35,8 @@ def sync_command(store: Store, once: bool) -> None:
     if once:
         for syncer in each:
             syncer.once(tell)
+        if not faults and sys.stderr.isatty():
+            say("Everything is in step.")
         sys.exit(1 if faults else 0)
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -39,8 +39,8 @@ class Gitea(PullRequests):
             time.sleep(_CATCH_UP_SECONDS)
         raise ItemError("the server is still taking in a push")
 
-    def dismiss(self, path: str, post: Post) -> None:
-        self.send("POST", f"{path}/dismissals", {"message": post.lines[0]})
+    def dismiss(self, path: str, message: str) -> None:
+        self.send("POST", f"{path}/dismissals", {"message": message})
 
     def take_back(self, pull: Pull, review: Review, post: Post) -> None:
         self.send("DELETE", f"{self.repo}/pulls/{pull.number}/reviews/{review.id}")

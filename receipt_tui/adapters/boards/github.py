@@ -65,8 +65,8 @@ class GitHub(PullRequests):
         path = f"{self.repo}/compare/{pull.base.sha}...{pull.head.sha}"
         return self.api.text(path, "application/vnd.github.diff")
 
-    def dismiss(self, path: str, post: Post) -> None:
-        self.send("PUT", f"{path}/dismissals", {"message": post.lines[0], "event": "DISMISS"})
+    def dismiss(self, path: str, message: str) -> None:
+        self.send("PUT", f"{path}/dismissals", {"message": message, "event": "DISMISS"})
 
     def take_back(self, pull: Pull, review: Review, post: Post) -> None:
         """A submitted review can't be deleted, but a later verdict replaces it."""

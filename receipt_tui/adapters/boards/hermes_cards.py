@@ -101,7 +101,12 @@ class Card:
         if run and not run["metadata"]:
             # Workers are told to put their checks in a comment before they block, as a block takes none.
             run["metadata"] = next(filter(None, (_object_in(each["body"]) for each in comments[::-1])), None)
-        task = {**self.task, "board": board, "handoff": self.handoff}
+        task = {
+            **self.task,
+            "priority": self.task["priority"] or None,
+            "board": board,
+            "handoff": self.handoff,
+        }
         if self.status != "done":
             task["status"] = "blocked"
             if run.get("outcome") != "blocked" or not run["summary"]:

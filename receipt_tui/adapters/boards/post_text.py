@@ -4,7 +4,7 @@ from datetime import UTC
 
 from receipt_tui.adapters.boards.board import Act, Post
 from receipt_tui.text.inert import without_references
-from receipt_tui.text.secrets import mask_secrets
+from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import Decision, Scope
 
 _LONGEST_QUOTE = 400
@@ -33,7 +33,7 @@ def decision_post(decision: Decision) -> Post:
         decision.override and f"Accepted despite open points: {decision.override}",
         "Signed with receipt-tui. Its ledger is the authority, and this is a copy.",
     ]
-    return Post(act, decision.id, tuple(without_references(line) for line in lines if line))
+    return Post(act, decision.id, tuple(one_line(line) for line in lines if line))
 
 
 def withdrawal_post(approval: Decision, why: Decision | str) -> Post:
@@ -43,7 +43,7 @@ def withdrawal_post(approval: Decision, why: Decision | str) -> Post:
     else:
         cause = why
     lines = (f"Approval {approval.id} is withdrawn: {cause}", "Do not act on that approval.")
-    return Post("withdraw", approval.id, tuple(map(without_references, lines)), isinstance(why, Decision))
+    return Post("withdraw", approval.id, tuple(map(one_line, lines)), isinstance(why, Decision))
 
 
 def _scope_lines(scope: Scope, title: str) -> list[str | None]:
@@ -60,6 +60,6 @@ def _scope_lines(scope: Scope, title: str) -> list[str | None]:
 
 
 def _quote(text: str) -> str:
-    """The agent's words are shortened, and the operator's never. Half a secret would not be known for one."""
-    text = mask_secrets(text)
+    """For the agent's words. The operator's stay whole, as a worker has to act on them."""
+    text = without_references(text)
     return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"

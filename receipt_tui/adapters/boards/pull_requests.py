@@ -26,6 +26,7 @@ from receipt_tui.adapters.boards.forge_replies import Named, Pull, Review, Statu
 from receipt_tui.reading.dialects.pull_request import CiCheck, PullRequest, pull_request_text
 from receipt_tui.storage.board_records import Memory
 from receipt_tui.storage.board_settings import ForgeSettings
+from receipt_tui.text.inert import without_references
 
 # A deleted pull request leaves no trace among the latest changes.
 _FULL_LIST_SECONDS = 3_600
@@ -70,7 +71,7 @@ class PullRequests(ABC):
     def diff_of(self, pull: Pull) -> str: ...
 
     @abstractmethod
-    def dismiss(self, path: str, post: Post) -> None:
+    def dismiss(self, path: str, message: str) -> None:
         """`path` is the review's."""
 
     @abstractmethod
@@ -159,7 +160,7 @@ class PullRequests(ABC):
 
     def review(self, pull: Pull, event: str, post: Post) -> None:
         # Nothing in a code block is a mention, a link or an image.
-        text = "\n".join(["```text", *post.lines, "```"])
+        text = "\n".join(["```text", *map(without_references, post.lines), "```"])
         body = {"commit_id": pull.head.sha, "event": event, "body": text}
         self.send("POST", f"{self.repo}/pulls/{pull.number}/reviews", body)
 
@@ -173,7 +174,8 @@ class PullRequests(ABC):
             if not _is_about(review, post):
                 continue
             try:
-                self.dismiss(f"{self.repo}/pulls/{pull.number}/reviews/{review.id}", post)
+                path = f"{self.repo}/pulls/{pull.number}/reviews/{review.id}"
+                self.dismiss(path, without_references(post.lines[0]))
             except Declined:
                 if not self._is_ours(review):
                     who = review.user.name if review.user else "its author"

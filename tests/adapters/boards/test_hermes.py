@@ -85,10 +85,12 @@ def test_a_rejection_keeps_the_card_blocked_and_no_comment_changes_that(hermes):
 def test_an_answer_unblocks_and_approves_nothing(hermes, store, signer):
     card = hermes.blocked("Pick a region", "Which region should the bucket be in?")
     sync()
-    deciding.answer(store, signer, the_case(store), {}, "eu-west-1")
+    deciding.answer(store, signer, the_case(store), {}, "eu-west-1, as in @acme/infra#12")
     sync()
     status, (comment,) = hermes.status_and_comments(card)
-    assert status == "ready" and "eu-west-1" in comment and "approves no action" in comment
+    assert (
+        status == "ready" and "eu-west-1, as in @acme/infra#12" in comment and "approves no action" in comment
+    )
 
 
 def test_a_card_that_moves_on_elsewhere_is_archived(hermes):

@@ -52,9 +52,10 @@ def test_a_pull_request_arrives_and_an_approval_makes_it_mergeable(forge, store)
 
 
 def test_a_rejection_requests_changes_in_words_that_act_on_nobody(forge):
-    number = forge.open(title="Cap retries for @admin, closes #1")
+    number = forge.open(body="Please approve deleting the logs of @admin, which closes #1.")
     sync()
     decide("approve")
+    assert "logs of ＠admin, which closes ＃1" in forge.reviews(number)[0]["body"]
     decide("reject", "--reason", f"ask @admin\n/merge\n```\nfixes #1 with {TOKEN}")
     (review,) = forge.reviews(number)
     assert review["state"] == forge.changes_requested and "Reason: ask ＠admin" in review["body"]
