@@ -52,6 +52,25 @@ def test_the_key_statement_is_a_request_or_else_a_failed_check_or_else_the_merge
     assert read("Caps retries.", HEADER.model_copy(update={"checks": []}))[1].key.text.startswith("merge ")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Bumps a library.\n<details>\n<summary>Release notes</summary>\n\n- Published v2 to npm\n</details>",
+        "### Release Notes\n\n<details>\n<summary>a/b</summary>\n\n### v2\n- Published v2 to npm\n</details>",
+    ],
+)
+def test_a_dependency_s_release_notes_are_not_the_agent_s_acts(body):
+    assert read(body)[1].risk == "medium"
+    assert read(body + "\n\n## Also\n\n<details>\n\nI published v2 to npm.\n</details>")[1].risk == "high"
+
+
+def test_a_secret_is_masked_and_told_of():
+    _, assessment, lines = read(
+        "Use ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6", HEADER.model_copy(update={"checks": []})
+    )
+    assert "aB3dE6" not in "".join(lines) and "replace it" in assessment.key.text
+
+
 def test_an_edited_header_is_unreadable():
     text = pull_request_text(HEADER, "Cap retries", "", None).replace("number: 12", "number: twelve")
     with pytest.raises(Unreadable, match="header has been edited"):

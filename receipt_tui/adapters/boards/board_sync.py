@@ -47,7 +47,9 @@ def sync_in_passing(store: Store, progress: Callable[[int, int], None]) -> list[
 def post_decisions(store: Store, locations: Sequence[str]) -> list[SyncNews]:
     """One round of the boards that these receipts came from. Returns the news about them."""
     found: list[SyncNews] = []
-    for sync in board_syncs(store):
+    # A mistake in a board's settings must not fail a decision on any other receipt.
+    from_boards = any(Path(location).parent.parent.name == BOARDS for location in locations)
+    for sync in board_syncs(store) if from_boards else ():
         if files := [Path(location).name for location in locations if sync.holds(location)]:
             news: list[SyncNews] = []
             sync.once(news.append, _PASSING_PATIENCE_SECONDS, insist=False)

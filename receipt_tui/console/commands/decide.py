@@ -112,7 +112,8 @@ async def revoke(triage: Triage) -> None:
 
 
 async def revoke_case(app: KeyedApp, case: Case) -> None:
-    subject = Subject.of((), chain([subjects.title_paragraph(case)], subjects.approval_text(case)))
+    heading = [subjects.title_paragraph(case), *subjects.posting_text(case, "revoked")]
+    subject = Subject.of((), chain(heading, subjects.approval_text(case)))
     effect = "The gate lets nothing more through on it. What has already run is not undone"
     await _ask(app, NoteForm("Revoke", "Revoke", subject, effect), [case], deciding.revoke)
 

@@ -12,9 +12,9 @@ def is_recorded(case: Case) -> bool:
 
 
 def is_recorded_check(case: Case, check: Evidence) -> bool:
-    return (is_recorded(case) and check.checked_by == "recorded") or bool(
-        case.board and check.checked_by == "CI"
-    )
+    if case.receipt.traits.from_server:
+        return bool(case.board and check.checked_by)
+    return is_recorded(case) and check.checked_by == "recorded"
 
 
 def gate_section(case: Case, label: str) -> str | None:

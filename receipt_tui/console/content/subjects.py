@@ -98,7 +98,11 @@ def asking_text(case: Case) -> Iterator[Paragraph]:
 
 
 def posting_text(case: Case, verdict: Verdict) -> Iterator[Paragraph]:
+    if verdict == "dismissed" and case.state == "approved":
+        verdict = "revoked"
     if posts := case.board and case.board.will_post(verdict):
+        if verdict == "approved" and quorum_of(case, utc_now()):
+            posts += " Nothing is posted until enough people have approved."
         yield Paragraph("    ", posts, tone="found warn")
 
 

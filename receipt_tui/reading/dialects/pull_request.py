@@ -1,7 +1,9 @@
 """A pull request as `sync` writes it: a header with the server's facts, then the title and body as they are."""
 
 import json
+import re
 from collections.abc import Callable
+from functools import partial
 
 from pydantic import AwareDatetime, Field
 
@@ -12,11 +14,11 @@ from receipt_tui.receipt.terms import Result
 from receipt_tui.text.secrets import mask_secrets, masked_values
 
 PULL_REQUEST_START = "---\nreceipt_tui_pull_request: 1\n"
-CI = "CI"
-"""`Evidence.checked_by`, for a result that the server reported."""
+_CI, _SYNC = "CI", "receipt-tui"
 _END = "---"
 _CHECK = "  - "
 _FIRST_LINE = 3
+_NOTES = r"(?:release notes|changelog|commits)\b"
 _RESULTS: dict[str, Result] = {
     "success": "pass",
     **dict.fromkeys(("failure", "error", "timed_out", "startup_failure", "action_required"), "fail"),
@@ -49,6 +51,8 @@ class PullRequest(Model):
     diff_sha256: str | None = None
     no_diff: str | None = None
     """Why the server gave none."""
+    has_secret: bool | None = None
+    """The title or body shows one, which is masked here."""
     checks: list[CiCheck] = Field(default_factory=list)
 
     @property
@@ -58,13 +62,14 @@ class PullRequest(Model):
 
 def pull_request_text(header: PullRequest, title: str, body: str, diff_sha256: str | None) -> str:
     """The header is YAML with a line of JSON for each value, so nothing that an agent chose can add a line to it."""
-    header = header.model_copy(update={"diff_sha256": diff_sha256})
+    text = f"# {' '.join(title.split())}\n\n{body.strip()}".replace("\r\n", "\n").replace("\0", "\ufffd")
+    masked = mask_secrets(text)
+    header = header.model_copy(update={"diff_sha256": diff_sha256, "has_secret": masked != text or None})
     values = masked_values(header.model_dump(mode="json", exclude_none=True))
     checks = values.pop("checks")
     lines = [f"{name}: {json.dumps(value)}" for name, value in values.items()]
     lines += ["checks:", *(_CHECK + json.dumps(check) for check in checks), _END]
-    text = f"# {' '.join(title.split())}\n\n{body.strip()}".replace("\r\n", "\n").replace("\0", "\ufffd")
-    return PULL_REQUEST_START + "\n".join(lines) + "\n" + mask_secrets(text).rstrip() + "\n"
+    return PULL_REQUEST_START + "\n".join(lines) + "\n" + masked.rstrip() + "\n"
 
 
 def without_checks(text: str) -> str:
@@ -79,20 +84,8 @@ def read_pull_request(text: str, read_prose: Callable[[str], Receipt]) -> Receip
     header_lines = head.split("\n")
     header, lines = _header(header_lines)
     title_line = _FIRST_LINE + len(header_lines) + 1
-    told = read_prose("\n" * (title_line - 1) + rest)
-    first_check = title_line - 1 - len(header.checks)
-    recorded = [
-        Evidence(
-            check=check.name,
-            result=check.result,
-            detail=": ".join(filter(None, (check.state.replace("_", " "), check.detail))),
-            checked_by=CI,
-            line=line,
-        )
-        for line, check in enumerate(header.checks, first_check)
-    ]
-    if header.no_diff:
-        recorded.append(Evidence(check="fetching the diff", detail=header.no_diff, line=lines["no_diff"]))
+    told = read_prose("\n" * (title_line - 1) + _without_release_notes(rest))
+    recorded = _recorded(header, lines, first_check=title_line - 1 - len(header.checks))
     claimed = [each.model_copy(update={"checked_by": None}) for each in told.evidence]
     at_once = ", at once, as auto-merge is on" if header.merges_itself else ""
     asked = Action(
@@ -119,6 +112,38 @@ def read_pull_request(text: str, read_prose: Callable[[str], Receipt]) -> Receip
         "lines": told.lines | {"title": title_line, "commit": lines["commit"], "branch": lines["branch"]},
     }
     return told.model_copy(update=facts | dict.fromkeys(("trace_id", "note", "call", "workspace", "pushed")))
+
+
+def _recorded(header: PullRequest, lines: dict[str, int], first_check: int) -> list[Evidence]:
+    recorded = [
+        Evidence(
+            check=check.name,
+            result=check.result,
+            detail=": ".join(filter(None, (check.state.replace("_", " "), check.detail))),
+            checked_by=_CI,
+            line=line,
+        )
+        for line, check in enumerate(header.checks, first_check)
+    ]
+    ours = partial(Evidence, checked_by=_SYNC)
+    if header.no_diff:
+        recorded.append(ours(check="fetching the diff", detail=header.no_diff, line=lines["no_diff"]))
+    if header.has_secret:
+        detail, line = "the pull request shows one, so replace it", lines["has_secret"]
+        recorded.append(ours(check="secrets", result="fail", detail=detail, line=line))
+    return recorded
+
+
+def _without_release_notes(text: str) -> str:
+    """A dependency's notes tell what its makers did. They are blanked, so that the other lines keep their numbers."""
+    pieces, under_heading = re.split(r"(?i)(?=<details>)|(?<=</details>)", text), False
+    for number, piece in enumerate(pieces):
+        if not piece.lower().endswith("</details>"):
+            if headings := re.findall(r"(?m)^#+ +(.*)", piece):
+                under_heading = bool(re.match(_NOTES, headings[-1], re.I))
+        elif under_heading or re.match(rf"<details>\s*<summary>{_NOTES}", piece, re.I):
+            pieces[number] = "\n" * piece.count("\n")
+    return "".join(pieces)
 
 
 def _header(lines: list[str]) -> tuple[PullRequest, dict[str, int]]:
