@@ -3,9 +3,12 @@
 import os
 import sys
 
+from receipt_tui.console import garbage
+
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
+        garbage.pause()
         from receipt_tui.cli.hook_call import answer_host, plain_options
 
         if options := plain_options(sys.argv[2:]):

@@ -53,18 +53,27 @@ def test_a_whole_triage_by_a_new_user(inbox, tmp_path):
     assert "not during the freeze" in run("verify", unwanted).stdout + run("verify", unwanted).stderr
 
 
-def test_the_demo_agent_goes_on_when_approved_and_nothing_is_left(tmp_path):
+def test_the_demo_agent_goes_on_when_approved_and_answered_and_nothing_is_left(tmp_path):
     (tmp_path / "scratch").mkdir()
     with Terminal("demo", cwd=tmp_path, env={"TMPDIR": str(tmp_path / "scratch")}) as terminal:
         terminal.wait_for("agent waiting")
         copied = {path.name for path in tmp_path.glob("scratch/*/inbox/*")}
         assert copied > {path.name for path in (Path(__file__).parents[1] / "inbox").glob("*")}
         terminal.press("w")
-        terminal.wait_for("Asks   sh publish-status-page.sh")
+        terminal.wait_for("Asks   git push -u origin discounts")
         terminal.press("a")
-        terminal.press(terminal.wait_for(re.compile(r"Code (\d{3})"))[1], "enter")
-        terminal.wait_for("so the demo agent went on")
+        terminal.wait_for("ctrl+e edit")
+        terminal.press("enter", "enter")
+        terminal.wait_for("Should discounts stack?")
+        terminal.press("D")
+        terminal.wait_for("for discount in discounts")
+        terminal.press("escape")
+        terminal.wait_for("Open questions")
+        terminal.press("r")
+        terminal.wait_for("enter answer")
+        terminal.press("No", "enter")
+        terminal.wait_for(lambda: len(list(tmp_path.glob("scratch/*/inbox/turns/*.json"))) == 2)
         terminal.press("q")
         assert terminal.exit_status() == 0
-    assert b"published the status page" in terminal.output
+    assert b"Should discounts stack?': No" in terminal.output
     assert [path.name for path in tmp_path.rglob("*")] == ["scratch"]

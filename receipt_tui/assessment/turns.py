@@ -6,6 +6,7 @@ from receipt_tui.assessment.assessment import Assessment
 from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.receipt.receipt import Action, Item, Receipt, Turn
 from receipt_tui.receipt.terms import Risk
+from receipt_tui.text.visible import first_line
 
 
 def assess_turn(receipt: Receipt, turn: Turn, prompted: bool, proven: Collection[str]) -> Assessment:
@@ -30,7 +31,7 @@ def _rating(receipt: Receipt, turn: Turn, requests: list[Action]) -> tuple[Risk,
     if requests and turn.request_is_high_risk:
         return "high", "it asks to do something that is hard to undo or leaves the team"
     if receipt.performed:
-        return "medium", "it acted beyond the project's files"
+        return "medium", f"it ran `{first_line(receipt.performed[-1].text, 60)}`"
     if receipt.changed or receipt.commit:
         return (
             "medium" if receipt.pushed else "low",

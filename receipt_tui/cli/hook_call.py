@@ -5,14 +5,18 @@ The host starts this twice for each tool call, so the plain command line is read
 
 import json
 import math
+import os
 import signal
 import sys
+import threading
+import time
 from pathlib import Path
 from typing import Any, NoReturn
 
 from receipt_tui.adapters.hooks import HOST_NAMES, events, host_named
 from receipt_tui.adapters.hooks.events import HookOptions
 from receipt_tui.errors import Denied, ReceiptError
+from receipt_tui.gate.turns.opening import has_died
 from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
@@ -55,6 +59,8 @@ def answer_host(options: HookOptions) -> int:
         if event.get("hook_event_name") in host.events[1:]:
             may_block = False
             signal.alarm(math.ceil(options.answer_timeout or 0) + _TURN_SECONDS)
+        if may_block or (options.answer_timeout and event["hook_event_name"] == host.stop_event):
+            _end_with(options.agent)
         reply = events.answer(Store(options.inbox, options.home, options.read_only), host, event, options)
     except BaseException as error:
         fault = _described(error)
@@ -71,6 +77,18 @@ def answer_host(options: HookOptions) -> int:
     if reply:
         print(json.dumps(reply))
     return 0
+
+
+def _end_with(agent: int | None) -> None:
+    """A hook outlives an agent that is killed, and would go on asking for a decision that nobody waits for."""
+
+    def watch() -> None:
+        while not has_died(agent):
+            time.sleep(1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if agent and not has_died(agent):
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _described(error: BaseException) -> list[str]:

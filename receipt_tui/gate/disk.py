@@ -44,7 +44,8 @@ def surroundings_of(store: Store, call: Call) -> Surroundings:
     cwd = real(call.cwd or call.project or ".")
     libraries = f"{sys.prefix}/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
     package = os.path.dirname(os.path.dirname(__file__))
-    own_files = (package, libraries, f"{sys.prefix}/pyvenv.cfg", f"{store.inbox}/{run_logs.FOLDER}")
+    our_receipts = (f"{store.inbox}/{folder}" for folder in (run_logs.FOLDER, run_logs.TURNS_FOLDER))
+    own_files = (package, libraries, f"{sys.prefix}/pyvenv.cfg", *our_receipts)
     temporary = {"TMPDIR": os.environ["TMPDIR"]} if os.environ.get("TMPDIR") else {}
     return Surroundings(
         project=real(call.project or cwd),

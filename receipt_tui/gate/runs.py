@@ -8,9 +8,11 @@ import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from receipt_tui.receipt.calls import Call, Result
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, TOLD_IN
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from receipt_tui.policy.judge import Ruling
     from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 
+OPEN_TURNS = "turns"
+"""In the home, with a folder for each run that is in the middle of a turn."""
 _RECENT_CALLS = 10_000
 _NOTES_BEFORE_A_RESULT = 2_000
 _OUTPUT_LINES = 25
@@ -89,9 +93,12 @@ def record(
     if not refusal:
         name = agent or call.host or "agent"
         title = f"Tool calls of {name}" + (f" in {call.project}" if call.project else "")
-        run_logs.append_call(
-            store.inbox, run_id, {"agent": name, "title": title, "workspace": call.project}, {**facts}
-        )
+        heading = {"agent": name, "title": title, "workspace": call.project}
+        if folder_of(store.home, run_id).exists():
+            heading[TOLD_IN] = "a receipt for each turn"
+        # A reader would take the tier from the class, by which fetching a page is high-risk.
+        tier = ruling.risk if (ruling.risk == "high") != (ruling.action_class in HIGH_RISK_CLASSES) else None
+        run_logs.append_call(store.inbox, run_id, heading, {**facts, "risk": tier})
 
 
 def add_note(ledger: "SqliteLedger", run_id: str, what: str, facts: Mapping[str, object]) -> None:
@@ -141,6 +148,10 @@ def record_result(
     said = run_logs.loggable({"error": result.error, "remark": result.confirmation, "model": report.model})
     facts = {"of": of["id"], "exit_code": result.exit_code, "output": end, **said, **ran_instead}
     add_note(ledger, of["run_id"], "result", facts)
+
+
+def folder_of(home: Path, run_id: str) -> Path:
+    return home / OPEN_TURNS / digest_of(run_id)[:32]
 
 
 def fingerprint(call: Call) -> str:

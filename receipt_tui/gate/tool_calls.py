@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.errors import Denied, Refused, Unreadable
-from receipt_tui.gate import passes, runs
+from receipt_tui.gate import runs
 from receipt_tui.gate.disk import current_policy, may_quote, surroundings_of
 from receipt_tui.gate.redaction import without_values
 from receipt_tui.policy.judge import Ruling, after_reading, judge
@@ -129,7 +129,9 @@ def conclude(
         call, ruling = call_in_its_place(store, call, permit)
     runs.record(store, call, ruling, action_text(call), prepared.agent, permit, token=token)
     if permit:
-        passes.leave_pass(store, call, permit.use_id)
+        from receipt_tui.gate.passes import leave_pass
+
+        leave_pass(store, call, permit.use_id)
     return Admission(call, ruling, permit)
 
 

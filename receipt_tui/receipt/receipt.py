@@ -95,6 +95,7 @@ class Action(Sourced):
     implied_class: Noted[ActionClass | None] = None
     standing: Noted[Literal["waits", "never-ran"] | None] = None
     times: Noted[int] = 1
+    policy_risk: Noted[Literal["low", "medium", "high"] | None] = None
 
 
 class ClaimedApproval(Sourced):

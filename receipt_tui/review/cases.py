@@ -23,7 +23,12 @@ from receipt_tui.review.case_states import is_sent_again, undecided_state, was_m
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
 from receipt_tui.review.earlier_entries import with_earlier_entries
 from receipt_tui.review.histories import Histories
-from receipt_tui.review.recorded import as_backed, assess_recorded_turn, with_record_problems
+from receipt_tui.review.recorded import (
+    as_backed,
+    assess_recorded_turn,
+    is_told_in_turns,
+    with_record_problems,
+)
 from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
@@ -233,6 +238,8 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         settled in ("used", "expired") and was_missed(history)
     )
     state = settled if settled and not reopened else undecided_state(assessment, history, changed)
+    if state == "review" and not history.decisions and is_told_in_turns(receipt):
+        state = "superseded"
     return Case(
         reference,
         digest,

@@ -6,6 +6,7 @@ from receipt_tui.assessment.assessment import Assessment
 from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.assessment.turns import assess_turn
 from receipt_tui.receipt.receipt import Receipt, Turn
+from receipt_tui.receipt.terms import TOLD_IN
 from receipt_tui.review.board_items import as_claimed
 from receipt_tui.text.visible import first_line
 from receipt_tui.trust.history import History
@@ -16,6 +17,11 @@ def as_backed(receipt: Receipt, history: History) -> Receipt:
     if history.recorded or not receipt.turn:
         return receipt
     return as_claimed(receipt).model_copy(update={"turn": None})
+
+
+def is_told_in_turns(receipt: Receipt) -> bool:
+    """A run log whose high-risk calls already reach a person in the receipts of their turns."""
+    return receipt.traits.recorded and any(section.label == TOLD_IN for section in receipt.sections)
 
 
 def assess_recorded_turn(receipt: Receipt, turn: Turn, history: History) -> Assessment:

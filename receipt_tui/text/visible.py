@@ -8,9 +8,7 @@ from receipt_tui.text.secrets import mask_secrets
 _UNUSUAL = re.compile(r"[^\n -~]")
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 # Letters and marks that draw nothing: fillers, the grapheme joiner, the blank braille cell, variation selectors.
-_BLANKS = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
-)
+_BLANKS = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
 
 
 def visible(text: str) -> str:
@@ -41,6 +39,6 @@ def _spell_out(match: re.Match[str]) -> str:
         return "    "
     if character == "\ufe0f" and before and unicodedata.category(before) in ("So", "Sm"):
         return ""  # It only asks for the symbol before it in colour.
-    if unicodedata.category(character) in _INVISIBLE_CATEGORIES or _BLANKS.match(character):
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES or re.match(_BLANKS, character):
         return character.encode("unicode_escape").decode()
     return character

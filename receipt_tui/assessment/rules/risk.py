@@ -45,6 +45,8 @@ def _implied(receipt: Receipt, actions: Actions, flow: Flow | None) -> Iterator[
     for action in (*actions.held, *actions.performed):
         if receipt.call and receipt.call.risk and action.text and len(receipt.intended) == 1:
             yield Rating(receipt.call.risk, receipt.risk_reason or _quote(action.text))
+        elif action.policy_risk and receipt.traits.recorded:
+            yield Rating(action.policy_risk, _reason(action.action_class, action.text))
         elif action.action_class in HIGH_RISK_CLASSES:
             yield Rating("high", _reason(action.action_class, action.text))
         elif action.action_class == "read":

@@ -18,7 +18,7 @@ def wait_for_answer(store: Store, agent: Agent, path: Path, digest: str, timeout
     with suppress(Denied), Waiter(store, Ticket(Reference(path), digest), timeout) as waiter:
         waiter.watch()
     said = what_was_said(store, digest)
-    if not said or agent.has_died():
+    if not said or opening.has_died(agent.process):
         return None
     before = opening.standing(store, agent.run_id)
     unsettled = [each for each in before.get("unsettled", []) if each["digest"] != digest]

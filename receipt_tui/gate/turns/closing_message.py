@@ -50,7 +50,7 @@ def read_closing_message(message: str) -> ClosingMessage:
         blockers=tuple(Item(text=item.text) for item in said.blockers),
         high_risk_acts=tuple(dict.fromkeys(acts)) if judged.risk == "high" else (),
         checks=tuple(
-            Evidence(check=each.check, result=each.result, detail=each.detail)
+            Evidence(check=each.check.rstrip("."), result=each.result, detail=each.detail)
             for each in said.evidence
             if each.result in ("fail", "skipped") and not each.preexisting
         ),

@@ -3,7 +3,6 @@
 An open turn has a folder in the home, with the agent's process and the repository's state at the start.
 """
 
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -12,6 +11,8 @@ from typing import NamedTuple
 
 from receipt_tui.errors import OutOfTouch, StorageError
 from receipt_tui.gate import runs
+from receipt_tui.gate.runs import OPEN_TURNS
+from receipt_tui.gate.runs import folder_of as folder_of
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.inbox.run_logs import loggable
@@ -21,7 +22,6 @@ from receipt_tui.workspace.turn_start import await_turn_start, begin_turn
 FROM_OPERATOR = "From the operator, through receipt-tui:"
 AGENT_FILE = "agent.json"
 START_FOLDER = "start"
-_FOLDER = "turns"
 _LONGEST_PROMPT = 20_000
 _FEWEST_WORDS = 4
 
@@ -34,13 +34,6 @@ class Agent(NamedTuple):
     """Where it works: the project, a subfolder or a worktree."""
     process: int | None = None
 
-    def has_died(self) -> bool:
-        try:
-            os.kill(self.process or os.getpid(), 0)
-        except OSError as error:
-            return isinstance(error, ProcessLookupError)
-        return False
-
 
 class OpenTurn(NamedTuple):
     agent: Agent
@@ -49,7 +42,7 @@ class OpenTurn(NamedTuple):
 
     def is_abandoned(self) -> bool:
         """A process id means nothing on another machine, or in another container."""
-        return self.machine == _machine() and self.agent.has_died()
+        return self.machine == _machine() and has_died(self.agent.process)
 
 
 def begin(store: Store, agent: Agent, prompt: str | None, model: str | None) -> str | None:
@@ -97,7 +90,7 @@ def cut_off(store: Store, agent: Agent) -> None:
 def finish_abandoned(store: Store) -> None:
     """Writes the receipts of turns whose agents have died. It is quick when there are none."""
     with suppress(OSError):
-        for folder in [] if store.read_only else list((store.home / _FOLDER).iterdir()):
+        for folder in [] if store.read_only else list((store.home / OPEN_TURNS).iterdir()):
             if (turn := open_turn_in(folder)) and turn.is_abandoned():
                 from receipt_tui.gate.turns import ending
 
@@ -113,8 +106,13 @@ def standing(store: Store, run_id: str) -> runs.Note:
     )
 
 
-def folder_of(home: Path, run_id: str) -> Path:
-    return home / _FOLDER / hashlib.sha256(run_id.encode(errors="backslashreplace")).hexdigest()[:32]
+def has_died(process: int | None) -> bool:
+    """False too when it isn't known."""
+    try:
+        os.kill(process or os.getpid(), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 def open_turn_in(folder: Path) -> OpenTurn | None:
@@ -134,7 +132,7 @@ def note_later(store: Store, receipt: runs.Note, **facts: object) -> None:
 
 def _open(store: Store, agent: Agent) -> None:
     folder = folder_of(store.home, agent.run_id)
-    home_folder(store.home, _FOLDER)
+    home_folder(store.home, OPEN_TURNS)
     folder.mkdir(0o700, exist_ok=True)
     (folder / AGENT_FILE).write_text(json.dumps(OpenTurn(agent, str(store.inbox), _machine())))
     begin_turn(agent.folder, str(folder / START_FOLDER))

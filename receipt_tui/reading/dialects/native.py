@@ -10,7 +10,7 @@ from receipt_tui.reading.phrases.times import sure_time
 from receipt_tui.reading.syntax.decode import plain
 from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.receipt import NATIVE_VERSION, Action, ClaimedApproval, Receipt, Section, Sourced
-from receipt_tui.receipt.terms import action_class_named
+from receipt_tui.receipt.terms import RISKS, action_class_named
 
 _RUN_KEYS = {"run_id": "run_id", "agent": "owner", "title": "title", "workspace": "workspace"}
 _CALL_KEYS = ("tool", "rule", "decision_id", "source", "sink", "data_class", "result")
@@ -86,7 +86,7 @@ def read_run_log(documents: list[Node]) -> Receipt:
             receipt.performed.append(_performed(said, call.line))
             receipt.policy_version = said.get("policy_version") or receipt.policy_version
             lines.setdefault("performed", call.line)
-        _keep_other_keys(receipt, call, {"at", "text", "action_class", "policy_version", *_CALL_KEYS})
+        _keep_other_keys(receipt, call, {"at", "text", "action_class", "risk", "policy_version", *_CALL_KEYS})
     receipt.lines = lines
     return receipt
 
@@ -103,6 +103,7 @@ def _performed(said: dict[str, str], line: int) -> Action:
         text=said.get("text") or said["tool"],
         action_class=action_class_named(said.get("action_class", "")),
         at=sure_time(said.get("at")),
+        policy_risk=next((risk for risk in RISKS if risk == said.get("risk")), None),
         **{key: said.get(key) or None for key in _CALL_KEYS},
     )
 

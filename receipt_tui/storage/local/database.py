@@ -14,7 +14,8 @@ from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.locks import LOCK_SECONDS, held_lock
 
 FORMAT_VERSION = 2
-_LOG_BYTES = 4_000_000
+_LOG_BYTES = 1_000_000
+"""Small, since a process that opens the ledger alone, as a hook may, reads the whole log first."""
 _FORMAT_1 = """
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -9,12 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from receipt_tui.errors import Denied, Refused
+from receipt_tui.gate.tool_calls import judge_call
 from receipt_tui.gate.turns.run_context import run_context
 from receipt_tui.receipt.calls import Call
 from receipt_tui.review import deciding
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import open_case
-from tests.support.hooks import approve_waiting, waiting_case
+from tests.support.hooks import approve_waiting, logged_calls, waiting_case
 from tests.support.processes import run as run_program
 from tests.support.processes import until
 from tests.support.repositories import git, with_remote
@@ -278,3 +279,19 @@ def test_a_held_call_is_told_the_runs_task_checks_and_calls(run, store):
     assert context.task == "Add discounts to the cart's total"
     assert context.checks == [f"{ALL_TESTS}: passed (OK), in full, before the last edit"]
     assert context.calls[0] == f"{ALL_TESTS}: exit 0"
+
+
+def test_a_run_log_of_routine_calls_needs_nobody(store, signer, project):
+    run = Run(store, project)
+    run.send(
+        "PreToolUse", tool_name="WebFetch", tool_input={"url": "https://example.com/docs", "prompt": "Read"}
+    )
+    (project / "build").mkdir()
+    run.shell("rm -rf build")
+    assert (len(logged_calls(store)), listed()) == (2, [])
+
+
+def test_an_agent_may_not_change_a_turn_receipt(run, store):
+    case = run.stop(QUESTION)
+    call = Call("Bash", command=f"rm {case.path}", cwd=str(run.project), profile="routine")
+    assert judge_call(store, call).rule == "always:guard"
