@@ -15,6 +15,7 @@ from receipt_tui.queue.inbox_notices import InboxNotices
 from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
+from receipt_tui.review.in_step import bring_in_step
 from receipt_tui.storage.settings import users_inbox
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration
@@ -39,6 +40,8 @@ def list_command(store: Store, query: str, settled_too: bool, archived: bool, as
         store = store.looking_at(store.archive, store.read_only)
     elif store.settings.boards and not store.read_only:
         _sync_boards(store)
+    if store.fleet and not archived:
+        bring_in_step(store, thorough=True)
     if not archived and (notice := InboxNotices(store).current()):
         say(notice)
     snapshot = Snapshot() if archived and not store.inbox.exists() else whole_queue(store)

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from receipt_tui.cli.options import duration_option, pass_store, profile_option
+from receipt_tui.cli.options import duration_option, pass_store_as_it_is, profile_option
 from receipt_tui.cli.output import say
 from receipt_tui.storage.store import Store
 
@@ -41,7 +41,7 @@ Examples, as the server's command in an MCP client's settings:
     help="Give the proxies of one run the same id to follow data between servers. Default: a new one.",
 )
 @profile_option
-@pass_store
+@pass_store_as_it_is
 def mcp_command(
     store: Store,
     server: tuple[str, ...],

@@ -182,7 +182,7 @@ class Waiter:
             return None  # An agent that waits goes on waiting.
 
     def _start(self) -> None:
-        self._store.feed.catch_up()
+        self._store.catch_up()
         fleet = self._store.fleet
         if fleet and self.ticket and (theirs := fleet.ledger.places.mirrored(self.ticket.reference.location)):
             raise Denied(f"it is a receipt of {theirs.agent}'s, and only that login's gate can wait on it")

@@ -22,7 +22,7 @@ Kind = Literal[
     "call",
     "archive",
     "restore",
-    # Only a fleet's replica has these: a row that failed its checks, and an agent that is in touch again.
+    # Only a fleet's replica has these: a row that failed its checks, and an agent or server that is back.
     "fault",
     "back",
 ]

@@ -11,6 +11,8 @@ from receipt_tui.gate import gate
 from receipt_tui.queue.following import Follower
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
+from receipt_tui.storage.entries import TEAM_CHAINS
+from tests.adapters.test_mcp_wire import Session, request
 from tests.support.gating import approve, denial, hold, reject, spend, state, write
 from tests.support.needs import need
 from tests.support.postgres import Pooler, Relay, Server, need_postgres, pgbouncer_program, sql
@@ -239,3 +241,24 @@ def test_with_two_hosts_in_its_url_a_waiting_agent_finds_the_new_primary(own_ser
         sql(standby.url(), "SELECT pg_promote()")
         approve(admin.store, team.signer, team.waiting(at=admin).path)
         assert job.wait(60) == 0
+
+
+def test_an_approval_that_was_judged_just_before_a_failover_is_judged_again(team, agent):
+    approve(team.admin.store, team.signer, team.mirrored(agent, hold(agent.store)))
+    seen = agent.sync().store.ledger.versions(*TEAM_CHAINS)
+    team.admin.run("fleet", "restored")
+    assert agent.sync().store.ledger.versions(*TEAM_CHAINS) != seen
+
+
+def test_the_proxy_starts_in_an_outage_and_passes_what_policy_allows(agent, server, monkeypatch):
+    with Relay(server.port) as network:
+        network.down, agent = True, agent.through(network.port)
+        (agent.home / "policy.toml").write_text('[[rule]]\ntool = "*look_up"\neffect = "allow"\n')
+        monkeypatch.setenv("RECEIPT_TUI_HOME", str(agent.home))
+        session = Session(agent.folder / "received")
+        with session.process:
+            assert session.ask(request(1, "tools/call", name="look_up", arguments={}))["result"] == {
+                "content": []
+            }
+            assert "out of touch" in str(session.ask(request(2, "tools/call", name="refund", arguments={})))
+            session.process.terminate()

@@ -168,6 +168,7 @@ class Connection:
             self._open = psycopg.connect(autocommit=True, prepare_threshold=None, **self.address.options)
             if self._lost_one:
                 self.reconnected_at = time.monotonic()
+                self._notified()  # Whoever listened must do so again.
             self._open.add_notify_handler(lambda _: self._notified())
             self._open.add_notice_handler(self._hear)
         return self._open

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from receipt_tui.errors import ReceiptError
 from receipt_tui.storage.clock import server_clock
@@ -26,7 +26,9 @@ _CONSOLE_POLL_SECONDS = 0.4
 _LEAST_POLL_SECONDS = 0.01
 _RENEWAL_SECONDS = LEASE_SECONDS / 3
 _LONGEST_TRANSACTION_SECONDS = 30
-_SCAN_GAP_PER_COST = 100
+_GAP_PER_COST = 50
+
+T = TypeVar("T")
 
 
 class Fleet:
@@ -43,7 +45,7 @@ class Fleet:
         self._waiting: dict[str, str | None] = {}
         self._changing = threading.Lock()
         self._thread: threading.Thread | None = None
-        self._done_at: dict[str, tuple[float, float]] = {}
+        self._due: dict[str, float] = {}
         self._unsent: list[str] = []
         self._sends_files = not read_only
         self.trouble: str | None = None
@@ -64,7 +66,7 @@ class Fleet:
     def exchange(self, thorough: bool = False) -> list[str]:
         """Brings the inbox in step, both ways. Says what went wrong with single files."""
         self.ledger.catch_up()
-        faults = self.outbox.send_changed() if self._sends_files else []
+        faults = self.outbox.send_all(self.outbox.changed()) if self._sends_files else []
         if self.membership.operator:
             make_own_folder(self.ledger.inbox, self.ledger.inbox)
             if thorough:
@@ -79,11 +81,10 @@ class Fleet:
         listener.on_close = lambda: self._leave(name)
         with self._changing:
             self._waiting[name] = digest
-            if self.ledger.on_notification and not digest:
-                self.ledger.on_notification.wake()
+            if not digest:
+                self.ledger.hints.wake()
             if not (self._thread and self._thread.is_alive()):
-                self.ledger.on_notification = hints = PipeListener()
-                self._thread = threading.Thread(target=self._follow, args=[hints], name="fleet", daemon=True)
+                self._thread = threading.Thread(target=self._follow, name="fleet", daemon=True)
                 self._thread.start()
         return listener
 
@@ -103,14 +104,20 @@ class Fleet:
         )
         return self._pipes.listeners() | elsewhere
 
-    def _follow(self, hints: PipeListener) -> None:
-        self._done_at["renew"] = time.monotonic(), 0  # A hold comes with its first lease.
-        while waiting := self._still_waiting(hints):
+    def _follow(self) -> None:
+        # A hold comes with its first lease, and a console that has just started has better things to do.
+        hints, self._due = (
+            self.ledger.hints,
+            dict.fromkeys(["renew", "restore"], time.monotonic() + _RENEWAL_SECONDS),
+        )
+        while waiting := self._still_waiting():
             started, watches_all, socket = time.monotonic(), None in waiting.values(), None
             try:
                 socket = self._step([name for name, digest in waiting.items() if digest], watches_all)
             except ReceiptError as error:
                 self._report(str(error))
+            except Exception as error:  # The queue would otherwise go stale without a word.
+                self._report_bug(error)
             poller = select.poll()
             for descriptor in (hints.fileno(), *([socket] if socket else [])):
                 poller.register(descriptor, select.POLLIN)
@@ -120,11 +127,10 @@ class Fleet:
             time.sleep(max(0, started + _LEAST_POLL_SECONDS - time.monotonic()))
             hints.clear()
 
-    def _still_waiting(self, hints: PipeListener) -> dict[str, str | None]:
+    def _still_waiting(self) -> dict[str, str | None]:
         with self._changing:
             if not self._waiting:
-                self._thread = self.ledger.on_notification = None
-                hints.close()
+                self._thread = None
             return dict(self._waiting)
 
     def _step(self, holds: list[str], watches_all: bool) -> int | None:
@@ -144,24 +150,29 @@ class Fleet:
         return socket
 
     def _tend_inbox(self) -> list[str]:
-        if self._sends_files:
-            self._every(1, "send", self._send_changed)
+        if self._sends_files and (changed := self._every(1, "scan", self.outbox.changed)) is not None:
+            self._unsent = self.outbox.send_all(changed)
         if not self.membership.operator:
             return self._unsent
         self._every(60, "restore", self.mirror.restore_missing)
         self._every(10, "end", lambda: self.ledger.server.end_transactions(_LONGEST_TRANSACTION_SECONDS))
         return self._unsent + self.mirror.update(patience=0)
 
-    def _send_changed(self) -> None:
-        self._unsent = self.outbox.send_changed()
-
-    def _every(self, seconds: float, name: str, work: Callable[[], None]) -> None:
+    def _every(self, seconds: float, name: str, work: Callable[[], T]) -> T | None:
         """More seldom for work that has been costly."""
-        done_at, cost = self._done_at.get(name, (float("-inf"), 0))
-        if time.monotonic() >= done_at + max(seconds, min(60, cost * _SCAN_GAP_PER_COST)):
-            before = time.thread_time()
-            work()
-            self._done_at[name] = time.monotonic(), time.thread_time() - before
+        if time.monotonic() < self._due.get(name, 0):
+            return None
+        before, result = time.thread_time(), work()
+        self._due[name] = time.monotonic() + max(seconds, (time.thread_time() - before) * _GAP_PER_COST)
+        return result
+
+    def _report_bug(self, error: Exception) -> None:
+        from receipt_tui.storage.debug_log import log_bug
+
+        trouble = f"an internal error ({type(error).__name__}) while following the database: see debug.log in the home"
+        if trouble != self.trouble:
+            log_bug(error)
+        self._report(trouble)
 
     def _report(self, trouble: str | None) -> None:
         if trouble != self.trouble:

@@ -59,16 +59,18 @@ class FleetLedger(Replica):
         self._sending = threading.Lock()
         self.news: News | None = None
         """The last that this process heard from the server."""
-        self.on_notification: PipeListener | None = None
+
+    @cached_property
+    def hints(self) -> PipeListener:
+        """Wakes when the server may have news: at a notification, and on a new connection."""
+        return PipeListener()
 
     @cached_property
     def server(self) -> "Server":
         from receipt_tui.storage.postgres.connection import Connection
         from receipt_tui.storage.postgres.server import Server
 
-        return Server(
-            Connection(self._url, lambda: self.on_notification.wake() if self.on_notification else None)
-        )
+        return Server(Connection(self._url, self.hints.wake))
 
     def identity(self) -> Identity:
         era, moved = self.recalled("era"), self.recalled("moved") or 0

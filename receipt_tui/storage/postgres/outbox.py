@@ -37,13 +37,19 @@ class _Latest(NamedTuple):
     last: int = -1
 
 
+class Unsent(NamedTuple):
+    files: list[Path]
+    faults: list[str]
+    """Folders that can't be listed."""
+
+
 class Outbox:
     def __init__(self, ledger: FleetLedger, home: Path) -> None:
         self._home = home
         self._ledger, self._database, self._inbox = ledger, ledger.database, ledger.inbox
 
-    def send_changed(self) -> list[str]:
-        """Every receipt of this machine's own that has changed. Says what went wrong with any of them."""
+    def changed(self) -> Unsent:
+        """The receipts of this machine's own that have changed since they were sent."""
         stamps = dict(self._database.query("SELECT location, stamp FROM sent"))
         faults, changed = [], list[Path]()
         for folder in self._own_folders(stamps):
@@ -53,6 +59,11 @@ class Outbox:
             changed += (
                 folder / name for name, stamp in found if stamps.get(as_stored(f"{folder}/{name}")) != stamp
             )
+        return Unsent(changed, faults)
+
+    def send_all(self, found: Unsent) -> list[str]:
+        """Says what went wrong with any of them."""
+        changed, faults = found.files, list(found.faults)
         self._look_up(self._ledger.places.place_of(as_stored(file)).path for file in changed)
         for file in changed:
             try:

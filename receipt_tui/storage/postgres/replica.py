@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from receipt_tui.errors import LedgerDamaged, Refused
 from receipt_tui.receipt.limits import MAX_BYTES
-from receipt_tui.storage.entries import SIGNERS_KEY, LedgerEntry, NewEntry, as_stored, plain_entry
+from receipt_tui.storage.entries import (
+    RESTORE_KEY,
+    SIGNERS_KEY,
+    LedgerEntry,
+    NewEntry,
+    as_stored,
+    plain_entry,
+)
 from receipt_tui.storage.files import DIFF_SUFFIX
 from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 from receipt_tui.storage.postgres import places
@@ -151,6 +158,9 @@ class Replica(SqliteLedger):
 
     def forget_server(self) -> None:
         """Within a transaction, once the server has lost rows. The entries stay, as they did happen."""
+        if 0 < self.head().seq >= (self.recalled("moved") or 0):
+            # So that a gate which has just judged an approval of the old era judges it again.
+            self._insert(plain_entry("back", self._clock.now(), {}, RESTORE_KEY))
         self._query("DELETE FROM links WHERE agent != ?", MOVED)
         self._query("UPDATE origins SET there = 0 WHERE chain IS NOT NULL")
         self._query("UPDATE files SET last = -1")
