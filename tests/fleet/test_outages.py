@@ -253,7 +253,7 @@ def test_an_approval_that_was_judged_just_before_a_failover_is_judged_again(team
 def test_the_proxy_starts_in_an_outage_and_passes_what_policy_allows(agent, server, monkeypatch):
     with Relay(server.port) as network:
         network.down, agent = True, agent.through(network.port)
-        (agent.home / "policy.toml").write_text('[[rule]]\ntool = "*look_up"\neffect = "allow"\n')
+        (agent.home / "policy.toml").write_text('[[rule]]\ntools = "*look_up"\neffect = "allow"\n')
         monkeypatch.setenv("RECEIPT_TUI_HOME", str(agent.home))
         session = Session(agent.folder / "received")
         with session.process:
