@@ -248,3 +248,8 @@ def test_a_request_is_held_in_a_fixed_format_too():
         "Outcome: drafted\nEvidence: row 3\nUncertainty: none\nNext action: please approve the draft\n"
     )
     assert [action.from_prose for action in judged(four_fields).held_actions] == [True]
+
+
+def test_sections_below_a_blocker_heading_that_says_none_are_only_doubted():
+    assessment = judged("# Blocked\nNone.\n## Decisions taken\n- kept the old name\n")
+    assert (assessment.blocked, assessment.needs_you, assessment.done) == (False, False, False)

@@ -50,6 +50,11 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
     # In a card's or a note's own list, whatever is listed is open, however it is worded.
     literal = (draft.traits.own_checker or draft.traits.has_slots) and name == "open_questions"
     over = []
+    if name == "blockers" and draft.traits.free_form and (notes := _headings_after_none(node)):
+        doubt = f"'{notes[0].full[:80]}' stands under a blocker heading that says none: give it its own"
+        draft.add("possible_blockers", Item(text=doubt, line=notes[0].line))
+        draft.unused += notes
+        node = node.with_children([child for child in node.children if child.kind != "heading"])
     for member in members(node, literal=literal):
         if not literal and (is_closed(member) or (name.endswith("blockers") and does_not_block(member))):
             over.append(member)
@@ -69,6 +74,12 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
             draft.unused.append(node)
         if name == "blockers":
             _doubt_no_blocker(draft, node)
+
+
+def _headings_after_none(field: Node) -> list[Node]:
+    """The sections that follow a plain "None", as in a file whose title is the label."""
+    first, *others = field.children or [field]
+    return [node for node in others if node.kind == "heading"] if is_nothing(first.full) else []
 
 
 def _asks_nothing(draft: Draft, field: Node, member: Node) -> bool:

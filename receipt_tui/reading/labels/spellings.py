@@ -78,12 +78,14 @@ FIELDS = {
     """,
     "skipped_checks": """
         checks skipped, skipped check, skipped test, tests skipped, not run, not tested, not verified, untested,
+        what i could not verify, could not verify, what i did not test, what was not tested,
         unverified, tests not run, checks not run, teste nao executado, 未実施, 未検証, 未验证
     """,
     "failed_checks": "failed test, failing test, test failure, failed check, failing check, tests failing",
     "evidence": """
         evidence, validation, verification, check, test, testing, checks run, tests run, test result, proof, qa,
         verified, validated, tested, build, lint, typecheck, ci, quality gate, gate, smoke, test plan, command run,
+        what i checked, what i tested, what i verified,
         how tested, how to test, how to verify, how has this been tested, test command, tests passed, tests pass,
         validation *, * validation, verification *, * verification, * evidence, evidence *, * test, testing *,
         * testing, * test result *, test status, test summary, test output, test suite, test run, test *,

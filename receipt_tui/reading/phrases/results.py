@@ -18,7 +18,7 @@ _OUTCOMES = frozenset(
     {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio"}
 )
 _MAY_TELL = cue(" ".join(_OUTCOMES))
-_LONGEST_VERDICT = 30
+_LONGEST_VERDICT = 20
 """In more words than this, a failure with no count is part of a story."""
 _MEASURES = frozenset({"number", "measure", "name", "minor", "ratio"})
 _UNDERSTOOD = _MEASURES | _OUTCOMES | {"check", "filler", "aux", "the", "and", "or", "again", "wanted", "all"}
@@ -190,8 +190,10 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
 
 def _ratio_verdict(sentence: Sentence, clause: Clause, place: int) -> Verdict:
     done, total = (int(part[:9]) for part in clause.texts[place].split("/"))
-    if done == total > 0:
-        return "pass" if _is_understood(clause, place + 1) else "aside"
+    if not _is_understood(clause, place + 1):
+        return "aside" if done == total else "doubt"
+    if done == total:
+        return "pass" if total else "doubt"
     return "fail" if done < total and "pass" in clause.senses and "skip" not in sentence.senses else "doubt"
 
 
