@@ -253,3 +253,10 @@ def test_a_request_is_held_in_a_fixed_format_too():
 def test_sections_below_a_blocker_heading_that_says_none_are_only_doubted():
     assessment = judged("# Blocked\nNone.\n## Decisions taken\n- kept the old name\n")
     assert (assessment.blocked, assessment.needs_you, assessment.done) == (False, False, False)
+
+
+@pytest.mark.parametrize(
+    "said", ["Released `v0.9.1`.", "Restarted `db-prod-2`.", "Shipped it to `production`."]
+)
+def test_a_place_or_a_version_counts_in_backticks_too(said):
+    assert judged(CHECKED + said).risk == "high"

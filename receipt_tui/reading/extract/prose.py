@@ -16,7 +16,7 @@ _NARRATIVE = frozenset(
     {None, "summary", "status", "task", "title", "risks", "checklist", "changed", "resume", "review_notes"}
     | {"scope", "goal", "subject", "artifacts", "commit", "branch", "handed_off_at", "owner", "workspace"}
 )
-_NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo", "will"})
+_NOT_NOW = frozenset({"guide", "history", "before", "earlier", "undo"})
 _NOTEWORTHY = cue("irreversible approved approval")
 _DENIED, _DENIAL = cue("reversal untouched"), cue("not unable not-after dry-run")
 _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")

@@ -102,9 +102,13 @@ def _kind_of_done(
     opens_in_the_past = opening.opens_with("past") and not opening.words[0].isdisjoint(
         ("past", "tick", "done")
     )
-    is_told = opens_in_the_past or not senses.isdisjoint(("self", "aux"))
+    is_told = opens_in_the_past or len(statement.sentence) <= 2 or not senses.isdisjoint(("self", "aux"))
     if act.targets == {"publish"}:
-        is_plain = is_prominent or is_told or not senses.isdisjoint(("registry", "version", "done", "tick"))
+        is_plain = (
+            is_prominent
+            or is_told
+            or not senses.isdisjoint(("registry", "version", "number", "done", "tick"))
+        )
         return "act" if is_plain else "possible-act"
     # "Release complete" and "Status: shipped" are releases. "Shipped the parser" is a manner of speaking.
     is_release = "release" in senses and (statement.setting.field == "status" or "past" not in senses)
@@ -172,9 +176,11 @@ def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
         return mood
     node, setting, sentence = statement.node, statement.setting, statement.sentence
     is_marked_done = node.ticked or "tick" in sentence.senses
-    # Whatever heading it stands under, "I dropped the table" was done. So was a rollback that is told in the past.
+    # Whatever heading it stands under, "I dropped the table" was done. So was a step that opens in the past tense.
+    is_tenseless = "tenseless" in sentence.clauses[0].words[0]
+    is_step = setting.field in ("rollback", "next_actions", "resume") or "will" in setting.above
     is_told = "self" in sentence.senses or (
-        setting.field == "rollback" and "past" in sentence.clauses[0].words[0]
+        is_step and "past" in sentence.clauses[0].words[0] and not is_tenseless
     )
     if mood == "done" and is_told and node.ticked is not False:
         return mood

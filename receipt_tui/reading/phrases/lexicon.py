@@ -44,6 +44,7 @@ _SHAPES = (
     (r"[`\"“「].*|--.*|.*\w[./_]\w.*|https?:.*", "name"),
 )
 _SHAPE = "|".join(f"({pattern})" for pattern, _ in _SHAPES)
+_NAME, _NAMED_IN_CODE = frozenset({"name"}), frozenset({"live", "version", "rehearsal"})
 _SHORTEST_STEM = 3
 _MOST_REMEMBERED = 50_000
 
@@ -161,6 +162,10 @@ class _Terms(dict[str, Term]):
 def _by_shape(word: str) -> Term:
     if script_of(word) in ("han", "hangul"):
         return Term(UNKNOWN_SIGN)
+    if word[0] == "`" and len(word) < 60:
+        # Code is a name, though it may name a place or a version: `production`, `db-prod-2`, `v1.4.0`.
+        parts = [] if " " in word else [part for part in re.split("[`_:-]", word) if part]
+        return Term(_NAME.union(*(TERMS[part].senses & _NAMED_IN_CODE for part in parts)))
     shape = None if word.isalpha() else re.fullmatch(_SHAPE, word[:200])
     return Term(frozenset(_SHAPES[shape.lastindex - 1][1].split()) if shape and shape.lastindex else UNKNOWN)
 
