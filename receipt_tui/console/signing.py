@@ -13,7 +13,6 @@ from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import Signer
-from receipt_tui.review.quorum import quorum_of
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.states import settled_state
 
@@ -92,11 +91,12 @@ def _attempt(decide: Decide, signer: Signer, case: Case) -> Recorded | ReceiptEr
 def _still_short(store: Store, outcomes: Sequence[Recorded | ReceiptError], cases: Sequence[Case]) -> bool:
     """Whether an approval that was just signed still waits for another person's."""
     histories, now = Histories(store), store.clock.now()
-    return any(
-        not settled_state(histories.of(case.digest, at=case.path), now)
+    approved = (
+        histories.of(case.digest, at=case.path)
         for outcome, case in zip(outcomes, cases, strict=True)
-        if isinstance(outcome, Recorded) and outcome.decision.verdict == "approved" and quorum_of(case, now)
+        if isinstance(outcome, Recorded) and outcome.decision.verdict == "approved"
     )
+    return any(each.people_needed(each.approvals) > 1 and not settled_state(each, now) for each in approved)
 
 
 def _report(app: KeyedApp, outcomes: Sequence[Recorded | ReceiptError], still_short: bool = False) -> None:

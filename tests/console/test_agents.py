@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 from receipt_tui.review import deciding
 from tests.support import hooks
@@ -98,3 +100,14 @@ async def test_a_held_push_shows_its_task_and_what_it_would_send(store, signer, 
     finally:
         deciding.reject(store, signer, held, "not now")
         hooks.ended(hook)
+
+
+async def test_the_console_writes_the_receipt_of_an_agent_that_dies(store, tmp_path):
+    async with console(store) as operator:
+        with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as agent:
+            run = Run(store, new_shop(tmp_path.resolve() / "shop"), agent=agent.pid)
+            run.prompt("Add discounts")
+            run.write("prices.py", BROKEN_PRICES)
+            agent.kill()
+        await operator.until(lambda: operator.selected == "Add discounts", 60)
+        assert "prices.py" in operator.pane("rollback")

@@ -14,6 +14,7 @@ from receipt_tui.queue.rows import queue_order
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.review import deciding
 from receipt_tui.review.cases import open_case
+from receipt_tui.storage.store import Store
 from tests.support.console import console
 from tests.support.rows import row
 
@@ -221,3 +222,17 @@ async def test_a_missed_call_stays_and_its_form_says_that_nobody_waits(store, si
         await operator.sees("Asks   missed: make deploy")
         await operator.press("a")
         await operator.sees("nobody is waiting now, but a retry would use")
+
+
+async def test_a_banner_tells_of_agents_in_another_inbox_and_of_an_inbox_that_has_gone(
+    store, medium, tmp_path
+):
+    medium("mine")
+    other = Store(tmp_path / "other")
+    with gate.Waiter(other, Request("deploy", "deploy", "exec"), 60) as waiter:
+        waiter.poll()
+        async with console(store, size=(80, 24)) as operator:
+            await operator.sees("1 agent waits in another inbox")
+            assert "Asks   rebuild the index" in operator.text
+            store.inbox.rename(tmp_path / "moved")
+            await operator.until(lambda: "moved or removed" in " ".join(operator.text.split()))

@@ -93,7 +93,7 @@ def _asked(case: Case) -> Line:
     if any(key.text == item.text for item in receipt.blockers):
         return [Span("blocked: ", "bad"), span(key.text, "strong")]
     is_request = receipt.open_questions or receipt.blockers or assessment.blocked
-    return [Span("" if is_request else "nothing, but look: ", "found"), span(key.text, "strong")]
+    return [Span("" if is_request else "nothing, but note: ", "found"), span(key.text, "strong")]
 
 
 def _proof(case: Case) -> Iterator[Span]:

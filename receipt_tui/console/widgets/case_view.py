@@ -92,7 +92,7 @@ class CaseView(Canvas):
         trace = span(f"trace {row.trace_id}", "accent") if row.trace_id else None
         more = joined([trace, span(row.agent, "dim"), countdown(row, time.time(), width < WIDE)])
         about = [*where, Span(" · " if where and more else "", "dim"), *more]
-        if where and width_of([*title, *about]) + 3 > width:
+        if width_of([*title, *about]) + 3 > width:
             about = where
         ending = [Span(" "), *about, Span(" ─", "frame")] if width_of(about) else []
         answers = _with_one_folded(shown.summary, width) if shown else []
