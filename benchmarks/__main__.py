@@ -12,14 +12,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks import boards, chores, commands, console, diffs, fleet, gate, hooks
+from benchmarks import boards, chores, commands, console, diffs, fleet, gate, handoffs, hooks
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
 
 START_TARGETS = {100: 1, 10_000: 1 / 2.5, 100_000: 1 / 10}
 PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
-PARTS += ["console", "run-logs", "long-log", "fleet", "writers", "crowd", "mirror"]
+PARTS += ["console", "run-logs", "long-log", "handoffs", "fleet", "writers", "crowd", "mirror"]
 
 
 def measures(
@@ -99,6 +99,8 @@ def measures(
         yield chores.after_logged_calls(new, released())
     if "long-log" in parts:
         yield from chores.in_a_long_log(new, released())
+    if "handoffs" in parts:
+        yield from handoffs.first_indexing(new, released, sizes)
 
 
 @click.command()

@@ -88,7 +88,8 @@ def _results(draft: Draft, statements: list[Statement]) -> None:
         if result == "fail" and "fail" not in known and _is_of_a_check(statement):
             failures.append(statement)
         elif result == "pass":
-            if failures and not senses.isdisjoint(("again", "all")):
+            # A failure that is followed by "now all pass", or by any pass in finished work, was on the way there.
+            if failures and ("finished" in draft.progress or not senses.isdisjoint(("again", "all"))):
                 _hint(draft, failures[-1])
                 failures = []
             if known.isdisjoint(("pass", "fail")):

@@ -212,7 +212,7 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
     if mood == "over" and "still" not in clause.senses:
         return "aside"
     # "Confirmed that the new tests fail" may be good news or bad.
-    if "attested" in sentence.senses and "still" not in clause.between(0, place) and "past" not in word:
+    if "attested" in sentence.senses and "still" not in clause.between(0, place + 1) and "past" not in word:
         return "doubt"
     if count:
         return "fail"
