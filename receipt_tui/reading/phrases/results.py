@@ -224,7 +224,7 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "fail" if len(clause.words) == 1 and index <= 1 and len(sentence) < 12 else "doubt"
     if len(sentence) > _LONGEST_VERDICT:
         return "doubt"
-    has_subject = clause.has_before(place, 3, "check", "name", "still")
+    has_subject = "still" in word or clause.has_before(place, 3, "check", "name", "still")
     return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
 
 
