@@ -48,7 +48,7 @@ class Part:
 
 
 class LazyPart:
-    """One task of a text log. It is read when it is first asked for, since most commands want only one."""
+    """One task of a log. It is read when it is first asked for, since most commands want only one."""
 
     def __init__(self, text: str, read: Callable[[], Part]) -> None:
         self.text, self._read = text, read
@@ -204,11 +204,9 @@ class _Reader:
             raise Unreadable(
                 f"the text above the entries is too long to repeat for {len(tasks):,} tasks: split the log"
             )
-        apart = self.syntax == "text" and len(tasks) > 1
+        read = self._read_apart if self.syntax == "text" and len(tasks) > 1 else self._read_task
         parts = [
-            LazyPart(_text_of(own), partial(self._read_apart, log.preamble, [entry.piece for entry in own]))
-            if apart
-            else self._read_task(log, own)
+            LazyPart(_text_of(own), partial(read, log, own)) if len(tasks) > 1 else read(log, own)
             for own in tasks.values()
         ]
         return Readings(log.preamble, parts, list(tasks).index(_oldest_first(log, entries)[-1].task_id))
@@ -220,14 +218,14 @@ class _Reader:
         receipt.history += [_as_history(entry) for entry in earlier]
         return Part(receipt, _text_of(entries), self._alone(ordered, receipt))
 
-    def _read_apart(self, preamble: str, own: list[Piece]) -> Part:
+    def _read_apart(self, log: Log, entries: list[_Entry]) -> Part:
         """Read a task's text as if it were the whole file.
 
         Where text is cut can depend on the other entries. This way the same digest always has the same receipt.
         """
-        text = "".join(piece.text for piece in own)
+        preamble, text = log.preamble, _text_of(entries)
         part = self.read(preamble + text, one_task=True).parts[0]
-        pieces = [Piece(preamble, 1), *own]
+        pieces = [Piece(preamble, 1), *(entry.piece for entry in entries)]
         real = [number for piece in pieces for number, _ in enumerate(split_lines(piece.text), piece.line)]
 
         def in_file(line: int) -> int:

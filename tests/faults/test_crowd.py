@@ -63,7 +63,8 @@ def produce(logs, stop):
             with log.open("a") as file:
                 file.write(entry := log_entry(log, "BUSY-1", f"step {number}"))
             appended[log] += entry
-        if stop.wait(0.02 + number / 5_000):
+        # It slows down, or on a busy machine the logs would grow faster than the others can read them.
+        if stop.wait(0.02 + number**2 / 20_000):
             break
     return appended, (number + 1) * len(logs)
 
