@@ -1,5 +1,6 @@
 """An approval covers the commits and files that were shown, however the command was held."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,13 +30,14 @@ def project(tmp_path, monkeypatch):
     for name in ("job.sh", "job.py", "plan.out", "change.sql", "k8s/app.yaml", "main.tf", "app.log"):
         (project / name).write_text("#!/bin/sh\ntouch first\n")
     (project / "job.sh").chmod(0o755)
-    (project / "Makefile").write_text("deploy:\n\ttrue\n")
+    (project / "Makefile").write_text("deploy:\n\t./job.sh\nother:\n\tpython job.py\n")
     (project / "package.json").write_text('{"scripts": {"deploy": "true"}}')
     commit_all(project)
     with_remote(project)
     git(project, "branch", "side")
     commit_all(project, "Shown")
     monkeypatch.chdir(project)
+    monkeypatch.setenv("PATH", f"{project}:{os.environ['PATH']}")
     return project
 
 
@@ -89,6 +91,10 @@ COMMIT = "git commit --allow-empty -m Unseen"
         ("kubectl apply -f k8s/", "echo more > k8s/second.yaml"),
         ("kubectl apply -f k8s/*.yaml", "echo more > k8s/second.yaml"),
         ("make deploy", "echo more >> Makefile"),
+        ("make deploy", "echo more >> job.sh"),
+        ("job.sh", "echo more >> job.sh"),
+        ("go run ./k8s", "echo more > k8s/main.go"),
+        ("git subtree push --prefix k8s origin pages", COMMIT),
         ("npm run deploy", "echo >> package.json"),
     ],
 )
@@ -112,6 +118,7 @@ def test_a_change_makes_a_new_request(store, signer, project, command, change):
         ("git push", "git update-ref refs/remotes/origin/main main~2"),
         ("git add app.txt && git commit -m Next && git push", "echo more > new.txt"),
         ("./job.sh --log app.log", "touch job.sh && echo more >> app.log"),
+        ("make deploy", "echo more >> job.py"),
         ("./job.sh > main.tf", "echo more >> main.tf"),
     ],
 )

@@ -119,7 +119,7 @@ class _GitSteps:
             note = f"`git {verb}` runs first, and may change what is sent."
             previews.append(Preview([note], bindings=[bind_in(repository, "revisions", folder, names)]))
         unseen = options or repository.settings_like("include*")
-        if (verb == "push" and unseen) or verb.startswith("!"):
+        if (verb == "push" and unseen) or verb.startswith("!") or (verb != "stash" and words[:1] == ["push"]):
             previews.append(Preview(bindings=[bind_in(repository, "branches", folder)]))
         return joined(previews)
 

@@ -3,8 +3,9 @@
 import glob
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from receipt_tui.policy.describe import CommandStep
@@ -62,6 +63,11 @@ class Named(NamedTuple):
 
 def named_by(step: CommandStep) -> Iterator[Named]:
     yield from (Named(path, True, _is_pattern(path)) for path in step.inputs)
+    if step.words and not step.known and "/" not in step.words[0]:
+        found = shutil.which(step.words[0]) if step.words[0].isprintable() else None
+        yield from (
+            [Named(os.path.abspath(found), True)] if found and (text_in(found) or "").startswith("#!") else []
+        )
     if step.words:
         yield from _unnamed(os.path.basename(step.words[0]), step.words[1:], step.folder)
         yield from named_among(step.words[0 if "/" in step.words[0] else 1 :], step.folder)
@@ -84,8 +90,12 @@ def named_among(words: Iterable[str], folder: str) -> Iterator[Named]:
 def _unnamed(program: str, words: Sequence[str], folder: str) -> Iterator[Named]:
     for programs, names in _TARGETS_IN.items():
         for path in (os.path.join(folder, name) for name in names if program in programs):
-            if (line := _line_of_target(text_in(path) or "", words)) is not None:
+            text = text_in(path) or ""
+            if (line := _line_of_target(text, words)) is not None:
                 yield Named(path, True, first_line=line)
+                yield from (
+                    each for each in named_among(_words_of_target(text, line), folder) if each.is_code
+                )
             elif program.endswith(("make", "just")) and os.path.isfile(path):
                 yield Named(path, False)
     for programs, patterns in _READ_UNNAMED.items():
@@ -94,6 +104,13 @@ def _unnamed(program: str, words: Sequence[str], folder: str) -> Iterator[Named]
             yield from (
                 Named(os.path.join(folder, pattern), True, glob.has_magic(pattern)) for pattern in present
             )
+    if program == "go" and words[:1] == ("run",):
+        sources = (
+            os.path.normpath(os.path.join(folder, word, "*.go"))
+            for word in words[1:3]
+            if word.startswith(".")
+        )
+        yield from (Named(pattern, True, is_pattern=True) for pattern in sources)
     if program.startswith("python") and "-m" in words[:-1]:
         module = words[words.index("-m") + 1].replace(".", "/")
         yield from named_among([f"{module}.py", f"{module}/__main__.py"], folder)
@@ -106,6 +123,14 @@ def _line_of_target(text: str, words: Sequence[str]) -> int | None:
         ):
             return text.count("\n", 0, found.start())
     return None
+
+
+def _words_of_target(text: str, line: int) -> list[str]:
+    """Its own line, and those below it that are indented further."""
+    first, *rest = text.split("\n")[line : line + 50]
+    depth = len(first) - len(first.lstrip())
+    body = takewhile(lambda each: each[: depth + 1].isspace(), rest)
+    return re.findall(r"[\w./-]+", " ".join([first, *body]))
 
 
 def _is_pattern(path: str) -> bool:
