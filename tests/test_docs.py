@@ -8,6 +8,7 @@ import pytest
 from receipt_tui.console.actions import Keymap
 from receipt_tui.reading.labels.vocabulary import vocabulary_with
 from receipt_tui.storage.store import Store
+from tests.support.processes import run
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [*PROJECT.glob("*.md"), *(PROJECT / "docs").rglob("*.md")]
@@ -45,3 +46,13 @@ def test_the_example_settings_are_accepted(tmp_path):
     settings = Store(home=tmp_path).settings
     assert vocabulary_with(settings.labels) and Keymap(settings.keys, tmp_path)
     assert settings.roots == (Path("/srv/checkouts"),)
+
+
+def test_the_readme_s_receipt_is_decided_as_shown(inbox, signer):
+    receipt, decision = re.findall(r"(?s)```markdown\n(.*?)```", (PROJECT / "README.md").read_text())
+    (inbox / "refund.md").write_text(receipt)
+    assert re.search(r"high +held", run("list").stdout)
+    assert run("approve", inbox / "refund.md", "--for", "30m", "--amount", "18.00 EUR").returncode == 0
+    undated = {line for line in decision.splitlines() if not line.endswith("Z")}
+    assert undated <= set((inbox / "refund.md").read_text().splitlines())
+    assert run("wait", inbox / "refund.md").returncode == 0

@@ -80,7 +80,7 @@ def case_json(case: Case) -> dict[str, Any]:
 def case_lines(case: Case) -> Iterator[str]:
     receipt, assessment = case.receipt, case.assessment
     yield receipt.title
-    verdict = "DONE" if assessment.done else "NOT DONE"
+    verdict = "the receipt is complete" if assessment.done else "the receipt has problems"
     yield f"{assessment.risk.upper()}: {assessment.risk_reason} · {case.state} · {verdict}"
     if (key := key_of(case)) and key.text != receipt.title:
         yield f"“{key.text}”" + (f" (line {key.line})" if key.line else "")
