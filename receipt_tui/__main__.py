@@ -2,6 +2,7 @@
 
 import os
 import sys
+from types import ModuleType
 
 from receipt_tui.console import garbage
 
@@ -9,6 +10,7 @@ from receipt_tui.console import garbage
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
         garbage.pause()
+        _import_pathlib_without_urllib()
         from receipt_tui.cli.hook_call import answer_host, plain_options
 
         if options := plain_options(sys.argv[2:]):
@@ -23,6 +25,22 @@ def main() -> None:
         from receipt_tui.cli.main import main as run_command
 
         run_command()
+
+
+def _import_pathlib_without_urllib() -> None:
+    """Before Python 3.13, pathlib loads the URL parser for `as_uri` alone. That can wait until it is called."""
+
+    def quote_from_bytes(path: bytes) -> str:
+        from urllib.parse import quote_from_bytes
+
+        return quote_from_bytes(path)
+
+    if sys.version_info < (3, 13) and "urllib.parse" not in sys.modules:
+        stand_in = sys.modules["urllib.parse"] = ModuleType("urllib.parse")
+        vars(stand_in)["quote_from_bytes"] = quote_from_bytes
+        import pathlib  # noqa: F401
+
+        del sys.modules["urllib.parse"]
 
 
 def _open_console() -> None:

@@ -3,7 +3,6 @@
 The gate and the turn receipts rely on these notes alone. The run log in the inbox is for people.
 """
 
-import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, TOLD_IN
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 
 if TYPE_CHECKING:
     from receipt_tui.gate.gate import Permit
@@ -182,4 +182,4 @@ def _key(topic: str, *parts: object) -> str:
 
 
 def digest_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()
+    return sha256_of(json.dumps(parts, sort_keys=True, default=repr).encode())

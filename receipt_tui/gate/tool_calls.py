@@ -15,7 +15,6 @@ from receipt_tui.gate.redaction import without_values
 from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.receipt.calls import Call, Edit, Request, Result
 from receipt_tui.storage.files import read_file
-from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
 from receipt_tui.text.diffs import diff_texts
 from receipt_tui.text.visible import first_line
@@ -47,7 +46,7 @@ class Admission(NamedTuple):
 
     def message(self) -> str | None:
         """What the operator wants the model to know."""
-        return _message_in(self.permit) if self.permit else None
+        return message_in(self.permit) if self.permit else None
 
 
 def judge_call(store: Store, call: Call) -> Ruling:
@@ -160,41 +159,16 @@ def finish(
 ) -> None:
     """Records what an approved call really did."""
     if admission.permit:
-        _record_outcome(
+        record_outcome(
             store, admission.permit, admission.call, Result(exit_code, seconds, confirmation, error)
         )
 
 
-def finish_later(store: Store, call: Call, report: runs.Report) -> str | None:
-    """For a host that reports the result to another process. Returns the operator's message for the model.
-
-    `call` is what ran. Hooks don't see each other's answers, so another may have rewritten what we judged.
-    """
-    judged = runs.awaiting(store.notes, call, report.token)
-    if judged is None:
-        return None
-    use_id, rewritten = judged.get("use_id"), judged["fingerprint"] != runs.fingerprint(call)
-    ran_instead: dict[str, object] = {}
-    if rewritten:
-        ruling = judge_call(store, call)
-        ran_instead |= run_logs.loggable({"ran": action_text(call)})
-        ran_instead |= {"action_class": ruling.action_class, "risk": ruling.risk}
-        ran_instead["ungated"] = bool(use_id) or ruling.effect != "allow"
-    runs.record_result(store.notes, judged, report, ran_instead)
-    if use_id is None:
-        return None
-    from receipt_tui.gate import gate
-
-    permit = gate.permit_of(store, use_id)
-    _record_outcome(store, permit, call, report.result, rewritten)
-    return _message_in(permit)
-
-
-def _message_in(permit: "Permit") -> str | None:
+def message_in(permit: "Permit") -> str | None:
     return "\n".join(permit.remarks()) or None
 
 
-def _record_outcome(
+def record_outcome(
     store: Store, permit: "Permit", call: Call, result: Result, rewritten: bool = False
 ) -> None:
     from receipt_tui.gate import gate

@@ -1,6 +1,5 @@
 """`policy.toml` as rules. A mistake in it is an error, never a rule that quietly matches nothing."""
 
-import hashlib
 import json
 import shlex
 from typing import Any
@@ -10,6 +9,7 @@ from receipt_tui.policy.kinds import KINDS
 from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.policy.rules import DEFAULT_VERSION, EFFECTS, Policy, Rule
 from receipt_tui.receipt.terms import ACTION_CLASSES, action_class_named
+from receipt_tui.text.hashing import sha256_of
 
 _SELECTORS = ("tools", "commands", "paths", "does")
 _TEXTS = ("name", "reason", "source", "sink", "data_class", "destination_argument", "amount_argument")
@@ -28,7 +28,7 @@ def read_policy(table: dict[str, Any]) -> Policy:
     if table.keys() <= {"profile", "approval"}:
         return Policy(profile=profile, version=DEFAULT_VERSION)
     written = [*table.get("rule", []), *table.get("tool", [])]
-    digest = hashlib.sha256(json.dumps(written, sort_keys=True).encode()).hexdigest()[:8]
+    digest = sha256_of(json.dumps(written, sort_keys=True).encode())[:8]
     return Policy(rules, tools, profile, f"{table['version']}+{digest}" if "version" in table else digest)
 
 

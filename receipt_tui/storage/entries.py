@@ -1,12 +1,13 @@
 """What every ledger holds, whichever database keeps it."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from receipt_tui.text.hashing import sha256_of
 
 Kind = Literal[
     "decision",
@@ -54,7 +55,7 @@ class LedgerEntry(NamedTuple):
 
     def expected_hash(self) -> str:
         fields = [self.previous, *self[:-2]]
-        return hashlib.sha256(_to_json(fields).encode()).hexdigest()
+        return sha256_of(_to_json(fields).encode())
 
 
 class NewEntry(NamedTuple):

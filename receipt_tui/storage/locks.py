@@ -1,7 +1,6 @@
 """Locks by which processes take turns at a file. They are separate from the ledger's, so they stall no gate."""
 
 import fcntl
-import hashlib
 import os
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from receipt_tui.errors import Busy
 from receipt_tui.storage.files import writing
 from receipt_tui.storage.home import home_folder, shared_mode
+from receipt_tui.text.hashing import sha256_of
 
 LOCK_SECONDS = 30
 
@@ -51,4 +51,4 @@ def _took(descriptor: int) -> bool:
 def lock_for(home: Path, path: Path) -> Path:
     """The lock to hold while changing `path`. It is in the home, where an agent can't take it."""
     # Files share 256 locks, so that the folder doesn't grow with the inbox.
-    return home_folder(home, "locks") / f"{hashlib.sha256(os.fsencode(path)).hexdigest()[:2]}.lock"
+    return home_folder(home, "locks") / f"{sha256_of(os.fsencode(path))[:2]}.lock"

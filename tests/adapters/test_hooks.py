@@ -11,6 +11,7 @@ from receipt_tui.adapters.hooks import HOST_NAMES, host_named
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.calls import Call
 from receipt_tui.review.cases import open_case
+from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import StandingGrant
 from tests.support.hooks import (
     approve_waiting,
@@ -58,24 +59,29 @@ def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, st
     assert [bool(call.get("decision_id")) for call in logged_calls(store)] == [False, True]
 
 
-def test_a_call_that_goes_through_loads_no_model(project):
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); "
-    code += "from receipt_tui.cli.hook_call import *; exit(answer_host(plain_options(sys.argv[2:])))"
-    sent = json.dumps(shell_event("codex", project, "git log | head"))
-    ran = subprocess.run(
-        [sys.executable, "-c", code, "hook", "codex"], input=sent, capture_output=True, text=True
-    )
-    loaded = set(ran.stdout.split())
-    assert (ran.returncode, "receipt_tui.gate.runs" in loaded) == (0, True)
-    assert not loaded & {
-        "click",
-        "pydantic",
-        "receipt_tui.receipt.receipt",
-        "textual",
-        "yaml",
-        "cryptography",
-        "asyncio",
-    }
+SLOW_TO_IMPORT = {"pydantic", "click", "textual", "yaml", "cryptography", "asyncio", "subprocess", "psycopg"}
+SLOW_TO_IMPORT |= {"dataclasses", "hashlib", "urllib.parse", "tomllib", "platformdirs", "tempfile", "difflib"}
+
+
+@pytest.mark.parametrize("name", ["UserPromptSubmit", "PreToolUse", "PostToolUse"])
+def test_the_hooks_around_a_call_that_goes_through_load_nothing_slow(project, name):
+    def imports(*arguments, **options):
+        command = [sys.executable, "-X", "importtime", *arguments]
+        ran = subprocess.run(command, capture_output=True, text=True, check=True, **options)
+        assert not ran.stdout
+        return {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+
+    sent = json.dumps(shell_event("codex", project, "git log | head", hook_event_name=name, prompt="Hello"))
+    loaded = imports("-m", "receipt_tui", "hook", "codex", input=sent) - imports("-c", "pass")
+    assert "receipt_tui.gate.runs" in loaded
+    assert ("receipt_tui.policy.judge" in loaded, loaded & SLOW_TO_IMPORT) == (name == "PreToolUse", set())
+
+
+def test_a_home_may_have_any_name(project, tmp_path):
+    home = tmp_path / os.fsdecode(b"50% of it? #1 \xff")
+    sent = json.dumps(shell_event("codex", project, "ls"))
+    assert run("hook", "codex", "--home", home, input=sent).returncode == 0
+    assert len(list(Store(home=home).notes.newest("call"))) == 1
 
 
 def test_the_agents_directory_and_environment_choose_nothing(project, store, tmp_path):

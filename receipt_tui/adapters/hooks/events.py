@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from receipt_tui.adapters.hooks.host import Event, Host, text
 from receipt_tui.errors import BadInput, Denied
-from receipt_tui.gate import runs, tool_calls
+from receipt_tui.gate import runs
 from receipt_tui.gate.turns import opening
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.receipt.calls import Call
@@ -61,9 +61,11 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
     if name == host.before_event:
         return _before_tool(store, host, event, agent, options)
     if name in host.after_events:
+        from receipt_tui.gate.later_results import finish_later
+
         call, result = call_in(host, event, agent, options), host.result(event)
         report = runs.Report(event.get("tool_use_id"), result, host.output(event), host.model(event))
-        return _context(name, tool_calls.finish_later(store, call, report))
+        return _context(name, finish_later(store, call, report))
     if name == host.prompt_event:
         prompt = text(event, "prompt")
         is_typed = not prompt.lstrip().startswith(_NOT_TYPED)
@@ -82,6 +84,8 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
 
 def _before_tool(store: Store, host: Host, event: Event, agent: Agent, options: HookOptions) -> Reply:
     """Nothing when policy lets the call through, so that the host's own prompts still apply."""
+    from receipt_tui.gate import tool_calls
+
     call = call_in(host, event, agent, options)
     if call.tool == TEST_TOOL:
         tool_calls.judge_call(store, call._replace(command="true"))

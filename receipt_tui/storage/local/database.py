@@ -163,7 +163,9 @@ class Database:
         return connection
 
     def _open(self) -> sqlite3.Connection:
-        uri = f"{self.path.as_uri()}?mode=rw"
+        # Only these three mean something in SQLite's URIs. `as_uri` would make each hook load urllib.
+        escaped = str(self.path.absolute()).replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+        uri = f"file://{escaped}?mode=rw"
         connection = sqlite3.connect(uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
