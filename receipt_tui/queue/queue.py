@@ -95,7 +95,7 @@ class Queue:
             total = 0
             while self.backlog:
                 total = max(total, self.backlog)
-                self.read_some()
+                self.read_some(in_background=False)
                 self.settle()
                 if progress:
                     progress(max(0, total - self.backlog), total)
@@ -177,8 +177,11 @@ class Queue:
         if urgent:
             self._read(urgent[:_BATCH])
 
-    def read_some(self) -> None:
-        """Read a part of the backlog, small enough for the caller to stay responsive."""
+    def read_some(self, *, in_background: bool = True) -> None:
+        """Read a part of the backlog, small enough for the caller to stay responsive.
+
+        Workers give way to other programs only `in_background`. A command has someone waiting for it.
+        """
         if self._workers and self._workers.finished:
             self._workers = None
             self._read(list(islice(self._unread, _BATCH)))
@@ -188,7 +191,7 @@ class Queue:
             len(self._unread) >= _WORTH_WORKERS
             or len(self._unread) * min(self._paces) > _WORTH_WORKERS_SECONDS
         ):
-            self._start_workers()
+            self._start_workers(in_background)
             self._read(list(islice(self._unread, _BATCH)))
         elif self._unread:
             self._read(list(islice(self._unread, _BATCH)))
@@ -231,14 +234,15 @@ class Queue:
             self._workers.stop()
         self._workers = self._scanner = None
 
-    def _start_workers(self) -> None:
+    def _start_workers(self, in_background: bool) -> None:
         from receipt_tui.queue.row_building import read_rows
 
         files = list(self._unread)
         size = min(_WORKERS_BATCH, len(files) // _FEWEST_BATCHES + 1)
         batches = [files[at : at + size] for at in range(_BATCH, len(files), size)]
         self._touched_while_unread.clear()
-        self._workers = Workers(partial(read_rows, self.store), batches)
+        work = partial(read_rows, self.store)
+        self._workers = Workers(work, batches) if in_background else Workers(work, batches, niceness=0)
 
     def _read(self, files: list[str]) -> None:
         from receipt_tui.queue.row_building import read_rows

@@ -177,11 +177,10 @@ def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
     node, setting, sentence = statement.node, statement.setting, statement.sentence
     is_marked_done = node.ticked or "tick" in sentence.senses
     # Whatever heading it stands under, "I dropped the table" was done. So was a step that opens in the past tense.
-    is_tenseless = "tenseless" in sentence.clauses[0].words[0]
+    first = sentence.clauses[0].words[0]
     is_step = setting.field in ("rollback", "next_actions", "resume") or "will" in setting.above
-    is_told = "self" in sentence.senses or (
-        is_step and "past" in sentence.clauses[0].words[0] and not is_tenseless
-    )
+    opens_in_the_past = "past" in first and "tenseless" not in first and "guide" not in setting.above
+    is_told = "self" in sentence.senses or (is_step and opens_in_the_past)
     if mood == "done" and is_told and node.ticked is not False:
         return mood
     headings = (implied for sense, implied in _HEADING_MOODS.items() if sense in setting.above)
