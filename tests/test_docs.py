@@ -52,7 +52,7 @@ def test_the_readme_s_receipt_is_decided_as_shown(inbox, signer):
     receipt, decision = re.findall(r"(?s)```markdown\n(.*?)```", (PROJECT / "README.md").read_text())
     (inbox / "refund.md").write_text(receipt)
     assert re.search(r"high +held", run("list").stdout)
-    assert run("approve", inbox / "refund.md", "--for", "30m", "--amount", "18.00 EUR").returncode == 0
+    assert run("approve", inbox / "refund.md", "--for", "30m").returncode == 0
     undated = {line for line in decision.splitlines() if not line.endswith("Z")}
     assert undated <= set((inbox / "refund.md").read_text().splitlines())
     assert run("wait", inbox / "refund.md").returncode == 0
