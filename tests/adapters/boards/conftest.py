@@ -2,9 +2,10 @@ import os
 
 import pytest
 
+from tests.support.boards.gitea_server import running_gitea
+from tests.support.boards.github_mock import running_github
 from tests.support.boards.hermes_board import HermesBoard
 from tests.support.boards.operator_side import configure
-from tests.support.boards.programs import GITEA, GITHUB_DESCRIPTION, HERMES, need_installed
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +22,6 @@ def _no_real_board(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hermes(store, signer, tmp_path, monkeypatch):
-    need_installed(HERMES)
     board = HermesBoard(tmp_path / "board")
     for name, value in board.environment.items():
         monkeypatch.setenv(name, value)
@@ -31,9 +31,6 @@ def hermes(store, signer, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def gitea_server():
-    need_installed(GITEA)
-    from tests.support.boards.gitea_server import running_gitea
-
     with running_gitea() as server:
         yield server
 
@@ -45,9 +42,6 @@ def gitea(gitea_server, store, signer, monkeypatch):
 
 @pytest.fixture
 def github(store, signer, monkeypatch):
-    need_installed(GITHUB_DESCRIPTION)
-    from tests.support.boards.github_mock import running_github
-
     with running_github() as mock:
         yield _in_use(mock, store, monkeypatch)
 

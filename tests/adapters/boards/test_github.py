@@ -20,8 +20,10 @@ from tests.support.boards.operator_side import (
     the_case,
     the_row,
 )
-from tests.support.boards.programs import GH, need_installed
+from tests.support.boards.programs import GH, GITHUB_DESCRIPTION, need_installed
 from tests.support.processes import start, until
+
+need_installed(GITHUB_DESCRIPTION, GH)
 
 
 def posts(github):
@@ -221,7 +223,6 @@ def test_approving_only_a_part_posts_a_comment(github, store):
 
 
 def test_the_token_comes_from_the_real_gh(github, tmp_path, monkeypatch):
-    need_installed(GH)
     github.open()
     monkeypatch.delenv(github.token_variable)
     monkeypatch.setenv("PATH", str(GH.parent))

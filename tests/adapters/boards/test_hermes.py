@@ -15,9 +15,11 @@ from tests.support.boards.operator_side import (
     the_case,
     the_row,
 )
-from tests.support.boards.programs import HERMES
+from tests.support.boards.programs import HERMES, need_installed
 from tests.support.people import enrol
 from tests.support.processes import run, start, until
+
+need_installed(HERMES)
 
 
 def is_waiting_for_a_lock(process):

@@ -6,9 +6,12 @@ from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from tests.support.boards.operator_side import configure
+from tests.support.boards.programs import GITEA, GITHUB_DESCRIPTION, HERMES, need_installed
 from tests.support.fleets import Team
 from tests.support.postgres import database_url, server  # noqa: F401
 from tests.support.terminal import Terminal
+
+need_installed(HERMES, GITEA, GITHUB_DESCRIPTION)
 
 
 def test_a_card_and_a_pull_request_are_decided_by_keyboard_with_two_consoles_open(store, hermes, gitea):

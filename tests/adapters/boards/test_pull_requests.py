@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from receipt_tui.storage.store import Store
 from tests.support.boards.operator_side import (
     approve_unposted,
@@ -16,9 +18,14 @@ from tests.support.boards.operator_side import (
     the_case,
     the_row,
 )
+from tests.support.boards.programs import GITEA, GITHUB_DESCRIPTION, need_installed
 from tests.support.people import enrol
 from tests.support.processes import run, start
 
+need_installed(GITEA, GITHUB_DESCRIPTION)
+
+# For what doesn't depend on the server, since a repository on Gitea takes seconds to set up.
+on_one_server = pytest.mark.parametrize("forge", ["github"], indirect=True)
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
 
@@ -85,6 +92,7 @@ def test_a_decision_is_not_posted_for_a_commit_that_nobody_saw(forge, store, sig
     assert not forge.reviews(number) and rows()[0]["state"] == "stale"
 
 
+@on_one_server
 def test_ci_updates_the_evidence_until_a_decision_and_never_makes_one_stale(forge):
     number = forge.open()
     forge.set_check(number, "tests", "pending")
@@ -189,6 +197,7 @@ def test_only_the_signer_posts_and_only_under_their_own_account(forge, store, si
     assert rows()
 
 
+@on_one_server
 def test_a_file_that_an_agent_edits_copies_or_deletes_gains_it_nothing(forge, store):
     number = forge.open(body="Drops the retry log.")
     sync()
@@ -211,6 +220,7 @@ def test_a_file_that_an_agent_edits_copies_or_deletes_gains_it_nothing(forge, st
     assert path.read_text() == true
 
 
+@on_one_server
 def test_nothing_is_posted_to_a_board_that_is_no_longer_configured(forge, store):
     number = forge.open()
     sync()
@@ -240,6 +250,7 @@ def test_the_server_s_refusal_is_on_the_row(forge, monkeypatch):
     assert "your own pull" in rows()[0]["post"]
 
 
+@on_one_server
 def test_what_was_archived_stays_archived_until_it_changes(forge):
     number = forge.open()
     sync()

@@ -11,5 +11,6 @@ GH = _INSTALLED / "programs/bin/gh"
 GITHUB_DESCRIPTION = _INSTALLED / "node_modules/@octokit/openapi/generated/api.github.com.json"
 
 
-def need_installed(path):
-    need(path.exists(), f"{path.name}, which scripts/install-boards installs")
+def need_installed(*paths):
+    missing = [path.name for path in paths if not path.exists()]
+    need(not missing, f"{', '.join(missing)}, which scripts/install-boards installs")
