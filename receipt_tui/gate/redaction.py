@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from receipt_tui.receipt.calls import Call, Edit
-from receipt_tui.text.secrets import MASK
+from receipt_tui.text.secrets import MASK, masked_values
 from receipt_tui.workspace.credentials import hides_values, masked_hunks, masked_line
 
 _LARGEST_ENV_FILE = 2**16
@@ -44,7 +44,7 @@ def without_values(call: Call, also: Callable[[str], str] = str) -> Call:
         command=command,
         held_steps=call.held_steps if command == call.command else (),
         not_standing=call.not_standing and hide(call.not_standing),
-        arguments=with_texts(call.arguments, shown),
+        arguments=masked_values(call.arguments, shown),
         acts_like=tuple(map(hide, call.acts_like)),
         edits=tuple(map(shown_edit, call.edits)),
     )

@@ -29,6 +29,17 @@ _IN_COMMANDS = {
         r"curl|https?(?= )|xh",
         rf"""[\s"'](?:-[a-zA-Z]*?[uU]|-a|-E|--user|--proxy-user|--auth|--cert)(?:{_GAP}|=)?{_USER}:(?!//)""",
     ),
+    # A key that is given as the user's name has a colon and no password after it.
+    ("curl ",): (
+        "curl",
+        rf"""\s(?:-[a-zA-Z]*?u|--user)(?:{_GAP}|=)(?=["']?[\w-]{{12,200}}:(?![^\s"']))"""
+        rf"""|\s(?:-b|--cookie){_GAP}["']?[\w.-]{{1,100}}=""",
+    ),
+    ("create secret",): (
+        "create secret",
+        rf"""--from-literal(?:{_GAP}|=)["']?[\w.-]{{1,200}}=""",
+    ),
+    ("mc alias set",): ("mc alias set", rf"\A(?:{_GAP}{_WORD}){{3}}{_GAP}"),
     ("sshpass",): ("sshpass", rf"\A(?:{_GAP}-[ev])*{_GAP}[\"']?-p(?:{_GAP})?"),
     (" login",): (
         rf"(?:docker|podman|nerdctl|buildah|skopeo|oras|crane|helm registry|az|az acr|oc|cf|ibmcloud){_GAP}login",
@@ -75,7 +86,12 @@ _ANYWHERE = {
     ("pass=", "passwd=", "password=", "passphrase=", "pwd=", "secret=", "token=", "key=", "auth="): (
         r"(?:\b(?!OLDPWD|PWD)[A-Z0-9_]{0,40}(?:PASSWORD|PASSWD|PASSPHRASE|SSHPASS|_PASS|_PWD|SECRET|_TOKEN|API_KEY|SECRET_KEY"
         r"|ACCESS_KEY|CLI_AUTH)|(?i:passw(?:or)?d|;pwd|_authtoken|client_secret))="
+        r"|(?<=[?&])(?i:api_?key|(?:access|auth|private)_token)="
     ),
+    ("key:", "token:", "cookie:"): (
+        r"""(?:-H|--header)[ =]?\\?["'](?i:[\w-]{0,40}(?:api-?key|auth-key|token): ?|cookie: ?[\w.-]{1,100}=)"""
+    ),
+    ("<<<",): r"(?:password-stdin|sudo -S|--with-token)[^|;&<\n]{0,200}<<< ?",
     ("identified ", "password '"): r"(?i:identified (?:with \w+ )?by|password) (?=\\?['\"])",
     ("-stdin", "sudo -s", "chpasswd", "--with-token"): (
         r"""(?:echo|printf)(?: -n| ['"]%s(?:\\n)?['"])? (?=[^|\n]{1,200}\|[^|\n]{0,200}"""
@@ -90,7 +106,8 @@ _REST_OF_COMMAND = (
 _PLAIN_VALUE = r"""(?:[^\s'"`;|&<>()\\$]|\$(?![({])|\\[^\s'"nrt])+"""
 _NOT_PASSWORDS = """option options flag flags argument parameter and or to is for with in on of the from was as
     true false none null required [masked]"""
-_STAND_INS = ("/", "~/", "./", "../", "***", "[masked]", "<", "{{", "your_", "your-", "xxxx")
+_STAND_INS = ("~/", "./", "../", "***", "[masked]", "<", "{{", "your_", "your-", "xxxx")
+_ABSOLUTE_PATH = r"/(?:[a-z._-]*|Users|Library|Volumes)(?:/|$)"
 _LONGEST_QUOTED = 200
 _FARTHEST_QUOTE = 50_000
 
@@ -176,10 +193,11 @@ def _value_at(text: str, start: int, quotes: _Quotes) -> Span:
 
 def _is_password(value: str, before: str) -> bool:
     is_variable = before != "'" and re.fullmatch(r"\$\w*|%\w+%", value)
-    is_option = value.startswith("-") and before not in "'\""
-    stands_in = value.lower().startswith(_STAND_INS) or value.endswith(("...", "-"))
+    is_option = value.startswith("-") and before.isspace()
+    stands_in = value.lower().startswith(_STAND_INS) or value.endswith("...")
+    is_path_or_prefix = re.match(rf"{_ABSOLUTE_PATH}|[a-z-]*-$", value)
     is_prose = value.lower().rstrip(".,:") in _NOT_PASSWORDS.split()
-    return bool(value) and not (is_variable or is_option or stands_in or is_prose)
+    return bool(value) and not (is_variable or is_option or stands_in or is_path_or_prefix or is_prose)
 
 
 def _is_mere_text(quoted: str, around: str, text: str, start: int) -> bool:

@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 from receipt_tui.text.passwords import lines_with, password_spans
 
 MASK = "[masked]"
+_SECRET_NAMES = (
+    *("password", "passwd", "passphrase", "clientsecret", "apisecret", "apikey", "secretkey", "accesskey"),
+    *("privatekey", "accesstoken", "authtoken", "apitoken", "refreshtoken"),
+)
 
 
 class Secret(NamedTuple):
@@ -27,15 +31,28 @@ def mask_secrets(text: str) -> str:
     return "".join(pieces) + text[shown_from:]
 
 
-def masked_values(value: Any) -> Any:
-    """`mask_secrets` for every text in what JSON can hold."""
+def masked_values(value: Any, mask: Callable[[str], str] = mask_secrets) -> Any:
+    """Masks every text in what JSON can hold, and the whole of one whose key says that it is a secret."""
     if isinstance(value, str):
-        return mask_secrets(value)
+        return mask(value)
     if isinstance(value, dict):
-        return {key: masked_values(member) for key, member in value.items()}
+        return {
+            key: MASK if _is_secret_by_name(str(key), member) else masked_values(member, mask)
+            for key, member in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [masked_values(member) for member in value]
+        return [masked_values(member, mask) for member in value]
     return value
+
+
+def _is_secret_by_name(name: str, value: object) -> bool:
+    if not (isinstance(value, str) and value):
+        return False
+    name = name.lower().replace("_", "").replace("-", "")
+    # These two words may also stand before the name of a secret, or of a coin.
+    if name.endswith(("secret", "token")) and value.isascii() and " " not in value and _is_token(value):
+        return True
+    return name.endswith(_SECRET_NAMES)
 
 
 def find_secrets(text: str) -> list[Secret]:

@@ -269,3 +269,11 @@ def test_a_held_megabyte_can_be_read_whole_and_approved(store, signer, project, 
     [file] = diff_of(store, case).files
     assert file.added > 22_000 and "+the end" in file.lines()[-2:]
     assert "left out here" in case.raw
+
+
+def test_an_argument_that_is_named_as_a_secret_is_not_written_down(store, project):
+    login = {"password": "swordfish", "auth": {"apiKey": "k77zq"}, "token": "f3Zq81kk20aa9Xw1"}
+    case = held(store, call_in(project, tool="mcp__db__connect", secret="prod/db", **login))
+    assert case.receipt.call.arguments["secret"] == "prod/db"
+    stored = all_that_is_stored(store)
+    assert [value for value in (b"swordfish", b"k77zq", b"f3Zq81kk20aa9Xw1") if value in stored] == []

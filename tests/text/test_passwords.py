@@ -50,6 +50,11 @@ gh secret set DEPLOY_KEY --body {}
 kubectl create secret generic db --from-literal=password={}
 aws configure set aws_secret_access_key {}
 aws rds modify-db-instance --master-user-password {}
+kubectl create secret generic db --from-literal=dsn={}
+docker login --password-stdin example.com <<< {}
+mc alias set store https://example.com admin {}
+curl -b session={} https://example.com
+curl https://example.com/?api_key={}
 helm upgrade db chart --set auth.rootPassword={}
 """.strip().splitlines()
 PASSWORDS = ["hunter2", "swordfish", "secret", "Tr0ub4dor.3", "p@ss:w0rd!", "1234", "pa$$word", "пароль"]
@@ -89,6 +94,22 @@ def test_quoted_text_that_is_read_again_stays_visible(text):
     assert "reboot" in mask_secrets(text)
 
 
+@pytest.mark.parametrize(
+    ("command", "password"),
+    [
+        ("curl -H 'X-API-Key: {}' https://example.com", "hunter2"),
+        ('curl --header "PRIVATE-TOKEN: {}" https://example.com', "hunter2"),
+        ("curl -H 'Cookie: session={}' https://example.com", "hunter2"),
+        ("curl -u {} https://example.com", "key-4f9a1c2e77b0:"),
+        ("mysql -p{} shop", "/Xk3+a9Q"),
+        ("mysql -p{} shop", "-Xk3a9Q"),
+        ("sshpass -p {} ssh web1", "Xk3a9Q-"),
+    ],
+)
+def test_keys_in_headers_and_passwords_that_look_like_paths_or_options(command, password):
+    assert mask_secrets(command.format(password)) == command.format(MASK)
+
+
 def test_a_command_as_a_json_list_is_masked():
     assert "hunter2" not in mask_secrets(json.dumps(["sshpass", "-p", "hunter2", "ssh", "web1"]))
 
@@ -110,6 +131,8 @@ def test_a_command_as_a_json_list_is_masked():
         "Use the --password option or the --token flag.",
         "ansible-playbook --ask-pass site.yml",
         "docker build --secret id=npm .",
+        "DB_PASS=/run/secrets/db ./start",
+        "curl -H 'Idempotency-Key: order-17' -H \"X-API-Key: $KEY\" -b cookies.txt https://example.com",
         "restic --password-file /etc/restic/pass",
     ],
 )
