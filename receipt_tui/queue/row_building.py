@@ -91,7 +91,7 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
         work=_work(receipt, sender),
         probed=int(is_probed_unasked(case)),
         only_asks=_only_asks(case),
-        dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "sure",
+        dating=dating_of(receipt.handed_off_at, written) if receipt.handed_off_at else "undated",
         written=written if related else 0,
         url=_cell(board.url) if board else "",
         post=_cell(board.status) if board else "",

@@ -17,6 +17,10 @@ def followed(rows: list[Row]) -> list[Row]:
 def _follows(later: Row, earlier: Row) -> bool:
     if earlier.own_need and earlier.written > later.written + CLOCK_SLACK:
         return False  # It arrived afterwards, whatever its date says.
+    if earlier.own_need and later.dating == "undated":
+        # A file that is much newer than its date was copied, and the other may have been copied with it.
+        was_copied = earlier.at < earlier.written - CLOCK_SLACK
+        return later.written > earlier.written + (CLOCK_SLACK if was_copied else 0)
     if (
         later.dating == earlier.dating == "local"
         and later.at >= earlier.at

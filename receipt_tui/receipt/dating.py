@@ -3,8 +3,11 @@
 from datetime import UTC, datetime, time, timedelta, timezone
 from typing import Literal
 
-Dating = Literal["sure", "local", "future"]
-"""`local` is a time with no zone, and `future` one that is later than the file that states it."""
+Dating = Literal["sure", "local", "future", "undated"]
+"""`local` is a time with no zone, and `future` one that is later than the file that states it.
+
+An `undated` receipt has only its file's time.
+"""
 
 ASSUMED_UTC = timezone(timedelta(0), "UTC")
 """The zone of a time that was written without one. It equals UTC, and is told from it by identity."""

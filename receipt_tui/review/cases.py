@@ -1,11 +1,9 @@
 """A case: one receipt as it was at one moment, with what the rules and the ledger say about it."""
 
-import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -21,7 +19,7 @@ from receipt_tui.receipt.terms import State
 from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
 from receipt_tui.review.case_states import is_sent_again, undecided_state, was_missed
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
-from receipt_tui.review.earlier_entries import with_earlier_entries
+from receipt_tui.review.earlier_entries import DecidedLog, with_earlier_entries
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.recorded import (
     as_backed,
@@ -32,7 +30,6 @@ from receipt_tui.review.recorded import (
 from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
-from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
@@ -229,7 +226,8 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         assessment = assess(as_judged(receipt, history), text, approved=approved, signed=signed)
     assessment = with_record_problems(assessment, part.receipt, history)
     if part.entries:
-        has_seen = partial(_has_seen, document.store.ledger, earlier)
+        decided = document.store.ledger.content(earlier[-1].decision.digest) if earlier else None
+        has_seen = DecidedLog(decided or b"", document.syntax).has
         assessment = with_earlier_entries(assessment, part.entries, document.modified or inf, has_seen)
     if look_alike:
         assessment = replace(assessment, problems=worst_first([LOOK_ALIKE, *assessment.problems]))
@@ -254,14 +252,6 @@ def _case(histories: Histories, document: Document, index: int) -> Case:
         stamp=document.stamp,
         document=document,
         board=board,
-    )
-
-
-def _has_seen(ledger: Ledger, earlier: tuple[Signed, ...], entry: str) -> bool:
-    """Whether the last decision on an earlier version of the log covered that entry."""
-    decided = ledger.content(earlier[-1].decision.digest) if earlier else None
-    return decided is not None and entry.strip(", \r\n") in decided.decode(
-        json.detect_encoding(decided), "replace"
     )
 
 

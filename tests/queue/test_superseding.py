@@ -118,3 +118,13 @@ def test_the_next_note_takes_over_a_question_but_not_a_blocker(store, inbox, mor
     write(inbox / "1.json", json.dumps({**slots, "step": 1, **more}), 2)
     write(inbox / "2.json", json.dumps({**slots, "step": 2}), 1)
     assert state_of(store, "1.json") == state
+
+
+@pytest.mark.parametrize(
+    "date", ["", "Handoff time: 02/01/2026 09:00\n", "Handoff time: 2026-01-02 09:00 CST\n"]
+)
+@pytest.mark.parametrize(("age", "state"), [(1, "review"), (0.999, "review"), (0.5, "superseded")])
+def test_a_receipt_with_no_usable_date_does_not_hide_one_copied_with_it(store, inbox, date, age, state):
+    write(inbox / "stuck.txt", f"Task: OPS-1 Tidy\n{stated(30)}{BLOCKED}", 1)
+    write(inbox / "done.txt", f"Task: OPS-1 Tidy\n{date}{FINISHED}", age)
+    assert state_of(store, "stuck.txt") == state

@@ -106,3 +106,32 @@ def test_a_request_that_was_decided_on_is_not_asked_again(store, signer, inbox):
         log.write(labelled([{**TIDIES, "summary": "Fixed another"}]))
     case = open_case(store, path)
     assert (case.state, case.assessment.held_actions) == ("stale", ())
+
+
+@pytest.mark.parametrize("name", ["log.json", "log.yaml"])
+@pytest.mark.parametrize("entries", [[ASKS], [{**ASKS, "summary": 'Prüfung "B"'}, TIDIES]])
+def test_a_wrapped_log_asks_again_only_for_what_is_new(store, signer, inbox, name, entries):
+    def saved(*more):
+        return write(inbox / name, json.dumps({"entries": [*entries, *more]}, indent=len(more) + 1))
+
+    approve(store, signer, saved(), override="known")
+    assert open_case(store, saved(TIDIES)).assessment.held_actions == ()
+    again = {**ASKS, "intended side effect": "refund the other charge"}
+    held = open_case(store, saved(again, TIDIES)).assessment.held_actions
+    assert [action.text for action in held] == ["refund the other charge"]
+
+
+@pytest.mark.parametrize(
+    ("later", "blocked"),
+    [
+        (["Updated the README"], True),
+        (["Updated the README", "Fixed a typo"], True),
+        (["Got access, and all is well"], False),
+        (["The invoices are indexed now", "Fixed a typo"], False),
+    ],
+)
+def test_a_diary_keeps_a_blocker_until_an_entry_comes_back_to_it(store, inbox, later, blocked):
+    text = "# Log\n\n## 2026-01-01\nSummary: Indexing invoices\nBlocker: no access to the replica\n"
+    for day, summary in enumerate(later, 2):
+        text += f"\n## 2026-01-0{day}\nSummary: {summary}\nStatus: done\n"
+    assert open_case(store, write(inbox / "log.md", text)).assessment.blocked is blocked
