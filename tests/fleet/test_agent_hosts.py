@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from receipt_tui.adapters.hooks import HOST_NAMES
 from receipt_tui.gate.replacements import replacement_for
 from receipt_tui.queue.queue import Queue
 from receipt_tui.review import deciding, remarks
@@ -17,6 +18,7 @@ from tests.adapters.test_mcp_wire import Session, request
 from tests.support.gating import write
 from tests.support.hooks import ended, install, shell_event, start_hook
 from tests.support.postgres import Relay
+from tests.support.real_agents import Agent
 from tests.support.repositories import new_repository
 
 HOST = "claude-code"
@@ -170,3 +172,18 @@ def test_a_hook_whose_host_hides_the_environment_still_reaches_the_fleet(team, a
     asking = hook(agent, project, shell_event(HOST, project, "terraform destroy"))
     deciding.approve(team.admin.store, team.signer, team.waiting(), Terms())
     assert ended(asking)[0] == 0
+
+
+@pytest.mark.parametrize("host", HOST_NAMES)
+def test_a_real_agent_program_waits_for_another_machines_decision(team, agent, tmp_path, host):
+    real = Agent(host, tmp_path)
+    (agent.home / "config.toml").unlink()
+    agent.variables = {"RECEIPT_TUI_DATABASE": agent.url, "RECEIPT_TUI_FLEET": str(agent.membership)}
+    real.project.mkdir(exist_ok=True)
+    assert agent.run("hook", host, "--install", real.project, "--profile", "strict").returncode == 0
+    with real.making(real.shell("echo ran >> actions.log")) as model:
+        case = team.waiting()
+        assert not real.actions.exists()
+        deciding.approve(team.admin.store, team.signer, case, Terms(note="tell finance afterwards"))
+    assert real.actions.read_text() == "ran\n" and "tell finance afterwards" in model.heard()
+    assert open_case(team.admin.sync().store, case.path).history.outcomes

@@ -174,7 +174,8 @@ class Connection:
         return self._open
 
     def _hear(self, notice: errors.Diagnostic) -> None:
-        if notice.severity_nonlocalized == "WARNING":
+        # A server that crashes warns too, in another class, and then says nothing of success.
+        if (notice.sqlstate or "").startswith("01"):
             self._warning = notice.message_primary
 
     @contextmanager
