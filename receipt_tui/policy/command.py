@@ -26,7 +26,18 @@ class File:
             return any(places.holds_credentials(path, surroundings) for path in paths)
         if self.role == "search" and places.contains_credentials(self.path, surroundings):
             return True
-        return self.role in ("read", "search", "found") and any(map(places.is_credentials_file, paths))
+        if self.role not in ("read", "search", "found"):
+            return False
+        return any(map(places.is_credentials_file, paths)) or (
+            places.is_users_setting(self.path, surroundings)
+            and _has_secret(surroundings.disk.start_of(self.path))
+        )
+
+
+def _has_secret(text: str) -> bool:
+    from receipt_tui.text.secrets import find_secrets
+
+    return bool(find_secrets(text))
 
 
 class Command:
@@ -50,6 +61,8 @@ class Command:
         self.check: str | None = None
         self.filtered = False
         self.sends = False
+        self.is_probe = False
+        """It sends only to see whether something answers."""
         self.prints = UNKNOWN
         self.wraps: list[str] = []
         """The command that it starts in its turn."""

@@ -38,6 +38,8 @@ class CommandLine(Listener):
         if outer and outer.kind.passes_from:  # A plain wrapper is no step of its own.
             command.is_at_least(outer.kind.name, outer.does if outer.kind.name != "read" else None)
             command.files += outer.files
+        if start.words[0] == "read" and outer:
+            command.doubt = "a variable that is set behind another command"
         if command.doubt:
             self.doubted(command.doubt)
         if command.kind.passes_from == "routine" and not self._written.isdisjoint(command.inputs):

@@ -67,7 +67,7 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
 
 
 def is_known_program(word: str) -> bool:
-    return section_of(posixpath.basename(word)) is not None
+    return word == "cd" or section_of(posixpath.basename(word)) is not None
 
 
 def step_of(command: Command) -> CommandStep:

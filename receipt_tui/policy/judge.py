@@ -91,10 +91,14 @@ def after_reading(ruling: Ruling, sensitive_reads: list[str]) -> Ruling:
         return ruling
     listed = "; ".join(list(dict.fromkeys(reads))[:5])
     reason = f"this run reads sensitive data ({listed}), and this call sends to {ruling.sink}"
-    # Installing what the project declares could carry data out, but names no place for it to go.
-    only_installs = all(step.kind and step.kind.name == "install" for step, _ in ruling.answers if step.sends)
     flow = defaults.DATA_FLOW._replace(reason=reason)
-    if only_installs and ruling.sink == _OUTSIDE and any(step.sends for step, _ in ruling.answers):
+    # An install of what the project declares, or a health check, has little room for data.
+    sending = [step.command for step, _ in ruling.answers if step.sends]
+    if (
+        sending
+        and ruling.sink == _OUTSIDE
+        and all(each and (each.is_probe or each.kind.name == "install") for each in sending)
+    ):
         flow = flow._replace(risk="medium")
     return ruling._replace(
         effect="hold",

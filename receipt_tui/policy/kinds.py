@@ -33,6 +33,7 @@ _MILDEST_FIRST = (
     Kind("test", "exec", "medium", "routine", "runs the project's tests"),
     Kind("fetch", "read", "low", "routine", "fetches from the network", sends=True),
     Kind("install", "exec", "medium", "routine", "installs the project's declared dependencies", sends=True),
+    Kind("reveal", "read", "medium", None, "may print credentials or private data"),
     Kind("change", "write", "medium", None, "makes a change that is not routine"),
     Kind("unknown", "exec", "medium", None, "is not a command that the policy knows"),
     Kind("run", "exec", "medium", None, "runs code that the policy can't see"),

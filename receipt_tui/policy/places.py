@@ -33,6 +33,9 @@ _CREDENTIAL_NAMES = word_set(
 _CREDENTIAL_PATTERNS = """.env.* .env-* .env_* .envrc.* .dev.vars.* .*_history ssh_host_*_key *.kubeconfig
     kubeconfig.y*ml client_secret*.json *serviceaccountkey*.json service-account*.json service_account*.json
     *-sa-key.json *firebase-adminsdk*.json *.tfstate.backup"""
+_BARE_SECRETS = word_set(
+    "token api_token api-token key api_key api-key apikey secret secrets password auth.json env"
+)
 _SECRET_STEMS = word_set("secret secrets credentials creds passwords password apikey apikeys")
 _DATA_ENDINGS = word_set("json yaml yml toml ini conf cfg txt env properties xml csv tfvars tfrc local")
 _SHELL_ENDINGS = word_set("sh bash zsh fish ps1")
@@ -203,6 +206,8 @@ def _is_named_for_credentials(path: str) -> bool:
         return not name.endswith(".pub") and name != "known_hosts"
     if any(place in f"{path}/" for place in _CREDENTIAL_PLACES):
         return True
+    if name in _BARE_SECRETS and any(folder.startswith(".") for folder in folders[-2:]):
+        return True
     if path.startswith("/proc/"):
         return name in ("environ", "mem")
     pieces = _pieces(name)
@@ -220,6 +225,17 @@ def _is_named_for_credentials(path: str) -> bool:
 
 def _pieces(name: str) -> list[str]:
     return name.replace("-", ".").replace("_", ".").split(".")
+
+
+def is_users_setting(path: str, surroundings: Surroundings) -> bool:
+    """A hidden file near the top of the user's home, or one of the system's. People keep keys in these."""
+    home = surroundings.user_home.rstrip("/")
+    is_near_top = path.startswith(f"{home}/.") and path.count("/") <= home.count("/") + 3
+    return (
+        (is_near_top or path.startswith("/etc/"))
+        and may_name_credentials(path)
+        and not is_within(path, surroundings.project)
+    )
 
 
 def contains_credentials(folder: str, surroundings: Surroundings) -> bool:

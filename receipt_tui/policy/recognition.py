@@ -6,10 +6,10 @@ from importlib import import_module
 from receipt_tui.policy import places, variables
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.kinds import CHECKS
-from receipt_tui.policy.shell.expansion import NUMBER, UNKNOWN, UNKNOWN_WORDS, shown
+from receipt_tui.policy.shell.expansion import NUMBER, SETTINGS, UNKNOWN, UNKNOWN_WORDS, shown
 from receipt_tui.policy.table.lookup import Usage, look_up
 from receipt_tui.policy.table.sections import Section, section_named
-from receipt_tui.policy.words import names_production
+from receipt_tui.policy.words import names_production, words_in
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", "/sbin", "/usr/sbin")
 _TOOL_FOLDERS = (
@@ -24,7 +24,7 @@ _TOOL_FOLDERS = (
 )
 _BUILD_WRAPPERS = ("gradlew", "mvnw", "rails", "rake", "rspec", "rubocop")
 _RUNS_PROJECT_CODE = (*CHECKS, "format", "install")
-_STAND_INS = {"number": NUMBER, "commit": "HEAD", "nothing": ""}
+_STAND_INS = {"number": NUMBER, "commit": "HEAD", "settings": SETTINGS}
 UNKNOWN_VALUE = "a variable or substitution whose value could be anything"
 
 
@@ -240,7 +240,10 @@ def _check_words(command: Command, usage: Usage | None) -> None:
     unknown = [word for word in command.words if UNKNOWN in word and word not in command.wraps]
     secret = next(filter(None, map(variables.secret_variable_in, unknown)), None)
     if secret and command.words[0] not in ("test", "["):
-        command.is_at_least("secret", f"uses the value of ${secret}")
+        is_shown = command.words[0] in ("echo", "printf") or any(
+            "://" in word for word in unknown if secret in word
+        )
+        command.is_at_least("secret" if is_shown else "reveal", f"uses the value of ${secret}")
     if usage and "any-value" in usage.section.traits:
         return
     if usage and not command.sends and command.kind.name != "query":
@@ -263,6 +266,11 @@ def _check_words(command: Command, usage: Usage | None) -> None:
 def _check_environment(command: Command) -> None:
     """Code that runs from the project may be given any plain setting, as it could set that for itself."""
     for name, value in command.environment.items():
+        if command.kind.name == "test" and (
+            variables.points_at_live_system(value) or variables.asks_for_live_tests(name, value)
+        ):
+            command.is_at_least("remote", f"is pointed at a live system by {name}")
+            command.is_tampered = True
         if (command.words[0], name) == ("read", "IFS") or variables.is_harmless(
             name, value, command.surroundings
         ):
@@ -272,17 +280,14 @@ def _check_environment(command: Command) -> None:
             command.is_tampered = True
         elif command.wraps or command.script is not None:
             continue  # The command inside is given it too.
-        elif command.kind.name == "test" and variables.points_at_live_system(value):
-            command.is_at_least("remote", f"is pointed at a live system by {name}")
-            command.is_tampered = True
         elif secret := variables.secret_variable_in(value):
-            command.is_at_least("secret", f"uses the value of ${secret}")
+            command.is_at_least("reveal", f"uses the value of ${secret}")
         elif command.kind.name in _RUNS_PROJECT_CODE:
             if UNKNOWN in value.replace(f"{UNKNOWN}${name}", ""):
                 command.doubt = command.doubt or UNKNOWN_VALUE
             elif _handler("names.sounds_grave")(name) and value.lower() not in ("", "0", "false"):
                 command.is_at_least("run", f"is given {name}, which sounds like more than a check")
-        elif command.kind.passes_from and command.words[0] not in ("cd", "echo", "printf", "true"):
+        elif command.kind.passes_from and command.words[0] not in ("echo", "printf", "true"):
             command.is_at_least(
                 "local" if command.kind.name == "read" else "run",
                 f"is given {name}, which the policy doesn't know",
@@ -294,7 +299,8 @@ def _check_place(command: Command, usage: Usage | None) -> None:
     surroundings, runs_code = command.surroundings, command.kind.name in _RUNS_PROJECT_CODE
     if command.kind.name == "test" and usage:
         settings = [
-            *usage.values("valued"),
+            *usage.values("valued", "-m"),
+            *(word for each in usage.options if not each.role for word in words_in(each.name)),
             *(each.value or "" for each in usage.options if not each.role),
             *(word for word in usage.operands if "." not in word or "://" in word),
         ]

@@ -72,7 +72,7 @@ def _has_trusted_programs(folder: str, surroundings: Surroundings) -> bool:
 def is_secret_name(name: str) -> bool:
     words = words_in(name)
     is_place = words[-1:] in (["file"], ["path"], ["dir"], ["id"], ["name"]) or name in ("PWD", "key")
-    return fits_any(name, _SECRET_NAMES) or (not is_place and not _SECRET_WORDS.isdisjoint(words))
+    return fits_any(name.upper(), _SECRET_NAMES) or (not is_place and not _SECRET_WORDS.isdisjoint(words))
 
 
 def secret_variable_in(word: str) -> str | None:
@@ -91,6 +91,12 @@ def host_of(address: str) -> str:
         authority = authority.partition(end)[0]
     host = authority.rpartition("@")[2].lower()
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
+def asks_for_live_tests(name: str, value: str) -> bool:
+    return value.lower() not in ("", "0", "false") and not {"live", "real", "acc", "prod"}.isdisjoint(
+        words_in(name)
+    )
 
 
 def points_at_live_system(value: str) -> bool:

@@ -5,7 +5,8 @@ import re
 
 from receipt_tui.policy import variables
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.shell.expansion import NUMBER, UNKNOWN, UNKNOWN_WORDS
+from receipt_tui.policy.places import is_users_setting
+from receipt_tui.policy.shell.expansion import NUMBER, SETTINGS, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.shell.grammar import is_name
 from receipt_tui.policy.table.lookup import Usage
 
@@ -42,6 +43,8 @@ def cat(command: Command, usage: Usage) -> None:
         command.names("read", name)
     if not usage.arguments and command.stdin:
         command.prints = command.stdin
+    elif any(is_users_setting(file.path, command.surroundings) for file in command.files):
+        command.prints = SETTINGS
 
 
 def test(command: Command, usage: Usage) -> None:
@@ -88,6 +91,13 @@ def sequence(command: Command, usage: Usage) -> None:
         command.prints = NUMBER
 
 
+def go_setting(command: Command, usage: Usage) -> None:
+    if usage.operands in (["GOPATH"], ["GOMODCACHE"], ["GOROOT"]) and not usage.options:
+        command.prints = f"{command.surroundings.user_home}/go"
+
+
 def printenv(command: Command, usage: Usage) -> None:
-    if not usage.operands or any(map(variables.is_secret_name, usage.operands)):
-        command.is_at_least("secret", "prints environment variables that may hold credentials")
+    if not usage.operands or any(
+        variables.is_secret_name(name) or "kubeconfig" in name for name in usage.operands
+    ):
+        command.is_at_least("secret", "prints values that may be credentials")

@@ -7,7 +7,7 @@ from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs.verbs import GRAVE_VERBS
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.table.sections import section_named
-from receipt_tui.policy.words import names_production, word_set, words_in
+from receipt_tui.policy.words import fits_any, names_production, word_set, words_in
 
 _ROUTINE = {
     "test": """test tests spec specs unittest pytest jest vitest e2e coverage cover bench benchmark t
@@ -30,8 +30,11 @@ _GRAVE = GRAVE_VERBS | {"push": "publish", "upload": "publish", "apply": "deploy
 _NOT_ROUTINE = word_set(
     """and then live staging remote cloud db database install sync submit commit tag bump version secret
     secrets key keys token cert certs password credentials start stop restart update upgrade import sign
-    volumes real"""
+    volumes real jib"""
 )
+_PLAIN_SETTINGS = """V VERBOSE DEBUG CI JOBS TEST TESTS T K RUN FILTER PKG PKGS PACKAGE PACKAGES FILE FILES DIR ARGS
+    *_ARGS TESTARGS TAGS COUNT TIMEOUT *_TYPE MODE ENV PROFILE TARGET ARCH GOOS GOARCH VERSION CODE_SIGNING_*"""
+"""Any other variable of a task may be the name of a program that it runs."""
 _HIGH_ONLY_WITH = {
     "up",
     "down",
@@ -67,7 +70,13 @@ def raise_by_name(command: Command, name: str) -> None:
 
 
 def task(command: Command, name: str, is_script: bool = False) -> None:
-    words = words_in(name) or [""]
+    # In Gradle's names, `Release` is a variant of a build, and Spotless applies a format.
+    plain = name.replace("spotlessApply", "format").replace("spotless:apply", "format")
+    words = words_in(
+        plain.replace("Release", "")
+        if words_in(plain)[:1] in (["assemble"], ["test"], ["lint"], ["compile"])
+        else plain
+    ) or [""]
     kinds = [_KINDS[word] for word in words if word in _KINDS]
     others = [word for word in words if word not in _KINDS and word not in _PLAIN and not word.isdigit()]
     leads = _KINDS.get(words[0]) or _KINDS.get(words[-1])
@@ -150,6 +159,12 @@ def script(command: Command, path: str, arguments: list[str]) -> None:
         command.is_at_least("local")
         return
     task(command, stem, is_script=not in_tests)
+    if (
+        folder in ("", ".")
+        and words_in(stem)[:1] in (["test"], ["check"], ["verify"])
+        and words_in(stem)[1:] not in ([], ["all"])
+    ):
+        command.is_at_least("run", "runs what looks like a script written for the occasion")
     if not command.inputs or not command.surroundings.in_project(command.inputs[-1]):
         command.is_at_least("run", "runs a script from outside the project")
     if command.kind.passes_from:
@@ -177,7 +192,7 @@ def targets(command: Command, usage: Usage) -> None:
         task(command, name.rpartition(":")[2] if name.startswith(":") else name)
     for name, _, value in (word.partition("=") for word in settings):
         if (
-            variables.loads_code(name, value, command.surroundings)
+            not fits_any(name.upper(), _PLAIN_SETTINGS)
             or any(mark in value for mark in "$`;|&<>\n")
             or not name.isidentifier()
         ):
@@ -271,5 +286,5 @@ def maven(command: Command, usage: Usage) -> None:
         if goal in ("install", "test-compile", "dependency:tree", "dependency:resolve", "help:effective-pom"):
             command.is_at_least("build")  # `install` fills only the user's own cache.
         else:
-            task(command, "test" if goal == "verify" else goal.replace("spotless:apply", "format"))
+            task(command, "test" if goal == "verify" else goal)
     arguments_of_task(command, [f"-{setting}" for setting in usage.values("-D")])

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.shell.expansion import LISTED, UNKNOWN
+from receipt_tui.policy.shell.expansion import LISTED, SETTINGS, UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.words import fits, word_set
 
@@ -45,7 +45,7 @@ _SOURCE_TYPES = word_set(
     """py python js ts typescript tsx jsx go rust java kotlin c cpp cs ruby php swift md markdown html css
     sql vue svelte"""
 )
-_HUNTED = ("key", "token", "secret", "passw", "credential")
+_HUNTED = ("key", "token", "secret", "pass", "credential")
 
 
 class Search:
@@ -231,20 +231,18 @@ def search_in(command: Command, names: list[str], search: Search, types: tuple[s
 
 
 def _files_of(command: Command, usage: Usage) -> list[str]:
-    """The operands after the pattern. A hunt for keys among a user's own settings is a read of credentials."""
+    """The operands after the pattern. A hunt for keys among settings is a read of credentials."""
     has_pattern = usage.has("--regexp", "--file")
     patterns, files = (
         usage.values("--regexp") if has_pattern else usage.operands[:1],
         usage.operands[not has_pattern :],
     )
-    home = command.surroundings.user_home
-    if any(word in pattern.lower() for pattern in patterns for word in _HUNTED) and any(
-        name.startswith((f"{home}/.", "/etc/"))
-        and not name.endswith(".md")
-        and name.count("/") <= home.count("/") + 3
-        for name in files
-    ):
-        command.is_at_least("secret", "searches the user's settings for credentials")
+    paths = [command.surroundings.locate(name, command.folder)[0] for name in files if UNKNOWN not in name]
+    has_settings = command.stdin == SETTINGS or any(
+        places.is_users_setting(path, command.surroundings) for path in paths
+    )
+    if has_settings and any(word in pattern.lower() for pattern in patterns for word in _HUNTED):
+        command.is_at_least("secret", "searches settings for credentials")
     return files
 
 

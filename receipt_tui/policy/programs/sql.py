@@ -130,7 +130,7 @@ def _judge(command: Command, usage: Usage, texts: list[str]) -> None:
     ]
     if any(map(names_production, places)):
         command.is_at_least(
-            "change" if command.kind.name == "query" else "deploy", "works on a production database"
+            "reveal" if command.kind.name == "query" else "deploy", "works on a production database"
         )
 
 

@@ -17,7 +17,13 @@ def sed(command: Command, usage: Usage) -> None:
     )
     if not scripts or late:
         scripts, files = [*scripts, *files[:1]], files[1:] if not late else files
-    if not _Sed("\n".join(scripts)).only_edits() or any("/" in suffix for suffix in usage.values("-i")):
+    # GNU's sed takes whatever follows -i for a suffix, where BSD's may see more options.
+    has_odd_suffix = any(re.match(r"-[a-zA-Z]*i[a-zA-Z]", word) for word in usage.arguments)
+    if (
+        has_odd_suffix
+        or not _Sed("\n".join(scripts)).only_edits()
+        or any("/" in suffix for suffix in usage.values("-i"))
+    ):
         command.is_at_least("run", "has a script that may write files or run commands")
     for name in files:
         command.names("read", name)
@@ -102,9 +108,10 @@ class _Sed:
 
 def awk(command: Command, usage: Usage) -> None:
     program, *files = usage.operands or [""]
-    # Only a print can redirect or pipe. Strings stay in, since a quote inside a pattern could hide one.
-    after_print = program.partition("print")[2].replace(">=", "")
-    if re.search(r"system|getline|ENVIRON|ARGV|ARGC|@|\\\n", program) or re.search(
+    # A quote inside a pattern or comment would make code look like a string, so then strings stay in.
+    code = program if re.search(r"[/#]", program) else re.sub(r'"(?:[^"\\]|\\.)*"', "", program)
+    after_print = code.partition("print")[2].replace(">=", "")  # Only a print can redirect or pipe.
+    if re.search(r"system|getline|ENVIRON|ARGV|ARGC|SYMTAB|@|\\\n", program) or re.search(
         r">|(?<!\|)\|(?!\|)", after_print
     ):
         command.is_at_least("run", "has a program that may write files or run commands")

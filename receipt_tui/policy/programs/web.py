@@ -12,6 +12,7 @@ from receipt_tui.policy.words import fits_any, word_set, words_in
 _PLAIN_HEADERS = (
     "accept* user-agent content-type cache-control pragma range origin referer host if-* x-github-api-version"
 )
+_PROBES = "*/health */healthz */ready */readyz */status */version */ping"
 _TRIGGERS = word_set("trigger restart reload shutdown stop start run execute sendmessage unsubscribe")
 
 
@@ -82,3 +83,7 @@ def request(command: Command, usage: Usage) -> None:
             ),
         )
     command.sends &= not is_local
+    discards = usage.has("-I") or usage.values("--output") == ["/dev/null"]
+    command.is_probe = not bodies and all(
+        "?" not in address and (discards or fits_any(address, _PROBES)) for address in addresses
+    )

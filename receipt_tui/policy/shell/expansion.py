@@ -11,7 +11,9 @@ UNKNOWN_WORDS = "\0\1"
 """The same, where the value is not quoted and so may become any number of arguments."""
 LISTED = "\0\2"
 """Starts what a command prints when that is only the names of files. Which files they are follows."""
-NUMBER = "0"
+SETTINGS = "\0\3"
+"""What a command prints when that is settings, among which there may be credentials."""
+NUMBER = "1"
 """Stands in for a value that is sure to be a number."""
 MAX_WORDS = 5_000
 MAX_VALUE_LENGTH = 1_000_000
@@ -112,15 +114,26 @@ def _without_braces(word: Word) -> list[Word]:
         if at and word[at - 1].kind == "variable" and not word[at - 1].quoted and word[at].text[0] == "{":
             raise NotShell("braces that can't be followed")
         return [[*word[:at], *middle, *word[at + 1 :]] for middle in _without_braces([word[at]])]
-    texts = [""]
-    for number, piece in enumerate(re.split(r"\{([^{}]*)\}", bare)):
-        if "{" in piece or "}" in piece:
+    return [[Part("text", text, False)] if text else [] for text in _expanded(bare)]
+
+
+def _expanded(text: str) -> list[str]:
+    """Takes the innermost braces first. With nested ones, that makes some words twice."""
+    done: list[str] = []
+    pending, is_nested = [text], bool(re.search(r"\{[^}]*\{", text))
+    for _ in range(MAX_WORDS):
+        if not pending:
+            return list(dict.fromkeys(done)) if is_nested else done
+        text = pending.pop()
+        if inner := re.search(r"\{([^{}]*)\}", text):
+            pending += [
+                text[: inner.start()] + choice + text[inner.end() :] for choice in _choices(inner[1])[::-1]
+            ]
+        elif "{" in text or "}" in text:
             raise NotShell("braces that can't be followed")
-        choices = _choices(piece) if number % 2 else [piece]
-        if len(texts) * len(choices) > MAX_WORDS:
-            raise NotShell(f"more than {MAX_WORDS:,} words")
-        texts = [text + choice for text in texts for choice in choices]
-    return [[Part("text", text, False)] if text else [] for text in texts]
+        else:
+            done.append(text)
+    raise NotShell(f"more than {MAX_WORDS:,} words")
 
 
 def _choices(inside: str) -> list[str]:
@@ -130,6 +143,4 @@ def _choices(inside: str) -> list[str]:
         span[2]
     ):
         return [str(number) for number in range(int(span[1]), int(span[2]) + 1)]
-    if ".." in inside or not inside:
-        raise NotShell("braces that can't be followed")
-    return [f"{{{inside}}}"]
+    raise NotShell("braces that can't be followed")

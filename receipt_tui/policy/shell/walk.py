@@ -129,6 +129,8 @@ class _Walk:
         """What the node that was visited last prints."""
         self.jumps: list[_State] = []
         """The states at each `break` and `continue`."""
+        self.left: list[str] = []
+        """The folders that `popd` may go back to."""
         self.pipefail = self.errexit = False
 
     def visit(self, node: Node, state: _State, stdin: str, masked: bool) -> Ways:
@@ -175,7 +177,8 @@ class _Walk:
                     self.listener.doubted("a function")
                 elif node.kind == "&":
                     self.listener.backgrounded()
-                self.visit(node.children[0], state, shared, masked or node.kind != "subshell")
+                is_plain = node.kind == "subshell"
+                self.visit(node.children[0], state, shared if is_plain else "", masked or not is_plain)
                 after = state
         return after, after
 
@@ -278,8 +281,13 @@ class _Walk:
     def builtin(self, words: list[str], state: _State) -> Ways | None:
         """Follows the commands that change the shell itself. Any other use of them is an unknown command."""
         program, *arguments = words
-        if program == "cd":
+        if program in ("cd", "pushd"):
             return self.change_folder(arguments, state)
+        if words == ["popd"] and self.left:
+            back = _merged(
+                state, *(_State((folder,), state.variables, state.exported) for folder in self.left)
+            )
+            return back, back
         if program == "exit":
             return None, None
         if program in ("break", "continue"):
@@ -312,7 +320,7 @@ class _Walk:
         if len(arguments) != 1 or arguments[0][:1] in "-+" or UNKNOWN in arguments[0]:
             self.listener.doubted("a change of folder that can't be followed")
             return state, state
-        self.listener.started(Start(["cd", *arguments], state.folders[0], {}, "", masked=False))
+        self.left.append(state.folders[0])
         spelled, real = self.surroundings.locate(posixpath.join(".", arguments[0]), state.folders[0])
         return _State(tuple(dict.fromkeys((spelled, real))), state.variables, state.exported), state
 
@@ -338,7 +346,8 @@ class _Walk:
                 pass
             elif names[0] not in _STREAMS:
                 self.listener.opened(names[0], folder, writes=redirect.operator != "<")
-            stdin = UNKNOWN if redirect.operator[0] == "<" else stdin
+            if redirect.operator[0] == "<" and redirect.descriptor in ("", "0"):
+                stdin = "" if names[:1] in (["/dev/null"], ["-"]) else UNKNOWN
         return stdin
 
     def expander(self, state: _State, folder: str) -> Expander:
