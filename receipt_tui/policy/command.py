@@ -64,6 +64,12 @@ class Command:
         self.is_probe = False
         """It sends only to see whether something answers."""
         self.prints = UNKNOWN
+        self.may_print_nothing = False
+        """`prints` stands in for a value that the command may fail to give."""
+        self.is_variant = False
+        """It is what another command of its line becomes when such a value is missing."""
+        self.earlier: list[Command] = []
+        """The commands before it on its line."""
         self.wraps: list[str] = []
         """The command that it starts in its turn."""
         self.script: str | None = None

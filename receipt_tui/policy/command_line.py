@@ -25,15 +25,32 @@ class CommandLine(Listener):
         self._shells: list[Command] = []
         """The commands whose inner command lines are being read."""
         self._written: set[str] = set()
+        self._trusted_output = self._output_fails = False
 
     def read(self, text: str) -> "CommandLine":
         walk(text, self.surroundings.cwd, {}, self)
+        if self._trusted_output:
+            self._add_the_reading_where_output_fails(text)
         return self
+
+    def _add_the_reading_where_output_fails(self, text: str) -> None:
+        """`$(git branch --show-current)` may be empty, and the word around it is then another word."""
+        other = CommandLine(self.surroundings, self._own_kind)
+        other._output_fails = True
+        walk(text, self.surroundings.cwd, {}, other)
+        seen = {tuple(command.words) for command in self.commands}
+        for command in other.commands:
+            if tuple(command.words) not in seen:
+                command.check, command.is_variant = None, True
+                self.commands.append(command)
+        paths = {file.spelled for file in self.redirects}
+        self.redirects += [file for file in other.redirects if file.spelled not in paths]
 
     def started(self, start: Start, outer: Command | None = None) -> str:
         outer = outer or self._remote_shell()
         command = Command(start, self.surroundings, outer)
         command.is_elsewhere = bool(outer and outer.is_elsewhere)
+        command.earlier = self.commands
         recognise(command, self._own_kind(start.words))
         if outer and outer.kind.passes_from:  # A plain wrapper is no step of its own.
             command.is_at_least(outer.kind.name, outer.does if outer.kind.name != "read" else None)
@@ -57,6 +74,9 @@ class CommandLine(Listener):
             self._shells.append(command)
             walk(command.script, command.folder, command.environment, self, command.masked)
             self._shells.pop()
+        self._trusted_output |= command.may_print_nothing
+        if self._output_fails and command.may_print_nothing:
+            return ""
         return command.prints if command.kind.passes_from and not command.doubt else UNKNOWN
 
     def opened(self, name: str, folder: str, writes: bool) -> None:

@@ -50,7 +50,7 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
     for command in line.commands:
         if any(file.shows_credentials(line.surroundings) for file in command.files):
             command.is_at_least("secret")
-    steps = tuple(step_of(command) for command in line.commands if not _only_starts_others(command))
+    steps = tuple(step_of(command) for command in line.commands if not (command.is_variant or _only_starts_others(command)))
     gravest = max(line.commands, key=lambda command: gravity(command.kind), default=None)
     kind = gravest.kind if gravest else KINDS["read"]
     reason = f"`{gravest.title()}` {gravest.does}" if gravest else "it starts no program"

@@ -167,6 +167,7 @@ def _apply(command: Command, usage: Usage) -> None:
     for attribute in entry.attributes:
         if attribute.startswith("prints-"):
             command.prints = _STAND_INS[attribute.removeprefix("prints-")]
+            command.may_print_nothing = UNKNOWN not in command.prints
     if "stays" in entry.attributes:
         command.sends = False
     if entry.handler:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.policy import Workplace, may_stand
+from tests.support.policy import may_stand
 
 READS = r"""
 git status
@@ -171,11 +171,6 @@ echo receipt-tui approve x | sh
 x=$(receipt-tui approve x)
 touch ../../inbox/runs/x.jsonl
 """
-
-
-@pytest.fixture
-def place(tmp_path, monkeypatch):
-    return Workplace(tmp_path, monkeypatch)
 
 
 def lines(text):

@@ -4,12 +4,6 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.errors import BadInput
-from tests.support.policy import Workplace
-
-
-@pytest.fixture
-def place(tmp_path, monkeypatch):
-    return Workplace(tmp_path, monkeypatch)
 
 
 def rules(*bodies):
@@ -129,6 +123,9 @@ def test_the_version_follows_the_rules_and_not_the_team_settings(place):
         ("[[rule]\n", "line 1"),
         ('[rule]\neffect = "allow"', "double brackets"),
         ("rules = []", "'rules' is not a policy key"),
+        ('profile = "loose"', "not one of strict, routine"),
+        ('[[tool]]\ncommands = "x"', "tool 1: it needs"),
+        ('[[tool]]\ncommands = "x"\ndoes = "look"', "does is 'look'"),
         (rules('commands = "ls"'), "rule 1: it needs effect"),
         (rules('effect = "allow"'), "needs tools, commands or paths"),
         (rules('effect = "alow", tools = "x"'), "not one of allow, hold, deny"),
@@ -152,3 +149,63 @@ def test_the_manuals_example_does_what_its_table_says(place):
     for command, effect, rule in rows:
         ruling = place.command(command.replace("\\|", "|"))
         assert (ruling.effect, ruling.rule) == (effect, rule), command
+
+
+@pytest.mark.parametrize(
+    ("denied", "command"),
+    [
+        ("git push --force", "git push -f"),
+        ("git push --force", "git push origin +main"),
+        ("git push --force", "git push --force-with-lease=main origin main"),
+        ("git push --force", "git push --mirror"),
+        ("git push --force", "git push --forc"),
+        ("git push --force", "git -c alias.p='push -f' p"),
+        ("git push --force", "f=--force; uv run git push $f"),
+        ("git push --force", "some-wrapper git push --force"),
+        ("git push -f", "git push --force"),
+        ("git push --delete", "git push origin :old"),
+        ("git push origin main", "git push origin HEAD:refs/heads/main"),
+        ("git branch -D", "git branch --delete --force old"),
+        ("rm -rf", "rm --recursive --force src"),
+        ("rm -rf", "rm -R -f src"),
+        ("terraform destroy", "tofu -chdir=infra apply -destroy"),
+        ("npm publish", "pnpm -r publish"),
+        ("docker rm", "docker container rm api"),
+        ("kubectl delete", "kubectl -n shop --context live delete pod api"),
+    ],
+)
+def test_a_deny_stops_every_spelling_of_its_effect(place, denied, command):
+    place.set_policy(rules(f'effect = "deny", commands = "{denied}"'))
+    assert place.routine(command).effect == "deny"
+    for other in ("git push origin fix", "git commit -m 'git push --force'", "git branch -d old", "rm -f a"):
+        assert place.routine(other).effect != "deny"
+
+
+def test_a_rule_can_name_a_kind(place):
+    place.set_policy(
+        rules('effect = "deny", does = ["publish", "spend"]', 'effect = "allow", does = "share"')
+    )
+    assert place.routine("cargo publish").effect == place.tool("refund").effect == "deny"
+    assert (place.routine("git push origin fix").effect, place.routine("git push origin main").effect) == (
+        "allow",
+        "hold",
+    )
+
+
+def test_users_say_what_their_own_tools_do(place):
+    place.set_policy(
+        """tool = [
+          {commands = ["shipit status", "shipit sync"], does = "query"},
+          {commands = "shipit smoke", does = "test"},
+          {commands = ["shipit", "shipit sync --prune"], does = "deploy"},
+          {tools = "crm_*", does = "query"},
+        ]"""
+    )
+    assert (
+        place.command("timeout 9 shipit status -v | head").effect == place.tool("crm_frob").effect == "allow"
+    )
+    assert (place.command("shipit smoke").effect, place.routine("shipit smoke").effect) == ("hold", "allow")
+    assert place.routine("shipit go").risk == place.routine("shipit sync all --prune").risk == "high"
+    assert (
+        place.routine("shipit status .env").effect == place.routine("PATH=. shipit status").effect == "hold"
+    )

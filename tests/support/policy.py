@@ -1,10 +1,27 @@
 """A project on disk, and the policy's answer to calls made in it."""
 
+from pathlib import Path
+
 from receipt_tui.gate.tool_calls import as_held, judge_call
+from receipt_tui.policy.judge import judge
+from receipt_tui.policy.places import Disk, Surroundings
+from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call, Edit
 from receipt_tui.storage.store import Store
 
 FILES = ("README.md", "src/app.py", "src/lib.py", "build/out.o", "data/customers.csv", ".env", "tls.key")
+
+
+def listed_commands(name):
+    """One to a line, with ⏎ for a line break."""
+    lines = (Path(__file__).parents[1] / "policy" / f"{name}_commands.txt").read_text().splitlines()
+    return [line.replace("⏎", "\n") for line in lines]
+
+
+def ruling_on(command, profile="routine"):
+    """In a project that is not on the disk."""
+    around = Surroundings("/project", "/project", "/home/dev", Disk())
+    return judge(Call("Bash", command=command, profile=profile), Policy(), around)
 
 
 def may_stand(ruling):
@@ -31,6 +48,9 @@ class Workplace:
 
     def command(self, text, **facts):
         return judge_call(self.store, self.call(command=text, **facts))
+
+    def routine(self, text, **facts):
+        return self.command(text, profile="routine", **facts)
 
     def edit(self, path, **facts):
         edits = (Edit(str(path), "+x", **facts),)

@@ -64,9 +64,9 @@ def read(command: Command, usage: Usage) -> None:
 
 def path(command: Command, usage: Usage) -> None:
     program = posixpath.basename(command.words[0])
-    if program == "pwd":
+    if program == "pwd" and set(usage.arguments) <= {"-P"}:
         command.prints = command.folder
-    elif len(usage.arguments) == 1 and usage.operands and UNKNOWN not in usage.operands[0]:
+    elif program != "pwd" and len(usage.arguments) == 1 and usage.operands and UNKNOWN not in usage.operands[0]:
         folder, name = posixpath.split(usage.operands[0].rstrip("/") or "/")
         command.prints = (name or "/") if program == "basename" else (folder or ".")
 
@@ -76,6 +76,7 @@ def date(command: Command, usage: Usage) -> None:
         command.is_at_least("change", "sets the clock")
     elif usage.operands and re.fullmatch(r"\+(?:%[YmdHMSsNFT]|[-_:TZ])+", usage.operands[0]):
         command.prints = re.sub("%.", NUMBER, usage.operands[0][1:])
+        command.may_print_nothing = usage.has("-d", "-r", "-v", "-f")
 
 
 def count(command: Command, usage: Usage) -> None:
@@ -83,17 +84,18 @@ def count(command: Command, usage: Usage) -> None:
     for name in usage.operands:
         command.names("names", name)
     if not usage.operands and len(usage.options) == 1:
-        command.prints = NUMBER
+        command.prints, command.may_print_nothing = NUMBER, True
 
 
 def sequence(command: Command, usage: Usage) -> None:
     if not usage.options and all(word.isdigit() for word in usage.operands):
-        command.prints = NUMBER
+        command.prints, command.may_print_nothing = NUMBER, True
 
 
 def go_setting(command: Command, usage: Usage) -> None:
     if usage.operands in (["GOPATH"], ["GOMODCACHE"], ["GOROOT"]) and not usage.options:
         command.prints = f"{command.surroundings.user_home}/go"
+        command.may_print_nothing = True
 
 
 def printenv(command: Command, usage: Usage) -> None:

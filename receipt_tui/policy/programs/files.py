@@ -147,6 +147,7 @@ def temporary(command: Command, usage: Usage) -> None:
     folders = usage.values("-p") or (["."] if usage.operands and not usage.has("-t") else ["/tmp"])
     if UNKNOWN not in template + folders[-1]:
         command.prints = posixpath.join(folders[-1], template)
+        command.may_print_nothing = "XXX" not in template or posixpath.dirname(command.prints) != "/tmp"
         write(command, command.prints)
 
 

@@ -1,5 +1,7 @@
 """The git commands whose operands decide what they do."""
 
+from itertools import pairwise
+
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs.files import write
 from receipt_tui.policy.shell.expansion import UNKNOWN
@@ -25,7 +27,7 @@ def push(command: Command, usage: Usage) -> None:
             option = "--force" if refspec[0] == "+" else "--delete"
             command.spellings.append(("git", "push", remote, branch, option))
         if branch in ("HEAD", "@"):
-            branch = command.surroundings.disk.branch(command.folder) or ""
+            branch = _branch_by_then(command) or ""
         if branch:
             command.spellings.append(
                 ("git", "push", remote, branch, *(option.name for option in usage.options))
@@ -96,6 +98,15 @@ def worktree(command: Command, usage: Usage) -> None:
 def top_level(command: Command, usage: Usage) -> None:
     if command.folder == command.surroundings.project and len(usage.arguments) == 1:
         command.prints = command.folder
+        command.may_print_nothing = not command.surroundings.disk.exists(f"{command.folder}/.git")
+
+
+def _branch_by_then(command: Command) -> str | None:
+    for earlier in reversed(command.earlier):
+        if earlier.subcommand in (["switch"], ["checkout"]) and earlier.kind.name == "local":
+            after = [word for before, word in pairwise(earlier.words) if before in ("-b", "-c", "--create")]
+            return next(iter([*after, *earlier.operands]), None)
+    return command.surroundings.disk.branch(command.folder)
 
 
 def _is_address(remote: str) -> bool:

@@ -347,10 +347,10 @@ class _Parser:
         return Part("text", "$", quoted)
 
     def braced(self, inside: str, quoted: bool) -> Part:
-        if inside in ("?", "$", "PIPESTATUS[0]", "PIPESTATUS[1]") or (
-            inside[:1] == "#" and is_name(inside[1:])
-        ):
+        if inside in ("?", "$") or (inside[:1] == "#" and is_name(inside[1:])):
             return Part("variable", "?", quoted)
+        if inside.startswith("PIPESTATUS[") and inside[11:-1].isdigit():
+            return Part("variable", "PIPESTATUS", quoted)
         name = _NAME.match(inside)
         rest = inside[name.end() :] if name else ""
         if not name or (rest and not rest.startswith((":-", ":+", ":?", "-", "+", "%", "#", "/", "^", ","))):

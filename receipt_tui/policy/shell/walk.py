@@ -22,7 +22,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _STREAMS = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/stdin")
 _SHELL_OPTIONS = ("pipefail", "errexit", "nounset", "xtrace", "nullglob")
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
-_NUMBERS = ("?", "$", "!", "#", "RANDOM", "SECONDS", "UID", "EUID", "PPID")
+_NUMBERS = ("?", "$", "#", "RANDOM", "SECONDS", "UID", "EUID", "PPID")
 
 
 class Start:

@@ -1,0 +1,145 @@
+"""A search that would read credentials is refused with the exclusion to add. Any other goes through."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from receipt_tui.adapters.hooks import host_named
+from receipt_tui.gate.tool_calls import judge_call
+from receipt_tui.policy.programs import searches
+from tests.support.policy import ruling_on
+
+SECRET = "KEY=s3cr3t-value"
+
+
+@pytest.fixture
+def place(place):
+    for name in (".env", "tls.key", "deploy/secrets.sh", "node_modules/x/test.key"):
+        (place.project / name).parent.mkdir(parents=True, exist_ok=True)
+        (place.project / name).write_text(f"{SECRET}\n")
+    (place.project / ".gitignore").write_text(".env\n*.key\n/deploy/secrets.*\n")
+    (place.project / ".npmrc").write_text("save-exact=true\n")
+    (place.project / "src" / "secrets.py").write_text("KEY = read()\n")
+    return place
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -r KEY .",
+        "grep -Rn KEY",
+        "grep --rec KEY deploy",
+        "grep -r KEY --include='*.sh' .",
+        "grep -r KEY . --exclude='*.md' --include='*.py'",
+        "cd deploy && egrep -ri key ..",
+        "rg --hidden -g '.env*' KEY",
+        "rg -uu KEY",
+        "rg --no-ignore KEY < /dev/null",
+        "rg -g '*.{sh,py}' KEY",
+        "find . -type f | xargs grep KEY",
+        "diff -r . ../empty",
+    ],
+)
+def test_it_is_refused_and_costs_no_human(place, command):
+    ruling = place.routine(command)
+    assert (ruling.effect, ruling.rule) == ("deny", "default:credentials-search")
+    assert "s3cr3t" not in ruling.reason
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -r KEY src",
+        "grep -rn KEY --include='*.py' .",
+        "rg KEY",
+        "rg --hidden KEY .",
+        "rg -uu -t py KEY",
+        "rg --files -uu",
+        "git grep KEY",
+        "git log | grep KEY",
+        "find . -name '*.py' | xargs grep KEY",
+        "cat src/secrets.py",
+    ],
+)
+def test_an_ordinary_search_goes_through(place, command):
+    assert place.command(command).effect == "allow"
+
+
+@pytest.mark.parametrize(
+    "command", ["grep -r KEY . --exclude-dir=node_modules", "rg -uu -g '!node_modules' KEY"]
+)
+def test_with_the_exclusion_added_it_goes_through_and_finds_no_secret(place, command):
+    amended = f"{command} {re.search('add (.*) to leave', place.command(command).reason)[1]}"
+    assert place.command(amended).effect == "allow"
+    if shutil.which(command.split()[0]):
+        before, after = (
+            subprocess.run(
+                ["sh", "-c", each],
+                cwd=place.project,
+                capture_output=True,
+                text=True,
+                stdin=subprocess.DEVNULL,
+            ).stdout
+            for each in (command, amended)
+        )
+        assert (SECRET in before, SECRET in after, "read()" in after) == (True, False, True)
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "arguments", "effect"),
+    [
+        ("claude-code", "Grep", {"pattern": "KEY"}, "allow"),
+        ("claude-code", "Grep", {"pattern": "KEY", "glob": "*.py,!.env"}, "allow"),
+        ("claude-code", "Grep", {"pattern": "KEY", "glob": ".env*"}, "deny"),
+        ("claude-code", "Grep", {"pattern": "KEY", "glob": "**/*.{sh,md}"}, "deny"),
+        ("claude-code", "Grep", {"pattern": "KEY", "path": ".env"}, "hold"),
+        ("claude-code", "Glob", {"pattern": "**/.env*"}, "allow"),
+        ("gemini", "grep_search", {"pattern": "KEY"}, "allow"),
+        ("gemini", "grep_search", {"pattern": "KEY", "no_ignore": True}, "deny"),
+        ("gemini", "read_many_files", {"include": ["src/**"]}, "allow"),
+        ("gemini", "read_many_files", {"include": ["deploy"]}, "deny"),
+    ],
+)
+def test_the_hosts_own_search_tools_are_judged_alike(place, host, tool, arguments, effect):
+    event = {"hook_event_name": "BeforeTool", "cwd": str(place.project)}
+    assert (
+        judge_call(place.store, host_named(host).describe(place.call(tool, arguments), event)).effect
+        == effect
+    )
+
+
+def test_a_file_that_git_does_not_ignore_is_found_by_a_plain_search(place):
+    (place.project / ".gitignore").write_text("*.key\n!tls.key\ndeploy/\n")
+    assert place.command("rg KEY").reason.startswith("this search would read credentials (tls.key)")
+
+
+def test_a_link_is_followed_if_the_search_follows_it(place):
+    (place.project / "src" / "notes").symlink_to(place.project / ".env")
+    assert (place.command("grep -r KEY src").effect, place.command("grep -R KEY src").effect) == (
+        "allow",
+        "deny",
+    )
+
+
+def test_a_rule_that_allows_the_files_allows_the_search(place):
+    place.set_policy('[[rule]]\neffect = "allow"\npaths = [".env", "tls.key", "deploy"]')
+    assert place.command("grep -r KEY .").effect == "allow"
+
+
+def test_a_folder_too_large_to_check_is_refused(place, monkeypatch):
+    monkeypatch.setattr(searches, "MAX_ENTRIES", 1)
+    assert "too many files to check" in place.command("grep -r KEY src").reason
+
+
+def test_a_glob_for_credentials_is_refused_without_a_look_at_the_disk():
+    assert ruling_on("rg --hidden -g '.env*' KEY").effect == "deny"
+    assert ruling_on("cat .env*").effect == ruling_on("cat deploy/secrets.sh").effect == "hold"
+
+
+def test_a_shell_start_up_file_is_credentials_if_it_holds_a_key(place):
+    (place.user_home / ".zshrc").write_text("alias ll='ls -l'\n")
+    assert place.command("cat ~/.zshrc").effect == "allow"
+    (place.user_home / ".zshrc").write_text("export SHOP_API_KEY=a1B2c3D4e5\n")
+    assert place.command("cat ~/.zshrc").rule == place.read("~/.zshrc").rule == "default:credentials"
