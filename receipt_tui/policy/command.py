@@ -1,10 +1,14 @@
 """One program that a command line starts, and what it has been found to do."""
 
+from typing import TYPE_CHECKING
+
 from receipt_tui.policy import places
 from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.shell.expansion import UNKNOWN, shown
-from receipt_tui.policy.shell.walk import Start
+from receipt_tui.policy.shell.marks import UNKNOWN, shown
+
+if TYPE_CHECKING:
+    from receipt_tui.policy.shell.walk import Start
 
 _LONGEST_PATH = 1024
 
@@ -41,8 +45,9 @@ def _has_secret(text: str) -> bool:
 
 
 class Command:
-    def __init__(self, start: Start, surroundings: Surroundings, outer: "Command | None" = None) -> None:
+    def __init__(self, start: "Start", surroundings: Surroundings, outer: "Command | None" = None) -> None:
         self.words, self.folder, self.stdin = start.words, start.folder, start.stdin
+        self.program = start.words[0].rpartition("/")[2]
         self.environment, self.masked, self.surroundings = start.environment, start.masked, surroundings
         self.layers: list[list[str]] = [*(outer.layers if outer else ()), start.words]
         """The words as they were typed, then with each wrapper taken off."""
@@ -61,8 +66,8 @@ class Command:
         self.check: str | None = None
         self.filtered = False
         self.sends = False
-        self.is_probe = False
-        """It sends only to see whether something answers."""
+        self.sends_little = False
+        """What it sends has little room for data, or goes to a service that the user signs in to."""
         self.prints = UNKNOWN
         self.may_print_nothing = False
         """`prints` stands in for a value that the command may fail to give."""
@@ -92,6 +97,10 @@ class Command:
         self.files.append(File(role, *self.surroundings.locate(name, self.folder)))
         return self.files[-1]
 
+    def may_name(self, role: str, words: list[str]) -> None:
+        for name in possible_files(words):
+            self.names(role, name)
+
     def takes_input(self, name: str) -> None:
         if name != "-" and "://" not in name and (file := self.names("read", name)):
             self.inputs.append(file.path)
@@ -102,3 +111,14 @@ class Command:
     def title(self) -> str:
         """The program and its subcommand, for a sentence."""
         return shown(" ".join([self.words[0], *self.subcommand]))[:60]
+
+
+def possible_files(words: list[str]) -> list[str]:
+    """Whatever could be a file's name: `x`, `--file=x`, `-fx`, `HEAD:x`, `@x`."""
+    names = []
+    for word in words:
+        if not word.startswith("--exclude") and "://" not in word.removeprefix("file://"):
+            attached = word.partition("=")[2] if word.startswith("--") else word.lstrip("-")[1:].lstrip("=")
+            last = word.replace("=", ":").replace("@", ":").rpartition(":")[2]
+            names += [attached if word.startswith("-") else word, last]
+    return [name for name in dict.fromkeys(names) if name]

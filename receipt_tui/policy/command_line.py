@@ -6,7 +6,7 @@ from receipt_tui.policy import variables
 from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.recognition import recognise
-from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.shell.walk import Listener, Start, walk
 
 _MAX_WRAPPERS = 12
@@ -31,6 +31,11 @@ class CommandLine(Listener):
         walk(text, self.surroundings.cwd, {}, self)
         if self._trusted_output:
             self._add_the_reading_where_output_fails(text)
+        return self
+
+    def start(self, words: list[str]) -> "CommandLine":
+        """One command that needs no shell."""
+        self.started(Start(words, self.surroundings.cwd, {}, "", masked=False))
         return self
 
     def _add_the_reading_where_output_fails(self, text: str) -> None:

@@ -7,8 +7,8 @@ from receipt_tui.policy.command import Command
 from receipt_tui.policy.command_line import CommandLine
 from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.places import Disk, Surroundings
-from receipt_tui.policy.recognition import section_of
-from receipt_tui.policy.shell.expansion import shown
+from receipt_tui.policy.shell.marks import shown
+from receipt_tui.policy.table.sections import section_of
 
 if TYPE_CHECKING:
     from receipt_tui.receipt.terms import ActionClass, Risk
@@ -50,7 +50,7 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
     for command in line.commands:
         if any(file.shows_credentials(line.surroundings) for file in command.files):
             command.is_at_least("secret")
-    steps = tuple(step_of(command) for command in line.commands if not (command.is_variant or _only_starts_others(command)))
+    steps = tuple(step_of(command) for command in line.commands if _is_step(command))
     gravest = max(line.commands, key=lambda command: gravity(command.kind), default=None)
     kind = gravest.kind if gravest else KINDS["read"]
     reason = f"`{gravest.title()}` {gravest.does}" if gravest else "it starts no program"
@@ -87,5 +87,6 @@ def step_of(command: Command) -> CommandStep:
     )
 
 
-def _only_starts_others(command: Command) -> bool:
-    return command.script is not None and command.kind.name == "read"
+def _is_step(command: Command) -> bool:
+    only_starts_others = command.script is not None and command.kind.name == "read"
+    return not (only_starts_others or command.is_variant)

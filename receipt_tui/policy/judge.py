@@ -97,7 +97,7 @@ def after_reading(ruling: Ruling, sensitive_reads: list[str]) -> Ruling:
     if (
         sending
         and ruling.sink == _OUTSIDE
-        and all(each and (each.is_probe or each.kind.name == "install") for each in sending)
+        and all(each and (each.sends_little or each.kind.name == "install") for each in sending)
     ):
         flow = flow._replace(risk="medium")
     return ruling._replace(

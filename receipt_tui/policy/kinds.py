@@ -1,17 +1,16 @@
 """The kinds of thing that a command or tool does. The kind sets the class, the risk and who must be asked."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from receipt_tui.policy.profiles import Profile
-    from receipt_tui.receipt.terms import ActionClass, Risk
+from receipt_tui.policy.profiles import Profile
+from receipt_tui.receipt.terms import ActionClass, Risk
 
 
 class Kind(NamedTuple):
     name: str
-    action_class: "ActionClass"
-    risk: "Risk"
-    passes_from: "Profile | None"
+    action_class: ActionClass
+    risk: Risk
+    passes_from: Profile | None
     """The strictest profile that lets it through. None when every profile holds it."""
     does: str
     """Completes a sentence whose subject is the command."""
@@ -58,7 +57,7 @@ _MILDEST_FIRST = (
 KINDS = {kind.name: kind for kind in _MILDEST_FIRST}
 CHECKS = ("test", "build", "lint")
 
-CLASSES_MILDEST_FIRST: "tuple[ActionClass, ...]" = (
+CLASSES_MILDEST_FIRST: tuple[ActionClass, ...] = (
     "read",
     "write",
     "exec",

@@ -2,17 +2,18 @@
 
 import posixpath
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from itertools import pairwise, takewhile
 
 from receipt_tui.policy import defaults
-from receipt_tui.policy.command import Command
+from receipt_tui.policy.command import Command, possible_files
 from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.places import Surroundings, may_be_within
-from receipt_tui.policy.recognition import possible_files, section_of
 from receipt_tui.policy.rules import Rule
+from receipt_tui.policy.shell.marks import shown
 from receipt_tui.policy.steps import Step
 from receipt_tui.policy.table.lookup import look_up
+from receipt_tui.policy.table.sections import section_of
+from receipt_tui.policy.words import depths_matched, fits_glob
 
 _WRAPPED_WITHIN = 24
 
@@ -57,7 +58,7 @@ def _searches_into(rule: Rule, step: Step, around: Surroundings) -> bool:
 
 
 def _names_tool(rule: Rule, tool: str) -> bool:
-    return not rule.tools or any(fnmatchcase(tool, pattern) for pattern in rule.tools)
+    return not rule.tools or any(fits_glob(tool, pattern) for pattern in rule.tools)
 
 
 def _has_kind(rule: Rule, step: Step) -> bool:
@@ -103,19 +104,12 @@ def _paths(step: Step, around: Surroundings) -> Sequence[str]:
         return step.paths
     arguments = step.command.words[1:]
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    attached = [
-        name
-        for word in arguments[:end]
-        if word.startswith("-") and not word[1:].isalpha()
-        for name in possible_files([word])[:1]
-        if "=" in word or not word.startswith("--")
+    options = [word for word in arguments[:end] if word.startswith("-")]
+    attached = possible_files([word for word in options if "=" in word or "/" in word or "." in word])
+    names = [word for word in (*arguments[:end], *attached) if not word.startswith("-")] + arguments[
+        end + 1 :
     ]
-    names = [
-        *(word for word in arguments[:end] if not word.startswith("-")),
-        *attached,
-        *arguments[end + 1 :],
-    ]
-    return [around.locate(name.replace("\0", ""), step.command.folder)[1] for name in names if name]
+    return [around.locate(shown(name), step.command.folder)[1] for name in names if name]
 
 
 def _has_effect_of(command: Command, prefix: Sequence[str]) -> bool:
@@ -178,12 +172,5 @@ def _fixed_part(pattern: str) -> str:
 
 
 def _fits(path: str, pattern: str) -> bool:
-    """`*` stays within a name, `**` spans folders, and a folder's pattern covers all that is in it."""
-    names = path.split("/")
-    reached = {0}
-    for part in pattern.rstrip("/").split("/"):
-        if part == "**" and reached:
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
-    return bool(reached)
+    """A folder's pattern covers all that is in it."""
+    return bool(depths_matched(path, pattern.rstrip("/")))

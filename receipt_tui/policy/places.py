@@ -177,8 +177,9 @@ def is_hook_settings(path: str) -> bool:
 
 
 def is_credentials_file(path: str) -> bool:
-    """By its name alone."""
-    return _is_named_for_credentials(path.casefold()) or _may_be_credentials(path.casefold())
+    """By its name alone. A glob counts as the shortest name that it matches."""
+    folded = path.casefold().replace("*", "")
+    return _is_named_for_credentials(folded) or _may_be_credentials(folded)
 
 
 def may_name_credentials(name: str) -> bool:

@@ -1,9 +1,8 @@
 """What a policy is made of. `policy_file.py` reads one from `policy.toml`."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from receipt_tui.receipt.terms import ActionClass, Risk
+from receipt_tui.receipt.terms import ActionClass, Risk
 
 Effect = Literal["allow", "hold", "deny"]
 EFFECTS: tuple[Effect, ...] = ("allow", "hold", "deny")
@@ -14,9 +13,9 @@ DEFAULT_VERSION = "default-2"
 class Rule(NamedTuple):
     name: str
     effect: Effect
-    action_class: "ActionClass | None" = None
+    action_class: ActionClass | None = None
     reason: str | None = None
-    risk: "Risk" = "medium"
+    risk: Risk = "medium"
     tools: tuple[str, ...] = ()
     commands: tuple[tuple[str, ...], ...] = ()
     paths: tuple[str, ...] = ()

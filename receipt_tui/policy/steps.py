@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from receipt_tui.policy import defaults, places
 from receipt_tui.policy.command import Command, File
-from receipt_tui.policy.command_line import CommandLine
 from receipt_tui.policy.kinds import KINDS, Kind
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.rules import Policy, Rule
-from receipt_tui.policy.shell.expansion import shown
-from receipt_tui.policy.shell.walk import Start
+from receipt_tui.policy.shell.marks import shown
 
 if TYPE_CHECKING:
+    from receipt_tui.policy.command_line import CommandLine
     from receipt_tui.receipt.calls import Call
 
 _ACCESS = {
@@ -50,6 +49,8 @@ class Step:
 
 def steps_of(call: "Call", policy: Policy, profile: str, around: Surroundings) -> list[Step]:
     if call.command is not None:
+        from receipt_tui.policy.command_line import CommandLine
+
         line = CommandLine(around, lambda words: _own_kind(policy, words)).read(call.command)
         return list(_line_steps(line, profile)) or [Step("tool", defaults.READ, call.command)]
     if call.known_class not in ("read", "write") and not call.acts_like:
@@ -96,7 +97,7 @@ def _own_kind(policy: Policy, words: list[str]) -> str | None:
     return own_kind_of_command(policy.own_tools, words)
 
 
-def _line_steps(line: CommandLine, profile: str) -> Iterator[Step]:
+def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
     around = line.surroundings
     for doubt in line.doubts:
         yield Step(
@@ -157,8 +158,9 @@ def _search_refusal(file: File, found: list[File], around: Surroundings, remedy:
 
 def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[Step]:
     """A host's own search or web tool is judged as the command that does the same."""
-    line = CommandLine(around)
-    line.started(Start(list(call.acts_like), around.cwd, {}, "", masked=False))
+    from receipt_tui.policy.command_line import CommandLine
+
+    line = CommandLine(around).start(list(call.acts_like))
     steps = []
     for command in line.commands:
         default = rule_for(

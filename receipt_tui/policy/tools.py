@@ -1,7 +1,6 @@
 """The steps of a tool that is not the host's own, such as an MCP server's. Its name's verb gives its kind."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from receipt_tui.policy import defaults
@@ -11,7 +10,7 @@ from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.programs.verbs import kind_of_tool
 from receipt_tui.policy.rules import Policy
 from receipt_tui.policy.steps import Step, file_step, rule_for
-from receipt_tui.policy.words import fits_any, names_production, words_in
+from receipt_tui.policy.words import fits_any, fits_glob, names_production, words_in
 from receipt_tui.receipt.terms import risk_of_class
 
 if TYPE_CHECKING:
@@ -32,11 +31,7 @@ def tool_steps(call: "Call", policy: Policy, profile: str, around: Surroundings)
         File("use", *around.locate(text, around.cwd)) for key, text in named if fits_any(key, _PATH_KEYS)
     ]
     own = next(
-        (
-            tool.does[0]
-            for tool in policy.own_tools
-            if any(fnmatchcase(call.tool, each) for each in tool.tools)
-        ),
+        (tool.does[0] for tool in policy.own_tools if any(fits_glob(call.tool, each) for each in tool.tools)),
         None,
     )
     name = None if call.known_class else own or _kind_of(call.tool, texts)

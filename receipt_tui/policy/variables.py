@@ -1,7 +1,7 @@
 """What setting or reading an environment variable can do."""
 
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.words import fits_any, names_production, word_set, words_in
 
 # They change only how a program talks, or which of the user's own accounts it reads from.
@@ -25,7 +25,7 @@ _PLAIN_FLAGS = """--max-old-space-size=* --experimental-* --no-* -D* -W* -A -O* 
 _SECRET_WORDS = word_set(
     "token secret password passwd pass pwd passphrase key apikey credential credentials dsn pat"
 )
-_SECRET_NAMES = """PGPASSWORD SSHPASS *DATABASE_UR* *DB_UR* REDIS_UR* MONGO*_UR* POSTGRES*_UR*
+_SECRET_NAMES = """PGPASSWORD SSHPASS SECRET_* *DATABASE_UR* *DB_UR* REDIS_UR* MONGO*_UR* POSTGRES*_UR*
     *CONNECTION_STRING *WEBHOOK_URL *_AUTH"""
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0", "::1")
 
@@ -70,9 +70,9 @@ def _has_trusted_programs(folder: str, surroundings: Surroundings) -> bool:
 
 
 def is_secret_name(name: str) -> bool:
-    words = words_in(name)
-    is_place = words[-1:] in (["file"], ["path"], ["dir"], ["id"], ["name"]) or name in ("PWD", "key")
-    return fits_any(name.upper(), _SECRET_NAMES) or (not is_place and not _SECRET_WORDS.isdisjoint(words))
+    """`API_TOKEN` is one. `TOKEN_COUNT` and `PASSWORD_FILE` are about one."""
+    ends_as_one = not _SECRET_WORDS.isdisjoint(words_in(name)[-1:]) and name not in ("PWD", "key")
+    return ends_as_one or fits_any(name.upper(), _SECRET_NAMES)
 
 
 def secret_variable_in(word: str) -> str | None:
@@ -91,12 +91,6 @@ def host_of(address: str) -> str:
         authority = authority.partition(end)[0]
     host = authority.rpartition("@")[2].lower()
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-
-
-def asks_for_live_tests(name: str, value: str) -> bool:
-    return value.lower() not in ("", "0", "false") and not {"live", "real", "acc", "prod"}.isdisjoint(
-        words_in(name)
-    )
 
 
 def points_at_live_system(value: str) -> bool:

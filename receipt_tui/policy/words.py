@@ -1,4 +1,4 @@
-"""Small helpers for names. They use no regular expressions, which a hook would have to compile."""
+"""Small helpers for names. They avoid regular expressions, which a hook would have to compile."""
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -27,6 +27,26 @@ def fits(text: str, pattern: str) -> bool:
             return False
         at += len(piece)
     return text.startswith(first) and text[at:].endswith(last)
+
+
+def fits_glob(name: str, glob: str) -> bool:
+    """With `?` and `[…]` too."""
+    if "?" not in glob and "[" not in glob:
+        return fits(name, glob)
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, glob)
+
+
+def depths_matched(path: str, glob: str) -> set[int]:
+    """How many of the path's names the glob can cover. `*` stays within a name, and `**` spans folders."""
+    names, reached = path.split("/"), {0}
+    for part in glob.split("/"):
+        if part == "**" and reached:
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(names) and fits_glob(names[at], part)}
+    return reached
 
 
 def fits_any(text: str, patterns: str) -> bool:

@@ -23,7 +23,7 @@ def test_the_rest_is_held(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["pytest", COMMIT, "mkdir x", "curl https://example.com", "rm -r build", "ls > x"]
+    "command", ["pytest", COMMIT, "mkdir x", "curl https://example.com", "rm /tmp/x.log", "ls > x"]
 )
 def test_strict_holds_routine_work_and_the_policy_file_outranks_the_option(place, command):
     assert (place.command(command).effect, place.routine(command).effect) == ("hold", "allow")

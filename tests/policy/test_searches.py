@@ -8,8 +8,9 @@ import pytest
 
 from receipt_tui.adapters.hooks import host_named
 from receipt_tui.gate.tool_calls import judge_call
-from receipt_tui.policy.programs import searches
+from receipt_tui.policy.programs import search_reach
 from tests.support.policy import ruling_on
+from tests.support.repositories import git
 
 SECRET = "KEY=s3cr3t-value"
 
@@ -22,6 +23,8 @@ def place(place):
     (place.project / ".gitignore").write_text(".env\n*.key\n/deploy/secrets.*\n")
     (place.project / ".npmrc").write_text("save-exact=true\n")
     (place.project / "src" / "secrets.py").write_text("KEY = read()\n")
+    (place.project / ".git").rmdir()
+    git(place.project, "init", "-q")
     return place
 
 
@@ -115,6 +118,12 @@ def test_a_file_that_git_does_not_ignore_is_found_by_a_plain_search(place):
     assert place.command("rg KEY").reason.startswith("this search would read credentials (tls.key)")
 
 
+def test_git_grep_reads_a_tracked_file_even_if_it_is_ignored(place):
+    git(place.project, "add", "-f", ".env")
+    assert place.command("git grep KEY").effect == "deny"
+    assert place.command("git grep KEY -- ':!*.env*'").effect == "allow"
+
+
 def test_a_link_is_followed_if_the_search_follows_it(place):
     (place.project / "src" / "notes").symlink_to(place.project / ".env")
     assert (place.command("grep -r KEY src").effect, place.command("grep -R KEY src").effect) == (
@@ -129,7 +138,7 @@ def test_a_rule_that_allows_the_files_allows_the_search(place):
 
 
 def test_a_folder_too_large_to_check_is_refused(place, monkeypatch):
-    monkeypatch.setattr(searches, "MAX_ENTRIES", 1)
+    monkeypatch.setattr(search_reach, "MAX_ENTRIES", 1)
     assert "too many files to check" in place.command("grep -r KEY src").reason
 
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipt_tui.policy.places import Disk, Surroundings
-from receipt_tui.policy.shell.expansion import NUMBER, UNKNOWN
+from receipt_tui.policy.shell.marks import NUMBER, UNKNOWN
 from receipt_tui.policy.shell.walk import Listener, walk
 from tests.support.policy import ruling_on
 

@@ -17,7 +17,9 @@ class ScriptedModel(ThreadingHTTPServer):
     def next_call(self, request):
         """(id, tool, arguments), or the words that end the turn. A request without tools is a side question."""
         self.requests.append(request)
-        if request.get("tools") and self.calls:
+        # In code mode, Codex sends its tools inside the input.
+        has_tools = request.get("tools") or any("tools" in item for item in request.get("input", ()))
+        if has_tools and self.calls:
             step = self.calls.pop(0)
             return step if isinstance(step, str) else (f"call_{len(self.requests)}", *step)
         return "Finished."

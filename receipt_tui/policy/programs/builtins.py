@@ -6,8 +6,8 @@ import re
 from receipt_tui.policy import variables
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.places import is_users_setting
-from receipt_tui.policy.shell.expansion import NUMBER, SETTINGS, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.shell.grammar import is_name
+from receipt_tui.policy.shell.marks import NUMBER, SETTINGS, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.table.lookup import Usage
 
 _ONE_SIDED = ("-n", "-z", "-e", "-f", "-d", "-s", "-r", "-w", "-x", "-L")
@@ -63,10 +63,12 @@ def read(command: Command, usage: Usage) -> None:
 
 
 def path(command: Command, usage: Usage) -> None:
-    program = posixpath.basename(command.words[0])
+    program = command.program
     if program == "pwd" and set(usage.arguments) <= {"-P"}:
         command.prints = command.folder
-    elif program != "pwd" and len(usage.arguments) == 1 and usage.operands and UNKNOWN not in usage.operands[0]:
+    elif (
+        program != "pwd" and len(usage.arguments) == 1 and usage.operands and UNKNOWN not in usage.operands[0]
+    ):
         folder, name = posixpath.split(usage.operands[0].rstrip("/") or "/")
         command.prints = (name or "/") if program == "basename" else (folder or ".")
 

@@ -4,7 +4,7 @@ import posixpath
 
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, File
-from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 
 _STREAMS = ("-", "/dev/null", "/dev/stdout", "/dev/stderr")
@@ -64,7 +64,7 @@ def moved(command: Command, usage: Usage) -> None:
     around, destination = command.surroundings, command.names("names", target)
     for source in sources:
         write(command, source)
-        if command.words[0].endswith("ln"):
+        if command.program == "ln":
             write(command, posixpath.join(posixpath.dirname(target), source))
             write(command, posixpath.join(target, source))
         if not (file := command.names("use", source)):
@@ -116,7 +116,7 @@ def unpacked(command: Command, usage: Usage) -> None:
     """An archive may hold any name, so it is routine only in a scratch folder."""
     for name in usage.operands[:1]:
         command.names("read", name)
-    for folder in usage.values("-d") or ["."]:
+    for folder in usage.values("-d", "-C") or ["."]:
         file = command.names("write", folder)
         if not file or not (
             command.surroundings.in_scratch(file.path) or file.path in command.surroundings.scratch
@@ -125,6 +125,8 @@ def unpacked(command: Command, usage: Usage) -> None:
 
 
 def packed(command: Command, usage: Usage) -> None:
+    if usage.has("-C"):
+        command.is_at_least("change", "packs files from another folder")
     archives = usage.values("-f") or usage.operands[:1]
     for name in archives:
         write(command, name)

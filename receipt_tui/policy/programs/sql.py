@@ -1,12 +1,14 @@
 """What a database client is told to do. A statement is a read only if every part of it is known to be one."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.shell.expansion import UNKNOWN
+from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
-from receipt_tui.policy.variables import is_secret_name
+from receipt_tui.policy.variables import LOCAL_HOSTS, host_of
 from receipt_tui.policy.words import fits_any, names_production, word_set
 
 _READS = word_set("select with show describe desc explain values table")
@@ -43,59 +45,47 @@ _PRAGMAS = (
     r"|quick_check|foreign_key_check|user_version|journal_mode|page_count|database_list))"
 )
 _TOKEN = r"""'[^'\\]*'|"[^"\\]*"|--[ \t][^\n'"]*|[A-Za-z_][\w$]*\s*\(?|[^\s]"""
+# Dialects differ on these, so a quote or a comment may end elsewhere than it seems to.
+_UNSURE = r"""[\\#$`\0]|/\*|--\S|--.*['"]|\[[^\]]{0,200}['"]"""
+_SECRET_COLUMNS = "*password* *secret* token *_token *_tokens api_key* pg_shadow pg_authid"
+_COUNTED_TOKENS = "input_* output_* total_* prompt_* completion_* max_*"
 
 
 def kind_of_sql(text: str) -> str:
     """`query`, a grave kind, or `run` for what can't be told."""
-    kinds = set()
-    lines = [line.strip() for line in text.splitlines()]
-    text = "\n".join(
-        line for line in lines if not re.fullmatch(f"{_PSQL_READS}|{_SQLITE_READS}|{_PRAGMAS};?", line)
-    )
+    client_reads = f"{_PSQL_READS}|{_SQLITE_READS}|{_PRAGMAS};?"
+    lines = (line.strip() for line in text.splitlines())
+    text = "\n".join(line for line in lines if not re.fullmatch(client_reads, line)).removesuffix("\\G")
     statements: list[list[str]] = [[]]
-    for token in re.findall(_TOKEN, text.removesuffix("\\G")):
+    for token in re.findall(_TOKEN, text):
         if token == ";":
             statements.append([])
         elif not token.startswith("--"):
             statements[-1].append(token.lower())
-    for tokens in filter(None, statements):
-        kinds.update(_kinds_of_statement(tokens))
-    # Dialects differ on these, so a quote or a comment may end elsewhere than it seems to.
-    if any(mark in text.removesuffix("\\G") for mark in ("\\", "/*", "#", "$", "`", UNKNOWN)) or re.search(
-        r"--\S|--.*['\"]|\[[^\]]*['\"]", text
-    ):
-        kinds.add("run")
-    return next((kind for kind in ("destroy", "access", "data", "secret", "run") if kind in kinds), "query")
+    kinds = [kind for tokens in statements if tokens for kind in _kinds_of_statement(tokens)]
+    return max(
+        ["run" if re.search(_UNSURE, text) else "query", *kinds], key=lambda name: gravity(KINDS[name])
+    )
 
 
-def _kinds_of_statement(tokens: list[str]) -> list[str]:
-    words = [token.rstrip("( \t\n") for token in tokens]
-    calls = {token.rstrip("( \t\n") for token in tokens if token.endswith("(") and len(token) > 1}
-    if words[0] == "show" and not calls:
-        return ["query"] if _NOT_READS.isdisjoint(words) else ["run"]
-    used = set(words) - (calls & {"replace"})
-    kinds = [kind for kind, verbs in _GRAVE.items() if not verbs.isdisjoint(used)]
-    if kinds == ["data"] and not {"user", "role"}.isdisjoint(words[1:2]):
-        kinds = ["access"]
-    if (
-        words[0] not in _READS | _NEUTRAL
-        or not _NOT_READS.isdisjoint(words)
-        or not calls <= _FUNCTIONS
-        or "'" in tokens
-        or '"' in tokens
-        or any(token[0] == '"' and after == "(" for token, after in pairwise(tokens))
-    ):
-        kinds.append("run")
-    if any(
-        word != "key"
-        and (
-            is_secret_name(word.strip('"')) or fits_any(word, "pg_shadow pg_authid *secrets *tokens api_keys")
-        )
-        for word in words
-        if word[0] != "'"
-    ):
-        kinds.append("secret")
-    return kinds
+def _kinds_of_statement(tokens: list[str]) -> Iterator[str]:
+    words = [token.rstrip("( \t\n") or token for token in tokens]
+    calls = {word for word, token in zip(words, tokens, strict=True) if word != token}
+    verbs = set() if words[0] == "show" else set(words) - (calls & {"replace"})
+    for kind in (kind for kind, grave in _GRAVE.items() if grave & verbs):
+        yield "access" if words[1:2] in (["user"], ["role"]) else kind
+    # A quoted name can call any function, and DuckDB opens a file or an address that is given as a table.
+    is_indirect = any(
+        (token[0] == '"' and after == "(")
+        or (token in ("from", "join") and after[0] in "'\"" and "." in after)
+        for token, after in pairwise(tokens)
+    )
+    is_read = words[0] in _READS | _NEUTRAL and _NOT_READS.isdisjoint(words) and calls <= _FUNCTIONS
+    if is_indirect or not is_read or not {"'", '"'}.isdisjoint(tokens):
+        yield "run"
+    names = (word.strip('"') for word in words if word[0] != "'")
+    if any(fits_any(name, _SECRET_COLUMNS) and not fits_any(name, _COUNTED_TOKENS) for name in names):
+        yield "reveal"
 
 
 def client(command: Command, usage: Usage) -> None:
@@ -123,15 +113,14 @@ def _judge(command: Command, usage: Usage, texts: list[str]) -> None:
         command.is_at_least("data", "runs SQL from a file, which may change or delete data")
     elif not texts and not usage.has("--list"):
         command.is_at_least("run", "opens a database session")
-    places = [
-        word
-        for word in (*command.words[1:], *command.environment.values())
-        if word not in texts and " " not in word
-    ]
-    if any(map(names_production, places)):
+    settings = [word for word in (*command.words[1:], *command.environment.values()) if word not in texts]
+    if any(names_production(word) for word in settings if " " not in word):
         command.is_at_least(
             "reveal" if command.kind.name == "query" else "deploy", "works on a production database"
         )
+    hosts = [*usage.values("-h"), *(word for word in settings if "://" in word or "host=" in word)]
+    if not command.sends and any(host_of(host) not in LOCAL_HOSTS for host in hosts):
+        command.sends = command.sends_little = True
 
 
 def mongo(command: Command, usage: Usage) -> None:

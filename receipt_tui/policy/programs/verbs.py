@@ -1,5 +1,7 @@
 """Classes a tool, or a cloud CLI's subcommand, by its verb."""
 
+from itertools import pairwise
+
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.table.lookup import Usage
@@ -46,24 +48,21 @@ _TEAMS = word_set(
     "issue issues pr pull comment review ticket page branch message task card event push upload"
 )
 _MONEY = word_set("payment payments refund charge payout invoice subscription transfer order")
+_VERBS = _READS | _CHANGES | GRAVE_VERBS.keys()
+_GRAVE_NOUNS = {"release": "publish", "deployment": "deploy", "migration": "data", "email": "send"}
+_OPENS_SESSION = word_set("ssh exec console shell connect")
+_GRAVE_ANYWHERE = word_set("deploy destroy publish purge wipe refund drop migrate revoke rotate")
 
 
 def kind_of(words: list[str], change: str) -> str | None:
     """`change` is the kind of an ordinary create or update. None when no verb is known."""
-    at = next(
-        (at for at, word in enumerate(words) if word in _READS or word in _CHANGES or word in GRAVE_VERBS),
-        None,
-    )
+    at = next((at for at, word in enumerate(words) if word in _VERBS), None)
     if at is None:
         return None
     verb, nouns = words[at], {*words[:at], *words[at + 1 :]}
     # After the verb, `release` and `post` are nouns, unless a conjunction makes them a second verb.
-    more = [
-        word
-        for before, word in zip(words[at:], words[at + 1 :], strict=False)
-        if before in ("and", "or", "then")
-    ]
-    kinds = [kind_of([word], change) or "unknown" for word in more]
+    more_verbs = [word for before, word in pairwise(words[at:]) if before in ("and", "or", "then")]
+    kinds = [kind_of([word], change) or "unknown" for word in more_verbs]
     if verb in _READS:
         kinds.append("secret" if nouns & _SECRETS else "query")
     elif verb in GRAVE_VERBS:
@@ -73,13 +72,7 @@ def kind_of(words: list[str], change: str) -> str | None:
     elif nouns & (_SECRETS | _ACCESS):
         kinds.append("access")
     else:
-        kinds += [
-            change,
-            *(
-                GRAVE_VERBS[word.removesuffix("ment").replace("migration", "migrate")]
-                for word in nouns & {"release", "deployment", "migration", "email"}
-            ),
-        ]
+        kinds += [change, *(_GRAVE_NOUNS[noun] for noun in nouns & _GRAVE_NOUNS.keys())]
     return max(kinds, key=lambda name: gravity(KINDS[name]))
 
 
@@ -92,74 +85,38 @@ def kind_of_tool(name: str) -> str | None:
         return kind
     if len(words) > 2 and (words[0] in words_in(server) or words[1] in ("get", "search")):
         del words[0]
-    others = [word for word in words[1:] if word not in _NOUNS_TOO]
-    return (
-        kind
-        if words[0] in _SURE_READS and not any(word in _CHANGES or word in GRAVE_VERBS for word in others)
-        else None
-    )
+    other_verbs = set(words[1:]) & (_VERBS - _READS - _NOUNS_TOO)
+    return kind if words[0] in _SURE_READS and not other_verbs else None
 
 
 def cloud(command: Command, usage: Usage) -> None:
-    """The words before the first option name a group of resources, a verb, and then the resource itself."""
-    first_option = min((each.position for each in usage.options if each.role is None), default=99) - len(
-        usage.subcommand
-    )
-    path = usage.operands[: max(first_option, 0)][:6]
-    verb_at = next(
-        (at for at, word in enumerate(path) if kind_of(words_in(word.rpartition(":")[2])[:1], "deploy")), None
-    )
-    words = [
-        part
-        for word in (
-            *(group for group in usage.subcommand if not kind_of([group], "deploy")),
-            *path[: None if verb_at is None else verb_at + 1],
-        )
-        for part in words_in(word)
-    ]
-    kind = kind_of(words, "deploy")
-    if verb_at is not None:
-        command.subcommand, command.operands = (
-            [*usage.subcommand, *path[: verb_at + 1]],
-            usage.operands[verb_at + 1 :],
-        )
-        # In `releases list` and `backup restore list` the earlier verbs are groups, but that can't be told for sure.
-        if (
-            (
-                kind in ("query", "secret")
-                and any(word in GRAVE_VERBS or word in _CHANGES for word in command.operands[:1])
-            )
-            or (kind not in ("query", "secret") and not _READS.isdisjoint(command.operands[:2]))
-            or words[-1] in ("ssh", "exec", "console", "shell", "connect")
-        ):
-            kind = "remote"
-        elif kind == "deploy" and not {"delete", "destroy"}.isdisjoint(command.operands[:2]):
-            kind = "destroy"
-    command.known = kind is not None
-    command.is_at_least(kind or "remote", None if kind else "has a subcommand that the policy doesn't know")
-    for name in command.operands if kind != "query" else ():
-        command.names("maybe", name)
+    """The operands name a group of resources, a verb, and then the resource itself."""
+    # What follows an unknown option may be its value.
+    unknown = [option.position - len(usage.subcommand) for option in usage.options if option.role is None]
+    path = usage.operands[: max(min([6, *unknown]), 0)]
+    verbs = (at for at, word in enumerate(path) if _VERBS.intersection(words_in(word.rpartition(":")[2])[:1]))
+    if (length := next(verbs, -1) + 1) == 0:
+        command.known = False
+        command.is_at_least("remote", "has a subcommand that the policy doesn't know")
+        return
+    command.subcommand, command.operands = [*usage.subcommand, *path[:length]], usage.operands[length:]
+    groups = [group for group in usage.subcommand if group not in _VERBS]  # As `run` is in `gcloud run`.
+    words = words_in(" ".join([*groups, *path[:length]]))
+    kind, following = kind_of(words, "deploy") or "remote", set(command.operands[:2])
+    is_read = kind in ("query", "secret")
+    # In `backup restore list`, either word could be the verb.
+    if following & (_VERBS - _READS if is_read else _READS) or words[-1] in _OPENS_SESSION:
+        kind = "remote"
+    elif kind == "deploy" and following & {"delete", "destroy"}:
+        kind = "destroy"
+    command.is_at_least(kind)
 
 
 def guess(command: Command) -> None:
     """An unknown command is held whatever it is called, but a grave verb raises its tier."""
-    plain = [
-        word
-        for word in command.words[:3]
-        if word.replace("-", "").replace(":", "").replace("_", "").replace(".", "").isalnum()
-    ]
-    words = [part for word in plain for part in words_in(word)]
+    names = [word for word in command.words[:3] if not any(mark in word for mark in " /=")]
+    words = words_in(" ".join(names)[:200])
+    is_live = any(map(names_production, command.words[:10]))
     for word in words if _READS.isdisjoint(words) else ():
-        if word in (
-            "deploy",
-            "destroy",
-            "publish",
-            "purge",
-            "wipe",
-            "refund",
-            "drop",
-            "migrate",
-            "revoke",
-            "rotate",
-        ) or (word in GRAVE_VERBS and any(map(names_production, command.words[:10]))):
+        if word in _GRAVE_ANYWHERE or (is_live and word in GRAVE_VERBS):
             command.is_at_least(GRAVE_VERBS[word], f"is not known to the policy, and its words say '{word}'")

@@ -13,77 +13,64 @@ _PLAIN_HEADERS = (
     "accept* user-agent content-type cache-control pragma range origin referer host if-* x-github-api-version"
 )
 _PROBES = "*/health */healthz */ready */readyz */status */version */ping"
-_TRIGGERS = word_set("trigger restart reload shutdown stop start run execute sendmessage unsubscribe")
-
-
-def page(command: Command, address: str) -> None:
-    host = host_of(address)
-    scheme = address.partition("://")[0].lower() if "://" in address else "http"
-    path = address.partition("://")[2].partition("/")[2] if "://" in address else address.partition("/")[2]
-    is_service = (
-        host in LOCAL_HOSTS
-        or fits_any(host, "api.* hooks.* *.internal")
-        or fits_any(f"/{path}", "*/api/* */admin/* */hooks/* */webhook*")
-    )
-    last = words_in(posixpath.basename(path.partition("?")[0].rstrip("/")))[:1]
-    if scheme not in ("http", "https") or not host:
-        command.is_at_least("run", "opens an address that is not a web page")
-        if scheme == "file":
-            command.names("read", "/" + path)
-    elif (
-        host.startswith(("169.254.", "metadata.", "fd00:ec2"))
-        or host == "metadata"
-        or (not host.strip("0123456789xabcdef").strip() and host[0].isdigit())
-    ):
-        command.is_at_least("secret", "asks a cloud machine's own service, which hands out credentials")
-    elif (
-        is_service
-        and last
-        and (last[0] in GRAVE_VERBS or last[0] in _TRIGGERS)
-        and last[0] not in ("login", "release", "up")
-    ):
-        command.is_at_least("remote", "calls an address that sounds like an action")
-    elif is_service and not {"secret", "secrets", "credentials", "token"}.isdisjoint(words_in(path)):
-        command.is_at_least("remote", "calls an address that may hand out credentials")
+_SERVICE_HOSTS = "api.* hooks.* *.internal"
+_SERVICE_PATHS = "*/api/* */admin/* */hooks/* */webhook*"
+_METADATA_HOSTS = "169.254.* metadata metadata.* fd00:ec2* 0x*"
+_ACTIONS = word_set("trigger restart reload shutdown stop start run execute unsubscribe") | (
+    GRAVE_VERBS.keys() - {"login", "release", "up"}
+)
 
 
 def request(command: Command, usage: Usage) -> None:
     addresses = [*usage.operands, *usage.values("--url")]
     is_local = bool(addresses) and all(host_of(address) in LOCAL_HOSTS for address in addresses)
-    methods = {method.upper() for method in usage.values("--request")} - {"GET", "HEAD", "OPTIONS"}
-    bodies = usage.values("--data", "--form")
     for address in addresses:
-        page(command, address)
-    for text in (*bodies, *usage.values("--header")):
-        for name in text.replace("<", "@").split("@")[1:2]:
-            if file := command.names("read", name.partition(";")[0]):
-                command.inputs += [file.path] if text.startswith("@") or "=@" in text else []
-    if (
-        methods
-        or usage.has("--upload-file")
-        or (bodies and (not usage.has("--get") or any("@" in each for each in bodies)))
-    ):
-        if is_local:
-            command.is_at_least("service", "sends a request that can change a local service")
-        else:
-            command.is_at_least("destroy" if "DELETE" in methods else "send")
-    if usage.has("--user") or not all(
-        fits_any(each.partition(":")[0].lower(), _PLAIN_HEADERS) for each in usage.values("--header")
-    ):
-        command.is_at_least("remote", "signs in, or sends a header that the policy doesn't know")
-    saves = usage.has("--remote-name") or (
-        usage.section.name == "wget" and not usage.has("--output-document", "--spider")
-    )
-    for address in addresses if saves else ():
-        write(
-            command,
-            posixpath.join(
-                *usage.values("--directory-prefix")[-1:],
-                address.partition("?")[0].rpartition("/")[2] or "index.html",
-            ),
-        )
+        _weigh_address(command, address)
+    _weigh_contents(command, usage, is_local)
+    is_wget = command.program == "wget"
+    if usage.has("--remote-name") or (is_wget and not usage.has("--output-document", "--spider")):
+        folder = "".join(usage.values("--directory-prefix")[-1:])
+        for address in addresses:
+            write(command, posixpath.join(folder, posixpath.basename(_path_of(address)) or "index.html"))
     command.sends &= not is_local
     discards = usage.has("-I") or usage.values("--output") == ["/dev/null"]
-    command.is_probe = not bodies and all(
-        "?" not in address and (discards or fits_any(address, _PROBES)) for address in addresses
-    )
+    are_probes = all("?" not in each and (discards or fits_any(each, _PROBES)) for each in addresses)
+    command.sends_little = are_probes and command.kind.name == "fetch" and not usage.has("--data")
+
+
+def _weigh_address(command: Command, address: str) -> None:
+    host, path = host_of(address), _path_of(address)
+    scheme = address.partition("://")[0].lower() if "://" in address else "http"
+    is_service = host in LOCAL_HOSTS or fits_any(host, _SERVICE_HOSTS) or fits_any(path, _SERVICE_PATHS)
+    if scheme not in ("http", "https") or not host:
+        command.is_at_least("run", "opens an address that is not a web page")
+        if scheme == "file":
+            command.names("read", path)
+    elif fits_any(host, _METADATA_HOSTS) or host.isdigit():
+        command.is_at_least("secret", "asks a cloud machine's own service, which hands out credentials")
+    elif is_service and _ACTIONS.intersection(words_in(posixpath.basename(path.rstrip("/")))[:1]):
+        command.is_at_least("remote", "calls an address that sounds like an action")
+    elif is_service and not {"secret", "secrets", "credentials", "token"}.isdisjoint(words_in(path)):
+        command.is_at_least("reveal")
+
+
+def _weigh_contents(command: Command, usage: Usage, is_local: bool) -> None:
+    methods = {method.upper() for method in usage.values("--request")} - {"GET", "HEAD", "OPTIONS"}
+    bodies, headers = usage.values("--data", "--form"), usage.values("--header")
+    for text in (*bodies, *headers):
+        if text.startswith("@") or "=@" in text or "=<" in text:
+            command.takes_input(text.replace("=<", "=@").partition("@")[2].partition(";")[0])
+    # With --get, the data only goes into the address.
+    has_body = bodies and (not usage.has("--get") or any("@" in body for body in bodies))
+    if (methods or has_body or usage.has("--upload-file")) and is_local:
+        command.is_at_least("service", "sends a request that can change a local service")
+    elif methods or has_body or usage.has("--upload-file"):
+        command.is_at_least("destroy" if "DELETE" in methods else "send")
+    if usage.has("--user") or not all(
+        fits_any(each.partition(":")[0].lower(), _PLAIN_HEADERS) for each in headers
+    ):
+        command.is_at_least("remote", "signs in, or sends a header that the policy doesn't know")
+
+
+def _path_of(address: str) -> str:
+    return "/" + address.partition("?")[0].split("://", 1)[-1].partition("/")[2]

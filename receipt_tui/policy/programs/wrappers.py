@@ -2,21 +2,17 @@
 
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs import names
-from receipt_tui.policy.shell.expansion import LISTED, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.shell.grammar import is_name
+from receipt_tui.policy.shell.marks import LISTED, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.table.sections import section_named
 
 _TAKE_ANY_NAME = ("cat", "wc", "head", "tail", "ls", "grep", "stat", "du", "basename", "dirname", "echo")
 
 
-def _rest(usage: Usage, skipped: int = 0) -> list[str]:
-    return usage.arguments[usage.places[skipped] :] if len(usage.places) > skipped else []
-
-
 def after_first(command: Command, usage: Usage) -> None:
     """The first operand is the wrapper's own, as the time is `timeout`'s."""
-    command.wraps = _rest(usage, 1)
+    command.wraps = usage.rest(1)
 
 
 def after_dashes(command: Command, usage: Usage) -> None:
@@ -24,12 +20,12 @@ def after_dashes(command: Command, usage: Usage) -> None:
 
 
 def env(command: Command, usage: Usage) -> None:
-    words = _rest(usage)
+    words = usage.rest()
     while words and "=" in words[0] and is_name(words[0].partition("=")[0]):
         name, _, value = words.pop(0).partition("=")
         command.environment = command.environment | {name: value}
     command.wraps = words
-    if not words and command.words[0].endswith("env"):
+    if not words and command.program == "env":
         command.is_at_least("secret", "prints environment variables that may hold credentials")
 
 
@@ -45,7 +41,7 @@ def shell(command: Command, usage: Usage) -> None:
 
 def line(command: Command, usage: Usage) -> None:
     """The operands are joined and handed to a shell, as `eval` and `watch` do."""
-    command.script = " ".join(_rest(usage)) or None
+    command.script = " ".join(usage.rest()) or None
 
 
 def line_in_option(command: Command, usage: Usage) -> None:
@@ -65,7 +61,7 @@ def source(command: Command, usage: Usage) -> None:
 
 def package(command: Command, usage: Usage) -> None:
     """`npx` and `uvx` download whatever they are asked for, so only a tool of their own world is known."""
-    program, *arguments = _rest(usage) or [""]
+    program, *arguments = usage.rest() or [""]
     name, _, version = program.rpartition("@") if "@" in program[1:] else (program, "", "")
     section = section_named(name)
     if (
@@ -83,14 +79,14 @@ def package(command: Command, usage: Usage) -> None:
 
 def python_run(command: Command, usage: Usage) -> None:
     """`uv run` and its like also take a script, or a module."""
-    words = _rest(usage)
+    words = usage.rest()
     if usage.has("-m"):
         words = ["python", "-m", *words]
     command.wraps = ["python", *words] if words and words[0].endswith(".py") else words
 
 
 def python_module(command: Command, usage: Usage) -> None:
-    module, *arguments = _rest(usage) or [""]
+    module, *arguments = usage.rest() or [""]
     section = section_named(module)
     if section and (section.family == "python" or module == "receipt_tui"):
         command.wraps = [module, *arguments]
@@ -101,23 +97,24 @@ def python_module(command: Command, usage: Usage) -> None:
 
 def container(command: Command, usage: Usage) -> None:
     """What follows the name of a container or pod runs inside it."""
-    command.wraps, command.is_elsewhere = usage.after_dashes or _rest(usage, 1), True
+    command.wraps, command.is_elsewhere = usage.after_dashes or usage.rest(1), True
     if command.wraps[:1] == ["--"]:
         del command.wraps[0]
 
 
 def remote_line(command: Command, usage: Usage) -> None:
-    words = _rest(usage, 1)
+    words = usage.rest(1)
     command.script = " ".join(words) or (command.stdin if UNKNOWN not in command.stdin else "") or None
     command.is_elsewhere = True
 
 
 def xargs(command: Command, usage: Usage) -> None:
-    words = _rest(usage) or ["echo"]
+    words = usage.rest() or ["echo"]
     if command.stdin.startswith(LISTED) and words[0] in _TAKE_ANY_NAME and not usage.has("-I", "-a"):
         from receipt_tui.policy.programs.searches import read_listed
 
-        read_listed(command, command.stdin, shows_contents=words[0] in ("cat", "head", "tail", "grep"))
+        if words[0] in ("cat", "head", "tail", "grep"):
+            read_listed(command)
         command.wraps = words
     else:
         command.is_at_least("run", "takes its arguments from another command's output")

@@ -4,26 +4,13 @@ import re
 from collections.abc import Callable
 
 from receipt_tui.policy.shell.grammar import NotShell, Part, Word
+from receipt_tui.policy.shell.marks import UNKNOWN, UNKNOWN_WORDS
 
-UNKNOWN = "\0"
-"""Stands in an argument before the name of what only the shell can know. No command line may hold it."""
-UNKNOWN_WORDS = "\0\1"
-"""The same, where the value is not quoted and so may become any number of arguments."""
-LISTED = "\0\2"
-"""Starts what a command prints when that is only the names of files. Which files they are follows."""
-SETTINGS = "\0\3"
-"""What a command prints when that is settings, among which there may be credentials."""
-NUMBER = "1"
-"""Stands in for a value that is sure to be a number."""
 MAX_WORDS = 5_000
 MAX_VALUE_LENGTH = 1_000_000
 
 Piece = tuple[str, bool]
 """Text, and whether it is quoted."""
-
-
-def shown(argument: str) -> str:
-    return argument.replace(UNKNOWN_WORDS, "").replace(UNKNOWN, "")
 
 
 class Expander:

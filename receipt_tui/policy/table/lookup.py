@@ -51,6 +51,13 @@ class Usage:
     def has(self, *names: str) -> bool:
         return any(_stands_for(option, name) for option in self.options for name in names)
 
+    def rest(self, skipped: int = 0) -> list[str]:
+        """The arguments from the first operand on, as they were given."""
+        return self.arguments[self.places[skipped] :] if len(self.places) > skipped else []
+
+    def before_dashes(self) -> list[str]:
+        return self.operands[: len(self.operands) - len(self.after_dashes or ())]
+
     def _take_apart(self) -> None:
         at, is_sure, traits = 0, True, self.section.traits
         while at < len(self.arguments):

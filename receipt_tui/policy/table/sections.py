@@ -64,3 +64,12 @@ def bodies() -> dict[str, tuple[str, str]]:
 @cache
 def section_named(name: str, parent: Section | None = None) -> Section | None:
     return Section(name, *bodies()[name], parent) if name in bodies() else None
+
+
+def section_of(program: str) -> Section | None:
+    """`python3.12` is `python`."""
+    if " " in program:
+        return None
+    return section_named(program) or section_named(
+        program.rstrip("0123456789.-") if program[-1:].isdigit() else ""
+    )

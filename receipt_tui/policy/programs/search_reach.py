@@ -1,0 +1,181 @@
+"""Finds the credentials files that a search through a folder would read."""
+
+import posixpath
+from collections import deque
+from collections.abc import Iterator
+
+from receipt_tui.policy import places
+from receipt_tui.policy.command import File
+from receipt_tui.policy.places import Surroundings
+from receipt_tui.policy.words import depths_matched, fits_glob, word_set
+
+MAX_ENTRIES = 200_000
+SECRET_WORDS = ("key", "token", "secret", "pass", "credential")
+
+# Keys in these belong to other people's tests, and walking them would take longer than the search.
+_NOT_WALKED = word_set(
+    """.git node_modules .venv venv site-packages __pycache__ .tox .mypy_cache .next .terraform vendor
+    target testdata fixtures __fixtures__"""
+)
+# Most files with these names hold no secret, so a look inside decides.
+_OFTEN_HARMLESS = (".npmrc", ".envrc", ".tfvars", ".env.test", ".env.development")
+_USUAL_NAMES = ".env .env.local id_rsa secrets.json secrets.yaml credentials.json .netrc .npmrc x.pem x.key"
+_IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
+
+_IgnoreRule = tuple[str, str, bool]
+"""The folder of an ignore file, one of its patterns, and whether that ignores or takes back."""
+
+
+class Search:
+    def __init__(self, *, hidden: bool = True, ignored: bool = True, advice: str = "") -> None:
+        self.hidden, self.ignored = hidden, ignored
+        """Whether it reads hidden files, and those that git ignores."""
+        self.globs: list[tuple[str, bool]] = []
+        """Each with whether it takes files in or leaves them out. The last that fits decides."""
+        self.types: list[str] = []
+        """If there are any, a file must also fit one of these globs."""
+        self.skipped_folders: list[str] = []
+        self.follows_links = False
+        self.is_ripgrep = False
+        """Then globs speak of folders too, and outrank a file's being hidden or ignored."""
+        self.advice = advice
+        """How to leave a file out, with `{}` for its name."""
+
+    def add_glob(self, glob: str) -> None:
+        """As ripgrep takes it: `!` leaves out."""
+        self.globs += [(each.removeprefix("!"), not glob.startswith("!")) for each in _alternatives(glob)]
+
+    def verdict(self, path: str) -> bool | None:
+        return next((takes for glob, takes in reversed(self.globs) if _fits(path, glob)), None)
+
+    def enters(self, path: str, is_folder: bool, is_ignored: bool | None) -> bool:
+        """`path` starts below the search's own folder. `is_ignored` is None when no rule speaks of it."""
+        name = posixpath.basename(path)
+        verdict = self.verdict(path) if self.is_ripgrep or not is_folder else None
+        if verdict is not None and (self.is_ripgrep or not verdict):
+            return verdict
+        is_hidden = name.startswith(".") and not self.hidden and not self.types
+        if is_ignored or (is_hidden and is_ignored is None):
+            return False
+        if is_folder:
+            return not any(fits_glob(name, glob) for glob in self.skipped_folders)
+        is_named = verdict or not any(takes for _, takes in self.globs)
+        return is_named and (not self.types or any(fits_glob(name, glob) for glob in self.types))
+
+
+def credentials_in(folder: str, search: Search, around: Surroundings) -> list[File]:
+    paths = list(_walk(folder, search, around)) or [f"{folder}/{name}" for name in _aimed_at(search)[:1]]
+    files = [File("found", path, path) for path in paths]
+    for file in files:
+        file.advice = search.advice if file.path != folder else ""
+    return files
+
+
+def _aimed_at(search: Search) -> list[str]:
+    """A glob that is written for credentials, such as `.env*`, is taken at its word."""
+    names = []
+    for glob in (posixpath.basename(glob) for glob, takes in search.globs if takes):
+        literal = glob.replace("*", "").replace("?", "")
+        if len(literal) > 2 and literal.lstrip(".") not in ("json", "yaml", "yml", "local"):
+            names += [name for name in (*_USUAL_NAMES.split(), literal) if fits_glob(name, glob)]
+    return [name for name in names if search.verdict(name) and places.is_credentials_file(f"/{name}")]
+
+
+def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
+    """Yields the folder itself if it is too large to look through."""
+    seen = 0
+    folders = deque([(top, [] if search.ignored else _rules_above(top, around))])
+    while folders:
+        folder, rules = folders.popleft()
+        entries = dict(around.disk.entries(folder))
+        if (seen := seen + len(entries)) > MAX_ENTRIES:
+            yield top
+            return
+        rules = [
+            *rules,
+            *_rules_in(folder, [name for name in _IGNORE_FILES if rules and name in entries], around),
+        ]
+        is_secret_folder = places.is_credentials_file(f"{folder}/x.json")
+        for name, is_folder in entries.items():
+            is_followed_link = is_folder is None and search.follows_links
+            may_matter = (
+                is_folder or is_followed_link or is_secret_folder or places.may_name_credentials(name)
+            )
+            if not may_matter or name in _NOT_WALKED:
+                continue
+            path = posixpath.join(folder, name)
+            if not (
+                is_folder or _has_secrets(path, around) or (is_followed_link and _leads_to_keys(path, around))
+            ):
+                continue
+            if search.enters(
+                path[len(top) :].lstrip("/"), bool(is_folder), _is_ignored(path, bool(is_folder), rules)
+            ):
+                if is_folder:
+                    folders.append((path, rules))
+                else:
+                    yield path
+
+
+def _leads_to_keys(link: str, around: Surroundings) -> bool:
+    target = around.disk.resolve(link)
+    return places.is_credentials_file(target) or places.contains_credentials(target, around)
+
+
+def _has_secrets(path: str, around: Surroundings) -> bool:
+    if not places.is_credentials_file(path):
+        return False
+    if path.endswith(".pem"):
+        return "PRIVATE KEY" in around.disk.start_of(path)
+    if path.endswith((".yaml", ".yml")):  # A template, or a file that sops has encrypted, holds no value.
+        return not any(mark in around.disk.start_of(path) for mark in ("{{", "ENC["))
+    if path.endswith(_OFTEN_HARMLESS):
+        return any(word in around.disk.start_of(path).lower() for word in (*SECRET_WORDS, "auth", "@"))
+    return True
+
+
+def _rules_above(top: str, around: Surroundings) -> list[_IgnoreRule]:
+    """Empty outside a repository, where git's ignore files count for nothing."""
+    folder, above = top, []
+    while not around.disk.exists(f"{folder}/.git"):
+        if folder == "/":
+            return []
+        folder = posixpath.dirname(folder)
+        above.append(folder)
+    rules = [(folder, ".git", True), *_rules_in(folder, [".git/info/exclude"], around)]
+    return rules + [rule for each in reversed(above) for rule in _rules_in(each, list(_IGNORE_FILES), around)]
+
+
+def _rules_in(folder: str, files: list[str], around: Surroundings) -> list[_IgnoreRule]:
+    lines = (
+        line.rstrip() for name in files for line in around.disk.start_of(f"{folder}/{name}").splitlines()
+    )
+    return [(folder, line.removeprefix("!"), line[0] != "!") for line in lines if line and line[0] != "#"]
+
+
+def _is_ignored(path: str, is_folder: bool, rules: list[_IgnoreRule]) -> bool | None:
+    for folder, pattern, ignores in reversed(rules):
+        applies = is_folder or not pattern.endswith("/")
+        if applies and _fits(path[len(folder) :].lstrip("/"), pattern.rstrip("/")):
+            return ignores
+    return None
+
+
+def _fits(path: str, glob: str) -> bool:
+    """As in an ignore file: a glob with no slash fits a name at any depth."""
+    if "/" not in glob:
+        return fits_glob(path.rpartition("/")[2], glob)
+    return path.count("/") + 1 in depths_matched(path, glob.strip("/"))
+
+
+def _alternatives(glob: str) -> list[str]:
+    """Too many of them are taken for anything, or for nothing if they leave files out."""
+    before, _, rest = glob.partition("{")
+    inside, closed, after = rest.partition("}")
+    if closed and (len(glob) > 200 or glob.count("{") > 2):
+        return [] if glob.startswith("!") else ["*"]
+    return (
+        [whole for each in inside.split(",") for whole in _alternatives(before + each + after)]
+        if closed
+        else [glob]
+    )
