@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -27,8 +26,8 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _BATCH = 20
 _WORKERS_BATCH = 200
 _WORTH_WORKERS = 1_500
-_WORTH_WORKERS_SECONDS = 1.0
-"""Fewer files are worth them too, when they are long enough to take this much time."""
+_WORTH_WORKERS_BYTES = 1_000_000
+"""Fewer files are worth them too, when they are this long in all."""
 _FEWEST_BATCHES = 20
 _WORTH_SCANNING_ASIDE = 3_000
 _MOST_ENTRIES_BEHIND = 2_000
@@ -49,8 +48,6 @@ class Queue:
         self._trust, self._head = "", Head(0, "")
         self._saved: dict[int, Basis] = {}
         self._unread: dict[str, None] = {}
-        self._paces: deque[float] = deque([0, 0], maxlen=2)
-        """Seconds for each file in the last two batches. One alone may have paid for imports."""
         self._workers: Workers[Rows] | None = None
         # A large inbox is first scanned by another process, while this one loads the index and its modules.
         self._glimpsed = [] if loose else some_files(store.inbox, _WORTH_SCANNING_ASIDE)
@@ -187,12 +184,8 @@ class Queue:
             self._read(list(islice(self._unread, _BATCH)))
         elif self._workers:
             self._accept(self._workers.take(seconds=0.01) or {})
-        elif (
-            len(self._unread) >= _WORTH_WORKERS
-            or len(self._unread) * min(self._paces) > _WORTH_WORKERS_SECONDS
-        ):
+        elif len(self._unread) >= _WORTH_WORKERS or self._backlog_bytes() > _WORTH_WORKERS_BYTES:
             self._start_workers(in_background)
-            self._read(list(islice(self._unread, _BATCH)))
         elif self._unread:
             self._read(list(islice(self._unread, _BATCH)))
 
@@ -234,22 +227,32 @@ class Queue:
             self._workers.stop()
         self._workers = self._scanner = None
 
+    def _backlog_bytes(self) -> float:
+        """Estimated from the next few files. A handful is never worth workers."""
+        if len(self._unread) <= 5 * _BATCH:
+            return 0
+        sample = 0
+        for file in islice(self._unread, _BATCH):
+            with suppress(OSError):
+                sample += os.lstat(self.store.inbox / file).st_size
+        return sample / _BATCH * len(self._unread)
+
     def _start_workers(self, in_background: bool) -> None:
+        """A console reads a first batch itself, so that it has something to show while they start."""
         from receipt_tui.queue.row_building import read_rows
 
-        files = list(self._unread)
+        files, own = list(self._unread), _BATCH if in_background else 0
         size = min(_WORKERS_BATCH, len(files) // _FEWEST_BATCHES + 1)
-        batches = [files[at : at + size] for at in range(_BATCH, len(files), size)]
+        batches = [files[at : at + size] for at in range(own, len(files), size)]
         self._touched_while_unread.clear()
         work = partial(read_rows, self.store)
         self._workers = Workers(work, batches) if in_background else Workers(work, batches, niceness=0)
+        self._read(files[:own])
 
     def _read(self, files: list[str]) -> None:
         from receipt_tui.queue.row_building import read_rows
 
-        started = time.thread_time()
         self.table.put(read_rows(self.store, files))
-        self._paces.append((time.thread_time() - started) / _BATCH)
         for file in files:
             self._unread.pop(file, None)
 

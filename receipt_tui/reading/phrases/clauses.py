@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from operator import attrgetter
 
-from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN, UNKNOWN_SIGN, Senses
+from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN, UNKNOWN_SIGN, Senses, Term
 from receipt_tui.text.folding import folded
 
 _LETTERS = "a-z0-9ß-öø-ɏа-ӿ"
@@ -13,8 +13,6 @@ _TOKEN = re.compile(
     r"|`[^`]*+`|\"[^\"]{1,80}+\"|“[^“”]{1,80}+”|「[^「」]{1,80}+」|--[a-z][\w-]*+|[-=]>| - "
     r"|[^\s\-*_#=~\"'`<>+/\\\ufe0f]"
 )
-# `failed: 0` and `success: false` are each one clause.
-_VALUES = frozenset({"number", "ratio", "flag"})
 _SENSES = attrgetter("senses")
 
 
@@ -97,8 +95,9 @@ def _parse(text: str) -> Sentence:
             else:
                 break
         if senses is BREAK:
-            is_value = tokens[index] == ":" and words and "counted" in words[-1] and ahead < count
-            if words and not (is_value and not _VALUES.isdisjoint(terms[ahead].senses)):
+            if words and not (
+                tokens[index] == ":" and "counted" in words[-1] and _is_value(terms, index + 1)
+            ):
                 clauses.append(Clause(words, texts, tokens[index]))
                 words, texts = [], []
             continue
@@ -112,6 +111,12 @@ def _parse(text: str) -> Sentence:
     if words:
         clauses.append(Clause(words, texts, ""))
     return Sentence(clauses)
+
+
+def _is_value(terms: list[Term], index: int) -> bool:
+    """`failed: 0` and `success: false` are each one clause, and `success: no issues` is two."""
+    value, after, *_ = [*(term.senses for term in terms[index : index + 2]), BREAK, BREAK]
+    return "number" in value or "ratio" in value or ("flag" in value and after is BREAK)
 
 
 # A line is asked about by several readers in turn, and most files share their headings.

@@ -15,7 +15,7 @@ Verdict = Literal["fail", "doubt", "skipped", "pass", "aside", "unknown"]
 
 _GRAVEST_FIRST: tuple[Verdict, ...] = ("fail", "doubt", "skipped", "pass", "aside")
 _OUTCOMES = frozenset(
-    {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio"}
+    {"pass", "attested", "tick", "cross", "fail", "fault", "skip", "doubt", "exit", "ratio", "given-up"}
 )
 _MAY_TELL = cue(" ".join(_OUTCOMES))
 _LONGEST_VERDICT = 20
@@ -54,7 +54,8 @@ def result_in(sentence: Sentence) -> Result | None:
     if "skipped" in verdicts and "pass" not in verdicts:
         return "skipped"
     # "12 skipped, 0 failed" ran nothing.
-    only_skipped = "skip" in sentence.senses and sentence.senses.isdisjoint(("pass", "tick"))
+    skipped_some = any("skip" in clause.senses and "zero" not in clause.senses for clause in sentence.clauses)
+    only_skipped = skipped_some and sentence.senses.isdisjoint(("pass", "tick"))
     if "doubt" in verdicts or "skipped" in verdicts or only_skipped:
         return "unclear"
     if "pass" not in verdicts:
@@ -134,37 +135,36 @@ def _is_understood(clause: Clause, start: int) -> bool:
 
 
 def _count(clause: Clause, place: int, counts_follow: bool) -> int | None:
-    """How many there are of the word at `place`: `2 unit tests failed`, or `pass=9 fail=0`."""
-    near = [place + 1] if counts_follow else [place - 1, place - 2, place - 3, place + 1]
-    for other in near:
+    """0 or 1, for none or some of the word at `place`: `2 unit tests failed`, or `pass=9 fail=0`."""
+    number = place + 1 if counts_follow else _number_before(clause, place)
+    if number is None and place + 2 == len(clause.words):
+        number = place + 1
+    if number is None or "number" not in clause.at(number):
+        return None
+    is_http_status = clause.texts[place] == "error" and len(clause.texts[number]) == 3
+    return None if is_http_status else int("zero" not in clause.words[number])
+
+
+def _number_before(clause: Clause, place: int) -> int | None:
+    """In "a 15 minute timeout" there is none, as the number counts something else."""
+    for other in range(place - 1, place - 4, -1):
         word = clause.at(other)
-        if "number" in word and clause.texts[place] == "error" and len(clause.texts[other]) == 3:
-            return None  # An HTTP status.
         if "number" in word:
-            return 0 if "zero" in word else 1
-        # In "a 15 minute timeout", the number counts something else.
-        is_between = other < place and (
-            not word or not word.isdisjoint(("check", "filler", "aux", "unknown-sign"))
-        )
-        if not is_between or not word.isdisjoint(_OUTCOMES):
-            after = clause.at(place + 1)
-            return (
-                None if "number" not in after or place + 2 < len(clause.words) else int("zero" not in after)
-            )
+            return other
+        if word & _OUTCOMES or (word and word.isdisjoint(("check", "filler", "aux", "unknown-sign"))):
+            break
     return None
 
 
 def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None) -> Verdict:
     clause = sentence.clauses[index]
     word = clause.words[place]
-    if "cross" in word or "tick" in word:
-        return (
-            "pass"
-            if "tick" in word
-            else "aside"
-            if "zero" in clause.between(place - 1, place + 2)
-            else "fail"
-        )
+    if "tick" in word:
+        return "pass"
+    if "cross" in word:
+        return "aside" if "zero" in clause.between(place - 1, place + 2) else "fail"
+    if "given-up" in word and word.isdisjoint(("fail", "fault")):
+        return "fail" if index and not place else "unknown"
     if "ratio" in word:
         return _ratio_verdict(sentence, clause, place)
     if "exit" in word:
@@ -209,7 +209,13 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
     )
     if "wanted" in clause.senses or "wanted" in following:
         return "pass"
-    if mood == "over" and "still" not in clause.senses:
+    # "Fixed the 3 failing tests" is over. "The fixed version fails" is not.
+    is_mended = clause.opens_with("fixed") and "the" not in clause.words[0]
+    if (
+        mood == "over"
+        and "still" not in clause.senses
+        and (is_mended or "fixed" not in clause.between(0, place))
+    ):
         return "aside"
     # "Confirmed that the new tests fail" may be good news or bad.
     if "attested" in sentence.senses and "still" not in clause.between(0, place + 1) and "past" not in word:
@@ -224,7 +230,7 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "fail" if len(clause.words) == 1 and index <= 1 and len(sentence) < 12 else "doubt"
     if len(sentence) > _LONGEST_VERDICT:
         return "doubt"
-    has_subject = "still" in word or clause.has_before(place, 3, "check", "name", "still")
+    has_subject = "still" in word or clause.has_before(place, 4, "check", "name", "still", "with")
     return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
 
 
