@@ -42,6 +42,8 @@ def in_context(store: Store, receipt: Receipt) -> InContext:
         preview_call(call, quotable) if receipt.call else preview_words(action.text, os.getcwd(), quotable)
     )
     folder, way_back = call.cwd or call.project, hide(" ".join(preview.way_back))
+    if receipt.rollback and receipt.rollback.how:
+        way_back = hide(receipt.rollback.how)
     shown = receipt.model_copy(
         update={
             "title": hide(receipt.title),
@@ -50,7 +52,7 @@ def in_context(store: Store, receipt: Receipt) -> InContext:
             "call": receipt.call and without_values(call, also=mask_secrets),
             "project": folder and project_name(call.project or folder, is_named=bool(receipt.call)),
             "branch": folder and branch_of(folder),
-            "rollback": receipt.rollback or (Rollback(how=way_back) if way_back else None),
+            "rollback": Rollback(how=way_back) if way_back else None,
             "sections": _sections(store, call, preview, hide),
             "bound_to": list(preview.bindings),
         }

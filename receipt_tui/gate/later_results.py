@@ -16,6 +16,8 @@ def finish_later(store: Store, call: Call, report: runs.Report) -> str | None:
         return None
     use_id, rewritten = judged.get("use_id"), judged["fingerprint"] != runs.fingerprint(call)
     ran_instead = _judged_anew(store, call, was_approved=bool(use_id)) if rewritten else {}
+    if "checks" in judged or report.result.error or report.result.confirmation:
+        report = _without_values(report, call)
     runs.record_result(store.notes, judged, report, ran_instead)
     if use_id is None:
         return None
@@ -24,6 +26,18 @@ def finish_later(store: Store, call: Call, report: runs.Report) -> str | None:
     permit = gate.permit_of(store, use_id)
     tool_calls.record_outcome(store, permit, call, report.result, rewritten)
     return tool_calls.message_in(permit)
+
+
+def _without_values(report: runs.Report, call: Call) -> runs.Report:
+    """A failing test or connection may print what the project's `.env` holds."""
+    from receipt_tui.gate.redaction import value_hider
+
+    hide, result = value_hider(call), report.result
+    result = result._replace(
+        error=result.error and hide(result.error),
+        confirmation=result.confirmation and hide(result.confirmation),
+    )
+    return report._replace(result=result, output=hide(report.output))
 
 
 def _judged_anew(store: Store, call: Call, was_approved: bool) -> dict[str, object]:

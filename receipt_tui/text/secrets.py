@@ -6,6 +6,7 @@ would run. A hook loads this, so patterns are compiled only when a plain substri
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from receipt_tui.text.passwords import lines_with, password_spans
@@ -140,8 +141,14 @@ _TOKEN = r"(?i:secret|token|(?:api|access|secret|private|account|signing|auth)[_
 _PEM = r"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 
 _PRIVATE_KEY = _Shape("private key", ("private key",), _PEM)
+_MANIFEST = _Shape(
+    "Kubernetes secret",
+    ("kind: secret",),
+    r"""(?m)^[+ -]?+ +[\w.-]+: ["']?([\w+/=.:@%~^!#*-]+)["']?\r?$""",
+)
 _SHAPES = (
     _PRIVATE_KEY,
+    _MANIFEST,
     _Shape(
         "GitHub token",
         ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
@@ -197,11 +204,25 @@ def _matches(shape: _Shape, text: str, lines: set[tuple[int, int]]) -> Iterator[
     if shape is _PRIVATE_KEY:
         yield from _key_lines(text)
         return
+    if shape is _MANIFEST:
+        yield from _manifest_values(text)
+        return
     pattern = re.compile(shape.pattern, re.M)
     for start, end in lines:
         for match in pattern.finditer(text, start, end):
             if shape.accepts(match[1]) and not _is_placeholder(match[1]):
                 yield Secret(*match.span(1), shape.kind)
+
+
+def _manifest_values(text: str) -> Iterator[Secret]:
+    """The values under `data` in each YAML document of the kind `Secret`, also as lines of a diff."""
+    edges = [0, *(mark.end() for mark in re.finditer(r"(?m)^[+ -]?---\r?$", text)), len(text)]
+    data = re.compile(r"(?m)^[+ -]?+( *+)(?:data|stringData):\r?\n(?:[+ -]?+\1 .*\n?)*+")
+    for start, end in pairwise(edges):
+        if re.compile(r"(?m)^[+ -]*+kind: Secret\r?$").search(text, start, end):
+            for block in data.finditer(text, start, end):
+                for value in re.compile(_MANIFEST.pattern).finditer(text, *block.span()):
+                    yield Secret(*value.span(1), _MANIFEST.kind)
 
 
 def _key_lines(text: str) -> Iterator[Secret]:

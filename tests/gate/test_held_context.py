@@ -5,7 +5,7 @@ import pytest
 from receipt_tui.adapters.hooks import host_named
 from receipt_tui.gate import gate, tool_calls
 from receipt_tui.queue.queue import Queue
-from receipt_tui.receipt.calls import Call
+from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import open_case
 from tests.support.gating import approve, set_policy
@@ -277,3 +277,19 @@ def test_an_argument_that_is_named_as_a_secret_is_not_written_down(store, projec
     assert case.receipt.call.arguments["secret"] == "prod/db"
     stored = all_that_is_stored(store)
     assert [value for value in (b"swordfish", b"k77zq", b"f3Zq81kk20aa9Xw1") if value in stored] == []
+
+
+def test_a_rollback_keeps_no_password(store):
+    request = Request("Flush", "flush the cache", rollback="redis-cli -a swordfish restore")
+    receipt = open_case(store, gate.hold(store, request).reference).receipt
+    assert receipt.rollback.how == "redis-cli -a [masked] restore"
+
+
+def test_what_a_check_prints_of_the_env_file_is_not_recorded(store, project):
+    (project / ".env").write_text("DEPLOY_KEY=k3yFromTheFile\n")
+    (project / "test_key.py").write_text("raise ValueError(open('.env').read().split('=')[1])\n")
+    run = Run(store, project)
+    run.prompt()
+    run.shell("python3 -B -m unittest")
+    stored = all_that_is_stored(store)
+    assert b"ValueError: [masked]" in stored and b"k3yFromTheFile" not in stored

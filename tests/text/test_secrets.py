@@ -171,3 +171,20 @@ def test_no_space_quote_or_operator_is_ever_masked(text):
 def test_importing_it_loads_no_model():
     script = "import sys, receipt_tui.text.secrets; print('pydantic' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize("sign", ["", "+", " "])
+def test_a_manifest_shows_the_names_in_a_secret_and_all_of_a_config_map(sign):
+    manifest = """data:
+  dsn: {}
+  user: "{}"
+kind: Secret
+metadata:
+  name: db
+---
+kind: ConfigMap
+data:
+  level: debug
+"""
+    manifest = "".join(sign + line for line in manifest.splitlines(keepends=True))
+    assert mask_secrets(manifest.format("aGVsbG8=", "ana")) == manifest.format("[masked]", "[masked]")
