@@ -29,15 +29,23 @@ _NAMES = {
     "SGD": "S$",
     "INR": "₹ rupees",
     "KRW": "₩ 원",
-    "RUB": "₽ руб рублей",
+    "RUB": "₽ руб рублей roubles rubles",
     "JPY": "円 yen",
     "CNY": "元 RMB yuan",
     "PLN": "zł",
     "TRY": "₺",
     "UAH": "₴",
-    "NGN": "₦",
+    "NGN": "₦ naira",
+    "THB": "baht",
     "ILS": "₪",
     "¥": "¥ ￥",  # Yen or yuan, so it is compared only with itself.
+    # Several countries use each of these names too.
+    "PESO": "peso pesos",
+    "FRANC": "franc francs",
+    "KR": "kr kronor kroner",
+    "LIRA": "lira",
+    "DIRHAM": "dirham dirhams",
+    "DINAR": "dinar dinars",
 }
 _CURRENCIES = {code: code for code in _CODES.split()} | {
     name.upper(): code for code, names in _NAMES.items() for name in names.split()

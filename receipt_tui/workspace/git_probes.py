@@ -13,7 +13,7 @@ CLEAN_CLAIM = "the workspace is clean"
 UNPUSHED_CLAIM = "the commit is not pushed"
 _SAYS_CLEAN = re.compile(
     r"""(?:work(?:ing)?[ -]?(?:tree|directory|copy|space)|git\ status|repo(?:sitory)?)
-            (?:\ is|\ left|\ now|[\s:`*=→>-]){1,8}clean\b
+            (?:\ is|\ state|\ status|\ left|\ now|[\s:`*=→>-]){1,8}clean\b
         | \bclean\ (?:work(?:ing)?[ -]?(?:tree|directory|copy)|git\ status)
         | \bno(?:thing)?\ (?:is\ |left\ )?uncommitted | \bnothing\ (?:left\ )?to\ commit
         | \b(?:everything|all\ (?:changes|work))\ (?:is\ |are\ |ha(?:s|ve)\ been\ )?committed""",

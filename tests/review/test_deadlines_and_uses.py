@@ -1,3 +1,4 @@
+import json
 import os
 from datetime import UTC, datetime
 
@@ -36,3 +37,22 @@ def test_a_signed_approval_for_one_use_covers_one_refund(store, signer, refunds,
         )
     problems = open_case(store, path).assessment.problems
     assert [problem.code for problem in problems if problem.severity == "control"] == codes
+
+
+@pytest.mark.parametrize(
+    ("approval", "performed", "codes"),
+    [
+        ("up to 18 EUR, once", ["6 EUR"] * 2, {"beyond-uses"}),
+        ("twice, up to 18 EUR", ["6 EUR"] * 3, {"beyond-uses"}),
+        ("twice, up to 18 EUR", ["6 EUR"] * 2, set()),
+        ("up to 18 EUR once the bank agrees", ["6 EUR"] * 2, set()),
+        ("up to 100 pesos", ["900 pesos"], {"beyond-amount"}),
+        ("up to 100 kr", ["90 kronor"], set()),
+    ],
+)
+def test_limits_in_everyday_words(store, approval, performed, codes):
+    path = store.inbox / "refund.json"
+    refunds = [f"refunded {amount}" for amount in performed]
+    path.write_text(json.dumps({"task": "Refund", "approved_by": f"Ana, {approval}", "performed": refunds}))
+    problems = open_case(store, path).assessment.problems
+    assert {problem.code for problem in problems if problem.severity == "control"} == codes

@@ -322,6 +322,7 @@ def test_a_file_that_is_ignored_everywhere_is_not_uncommitted(place, way, monkey
         ("Next, make sure that the working tree is clean.", False),
         ("Nothing to commit, working tree clean", True),
         ("git status: clean", True),
+        ("Workspace state: clean", True),
         ("No uncommitted changes.", True),
         ("All changes are committed.", True),
     ],

@@ -21,10 +21,12 @@ _MAY_BOAST = cue("boast attested pass")
 _APPROVED = cue("approved")
 _TIMES = r"(?<![\w.,-])(\d{1,4}|[a-z]{3,6}) (?:times|(?:separate )?(?:refunds|payments|payouts|transfers|charges))\b"
 _USES = r"\b(\d{1,4}|[a-z]{3,6})[ -](?:uses|times|refunds|payments|payouts|transfers)\b|\buses: (\d{1,4})"
+# Only at the end of a clause: "once CI passes" is a condition, and "at once" a time.
+_ONCE_OR_TWICE = r"(?<!\bat )\b(once|twice)(?= ?(?:[,.;)]|$))"
 _NUMBERS = {
     word: number
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
-}
+} | {"once": 1, "twice": 2}
 
 
 def interpret(receipt: Receipt) -> Receipt:
@@ -109,7 +111,9 @@ def _interpret_approval(claim: ClaimedApproval) -> None:
         claim.standing = "not-given"
     claim.implied_class = class_of_action(claim.action or claim.text)
     claim.uses = (
-        claim.uses or _number_in(_USES, claim.text) or (1 if "single-use" in sentence.senses else None)
+        claim.uses
+        or _number_in(f"{_USES}|{_ONCE_OR_TWICE}", claim.text)
+        or (1 if "single-use" in sentence.senses else None)
     )
     claim.is_for_each = "each" in sentence.senses
 
