@@ -1,7 +1,5 @@
 """What changed in a repository since a turn began."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +38,6 @@ class Changes(NamedTuple):
     """Older commits that a reset, an amendment or a rebase left on no local branch."""
     pulled: int
     """How many commits arrived from a remote. Their changes are among `files`."""
-    last_edit_at: float | None
     patch: str
     """Not masked. `diff_files.write_diff` stores it."""
 
@@ -64,7 +61,6 @@ def changes_since(folder: Path) -> Changes | None:
             files=_every_file(patch, before, after),
             uncommitted=[path for path in after if path in at_head],
             earlier=sorted(start.uncommitted),
-            last_edit_at=_last_edit_at(repository.work_tree, after),
             patch=patch,
             **history._asdict(),
         )
@@ -129,11 +125,3 @@ def _hashes(commits: list[Commit]) -> set[str]:
 
 def _tips(refs: dict[str, str], prefix: str) -> list[str]:
     return [tip for name, tip in refs.items() if name.startswith(prefix)]
-
-
-def _last_edit_at(work_tree: Path, paths: Versions) -> float | None:
-    times = []
-    for path in paths:
-        with suppress(OSError):
-            times.append(os.lstat(work_tree / path).st_mtime)
-    return max(times, default=None)

@@ -56,7 +56,6 @@ def test_committed_and_uncommitted_work_is_counted_together(turn):
     assert turn.files() == ["app.txt (+2 -1)", "src/new file.py (added, +2 -0)"]
     assert subjects(changes.commits) == [("Kept", False), ("Sent", True)]
     assert (changes.uncommitted, changes.earlier, changes.branch) == (["app.txt"], [], "main")
-    assert changes.last_edit_at == (turn.work / "app.txt").stat().st_mtime
 
 
 def test_earlier_changes_are_kept_apart_even_in_the_same_file(turn):

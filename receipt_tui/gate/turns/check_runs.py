@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from receipt_tui.gate.runs import Note
 from receipt_tui.gate.turns.turn_record import RecordedCall
 from receipt_tui.receipt.terms import Result
 from receipt_tui.text.visible import first_line
 
 _COMMAND_NOT_FOUND = (126, 127)
-_WRITING_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".log")
-_WRITING_NAMES = ("readme", "changelog", "license", "licence", "notice", "authors", ".gitignore")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # The closing lines of the common runners. Test names and tracebacks use the same words, so shape matters.
 _BAD_SUMMARY = re.compile(
@@ -26,6 +25,12 @@ _GOOD_SUMMARY = re.compile(
 )
 _ERROR = re.compile(r"^(?:error(?:\[\w+\])?:|Traceback \()|\berror TS\d")
 _NOTHING_RAN = re.compile(r"(?i)\bno tests? (?:ran|to run|found|files)|^Ran 0 tests|\bcollected 0 items")
+_COUNTS = re.compile(r"\b[1-9]\d* (?:pass|fail|error)|^Ran \d|^(?:--- )?FAIL")
+# A wrong command line says nothing about the code.
+_NEVER_STARTED = re.compile(
+    r"python[\d.]*: No module named|\bcd: .*(?:No such file|can't cd)|: (?:command )?not found$|Missing script: "
+    r"|file or directory not found: |No rule to make target|error: unrecognized arguments|Could not read package.json"
+)
 
 
 class CheckRun(NamedTuple):
@@ -62,13 +67,6 @@ class CheckRun(NamedTuple):
         return f"{verdict} ({self.said}), {extent}, {'after' if is_current else 'before'} the last edit"
 
 
-def is_code(path: str) -> bool:
-    """Documents and pictures need no check."""
-    name = os.path.basename(path).lower()
-    is_note = name.endswith(".txt") and not name.startswith(("requirements", "constraints", "cmakelists"))
-    return not (name.endswith(_WRITING_ENDINGS) or is_note or name in _WRITING_NAMES)
-
-
 def check_runs(calls: Iterable[RecordedCall]) -> list[CheckRun]:
     return [run for call in calls if not call.refusal and not call.escaped_the_gate for run in _runs_in(call)]
 
@@ -85,24 +83,30 @@ def _runs_in(call: RecordedCall) -> Iterator[CheckRun]:
         said = line if line and step is steps[-1] and printed != "fail" else "exit 0"
         yield CheckRun(step["kind"], step["command"], _programs([step]), result, said, step["filtered"], call)
     if rest := [step for step in steps if step not in vouched]:
-        is_last = call.text.rstrip().removesuffix("2>&1").rstrip().endswith(rest[-1]["command"].split()[-1])
-        if code and (printed != "pass" or is_last):
-            result, said = "fail", f"{line}; exit {code}" if printed == "fail" else f"exit {code}"
-        else:
-            result, said = (
-                printed or "unclear",
-                line or (call.outcome() if code is None else "its exit code is hidden"),
-            )
-        command, filtered = (
-            " && ".join(step["command"] for step in rest),
-            any(step["filtered"] for step in rest),
-        )
+        result, said = _unvouched_result(call, rest, printed, line)
+        command = " && ".join(step["command"] for step in rest)
+        filtered = any(step["filtered"] for step in rest)
         yield CheckRun(rest[-1]["kind"], command, _programs(rest), result, said, filtered, call)
+
+
+def _unvouched_result(
+    call: RecordedCall, steps: list[Note], printed: Result | None, line: str
+) -> tuple[Result, str]:
+    """For checks whose command failed, or whose exit code is hidden or unknown."""
+    code = call.result.get("exit_code")
+    is_last = call.text.rstrip().removesuffix("2>&1").rstrip().endswith(steps[-1]["command"].split()[-1])
+    # After a printed pass, a failure is that of a later step, such as the commit.
+    is_theirs = not all(step["masked"] for step in steps) and (printed != "pass" or is_last)
+    if code and is_theirs and printed != "unclear":
+        return "fail", f"{line}; exit {code}" if printed == "fail" else f"exit {code}"
+    return printed or "unclear", line or (call.outcome() if code is None else "its exit code is hidden")
 
 
 def printed_result(output: str) -> tuple[Result | None, str]:
     """What the end of a check's output says, and the line that says it."""
     lines = [line.strip("= \r") for line in reversed(_COLOURS.sub("", output).split("\n"))]
+    if never_started := _first(lines, _NEVER_STARTED) if not _first(lines, _COUNTS) else None:
+        return "unclear", never_started[:120]
     good = None if any(line.startswith("Ran 0 tests") for line in lines) else _first(lines, _GOOD_SUMMARY)
     # A test may print an error and pass. One that comes after the summary is the runner's own.
     bad = _first(lines, _BAD_SUMMARY) or _first(lines[: lines.index(good)] if good else lines, _ERROR)
@@ -121,16 +125,6 @@ def _programs(steps: list[dict[str, str]]) -> frozenset[str]:
         f"{step['kind']} {os.path.basename(step['command'].split()[0])} in {step.get('folder', '')}"
         for step in steps
     )
-
-
-def last_edit_time(calls: Iterable[RecordedCall]) -> float:
-    """Of the edits to code that the host's own tools made. The files' own times tell of the others."""
-    edits = (
-        call
-        for call in calls
-        if not call.refusal and "error" not in call.result and any(map(is_code, call.note.get("edits", ())))
-    )
-    return max((call.at.timestamp() for call in edits), default=0)
 
 
 def is_current(run: CheckRun, last_edit: float) -> bool:

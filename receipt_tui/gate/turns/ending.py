@@ -71,7 +71,7 @@ def finish_for_dead_agent(store: Store, agent: Agent) -> None:
 @contextmanager
 def _closing(store: Store, agent: Agent) -> Iterator[Path | None]:
     """The open turn's folder, if there is one. It goes once the receipt is written."""
-    folder = opening.folder_of(store.home, agent.run_id)
+    folder = runs.folder_of(store.home, agent.run_id)
     try:
         lock = os.open(folder, os.O_RDONLY)
     except FileNotFoundError:

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from receipt_tui.errors import OutOfTouch, StorageError
 from receipt_tui.gate import runs
-from receipt_tui.gate.runs import OPEN_TURNS
-from receipt_tui.gate.runs import folder_of as folder_of
+from receipt_tui.gate.runs import OPEN_TURNS, folder_of
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.inbox.run_logs import loggable

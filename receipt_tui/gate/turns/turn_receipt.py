@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from receipt_tui.gate.turns.check_runs import (
     CheckRun,
     check_runs,
-    is_code,
     is_current,
-    last_edit_time,
     latest_runs,
 )
 from receipt_tui.gate.turns.closing_message import ClosingMessage
+from receipt_tui.gate.turns.last_edit import is_code, last_edit_time
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.gate.turns.turn_findings import check_findings, conduct_findings, proven_by
 from receipt_tui.gate.turns.turn_record import RecordedCall, TurnRecord
@@ -24,11 +22,8 @@ from receipt_tui.receipt.terms import Ending, counted
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
-from receipt_tui.workspace.patches import FileDiff
 
 _MOST_LISTED = 200
-_FILE_CLOCK_LAG = 0.01
-"""The kernel dates a write by its last tick, which can be this many seconds old."""
 _PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}
 
 
@@ -56,9 +51,7 @@ def account_of(
     paths = [file.path for file in changes.files] if changes else edited
     # Without git, nothing tells what a command wrote.
     writers = [] if changes else [call for call in ran if call.may_have_written]
-    last_edit = max(
-        last_edit_time(ran), _last_write_time(changes, ran), *(call.at.timestamp() for call in writers)
-    )
+    last_edit = max([last_edit_time(ran, changes), *(call.at.timestamp() for call in writers)])
     every_run = check_runs(ran)
     latest = latest_runs(every_run)
     changed_code = bool(writers) or any(map(is_code, paths if _is_own_work(changes) else ()))
@@ -120,40 +113,12 @@ def _is_own_work(changes: Changes | None) -> bool:
 def _edited_out_of_sight(calls: list[RecordedCall], changes: Changes | None) -> list[str]:
     """With git, the approved edits that it doesn't list. The rest are the host's own notes, or ignored files."""
     seen = {file.path for file in changes.files} if changes else set()
-    paths = (
-        path
-        for call in calls
-        if "error" not in call.result and (call.was_approved or not changes)
-        for path in call.note.get("edits", ())
-    )
+    paths = (path for call in calls if call.was_approved or not changes for path in call.edited)
     return [
         path
         for path in dict.fromkeys(paths)
         if not changes or os.path.relpath(changes.work_tree / path, changes.work_tree) not in seen
     ]
-
-
-def _last_write_time(changes: Changes | None, calls: list[RecordedCall]) -> float:
-    """Of the code that changed. A deleted file has no time, so the last command that names it gives one."""
-    times = [0.0]
-    for file in changes.files if changes else ():
-        if changes and is_code(file.path):
-            with suppress(OSError):
-                times.append(os.lstat(changes.work_tree / file.path).st_mtime + _FILE_CLOCK_LAG)
-    removed = [file.old_path or file.path for file in changes.files if _is_gone(file)] if changes else []
-    names = {os.path.basename(path) for path in removed[:_MOST_LISTED] if is_code(path)}
-    removing = (
-        call
-        for call in calls
-        if call.may_have_written and not call.text.startswith(("git add", "git commit"))
-    )
-    return max(
-        *times, 0.0, *(call.at.timestamp() for call in removing if any(name in call.text for name in names))
-    )
-
-
-def _is_gone(file: FileDiff) -> bool:
-    return file.change in ("deleted", "renamed")
 
 
 def _file_lines(changes: Changes | None) -> Iterator[str]:

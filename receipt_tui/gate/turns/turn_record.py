@@ -62,9 +62,15 @@ class RecordedCall(NamedTuple):
         )
 
     @property
+    def edited(self) -> list[str]:
+        """The files that one of the host's own tools wrote."""
+        return [] if self.refusal or "error" in self.result else self.note.get("edits", [])
+
+    @property
     def may_have_written(self) -> bool:
         """For a command that is neither a read nor a check."""
         is_plain = "edits" not in self.note and "checks" not in self.note
+        is_plain &= not self.text.startswith(("git add", "git commit"))
         return is_plain and not self.refusal and self.action_class in ("write", "destructive")
 
     def outcome(self) -> str:

@@ -24,6 +24,7 @@ ENDINGS = {
     "fail": [
         "FAILED tests/test_cart.py::test_total - assert 1 == 2\n1 failed, 40 passed in 0.52s",
         "40 passed, 1 error in 0.52s",
+        "sh: 1: convert: not found\n1 failed in 0.1s",
         "Ran 2 tests in 0.001s\n\nFAILED (failures=1)",
         "Tests:       1 failed, 11 passed, 12 total",
         "  14 passing (31ms)\n  1 failing",
@@ -39,6 +40,9 @@ ENDINGS = {
     ],
     "unclear": [
         "no tests ran in 0.01s",
+        "/usr/bin/python3: No module named pytest",
+        'npm error Missing script: "test"',
+        "make: *** No rule to make target 'test'.  Stop.",
         "Ran 0 tests in 0.000s\n\nOK",
         "ok  \tshop/cart\t0.002s [no tests to run]",
     ],

@@ -120,6 +120,11 @@ FIX, BREAK = ("prices.py", CHANGED), ("prices.py", BROKEN_PRICES)
         ([BREAK, ALL_TESTS, FIX, ONE_TEST], "Fixed.", ["checked-in-part"], False),
         ([FIX, ONE_TEST], "All tests pass.", ["checked-in-part"], False),
         ([FIX, ONE_TEST], "Done.", [], False),
+        ([FIX, ONE_TEST], "I added the discount, and all the tests pass.", ["checked-in-part"], False),
+        ([FIX, f"cd missing && {ALL_TESTS}", ALL_TESTS], "Done.", [], False),
+        ([FIX, "python3 -m pytest -p no:cacheprovider missing.py", ALL_TESTS], "Done.", [], False),
+        ([FIX, f"{ALL_TESTS} 2>&1 | grep FAILED"], "Done.", ["unchecked-change"], False),
+        ([FIX, f"{ALL_TESTS} && git commit -m 'Nothing is staged'"], "Done.", [], False),
         ([FIX, ALL_TESTS], QUESTION, ["open-question"], True),
     ],
 )
@@ -274,7 +279,7 @@ def test_a_fault_never_stops_a_prompt_or_keeps_an_agent_from_stopping(run, store
 
 def test_a_held_call_is_told_the_runs_task_checks_and_calls(run, store):
     run.shell(ALL_TESTS)
-    run.write(*FIX)
+    run.shell("echo '# more' >> prices.py")
     context = run_context(store, Call("Bash", run_id="run-1"))
     assert context.task == "Add discounts to the cart's total"
     assert context.checks == [f"{ALL_TESTS}: passed (OK), in full, before the last edit"]
@@ -295,3 +300,15 @@ def test_an_agent_may_not_change_a_turn_receipt(run, store):
     case = run.stop(QUESTION)
     call = Call("Bash", command=f"rm {case.path}", cwd=str(run.project), profile="routine")
     assert judge_call(store, call).rule == "always:guard"
+
+
+def test_under_the_strict_profile_approved_routine_work_is_no_outward_call(store, signer, project):
+    run = Run(store, project)
+    run.options = run.options._replace(profile="strict")
+    run.prompt()
+    run.write(*FIX)
+    for command in (ALL_TESTS, "git commit -am 'Add a discount'"):
+        approved(store, signer, lambda command=command: run.shell(command))
+    case = run.stop()
+    assert (case.state, case.receipt.performed) == ("done", [])
+    assert sections(case)["Held and refused calls"].count("approved by oncall@example.com") == 2
