@@ -69,6 +69,7 @@ def case_json(case: Case) -> dict[str, Any]:
         "approvals": quorum and quorum.describe(),
         "url": case.board and case.board.url,
         "post": (case.board and case.board.status) or None,
+        "recorded": history.recorded,
         "sender": case.sender,
         "taken_by": history.taken_by,
         "remarks": [remark.model_dump(mode="json") for remark in history.remarks],
@@ -113,6 +114,7 @@ def case_lines(case: Case) -> Iterator[str]:
         else []
     )
     is_ours = case.history.held_by_gate or case.history.recorded
+    recorded = [check for check in receipt.evidence if receipt.turn and check.checked_by == "recorded"]
     sections: dict[str, Iterable[str]] = {
         "Operators' notes": (
             f"{clock(each.at)} · {each.describe()}" for each in case.history.remarks if each.text
@@ -121,11 +123,17 @@ def case_lines(case: Case) -> Iterator[str]:
         "Held": (f"[{action.id}] {_action(action)}" for action in assessment.held_actions),
         "Tool call": _call(case),
         **{section.label: [section.text] for section in receipt.sections if is_ours},
-        "Performed, by its own account": map(_action, receipt.performed),
+        "Performed, as recorded": (
+            f"{each.text}: {each.result}" for each in receipt.performed if receipt.turn
+        ),
+        "Performed, by its own account": (_action(each) for each in receipt.performed if not receipt.turn),
         "Blockers": _texts(receipt.blockers),
         "Open questions": (f"{number}. {item.text}" for number, item in enumerate(receipt.open_questions, 1)),
-        "Evidence": list(map(_evidence, receipt.evidence))
-        or ["no evidence given"] * (not case.history.held_by_gate),
+        "Checks, as recorded": (f"{check.check}: {check.detail}" for check in recorded),
+        "Checks, by its own account" if receipt.turn else "Evidence": [
+            _evidence(check) for check in receipt.evidence if check not in recorded
+        ]
+        or ["no evidence given"] * (not is_ours),
         "Boundaries": _boundaries(case),
         "Next": _texts(receipt.next_actions),
         "Rollback": undo or ["no rollback given"],

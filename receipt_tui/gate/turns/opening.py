@@ -5,6 +5,7 @@ An open turn has a folder in the home, with the agent's process and the reposito
 
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ AGENT_FILE = "agent.json"
 START_FOLDER = "start"
 _LONGEST_PROMPT = 20_000
 _FEWEST_WORDS = 4
+_LONGEST_TURN_SECONDS = 86_400
 
 
 class Agent(NamedTuple):
@@ -38,10 +40,13 @@ class OpenTurn(NamedTuple):
     agent: Agent
     inbox: str
     machine: str
+    opened_at: float
 
     def is_abandoned(self) -> bool:
-        """A process id means nothing on another machine, or in another container."""
-        return self.machine == _machine() and has_died(self.agent.process)
+        """A process id means nothing on another machine or in another container, so there only time tells."""
+        if self.agent.process and self.machine == _machine():
+            return has_died(self.agent.process)
+        return time.time() - self.opened_at > _LONGEST_TURN_SECONDS
 
 
 def begin(store: Store, agent: Agent, prompt: str | None, model: str | None) -> str | None:
@@ -117,8 +122,8 @@ def has_died(process: int | None) -> bool:
 def open_turn_in(folder: Path) -> OpenTurn | None:
     """None too when it is another account's."""
     try:
-        agent, inbox, machine = json.loads((folder / AGENT_FILE).read_bytes())
-        return OpenTurn(Agent(*agent), inbox, machine)
+        agent, *rest = json.loads((folder / AGENT_FILE).read_bytes())
+        return OpenTurn(Agent(*agent), *rest)
     except (OSError, ValueError, TypeError):
         return None
 
@@ -133,7 +138,7 @@ def _open(store: Store, agent: Agent) -> None:
     folder = folder_of(store.home, agent.run_id)
     home_folder(store.home, OPEN_TURNS)
     folder.mkdir(0o700, exist_ok=True)
-    (folder / AGENT_FILE).write_text(json.dumps(OpenTurn(agent, str(store.inbox), _machine())))
+    (folder / AGENT_FILE).write_text(json.dumps(OpenTurn(agent, str(store.inbox), _machine(), time.time())))
     begin_turn(agent.folder, str(folder / START_FOLDER))
 
 

@@ -1,6 +1,7 @@
 """A receipt for each turn, from real commands in a real repository."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from receipt_tui.errors import Denied, Refused
 from receipt_tui.gate.tool_calls import judge_call
+from receipt_tui.gate.turns import opening
 from receipt_tui.gate.turns.run_context import run_context
 from receipt_tui.receipt.calls import Call
 from receipt_tui.review import deciding
@@ -193,6 +195,10 @@ def test_a_look_alike_is_a_claim(run, store):
         None,
     )
     assert (case.state, "turn-unbacked" in codes(case)) == ("review", True)
+    assert ["as recorded" in run_program("show", path).stdout for path in (real.path, forged)] == [
+        True,
+        False,
+    ]
 
 
 def test_an_answer_is_no_rejection_and_reaches_the_run_with_its_next_prompt(run, store):
@@ -233,6 +239,35 @@ def test_a_dead_agents_turn_is_written_from_the_record(store, signer, project):
     assert (len(listed()), len(listed())) == (1, 1)
     (case,) = turn_cases(store)
     assert (case.receipt.status, sorted(codes(case))) == ("died", ["status-unfinished", "unchecked-change"])
+
+
+def test_a_turn_whose_agent_cannot_be_seen_is_closed_after_a_day(run, store, monkeypatch):
+    run.write(*FIX)
+    opening.finish_abandoned(store)
+    assert turn_cases(store) == []
+    monkeypatch.setattr(opening, "_LONGEST_TURN_SECONDS", 0)
+    opening.finish_abandoned(store)
+    assert [case.receipt.status for case in turn_cases(store)] == ["died"]
+
+
+def test_a_session_that_ends_in_mid_turn_is_written_from_the_record(run, store):
+    run.write(*FIX)
+    run.prompt("Stop, and use a constant for the rate")
+    run.send("SessionEnd")
+    (case,) = turn_cases(store)
+    assert (case.receipt.status, len(case.receipt.changed)) == ("cut off", 1)
+    assert sections(case)["Task"].endswith("use a constant for the rate")
+
+
+def test_a_huge_turn_still_gives_a_readable_receipt(run, project):
+    run.shell("ls")
+    for number in range(600):
+        (project / f"module_{number}.py").write_text("x = 1\n")
+    (project / os.fsdecode(b"odd \xff\x1b[2J.py")).touch()
+    run.prompt("Also read this log: " + "line of a log\n" * 200_000)
+    case = run.stop("I changed a lot. " * 60_000 + "\n\nShould discounts stack?")
+    assert (case.unreadable, case.receipt.changed[-1].text) == (None, "and 401 more")
+    assert sorted(codes(case)) == ["open-question", "unchecked-change"]
 
 
 def test_work_after_the_end_with_no_prompt_is_a_turn_too(run, store):
