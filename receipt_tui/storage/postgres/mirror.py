@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE_CHAIN
 
+_WRITERS = 8
 _BATCH_FILES = 500
 _BATCH_BYTES = 16 * 2**20
 
@@ -80,28 +82,42 @@ class Mirror:
         fetched = self._ledger.server.file_bytes(
             [(each.agent, FILE_CHAIN + each.path, each.first, each.last) for each in foreign]
         )
-        written, faults = [], []
-        # A diff comes before the receipt that names it.
-        for (agent, chain), (data, at) in sorted(fetched.items(), reverse=True):
-            file = self._places.file_for(agent, chain.removeprefix(FILE_CHAIN))
-            try:
-                self._write_file(file, data, at)
-                written.append(file)
-            except StorageError as error:
-                faults.append(str(error))
+        files = {
+            self._places.file_for(agent, chain.removeprefix(FILE_CHAIN)): version
+            for (agent, chain), version in fetched.items()
+        }
+        own = "SELECT 1 FROM sent WHERE location = ?"
+        faults = {
+            file: f"can't mirror {file}: a receipt of this machine's own has that name"
+            for file in files
+            if self._database.query(own, as_stored(file))
+        }
+        # A diff comes before the receipt that names it. Threads let the disk flush many files at once.
+        with ThreadPoolExecutor(_WRITERS) as pool:
+            for is_diff in (True, False):
+                due = [
+                    file for file in files if (file.suffix == DIFF_SUFFIX) is is_diff and file not in faults
+                ]
+                outcomes = pool.map(lambda file: self._write_file(file, *files[file]), due)
+                faults |= {file: fault for file, fault in zip(due, outcomes, strict=True) if fault}
         with self._database.transaction(durable=False):
-            for file in written:
+            for file in files.keys() - faults.keys():
                 self._ledger.owe_copies_again(file)
             self._settle(batch, "due", "mirrored")
-        return faults
+        return list(faults.values())
 
-    def _write_file(self, file: Path, data: bytes, at: float) -> None:
-        if self._database.query("SELECT 1 FROM sent WHERE location = ?", as_stored(file)):
-            raise StorageError(f"can't mirror {file}: a receipt of this machine's own has that name")
-        with locked(lock_for(self._home, file)), writing(file):
-            write_own_file(file, data, self._ledger.inbox, replace=True)
-            # A receipt that gives no time of its own is as old as its arrival.
-            os.utime(file, (at, at), follow_symlinks=False)
+    def _write_file(self, file: Path, data: bytes, at: float) -> str | None:
+        """Says why not, when it can't."""
+        # A decision may be on its way into the version that is there.
+        turn = locked(lock_for(self._home, file)) if os.path.lexists(file) else nullcontext()
+        try:
+            with turn, writing(file):
+                write_own_file(file, data, self._ledger.inbox, replace=True)
+                # A receipt that gives no time of its own is as old as its arrival.
+                os.utime(file, (at, at), follow_symlinks=False)
+        except StorageError as error:
+            return str(error)
+        return None
 
     def _retire(self, batch: list[_Version]) -> None:
         for each in batch:
