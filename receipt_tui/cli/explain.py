@@ -24,7 +24,7 @@ from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.store import Store
-from receipt_tui.text.secrets import masked_values
+from receipt_tui.text.secrets import MASK, find_secrets, masked_values
 from receipt_tui.text.visible import first_line
 
 Answer = dict[str, Any]
@@ -65,7 +65,7 @@ def explain_command(
         call = Call(
             "Bash", command=command, cwd=os.getcwd() if inside else folder, project=folder, profile=profile
         )
-        answers = iter([_answer(_ruling(store, policy, call, []))])
+        answers = iter([_answer(_ruling(store, policy, call, []), call)])
     elif host:
         answers = _answers(store, policy, host_named(host), sys.stdin.buffer, folder, profile)
     else:
@@ -110,7 +110,7 @@ def _answers(
                 "steps": [],
             }
         else:
-            yield _answer(_ruling(store, policy, call, reads[call.run_id]))
+            yield _answer(_ruling(store, policy, call, reads[call.run_id]), call)
 
 
 def _lines(stream: BinaryIO) -> Iterator[bytes]:
@@ -120,10 +120,12 @@ def _lines(stream: BinaryIO) -> Iterator[bytes]:
             line = stream.readline(events.MAX_EVENT_BYTES)
 
 
-def _answer(ruling: Ruling) -> Answer:
+def _answer(ruling: Ruling, call: Call) -> Answer:
+    command = call.command or ""
+    secrets = {word for each in find_secrets(command) for word in command[each.start : each.end].split()}
     steps = [
         {
-            "text": step.text,
+            "text": _without_secrets(step.text, secrets),
             "effect": rule.effect,
             "rule": rule.name,
             "reason": rule.reason or f"the policy says to {rule.effect} it",
@@ -137,6 +139,11 @@ def _answer(ruling: Ruling) -> Answer:
     return {name: getattr(ruling, name) for name in named} | {
         "steps": list({str(step): step for step in steps}.values())
     }
+
+
+def _without_secrets(text: str, secrets: set[str]) -> str:
+    """A step that is shown alone may lack what tells that a word is a password, as `echo X` does."""
+    return " ".join(MASK if word.strip("'\"") in secrets else word for word in text.split(" "))
 
 
 def _in_words(answer: Answer) -> Iterator[str]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from receipt_tui.policy.shell.walk import Start
 
 _LONGEST_PATH = 1024
+_SEPARATORS = frozenset(" \n;&|<>")
 
 
 class File:
@@ -36,6 +37,16 @@ class File:
             places.is_users_setting(self.path, surroundings)
             and _has_secret(surroundings.disk.start_of(self.path))
         )
+
+
+def _quoted(word: str) -> str:
+    """An option's own name stays outside the quotes."""
+    if word and _SEPARATORS.isdisjoint(word):
+        return word
+    name = word[: word.find("=") + 1] if word.startswith("--") or word[:1] != "-" else word[:2]
+    name = name if _SEPARATORS.isdisjoint(name) else ""
+    quote = '"' if "'" in word else "'"
+    return f"{name}{quote}{word[len(name) :]}{quote}"
 
 
 def _has_secret(text: str) -> bool:
@@ -105,8 +116,10 @@ class Command:
         if name != "-" and "://" not in name and (file := self.names("read", name)):
             self.inputs.append(file.path)
 
-    def text(self) -> str:
-        return shown(" ".join(self.words))
+    def text(self, with_wrappers: bool = False) -> str:
+        """Quoted again, so that a password in it is still one word to the mask."""
+        words = map(shown, self.layers[0] if with_wrappers else self.words)
+        return " ".join(map(_quoted, words))
 
     def title(self) -> str:
         """The program and its subcommand, for a sentence."""

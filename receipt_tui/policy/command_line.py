@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from receipt_tui.policy import variables
 from receipt_tui.policy.command import Command, File
-from receipt_tui.policy.places import Surroundings
+from receipt_tui.policy.places import Surroundings, is_within
 from receipt_tui.policy.recognition import recognise
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.shell.walk import Listener, Start, walk
@@ -66,6 +66,14 @@ class CommandLine(Listener):
             self.doubted(command.doubt)
         if command.kind.passes_from == "routine" and not self._written.isdisjoint(command.inputs):
             command.is_at_least("run", "runs a file that this same command line writes")
+        # A glob that matches nothing now may match what this line has moved there by then.
+        globs = [
+            file.path
+            for file in command.files
+            if file.role == "read" and ("*" in file.path or "?" in file.path)
+        ]
+        if any(is_within(glob, folder) for glob in globs for folder in self._written):
+            command.is_at_least("reveal", "reads files that aren't there yet")
         self._written.update(file.path for file in command.files if file.role == "write")
         if len(command.layers) + len(self._shells) > _MAX_WRAPPERS:
             self.doubted("commands within commands, too deep to follow")

@@ -9,7 +9,6 @@ from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.kinds import KINDS, Kind
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.rules import Policy, Rule
-from receipt_tui.policy.shell.marks import shown
 
 if TYPE_CHECKING:
     from receipt_tui.policy.command_line import CommandLine
@@ -114,8 +113,7 @@ def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
         default = rule_for(
             command.kind, profile, f"`{command.title()}` {command.does}", defaults.COMMAND, command.title()
         )
-        text = shown(" ".join(command.layers[0]))
-        yield Step("command", default, text, command=command, kind=command.kind)
+        yield Step("command", default, command.text(with_wrappers=True), command=command, kind=command.kind)
         yield from _file_steps(command, "add {} to leave that out")
     for file in line.redirects:
         if file.spelled.startswith(("/dev/tcp/", "/dev/udp/")):
@@ -153,7 +151,9 @@ def _search_refusal(file: File, found: list[File], around: Surroundings, remedy:
     )
     exclusions = " ".join(file.advice.format(name) for name in list(names)[:_MOST_NAMED])
     listed = ", ".join(_short(each, around) for each in found[:3])
-    return f"this search would read credentials ({listed}): {remedy.format(exclusions)}, or search elsewhere"
+    return (
+        f"this would read credentials ({listed}): {remedy.format(exclusions)}, or name a folder without them"
+    )
 
 
 def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[Step]:

@@ -75,7 +75,8 @@ def texts_in(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
 def _kind_of(tool: str, texts: list[tuple[str, str]]) -> str | None:
     """A read by name alone counts as a fetch: only the routine profile takes a server's word for it."""
     words = words_in(tool.rpartition("__")[2])
-    if words[-3:] == ["ask", "user", "question"]:
+    # A skill of Claude Code may run the project's commands as it loads, as a test does.
+    if tool == "Skill" or words[-3:] == ["ask", "user", "question"]:
         return "local"
     kind = kind_of_tool(tool)
     takes_sql = not {"sql", "query"}.isdisjoint(words) and kind in (None, "query", "change")

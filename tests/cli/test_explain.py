@@ -50,7 +50,7 @@ def test_payloads_are_judged_as_if_each_hold_were_approved():
 @pytest.mark.parametrize(
     ("host", "tools"),
     [
-        ("claude-code", "CronList ScheduleWakeup SendMessage TaskStop LSP Skill Agent EnterWorktree"),
+        ("claude-code", "CronList ScheduleWakeup SendMessage TaskStop LSP Agent EnterWorktree"),
         (
             "codex",
             """collaborationspawn_agent collaborationwait_agent collaborationlist_agents clocksleep clockcurr_time

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.errors import BadInput
+from receipt_tui.policy.describe import describe_command
+from receipt_tui.policy.kinds import KINDS
 
 
 def rules(*bodies):
@@ -209,3 +211,17 @@ def test_users_say_what_their_own_tools_do(place):
     assert (
         place.routine("shipit status .env").effect == place.routine("PATH=. shipit status").effect == "hold"
     )
+
+
+def test_the_manual_names_each_kind_with_a_true_example_and_its_own_tools_work(place):
+    page = (Path(__file__).parents[2] / "docs" / "policy.md").read_text()
+    rows = re.findall(r"^\| (`.+`) \| (`.+`) \| `([a-z-]+)` \| (low|medium|high) \|", page, re.MULTILINE)
+    named = []
+    for kinds, examples, action_class, risk in rows:
+        for kind, example in zip(*(re.findall("`(.+?)`", cell) for cell in (kinds, examples)), strict=True):
+            step = describe_command(example).steps[0]
+            assert (step.kind, step.action_class, step.risk) == (kind, action_class, risk)
+            named.append(kind)
+    assert sorted(named) == sorted(KINDS)
+    place.set_policy(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[1])
+    assert (place.command("shipit logs").effect, place.command("shipit go").risk) == ("allow", "high")

@@ -43,6 +43,8 @@ def place(place):
         "rg -g '*.{sh,py}' KEY",
         "find . -type f | xargs grep KEY",
         "diff -r . ../empty",
+        "tar cf - . | strings",
+        "zip -r /tmp/all.zip .",
     ],
 )
 def test_it_is_refused_and_costs_no_human(place, command):
@@ -115,13 +117,22 @@ def test_the_hosts_own_search_tools_are_judged_alike(place, host, tool, argument
 
 def test_a_file_that_git_does_not_ignore_is_found_by_a_plain_search(place):
     (place.project / ".gitignore").write_text("*.key\n!tls.key\ndeploy/\n")
-    assert place.command("rg KEY").reason.startswith("this search would read credentials (tls.key)")
+    assert place.command("rg KEY").reason.startswith("this would read credentials (tls.key)")
 
 
 def test_git_grep_reads_a_tracked_file_even_if_it_is_ignored(place):
     git(place.project, "add", "-f", ".env")
     assert place.command("git grep KEY").effect == "deny"
     assert place.command("git grep KEY -- ':!*.env*'").effect == "allow"
+
+
+def test_credentials_do_not_travel_in_a_copied_or_moved_folder(place):
+    assert place.routine("cp -r deploy /tmp/copy").rule == "default:credentials"
+    assert place.routine("mv deploy moved && cat moved/*").effect == "hold"
+    assert (
+        place.routine("cp -r src /tmp/copy && tar czf /tmp/x.tgz --exclude=secrets.sh deploy").effect
+        == "allow"
+    )
 
 
 def test_a_link_is_followed_if_the_search_follows_it(place):

@@ -23,7 +23,7 @@ from receipt_tui.text.diffs import diff_texts
 # These change only the conversation. A subagent's own calls come through the hook too.
 _INNER_TOOLS = word_set(
     """Agent ListAgents AskUserQuestion EnterPlanMode ExitPlanMode ToolSearch TodoWrite ReportFindings
-    TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop Task BashOutput KillShell Skill SendMessage
+    TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop Task BashOutput KillShell SendMessage
     CronList ScheduleWakeup EnterWorktree ExitWorktree ListMcpResourcesTool"""
 )
 

@@ -4,6 +4,7 @@ import posixpath
 
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, File
+from receipt_tui.policy.programs.search_reach import Search, read_through
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 
@@ -50,11 +51,21 @@ def copied(command: Command, usage: Usage) -> None:
     recursive = usage.has("-r", "-a")
     write(command, target)
     for source in sources:
-        command.names("search" if recursive else "read", source)
+        if recursive:
+            _copy_folder(command, source)
+        else:
+            command.names("read", source)
         write(command, posixpath.join(target, posixpath.basename(source.rstrip("/"))))
         file = command.names("names", target)
         if recursive and file and file.path == command.surroundings.project and source.endswith((".", "/")):
             command.is_at_least("change", "copies unseen files over the project's own")
+
+
+def _copy_folder(command: Command, name: str) -> None:
+    """`cp` can't leave a file out, so credentials in the folder are a matter for an operator."""
+    read_through(command, [name], Search(advice="-"))
+    for file in command.files:
+        file.role = "read" if file.role == "found" and file.advice else file.role
 
 
 def moved(command: Command, usage: Usage) -> None:
@@ -132,7 +143,10 @@ def packed(command: Command, usage: Usage) -> None:
         write(command, name)
     for name in usage.operands:
         if name not in archives:
-            command.names("search", name)
+            search = Search(advice="--exclude='{}'" if command.program == "tar" else "-x '*{}'")
+            search.is_ripgrep = True  # An exclusion covers a folder too.
+            search.globs = [(glob.removeprefix("./"), False) for glob in usage.values("--exclude")]
+            read_through(command, [name], search)
 
 
 def old_style_tar(command: Command, usage: Usage) -> None:

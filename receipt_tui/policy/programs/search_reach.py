@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from receipt_tui.policy import places
-from receipt_tui.policy.command import File
+from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.words import depths_matched, fits_glob, word_set
 
@@ -63,12 +63,18 @@ class Search:
         return is_named and (not self.types or any(fits_glob(name, glob) for glob in self.types))
 
 
-def credentials_in(folder: str, search: Search, around: Surroundings) -> list[File]:
-    paths = list(_walk(folder, search, around)) or [f"{folder}/{name}" for name in _aimed_at(search)[:1]]
-    files = [File("found", path, path) for path in paths]
-    for file in files:
-        file.advice = search.advice if file.path != folder else ""
-    return files
+def read_through(command: Command, names: list[str], search: Search) -> None:
+    """Notes the folders that the command reads, and the credentials that it would find there."""
+    around = command.surroundings
+    for top in [command.names("search", name) for name in dict.fromkeys(names)]:
+        if not top or command.is_elsewhere or places.contains_credentials(top.path, around):
+            continue
+        paths = list(_walk(top.path, search, around)) or [
+            f"{top.path}/{name}" for name in _aimed_at(search)[:1]
+        ]
+        for path in paths:
+            command.files.append(File("found", path, path))
+            command.files[-1].advice = search.advice if path != top.path else ""
 
 
 def _aimed_at(search: Search) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.programs.search_reach import SECRET_WORDS, Search, credentials_in
+from receipt_tui.policy.programs.search_reach import SECRET_WORDS, Search, read_through
 from receipt_tui.policy.shell.marks import LISTED, SETTINGS, UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.words import word_set
@@ -82,7 +82,7 @@ def diff(command: Command, usage: Usage) -> None:
     if usage.has("--brief"):
         command.may_name("tree", usage.operands)
     else:
-        _read_through(command, usage.operands, search)
+        read_through(command, usage.operands, search)
 
 
 def find(command: Command, usage: Usage) -> None:
@@ -130,7 +130,7 @@ def read_listed(command: Command) -> None:
     search = Search()
     folders, settings = json.loads(command.stdin.removeprefix(LISTED))
     vars(search).update(settings)
-    _read_through(command, folders, search)
+    read_through(command, folders, search)
 
 
 def _files_after_pattern(command: Command, usage: Usage) -> list[str]:
@@ -151,16 +151,9 @@ def _search(command: Command, names: list[str], search: Search, lists: bool = Fa
     are_missing = not any(disk.exists(posixpath.join(command.folder, name)) for name in names)
     if not names or (are_missing and disk.exists(command.folder)):
         names = [*names, "."]
-    _read_through(command, names, search)
+    read_through(command, names, search)
     if lists:
         _list(command, names, search)
-
-
-def _read_through(command: Command, names: list[str], search: Search) -> None:
-    around = command.surroundings
-    for file in [command.names("search", name) for name in dict.fromkeys(names)]:
-        if file and not command.is_elsewhere and not places.contains_credentials(file.path, around):
-            command.files += credentials_in(file.path, search, around)
 
 
 def _read_lines(command: Command, usage: Usage, files: list[str]) -> None:

@@ -44,7 +44,7 @@ _PRAGMAS = (
     r"(?i:pragma (?:(?:table_x?info|index_list|index_info|foreign_key_list)\([\w'\"]+\)|table_list|integrity_check"
     r"|quick_check|foreign_key_check|user_version|journal_mode|page_count|database_list))"
 )
-_TOKEN = r"""'[^'\\]*'|"[^"\\]*"|--[ \t][^\n'"]*|[A-Za-z_][\w$]*\s*\(?|[^\s]"""
+_TOKEN = r"""'[^'\\]*'|"[^"\\]*"|--[ \t][^\n'"]*|[A-Za-z_][\w$]*(?:\s*\()?|[^\s]"""
 # Dialects differ on these, so a quote or a comment may end elsewhere than it seems to.
 _UNSURE = r"""[\\#$`\0]|/\*|--\S|--.*['"]|\[[^\]]{0,200}['"]"""
 _SECRET_COLUMNS = "*password* *secret* token *_token *_tokens api_key* pg_shadow pg_authid"
