@@ -97,6 +97,10 @@ async def test_a_held_push_shows_its_task_and_what_it_would_send(store, signer, 
             assert re.search(r"─ Ship the tax fix ─+ shop · main", operator.text)
             assert "shop" in operator.lines[2]
             await operator.sees("Round the tax")
+            await operator.press("a")
+            form = operator.app.screen
+            must_be_seen = form.subject_view.block.pieces[: form._essential]
+            assert any("Round the tax" in piece.text for piece in must_be_seen)
     finally:
         deciding.reject(store, signer, held, "not now")
         hooks.ended(hook)

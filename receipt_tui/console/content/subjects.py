@@ -17,6 +17,7 @@ from receipt_tui.review.quorum import quorum_of
 from receipt_tui.text.durations import utc_now
 
 _LONGEST_TITLE = 200
+_MOST_EFFECT_LINES = 8
 
 
 def title_paragraph(case: Case) -> Paragraph:
@@ -38,6 +39,7 @@ def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator
         yield Paragraph(" NEW", replacement.text, "warn strong", "strong", literal=True)
     elif case.assessment.held_actions:
         yield from held_text(case)
+        yield from _effect_text(case)
     else:
         yield Paragraph("    ", "nothing is held, so this approves the receipt as a whole", tone="found")
     yield from posting_text(case, "approved")
@@ -60,6 +62,16 @@ def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator
     yield from (Paragraph("■   ", f"blocker: {item.text}", "bad") for item in case.receipt.blockers)
 
 
+def _effect_text(case: Case) -> Iterator[Paragraph]:
+    """An approval is bound to these commits or files, so their start must be seen before signing."""
+    lines = (gate_section(case, WOULD_DO) or "").splitlines()
+    if len(lines) > _MOST_EFFECT_LINES:
+        rest = len(lines) - _MOST_EFFECT_LINES + 1
+        lines[_MOST_EFFECT_LINES - 1 :] = [f"… and {rest:,} more lines, in the Boundaries pane"]
+    if lines:
+        yield Paragraph("Does", "\n".join(lines), tone="found")
+
+
 def background_text(case: Case) -> Iterator[Paragraph]:
     rollback = case.receipt.rollback
     yield Paragraph("Why ", case.assessment.risk_reason, tone="found")
@@ -69,8 +81,6 @@ def background_text(case: Case) -> Iterator[Paragraph]:
         yield Paragraph("Undo", "no rollback given", tone="found")
     yield from claim_text(case.receipt)
     yield from approval_text(case)
-    if effects := gate_section(case, WOULD_DO):
-        yield Paragraph("Does", effects, tone="found")
 
 
 def approval_text(case: Case) -> Iterator[Paragraph]:

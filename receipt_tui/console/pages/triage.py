@@ -99,7 +99,7 @@ class Triage(Page):
         return availability.why_not(self.console, self.selection, action)
 
     async def action_invoke(self, name: str) -> None:
-        if ACTIONS[name].needs not in ("page", "queue"):
+        if ACTIONS[name].needs in ("receipt", "marks"):
             await self.case_view.catch_up()
         await super().action_invoke(name)
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 SUMMARY_LINES = 6
 # An ordinary receipt is read well within this, and is then drawn in the same frame as the cursor.
 _PATIENCE_SECONDS = 0.03
+_KEY_WAITS_SECONDS = 3
 _THREADS = 3
 
 
@@ -73,10 +74,10 @@ class CaseView(Canvas):
             reading.add_done_callback(lambda done: self.post_message(_Read(done)))
 
     async def catch_up(self) -> None:
-        """A key that is pressed on the stand-in waits for the receipt itself."""
-        if self._reading and self.layout_shown and not self._selection.shown:
-            await asyncio.to_thread(wait, [reading := self._reading])
-            if reading is self._reading:
+        """A key that needs the receipt at the cursor waits a moment for it to be read."""
+        if (reading := self._reading) and not self._selection.shown:
+            await asyncio.to_thread(wait, [reading], _KEY_WAITS_SECONDS)
+            if reading is self._reading and reading.done():
                 self._show(reading)
 
     def draw(self, width: int, height: int) -> list[Line]:
