@@ -169,11 +169,12 @@ def _inbox_for(store: Store, project: Path, earlier: Pins | None, given: Path | 
 
 
 def _uninstall(store: Store, host: Host, project: Path) -> None:
-    files = install.uninstall(host, project, store.home)
+    changed = install.uninstall(host, project, store.home)
+    files = [*changed.cleared, *changed.written]
     emit(*(f"Removed from {file}" for file in files))
     if around := install.project_at(host, project):
         emit(f"{project} is still gated as a part of {around}: uninstall there")
     elif not files:
         emit(f"Nothing is installed for {project}")
-    if files and host.name == "codex":
-        say("Other hooks may have moved up in that file: see in /hooks that Codex still trusts them.")
+    if around and files:
+        say(host.next_step)

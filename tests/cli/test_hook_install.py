@@ -254,3 +254,15 @@ def test_a_repository_that_is_moved_stays_gated(tmp_path, store, signer):
 def test_doctor_fails_when_the_entries_have_vanished(project, signer):
     install("codex", project).unlink()
     assert doctor(project)[1]["codex installed"][0] == "failed"
+
+
+def test_uninstalling_moves_no_other_hook_of_codex(tmp_path):
+    """Codex trusts a hook by its position, and silently skips one that has moved."""
+    install("codex", tmp_path / "first")
+    file = install("codex", tmp_path / "second")
+    before = json.loads(file.read_text())["hooks"]
+    run("hook", "codex", "--uninstall", tmp_path / "first")
+    after = json.loads(file.read_text())["hooks"]
+    assert after == {event: [{"hooks": []}, groups[1]] for event, groups in before.items()}
+    run("hook", "codex", "--uninstall", tmp_path / "second")
+    assert not file.exists()

@@ -83,6 +83,7 @@ HOST = Host(
     prompt_event="UserPromptSubmit",
     stop_event="Stop",
     cut_off_events=("SessionEnd",),
+    trusts_by_position=True,
     cut_off_seconds=3,
     timeout_units_per_second=1,
     blocking_settings={"onFailure": "block"},

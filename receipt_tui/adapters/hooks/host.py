@@ -43,6 +43,8 @@ class Host(NamedTuple):
     """A project's file that is never committed. The host runs an entry once if it is in both files."""
     start_variable: str | None = None
     """Names the folder in which the agent started, if hooks may run in another."""
+    trusts_by_position: bool = False
+    """It skips a hook that has moved in its file, until that is trusted again."""
     cut_off_seconds: int = 30
     go_on: str = "block"
     """The decision that keeps the agent from stopping."""

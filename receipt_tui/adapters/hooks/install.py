@@ -45,7 +45,9 @@ class _Edits:
             return (pins is not None and pins.project == project) if is_shared else is_ours(entry)
 
         for event in self._host.events:
-            _replace(self._files[file], event, file, is_old, entries.get(event))
+            _replace(
+                self._files[file], event, file, is_old, entries.get(event), self._host.trusts_by_position
+            )
         if entries:
             self._given_entries.add(file)
 
@@ -76,8 +78,7 @@ def install(host: Host, pins: Pins) -> Changed:
     return changed
 
 
-def uninstall(host: Host, project: Path, home: Path) -> list[Path]:
-    """The files that had entries."""
+def uninstall(host: Host, project: Path, home: Path) -> Changed:
     edits, others = _Edits(host), installed(host)
     pins = others.pop(project, None)
     for file in (host.user_settings(), *project_files(host, project)):
@@ -86,7 +87,7 @@ def uninstall(host: Host, project: Path, home: Path) -> list[Path]:
     changed = edits.save()
     scope.remove_mark(host, project, project)
     forget_project(Path(pins.home) if pins else home, host.name, project)
-    return [*changed.cleared, *changed.written]
+    return changed
 
 
 def installed(host: Host) -> dict[Path, Pins]:
@@ -141,9 +142,14 @@ def _was_copied_or_moved(host: Host, former: Path, project: Path) -> bool:
 
 
 def _replace(
-    settings: Settings, event: str, file: Path, is_old: Callable[[HookEntry], bool], new: HookEntry | None
+    settings: Settings,
+    event: str,
+    file: Path,
+    is_old: Callable[[HookEntry], bool],
+    new: HookEntry | None,
+    keep_places: bool,
 ) -> None:
-    """The new entry takes the old one's place, since Codex knows the hooks that it trusts by position."""
+    """The new entry takes the old one's place. With `keep_places`, an empty group does if there is none."""
     groups = groups_of(settings, event, file)
     added = [{"matcher": ".*", "hooks": [new]} if "Tool" in event else {"hooks": [new]}] if new else []
     kept = []
@@ -151,8 +157,12 @@ def _replace(
         theirs = [entry for entry in group["hooks"] if not is_old(entry)]
         if theirs or not group["hooks"]:
             kept.append({**group, "hooks": theirs})
+        elif keep_places and not added:
+            kept.append({"hooks": []})
         if len(theirs) < len(group["hooks"]):
             kept, added = kept + added, []
+    while keep_places and kept[-1:] == [{"hooks": []}]:
+        kept.pop()
     if kept or added:
         settings.setdefault("hooks", {})[event] = kept + added
     elif groups:

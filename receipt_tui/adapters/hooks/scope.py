@@ -17,13 +17,13 @@ from receipt_tui.errors import StorageError
 def scope_test(host: Host, project: Path, inner: Iterable[Path] = ()) -> str:
     """Ends the command unless the agent started in the project. An `inner` project has its own entries."""
     # Claude Code runs a hook where the model has moved to, and names where it started.
-    go_back = f'cd "${{{host.start_variable}:-.}}" 2>/dev/null; ' if host.start_variable else ""
+    start = f'"${{{host.start_variable}:-.}}"' if host.start_variable else "."
     outside_inner = "".join(f" && ! {_inside(host, each)}" for each in sorted(inner))
-    return f"{go_back}{_inside(host, project)}{outside_inner} || exit 0; "
+    return f"cd -P {start} 2>/dev/null; {_inside(host, project)}{outside_inner} || exit 0; "
 
 
 def covers(host: Host, project: Path, folder: Path) -> bool:
-    test = ["/bin/sh", "-c", _inside(host, project)]
+    test = ["/bin/sh", "-c", f"cd -P .; {_inside(host, project)}"]
     return folder.is_dir() and subprocess.run(test, cwd=folder, capture_output=True).returncode == 0
 
 
@@ -32,7 +32,8 @@ def _inside(host: Host, project: Path) -> str:
     if prefix := git(project, "rev-parse", "--show-prefix"):
         marked += f' && case "$(git rev-parse --show-prefix)" in {shlex.quote(prefix)}*) ;; *) false;; esac'
     folder = shlex.quote(f"{str(project).rstrip('/')}/")
-    return f'case "$(pwd -P)/" in {folder}*) ;; *) {marked};; esac'
+    # Gemini CLI would fill in a plain $PWD when it loads its settings.
+    return f'case "${{PWD%/}}/" in {folder}*) ;; *) {marked};; esac'
 
 
 def _mark(host: Host, project: Path) -> str:
