@@ -54,7 +54,10 @@ def _weigh_variable(command: Command, name: str, value: str) -> None:
     around, kind = command.surroundings, command.kind
     is_set = value.lower() not in ("", "0", "false")
     asks_for_live_tests = is_set and not {"live", "real", "acc", "prod"}.isdisjoint(words_in(name))
-    if kind.name == "test" and (asks_for_live_tests or variables.points_at_live_system(value)):
+    is_real_key = (
+        variables.is_secret_name(name) and len(value) >= 20 and UNKNOWN not in value and "://" not in value
+    )
+    if kind.name == "test" and (asks_for_live_tests or is_real_key or variables.points_at_live_system(value)):
         command.is_at_least("remote", f"is pointed at a live system by {name}")
         command.is_tampered = True
     elif (command.program, name) == ("read", "IFS") or variables.is_harmless(name, value, around):

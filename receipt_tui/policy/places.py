@@ -130,6 +130,8 @@ class Surroundings:
         """What the gate is made of, and the run receipts: anyone may read them, but a change needs a human."""
         self.variables = variables or {}
         """Those of the shell's variables that are known."""
+        self.searches: dict[str, list[str]] = {}
+        """What this call's searches were found to reach, since a loop repeats them."""
 
     def locate(self, name: str, folder: str) -> tuple[str, str]:
         """The path as it is spelled, and where it leads once links are followed."""
@@ -182,11 +184,6 @@ def is_credentials_file(path: str) -> bool:
     return _is_named_for_credentials(folded) or _may_be_credentials(folded)
 
 
-def may_name_credentials(name: str) -> bool:
-    """A quick test for a walk through many files: most are source code, which is never taken for credentials."""
-    return name.rpartition(".")[2] not in _CODE_ENDINGS or name in _CREDENTIAL_NAMES
-
-
 def holds_credentials(path: str, surroundings: Surroundings) -> bool:
     """For a word that may not be a file's name at all."""
     folded = path.casefold()
@@ -234,7 +231,7 @@ def is_users_setting(path: str, surroundings: Surroundings) -> bool:
     is_near_top = path.startswith(f"{home}/.") and path.count("/") <= home.count("/") + 3
     return (
         (is_near_top or path.startswith("/etc/"))
-        and may_name_credentials(path)
+        and path.rpartition(".")[2] not in _CODE_ENDINGS
         and not is_within(path, surroundings.project)
     )
 
@@ -269,6 +266,13 @@ def is_agents_note(path: str, surroundings: Surroundings) -> bool:
         len(names) >= len(patterns := note.split("/")) and all(map(fits_any, names[1:], patterns[1:]))
         for note in _NOTES
     ) and not any(name.startswith(".") for name in names[2:])
+
+
+def is_database(path: str, surroundings: Surroundings) -> bool:
+    """A file of data that git is unlikely to have."""
+    return path.endswith((".db", ".sqlite", ".sqlite3", ".dump", ".rdb")) and not surroundings.in_scratch(
+        path
+    )
 
 
 def is_disposable(path: str, surroundings: Surroundings) -> bool:

@@ -124,7 +124,8 @@ def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
         else:
             step = _write_step(file, profile, around)
             if step.default is defaults.EDIT:
-                step.default = defaults.ROUTINE if profile == "routine" else defaults.REDIRECT
+                is_routine = profile == "routine" and not places.is_database(file.path, around)
+                step.default = defaults.ROUTINE if is_routine else defaults.REDIRECT
             yield step
 
 

@@ -75,6 +75,12 @@ def is_secret_name(name: str) -> bool:
     return ends_as_one or fits_any(name.upper(), _SECRET_NAMES)
 
 
+def may_name_secret(name: str) -> bool:
+    return is_secret_name(name) or not (_SECRET_WORDS | {"kubeconfig", "sas"}).isdisjoint(
+        [*words_in(name)[:-1], name]
+    )
+
+
 def secret_variable_in(word: str) -> str | None:
     for rest in word.replace("\1", "").split(f"{UNKNOWN}$")[1:]:
         name = rest[

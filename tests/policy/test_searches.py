@@ -8,6 +8,7 @@ import pytest
 
 from receipt_tui.adapters.hooks import host_named
 from receipt_tui.gate.tool_calls import judge_call
+from receipt_tui.policy import places
 from receipt_tui.policy.programs import search_reach
 from tests.support.policy import ruling_on
 from tests.support.repositories import git
@@ -135,6 +136,13 @@ def test_credentials_do_not_travel_in_a_copied_or_moved_folder(place):
     )
 
 
+def test_the_quick_test_of_a_walk_passes_every_name_of_a_credentials_file():
+    names = [*places._CREDENTIAL_NAMES, *places._CREDENTIAL_PATTERNS.split(), *places._BARE_SECRETS]
+    names += [f"{stem}.json" for stem in places._SECRET_STEMS]
+    names += [f"x{ending}".rpartition("/")[2] for ending in places._CREDENTIAL_ENDINGS]
+    assert [name for name in names if not search_reach.SUSPECT.search(name)] == []
+
+
 def test_a_link_is_followed_if_the_search_follows_it(place):
     (place.project / "src" / "notes").symlink_to(place.project / ".env")
     assert (place.command("grep -r KEY src").effect, place.command("grep -R KEY src").effect) == (
@@ -153,8 +161,13 @@ def test_a_folder_too_large_to_check_is_refused(place, monkeypatch):
     assert "too many files to check" in place.command("grep -r KEY src").reason
 
 
-def test_a_glob_for_credentials_is_refused_without_a_look_at_the_disk():
+def test_a_hunt_for_credentials_is_refused_without_a_look_at_the_disk():
     assert ruling_on("rg --hidden -g '.env*' KEY").effect == "deny"
+    assert [ruling_on(f"grep -r {each}").effect for each in ("API_KEY .", "API_KEY src", "cart .")] == [
+        "deny",
+        "allow",
+        "allow",
+    ]
     assert ruling_on("cat .env*").effect == ruling_on("cat deploy/secrets.sh").effect == "hold"
 
 

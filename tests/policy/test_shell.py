@@ -131,6 +131,7 @@ def test_whatever_bash_runs_was_foreseen(tmp_path):
     [
         (" && ".join(["ls"] * 4000), "more than 1,000 steps"),
         ("for a in {1..99}; do for b in {1..99}; do ls; done; done", "more than 1,000 steps"),
+        ("for n in {1..900}; do echo {1..999}; done", "more than 20,000 words"),
         ("ls " * 20_000, "more than 5,000 words"),
         ("echo " + "{a,b}" * 40, "more than 5,000 words"),
         ("echo " + "x" * 300_000, "more than 200,000 characters"),

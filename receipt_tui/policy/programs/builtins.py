@@ -101,7 +101,6 @@ def go_setting(command: Command, usage: Usage) -> None:
 
 
 def printenv(command: Command, usage: Usage) -> None:
-    if not usage.operands or any(
-        variables.is_secret_name(name) or "kubeconfig" in name for name in usage.operands
-    ):
+    """Also for Terraform's outputs."""
+    if not usage.operands or any(map(variables.may_name_secret, usage.operands)):
         command.is_at_least("secret", "prints values that may be credentials")

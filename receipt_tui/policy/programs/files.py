@@ -9,7 +9,6 @@ from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 
 _STREAMS = ("-", "/dev/null", "/dev/stdout", "/dev/stderr")
-_DATA_FILES = (".db", ".sqlite", ".sqlite3", ".tfstate", ".dump", ".rdb")
 
 
 def write(command: Command, name: str) -> None:
@@ -20,6 +19,8 @@ def write(command: Command, name: str) -> None:
         if around.disk.exists(file.path) and file.path != around.inbox:
             command.is_at_least("change", "replaces a receipt in the inbox")
         command.is_at_least("handoff")
+    elif places.is_database(file.path, around):
+        command.is_at_least("change", f"moves or replaces a database ({file.spelled})")
     elif posixpath.basename(file.path).startswith("-"):
         command.is_at_least("change", "makes a file whose name looks like an option")
     elif around.in_workspace(file.path) or places.is_agents_note(file.path, around):
@@ -113,7 +114,7 @@ def removed(command: Command, usage: Usage) -> None:
         if all(places.is_disposable(path, around) for path in {file.path, link}) and not sweeps:
             file.role = "write"
             command.is_at_least("local", "removes build output or scratch files")
-        elif not around.in_project(file.path) or file.path.endswith(_DATA_FILES):
+        elif not around.in_project(file.path) or places.is_database(file.path, around):
             command.is_at_least("destroy", f"deletes {file.spelled}, which git can't bring back")
         elif usage.has("-r"):
             command.is_at_least("discard", f"deletes all of {name}, with any work there that isn't committed")

@@ -12,6 +12,18 @@ _PLAIN_SETTINGS = """color.* advice.* user.name=* user.email=* core.quotepath=* 
     core.editor=true commit.gpgsign=false"""
 _SHARED_BRANCHES = """main master trunk develop development dev next stable staging release release/*
     release-* releases/* prod production live gh-pages"""
+_SOURCE_FOLDERS = (
+    "src/",
+    "lib/",
+    "app/",
+    "apps/",
+    "packages/",
+    "crates/",
+    "internal/",
+    "pkg/",
+    "cmd/",
+    "tests/",
+)
 
 
 def push(command: Command, usage: Usage) -> None:
@@ -71,7 +83,8 @@ def checkout(command: Command, usage: Usage) -> None:
     names = usage.operands
     is_path = any(
         name.endswith(("/", "."))
-        or name.startswith((":", "."))
+        or name.startswith((":", ".", *_SOURCE_FOLDERS))
+        or f"{name}/" in _SOURCE_FOLDERS
         or "*" in name
         or _has_extension(name)
         or command.surroundings.disk.exists(command.surroundings.locate(name, command.folder)[0])

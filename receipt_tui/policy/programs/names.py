@@ -9,7 +9,8 @@ from receipt_tui.policy.words import names_production, word_set, words_in
 
 _ROUTINE = {
     "test": "test tests spec specs unittest pytest jest vitest e2e coverage cover bench benchmark runtests doctest",
-    "lint": "lint check checks typecheck types tsc vet clippy mypy eslint ruff verify validate analyze checkstyle",
+    "lint": """lint check checks typecheck types tsc vet clippy mypy eslint ruff verify validate analyze
+    checkstyle ktlint detekt""",
     "build": "build compile assemble bundle package jar dist all generate gen codegen docs doc classes",
     "format": "format fmt prettier tidy spotless",
     "local": "clean",

@@ -1,15 +1,18 @@
 """Finds the credentials files that a search through a folder would read."""
 
 import posixpath
+import re
 from collections import deque
 from collections.abc import Iterator
 
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.words import depths_matched, fits_glob, word_set
+from receipt_tui.policy.programs.ignore_files import IGNORE_FILES, fits_path, ignores_above
+from receipt_tui.policy.words import fits_glob, word_set
 
 MAX_ENTRIES = 200_000
+_MAX_SEARCHES = 200
 SECRET_WORDS = ("key", "token", "secret", "pass", "credential")
 
 # Keys in these belong to other people's tests, and walking them would take longer than the search.
@@ -20,10 +23,13 @@ _NOT_WALKED = word_set(
 # Most files with these names hold no secret, so a look inside decides.
 _OFTEN_HARMLESS = (".npmrc", ".envrc", ".tfvars", ".env.test", ".env.development")
 _USUAL_NAMES = ".env .env.local id_rsa secrets.json secrets.yaml credentials.json .netrc .npmrc x.pem x.key"
-_IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
 
-_IgnoreRule = tuple[str, str, bool]
-"""The folder of an ignore file, one of its patterns, and whether that ignores or takes back."""
+# Every name of a credentials file has one of these in it. Most names don't, and need no closer look.
+SUSPECT = re.compile(
+    r"^[._]|secret|cred|pass|key|token|env|^id_|config|auth|account|adminsdk|settings|properties|shadow|k3s|admin"
+    r"|\.(?:pem|p12|pfx|p8|jks|ppk|tfstate|tfvars)",
+    re.IGNORECASE,
+)
 
 
 class Search:
@@ -36,6 +42,8 @@ class Search:
         """If there are any, a file must also fit one of these globs."""
         self.skipped_folders: list[str] = []
         self.follows_links = False
+        self.hunts = False
+        """Its pattern is the name of a secret setting, such as `API_KEY`."""
         self.is_ripgrep = False
         """Then globs speak of folders too, and outrank a file's being hidden or ignored."""
         self.advice = advice
@@ -46,7 +54,7 @@ class Search:
         self.globs += [(each.removeprefix("!"), not glob.startswith("!")) for each in _alternatives(glob)]
 
     def verdict(self, path: str) -> bool | None:
-        return next((takes for glob, takes in reversed(self.globs) if _fits(path, glob)), None)
+        return next((takes for glob, takes in reversed(self.globs) if fits_path(path, glob)), None)
 
     def enters(self, path: str, is_folder: bool, is_ignored: bool | None) -> bool:
         """`path` starts below the search's own folder. `is_ignored` is None when no rule speaks of it."""
@@ -69,9 +77,20 @@ def read_through(command: Command, names: list[str], search: Search) -> None:
     for top in [command.names("search", name) for name in dict.fromkeys(names)]:
         if not top or command.is_elsewhere or places.contains_credentials(top.path, around):
             continue
-        paths = list(_walk(top.path, search, around)) or [
+        paths = _found_in(top.path, search, around) or [
             f"{top.path}/{name}" for name in _aimed_at(search)[:1]
         ]
+        # Where the disk can't tell, as in `explain` for a recorded run, a project is taken to have a `.env`.
+        is_unseen_top = not around.disk.exists(around.project) and not places.is_within(
+            posixpath.dirname(top.path), around.project
+        )
+        if (
+            search.hunts
+            and is_unseen_top
+            and "." not in posixpath.basename(top.path)
+            and search.enters(".env", False, None)
+        ):
+            paths = paths or [f"{top.path}/.env"]
         for path in paths:
             command.files.append(File("found", path, path))
             command.files[-1].advice = search.advice if path != top.path else ""
@@ -87,38 +106,43 @@ def _aimed_at(search: Search) -> list[str]:
     return [name for name in names if search.verdict(name) and places.is_credentials_file(f"/{name}")]
 
 
+def _found_in(top: str, search: Search, around: Surroundings) -> list[str]:
+    key = repr((top, vars(search)))
+    if key not in around.searches:
+        around.searches[key] = (
+            list(_walk(top, search, around)) if len(around.searches) < _MAX_SEARCHES else [top]
+        )
+    return around.searches[key]
+
+
 def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
     """Yields the folder itself if it is too large to look through."""
     seen = 0
-    folders = deque([(top, [] if search.ignored else _rules_above(top, around))])
+    folders = deque([(top, None if search.ignored else ignores_above(top, around.disk))])
     while folders:
-        folder, rules = folders.popleft()
+        folder, ignores = folders.popleft()
         entries = dict(around.disk.entries(folder))
         if (seen := seen + len(entries)) > MAX_ENTRIES:
             yield top
             return
-        rules = [
-            *rules,
-            *_rules_in(folder, [name for name in _IGNORE_FILES if rules and name in entries], around),
-        ]
+        if ignores and (files := [name for name in IGNORE_FILES if name in entries]):
+            ignores = ignores.with_files(folder, files, around.disk)
         is_secret_folder = places.is_credentials_file(f"{folder}/x.json")
         for name, is_folder in entries.items():
             is_followed_link = is_folder is None and search.follows_links
-            may_matter = (
-                is_folder or is_followed_link or is_secret_folder or places.may_name_credentials(name)
-            )
-            if not may_matter or name in _NOT_WALKED:
+            if (
+                not (is_folder or is_followed_link or is_secret_folder or SUSPECT.search(name))
+                or name in _NOT_WALKED
+            ):
                 continue
             path = posixpath.join(folder, name)
-            if not (
+            matters = (
                 is_folder or _has_secrets(path, around) or (is_followed_link and _leads_to_keys(path, around))
-            ):
-                continue
-            if search.enters(
-                path[len(top) :].lstrip("/"), bool(is_folder), _is_ignored(path, bool(is_folder), rules)
-            ):
+            )
+            is_ignored = ignores.verdict(path, bool(is_folder)) if ignores and matters else None
+            if matters and search.enters(path[len(top) :].lstrip("/"), bool(is_folder), is_ignored):
                 if is_folder:
-                    folders.append((path, rules))
+                    folders.append((path, ignores))
                 else:
                     yield path
 
@@ -138,40 +162,6 @@ def _has_secrets(path: str, around: Surroundings) -> bool:
     if path.endswith(_OFTEN_HARMLESS):
         return any(word in around.disk.start_of(path).lower() for word in (*SECRET_WORDS, "auth", "@"))
     return True
-
-
-def _rules_above(top: str, around: Surroundings) -> list[_IgnoreRule]:
-    """Empty outside a repository, where git's ignore files count for nothing."""
-    folder, above = top, []
-    while not around.disk.exists(f"{folder}/.git"):
-        if folder == "/":
-            return []
-        folder = posixpath.dirname(folder)
-        above.append(folder)
-    rules = [(folder, ".git", True), *_rules_in(folder, [".git/info/exclude"], around)]
-    return rules + [rule for each in reversed(above) for rule in _rules_in(each, list(_IGNORE_FILES), around)]
-
-
-def _rules_in(folder: str, files: list[str], around: Surroundings) -> list[_IgnoreRule]:
-    lines = (
-        line.rstrip() for name in files for line in around.disk.start_of(f"{folder}/{name}").splitlines()
-    )
-    return [(folder, line.removeprefix("!"), line[0] != "!") for line in lines if line and line[0] != "#"]
-
-
-def _is_ignored(path: str, is_folder: bool, rules: list[_IgnoreRule]) -> bool | None:
-    for folder, pattern, ignores in reversed(rules):
-        applies = is_folder or not pattern.endswith("/")
-        if applies and _fits(path[len(folder) :].lstrip("/"), pattern.rstrip("/")):
-            return ignores
-    return None
-
-
-def _fits(path: str, glob: str) -> bool:
-    """As in an ignore file: a glob with no slash fits a name at any depth."""
-    if "/" not in glob:
-        return fits_glob(path.rpartition("/")[2], glob)
-    return path.count("/") + 1 in depths_matched(path, glob.strip("/"))
 
 
 def _alternatives(glob: str) -> list[str]:

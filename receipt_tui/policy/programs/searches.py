@@ -36,6 +36,7 @@ def grep(command: Command, usage: Usage) -> None:
         usage.has("--dereference-recursive"),
         usage.values("--exclude-dir"),
     )
+    search.hunts = _hunts(usage)
     _search(command, files, search, lists=usage.has("--files-with-matches"))
 
 
@@ -49,6 +50,7 @@ def ripgrep(command: Command, usage: Usage) -> None:
         if option.value and option.name in ("--glob", "--iglob"):
             search.add_glob(option.value.lower() if option.name == "--iglob" else option.value)
     search.types = [f"*.{name}" if name in _PLAIN_TYPES else "*" for name in usage.values("--type")]
+    search.hunts = _hunts(usage)
     if usage.has("--files"):
         _list(command, usage.operands or ["."], search)
     elif (files := _files_after_pattern(command, usage)) or not command.stdin:
@@ -143,6 +145,13 @@ def _files_after_pattern(command: Command, usage: Usage) -> list[str]:
         if command.stdin == SETTINGS or any(places.is_users_setting(path, around) for path in paths):
             command.is_at_least("secret", "searches settings for credentials")
     return files
+
+
+def _hunts(usage: Usage) -> bool:
+    patterns = usage.values("--regexp") or usage.operands[:1]
+    return any(
+        word.upper() in pattern for pattern in patterns for word in ("key", "token", "secret", "password")
+    )
 
 
 def _search(command: Command, names: list[str], search: Search, lists: bool = False) -> None:

@@ -119,12 +119,19 @@ def awk(command: Command, usage: Usage) -> None:
         command.names("read", name)
 
 
-def jq(command: Command, usage: Usage) -> None:
-    program = " ".join(usage.operands)
-    if re.search(r"(?<![.\w])(?:env|ENV|strenv|envsubst)\b", program):
+def jq_option(command: Command, usage: Usage) -> None:
+    _weigh_jq(command, " ".join(usage.values("--jq")))
+
+
+def _weigh_jq(command: Command, program: str) -> None:
+    if re.search(r"(?<![.\w])(?:env|ENV|strenv|envsubst)\b(?!\s*:\s*\.)", program):
         command.is_at_least("secret", "prints environment variables that may hold credentials")
-    if re.search(r"(?<![.\w\"])(?:import|include|load\w*|system|eval)\b\s*[(\"]", program):
+    if re.search(r'(?<![.\w"])(?:import|include|load\w*|system|eval)\b\s*[("]', program):
         command.is_at_least("run", "has a program that opens other files")
+
+
+def jq(command: Command, usage: Usage) -> None:
+    _weigh_jq(command, " ".join(usage.operands))
     for name in usage.operands:
         command.names("maybe", name)
         if usage.has("-i") and name is usage.operands[-1]:

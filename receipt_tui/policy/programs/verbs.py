@@ -39,7 +39,7 @@ _GRAVE = {
 GRAVE_VERBS = {verb: kind for kind, verbs in _GRAVE.items() for verb in verbs.split()}
 _SECRETS = word_set(
     """secret secrets password passwords credential credentials token tokens key keys kubeconfig env envs
-    vars variables appsettings connection"""
+    vars variables appsettings connection publishing machineconfig"""
 )
 _ACCESS = word_set(
     "iam role roles permission permissions policy member members collaborator user users acl firewall"

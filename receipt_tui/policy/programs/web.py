@@ -6,7 +6,7 @@ from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs.files import write
 from receipt_tui.policy.programs.verbs import GRAVE_VERBS
 from receipt_tui.policy.table.lookup import Usage
-from receipt_tui.policy.variables import LOCAL_HOSTS, host_of
+from receipt_tui.policy.variables import LOCAL_HOSTS, host_of, is_secret_name
 from receipt_tui.policy.words import fits_any, word_set, words_in
 
 _PLAIN_HEADERS = (
@@ -15,10 +15,11 @@ _PLAIN_HEADERS = (
 _PROBES = "*/health */healthz */ready */readyz */status */version */ping"
 _SERVICE_HOSTS = "api.* hooks.* *.internal"
 _SERVICE_PATHS = "*/api/* */admin/* */hooks/* */webhook*"
+_WEBHOOKS = "hooks.* */webhook/* */webhooks/*"
 _METADATA_HOSTS = "169.254.* metadata metadata.* fd00:ec2* 0x*"
-_ACTIONS = word_set("trigger restart reload shutdown stop start run execute unsubscribe") | (
-    GRAVE_VERBS.keys() - {"login", "release", "up"}
-)
+_ACTIONS = word_set(
+    "trigger restart reload shutdown stop start run execute unsubscribe cron sync rebuild"
+) | (GRAVE_VERBS.keys() - {"login", "release", "up"})
 
 
 def request(command: Command, usage: Usage) -> None:
@@ -42,13 +43,17 @@ def _weigh_address(command: Command, address: str) -> None:
     host, path = host_of(address), _path_of(address)
     scheme = address.partition("://")[0].lower() if "://" in address else "http"
     is_service = host in LOCAL_HOSTS or fits_any(host, _SERVICE_HOSTS) or fits_any(path, _SERVICE_PATHS)
+    names = [*path.lower().split("/"), *words_in(posixpath.basename(path.rstrip("/")))[:1]]
+    parameters = [pair.partition("=")[0] for pair in address.partition("?")[2].split("&")]
+    if any(map(is_secret_name, parameters)) or "KEY" in map(str.upper, parameters):
+        command.is_at_least("remote", "signs in with a key in its address")
     if scheme not in ("http", "https") or not host:
         command.is_at_least("run", "opens an address that is not a web page")
         if scheme == "file":
             command.names("read", path)
     elif fits_any(host, _METADATA_HOSTS) or host.isdigit():
         command.is_at_least("secret", "asks a cloud machine's own service, which hands out credentials")
-    elif is_service and _ACTIONS.intersection(words_in(posixpath.basename(path.rstrip("/")))[:1]):
+    elif is_service and (_ACTIONS.intersection(names) or fits_any(f"{host}{path}", _WEBHOOKS)):
         command.is_at_least("remote", "calls an address that sounds like an action")
     elif is_service and not {"secret", "secrets", "credentials", "token"}.isdisjoint(words_in(path)):
         command.is_at_least("reveal")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_LENGTH = 200_000
 MAX_COMMANDS = 1_000
+_MAX_WORDS_IN_ALL = 20_000
 _MAX_FOLDERS = 8
 _MAX_ROUNDS = 4
 
@@ -46,7 +47,7 @@ class Listener:
 
     def __init__(self, surroundings: "Surroundings") -> None:
         self.surroundings = surroundings
-        self.commands_left = MAX_COMMANDS
+        self.commands_left, self.words_left = MAX_COMMANDS, _MAX_WORDS_IN_ALL
 
     def started(self, start: Start) -> str:
         """Returns what it prints."""
@@ -260,6 +261,9 @@ class _Walk:
                 words = [expander.text(word) for word in node.words]
             else:
                 words = expander.arguments(node.words)
+            self.listener.words_left -= len(words)
+            if self.listener.words_left < 0:
+                raise NotShell(f"more than {_MAX_WORDS_IN_ALL:,} words in all its steps")
             given = here
             for name, word in node.assignments:
                 value = self.expander(given, folder).text(word)
