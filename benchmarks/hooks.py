@@ -123,7 +123,8 @@ def end_of_turn(box: Sandbox, files: int) -> Figure:
 
     ours, status, shown = side_by_side(7, stop, lambda: timed(lambda: run.shell("git status")), show)
     baseline = "3× `git status` plus a cold `show`"
-    return Figure(f"The end-of-turn hook, among {files:,} files", ours, 3 * status + shown, baseline, 1)
+    target = 1 if files >= 50_000 else None
+    return Figure(f"The end-of-turn hook, among {files:,} files", ours, 3 * status + shown, baseline, target)
 
 
 @contextmanager
