@@ -11,7 +11,7 @@ from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.terms import RISKS, STATES
 
 FIELDS = ("status", "task", "risk", "owner", "project", "branch", "trace", "file", "needs", "from", "taken")
-_AMONG_THE_WORDS = (None, "task", "owner", "file")
+_AMONG_THE_WORDS = (None, "task", "owner", "project", "branch", "file")
 _ALIASES = {"state": "status"}
 # A quote that is still open runs to the end, so that the filter works while it is being typed.
 _TERM = re.compile(r'(-?)(?:([a-z]+):)?((?:"[^"]*"?|[^\s"])*)')
@@ -35,7 +35,8 @@ class Haystack:
     @cached_property
     def words(self) -> list[str]:
         return [
-            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.reason}\n{row.key_text}\n{row.blockers}\n{row.name}".casefold()
+            f"{row.title}\n{row.task_id}\n{row.owner}\n{row.project}\n{row.branch}\n"
+            f"{row.reason}\n{row.key_text}\n{row.blockers}\n{row.name}".casefold()
             for row in self.rows
         ]
 

@@ -75,3 +75,10 @@ def test_counts_the_open_high_risk_receipts_that_it_hides(query, hidden):
 def test_a_typing_mistake_is_an_error_and_not_an_empty_queue(query, named):
     with pytest.raises(BadInput, match=named):
         parse_query(query)
+
+
+def test_a_plain_word_finds_the_project_and_the_branch():
+    rows = [row("a", project="shop", branch="discounts"), row("b", project="api")]
+    snapshot = Snapshot(table_of(rows).ordered)
+    for word in ("shop", "discounts"):
+        assert [each.project for each in snapshot.view(parse_query(word)).rows] == ["shop"]
