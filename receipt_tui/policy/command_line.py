@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from receipt_tui.policy import variables
+from receipt_tui.policy.classifying import recognise
 from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.places import Surroundings, is_within
-from receipt_tui.policy.recognition import recognise
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.shell.walk import Listener, Start, walk
 

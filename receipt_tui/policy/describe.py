@@ -8,7 +8,7 @@ from receipt_tui.policy.command_line import CommandLine
 from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.places import Disk, Surroundings
 from receipt_tui.policy.shell.marks import shown
-from receipt_tui.policy.table.sections import section_of
+from receipt_tui.policy.table.loading import section_of
 
 if TYPE_CHECKING:
     from receipt_tui.receipt.terms import ActionClass, Risk

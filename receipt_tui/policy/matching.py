@@ -11,8 +11,8 @@ from receipt_tui.policy.places import Surroundings, may_be_within
 from receipt_tui.policy.rules import Rule
 from receipt_tui.policy.shell.marks import shown
 from receipt_tui.policy.steps import Step
+from receipt_tui.policy.table.loading import section_of
 from receipt_tui.policy.table.lookup import look_up
-from receipt_tui.policy.table.sections import section_of
 from receipt_tui.policy.words import depths_matched, fits_glob
 
 _WRAPPED_WITHIN = 24

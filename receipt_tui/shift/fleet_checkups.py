@@ -6,7 +6,7 @@ from receipt_tui.review.histories import Histories
 from receipt_tui.shift.diagnosis import Diagnosis
 from receipt_tui.shift.founding import founder_in
 from receipt_tui.storage.postgres.connection import Connection
-from receipt_tui.storage.postgres.fleet import Fleet
+from receipt_tui.storage.postgres.fleet_link import Fleet
 from receipt_tui.storage.postgres.logins import UNMETERED_FUNCTIONS, Owner
 from receipt_tui.storage.store import Store
 

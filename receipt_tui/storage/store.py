@@ -19,7 +19,7 @@ from receipt_tui.storage.settings import (
 
 if TYPE_CHECKING:
     from receipt_tui.storage.interfaces import Clock, Feed, Ledger, OwedCopies, Upkeep, WakeUps
-    from receipt_tui.storage.postgres.fleet import Fleet
+    from receipt_tui.storage.postgres.fleet_link import Fleet
     from receipt_tui.storage.postgres.membership import Membership
 
 
@@ -67,7 +67,7 @@ class Store:
     def fleet(self) -> "Fleet | None":
         if not self.database:
             return None
-        from receipt_tui.storage.postgres.fleet import join
+        from receipt_tui.storage.postgres.fleet_link import join
 
         if not self.membership:
             raise BadInput(

@@ -5,7 +5,7 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipt_tui.policy.table.sections import bodies, section_named
+from receipt_tui.policy.table.loading import bodies, section_named
 from tests.support.policy import listed_commands, ruling_on
 
 EXAMPLES = sorted(

@@ -7,14 +7,14 @@ import pytest
 
 from receipt_tui.policy.describe import describe_command
 from receipt_tui.policy.kinds import KINDS
-from receipt_tui.policy.table import lookup, sections
+from receipt_tui.policy.table import loading, lookup
 
-FILES = sorted(Path(sections.__file__).parent.glob("*.txt"))
+FILES = sorted(Path(loading.__file__).parent.glob("*.txt"))
 
 
 def entries_in(file):
-    bodies = {body: name for name, (family, body) in sections.bodies().items() if family == file.stem}
-    return [entry for body, name in bodies.items() for entry in sections.section_named(name).entries]
+    bodies = {body: name for name, (family, body) in loading.bodies().items() if family == file.stem}
+    return [entry for body, name in bodies.items() for entry in loading.section_named(name).entries]
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from receipt_tui.adapters.boards.board import Board, NeedsMending
-from receipt_tui.adapters.boards.mirror import Mirror
+from receipt_tui.adapters.boards.board_folder import Mirror
 from receipt_tui.adapters.syncing import SyncNews, Tell
 from receipt_tui.errors import Busy, ReceiptError
 from receipt_tui.storage.board_records import BOARDS, Memory, Records, read_record
@@ -20,7 +20,7 @@ from receipt_tui.storage.locks import locked
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
-    from receipt_tui.adapters.boards.outbox import Outbox
+    from receipt_tui.adapters.boards.posting import Outbox
 
 _LEDGER_LOOK_SECONDS = 0.2
 _SAVE_SECONDS = 5
@@ -145,7 +145,7 @@ class BoardSync:
         @cache
         def outbox() -> "Outbox":
             """A round with nothing to post does without its imports, which would take most of its time."""
-            from receipt_tui.adapters.boards.outbox import Outbox
+            from receipt_tui.adapters.boards.posting import Outbox
 
             return Outbox(self._store, board, self.folder, self._records, report, insist)
 

@@ -73,11 +73,13 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
     if name in host.cut_off_events:
         opening.cut_off(store, agent)
         return None
-    from receipt_tui.gate.turns import answers, ending
+    from receipt_tui.gate.turns import answer_delivery, ending
 
     written = ending.finish(store, agent, host.closing_message(event), host.model(event))
     if written and written.asks and options.answer_timeout:
-        said = answers.wait_for_answer(store, agent, written.path, written.digest, options.answer_timeout)
+        said = answer_delivery.wait_for_answer(
+            store, agent, written.path, written.digest, options.answer_timeout
+        )
         return {"decision": host.go_on, "reason": said} if said else None
     return None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from receipt_tui.adapters.hooks import agent_settings, scope
+from receipt_tui.adapters.hooks import agent_settings, gated_folders
 from receipt_tui.adapters.hooks.hook_entries import (
     HookEntry,
     Pins,
@@ -63,14 +63,14 @@ def install(host: Host, pins: Pins) -> Changed:
     project, edits = pins.project, _Edits(host)
     others = {other: theirs for other, theirs in installed(host).items() if other != project}
     for former in [other for other in others if _was_copied_or_moved(host, other, project)]:
-        scope.remove_mark(host, former, project)
+        gated_folders.remove_mark(host, former, project)
         if not former.exists():
             edits.put(host.user_settings(), former, {})
             del others[former]
     edits.put(project / host.shared_settings, project, {})
     everyone = others | {project: pins}
     _put_those_covering(edits, host, project, everyone)
-    scope.add_mark(host, project)
+    gated_folders.add_mark(host, project)
     if host.private_settings:
         _hide_from_git(project, host.private_settings)
     changed = edits.save()
@@ -85,7 +85,7 @@ def uninstall(host: Host, project: Path, home: Path) -> Changed:
         edits.put(file, project, {})
     _put_those_covering(edits, host, project, others)
     changed = edits.save()
-    scope.remove_mark(host, project, project)
+    gated_folders.remove_mark(host, project, project)
     forget_project(Path(pins.home) if pins else home, host.name, project)
     return changed
 
@@ -104,15 +104,19 @@ def earlier_install(host: Host, project: Path) -> list[HookEntry]:
 
 def project_at(host: Host, folder: Path) -> Path | None:
     """The installed project whose entries gate an agent that starts in that folder."""
-    covering = [project for project in installed(host) if scope.covers(host, project, folder)]
+    covering = [project for project in installed(host) if gated_folders.covers(host, project, folder)]
     return max(
         covering, key=lambda project: (folder.is_relative_to(project), len(project.parts)), default=None
     )
 
 
 def wanted_entries(host: Host, pins: Pins, everyone: dict[Path, Pins]) -> dict[str, HookEntry]:
-    inner = [other for other in everyone if other != pins.project and scope.covers(host, pins.project, other)]
-    return entries_for(host, pins, scope.scope_test(host, pins.project, inner))
+    inner = [
+        other
+        for other in everyone
+        if other != pins.project and gated_folders.covers(host, pins.project, other)
+    ]
+    return entries_for(host, pins, gated_folders.scope_test(host, pins.project, inner))
 
 
 def entries_in(host: Host, file: Path) -> list[HookEntry]:
@@ -128,17 +132,17 @@ def project_files(host: Host, project: Path) -> list[Path]:
 def _put_those_covering(edits: _Edits, host: Host, folder: Path, everyone: dict[Path, Pins]) -> None:
     """A project around this one steps aside for it, or each call would be held twice."""
     for project, pins in everyone.items():
-        if scope.covers(host, project, folder):
+        if gated_folders.covers(host, project, folder):
             entries = wanted_entries(host, pins, everyone)
             edits.put(host.user_settings(), project, entries)
             if host.private_settings:
-                is_tracked = scope.git(project, "ls-files", "--", host.private_settings)
+                is_tracked = gated_folders.git(project, "ls-files", "--", host.private_settings)
                 edits.put(project / host.private_settings, project, {} if is_tracked else entries)
 
 
 def _was_copied_or_moved(host: Host, former: Path, project: Path) -> bool:
-    elsewhere = not project.is_relative_to(former) and scope.covers(host, former, project)
-    return elsewhere and scope.repository_of(former) != scope.repository_of(project)
+    elsewhere = not project.is_relative_to(former) and gated_folders.covers(host, former, project)
+    return elsewhere and gated_folders.repository_of(former) != gated_folders.repository_of(project)
 
 
 def _replace(
@@ -173,7 +177,7 @@ def _replace(
 
 def _hide_from_git(project: Path, name: str) -> None:
     """By the repository's own list, which isn't committed. A global one may be missing for another account."""
-    repository = scope.repository_of(project)
+    repository = gated_folders.repository_of(project)
     if repository is None:
         return
     file, line = repository / "info" / "exclude", f"**/{name}".encode()

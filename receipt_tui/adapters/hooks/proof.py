@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from receipt_tui.adapters.hooks import agent_settings, install, scope
+from receipt_tui.adapters.hooks import agent_settings, gated_folders, install
 from receipt_tui.adapters.hooks.events import TEST_REPLY, TEST_TOOL
 from receipt_tui.adapters.hooks.hook_entries import HookEntry, Pins, groups_of, is_ours, pins_in
 from receipt_tui.adapters.hooks.host import Host
@@ -24,7 +24,9 @@ _TEST_SECONDS = 30
 def is_meant_for(store: Store, host: Host, folder: Path) -> bool:
     """Whether anything says that this host should be gated there, even if its settings no longer do."""
     remembered = [each for each in hooked_projects(store.home) if installed_at(store.home, host.name, each)]
-    if any(scope.covers(host, project, folder) for project in remembered) or _holder_of_entries(host, folder):
+    if any(gated_folders.covers(host, project, folder) for project in remembered) or _holder_of_entries(
+        host, folder
+    ):
         return True
     try:
         return install.project_at(host, folder) is not None
@@ -102,7 +104,9 @@ def _trusted_entries(store: Store, host: Host, folder: Path) -> tuple[Pins, dict
         raise Refused(f"the hook in {file} runs {pins.python}, which is not this installation: {fix}")
     if pins.home != str(store.home):
         raise Refused(f"the hook in {file} is for the home {pins.home}: {fix}")
-    if not folder.is_relative_to(project) and scope.repository_of(folder) != scope.repository_of(project):
+    if not folder.is_relative_to(project) and gated_folders.repository_of(
+        folder
+    ) != gated_folders.repository_of(project):
         raise Refused(f"this is a copy of {project}, or was moved from there: install the hook here anew")
     wanted = install.wanted_entries(host, pins, everyone)
     if not _is_as_installed(file, project, wanted):
@@ -110,7 +114,7 @@ def _trusted_entries(store: Store, host: Host, folder: Path) -> tuple[Pins, dict
     for other in install.project_files(host, project):
         if _mentions_us(other) and install.entries_in(host, other) != [wanted[host.before_event]]:
             raise Refused(f"{other} has an older or edited hook too, which would hold each call again: {fix}")
-    if scope.lacks_mark(host, project):
+    if gated_folders.lacks_mark(host, project):
         raise Refused(f"the repository's worktrees are not gated: {fix}")
     return pins, wanted
 

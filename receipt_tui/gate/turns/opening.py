@@ -146,7 +146,7 @@ def _settle_question(store: Store, receipt: runs.Note) -> str | None:
     with suppress(OutOfTouch):
         store.feed.catch_up()
         if any(entry.kind == "decision" for entry in store.ledger.about(receipt["digest"])):
-            from receipt_tui.gate.turns.answers import what_was_said
+            from receipt_tui.gate.turns.answer_delivery import what_was_said
 
             if said := what_was_said(store, receipt["digest"]):
                 return said

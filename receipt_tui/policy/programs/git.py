@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.programs.files import write
+from receipt_tui.policy.programs.file_commands import write
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.words import fits_any, names_production

@@ -2,8 +2,8 @@
 
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs.names import ROUTINE_WORDS, arguments_of_task, raise_by_name, script, task
+from receipt_tui.policy.table.loading import section_named
 from receipt_tui.policy.table.lookup import Usage
-from receipt_tui.policy.table.sections import section_named
 from receipt_tui.policy.words import fits_any, word_set
 
 # Any other variable of a task may be the name of a program that it runs.

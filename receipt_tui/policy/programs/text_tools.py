@@ -3,7 +3,7 @@
 import re
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.programs.files import write
+from receipt_tui.policy.programs.file_commands import write
 from receipt_tui.policy.table.lookup import Usage
 
 

@@ -3,7 +3,7 @@
 import posixpath
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.programs.files import write
+from receipt_tui.policy.programs.file_commands import write
 from receipt_tui.policy.programs.verbs import GRAVE_VERBS
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.variables import LOCAL_HOSTS, host_of, is_secret_name

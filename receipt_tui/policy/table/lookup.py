@@ -5,7 +5,7 @@ it also fits an option that is cut short.
 """
 
 from receipt_tui.policy.kinds import KINDS
-from receipt_tui.policy.table.sections import Entry, Section, section_named
+from receipt_tui.policy.table.loading import Entry, Section, section_named
 from receipt_tui.policy.words import fits
 
 _FILE_ROLES = ("reads", "writes", "inputs", "config", "folder")

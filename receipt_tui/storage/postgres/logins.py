@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput, Refused
+from receipt_tui.storage.postgres.addresses import BOARDS, OUTSIDE
 from receipt_tui.storage.postgres.connection import Connection
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, LOGIN_NAME
-from receipt_tui.storage.postgres.places import BOARDS, OUTSIDE
 from receipt_tui.storage.postgres.server import FORMAT_VERSION
 from receipt_tui.storage.postgres.wire import AGENT_KINDS, Posted
 

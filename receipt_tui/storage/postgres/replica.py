@@ -23,9 +23,9 @@ from receipt_tui.storage.entries import (
 )
 from receipt_tui.storage.files import DIFF_SUFFIX
 from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
-from receipt_tui.storage.postgres import places
+from receipt_tui.storage.postgres import addresses
+from receipt_tui.storage.postgres.addresses import Place, Places
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, Membership
-from receipt_tui.storage.postgres.places import Place, Places
 from receipt_tui.storage.postgres.wire import FILE, MOVED, TEAM, Posted, flaw_in, is_true_span
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Replica(SqliteLedger):
     def __init__(
         self, folder: Path, inbox: Path, archive: Path, membership: Membership, clock: "Clock"
     ) -> None:
-        super().__init__(folder, inbox, clock, more_tables=_TABLES + places.TABLES)
+        super().__init__(folder, inbox, clock, more_tables=_TABLES + addresses.TABLES)
         self.membership, self.folder, self.archive = membership, folder, archive
         self.database = self._database
 

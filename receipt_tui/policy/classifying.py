@@ -6,8 +6,8 @@ from receipt_tui.policy import circumstances, places, variables
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs import handler_named
 from receipt_tui.policy.shell.marks import SETTINGS, UNKNOWN, shown
+from receipt_tui.policy.table.loading import Entry, Section, section_of
 from receipt_tui.policy.table.lookup import Usage, look_up
-from receipt_tui.policy.table.sections import Entry, Section, section_of
 from receipt_tui.policy.words import word_set
 
 _SYSTEM_FOLDERS = word_set("/bin /usr/bin /usr/local/bin /opt/homebrew/bin /sbin /usr/sbin")
@@ -155,7 +155,7 @@ def _note_options(command: Command, usage: Usage) -> None:
         elif option.role == "reads":
             command.names("read", value)
         elif option.role == "writes":
-            handler_named("files.write")(command, value)
+            handler_named("file_commands.write")(command, value)
         elif option.role in (None, "valued") and not option.name.startswith("--exclude"):
             command.may_name("maybe", [value])
 
