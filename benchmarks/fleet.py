@@ -6,8 +6,10 @@ import multiprocessing
 import resource
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
 from statistics import median
 
 import psutil
@@ -25,14 +27,18 @@ from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.entries import new_id
 from receipt_tui.storage.postgres.connection import Connection
+from receipt_tui.storage.postgres.fleet_ledger import LEASE_SECONDS
 from receipt_tui.storage.postgres.server import Server as Database
 from receipt_tui.storage.postgres.wire import TEAM, TEAM_CHAIN, Cursor, Guard, Posted
+from receipt_tui.storage.store import Store
+from receipt_tui.trust.decisions import Hold
 from tests.support.fleets import Machine, Team
 from tests.support.postgres import Relay, Server
 from tests.support.processes import until
 
-WRITERS, CONSOLES, AGENTS_PER_LOGIN = 32, 5, 20
+WRITERS, CONSOLES, AGENTS_PER_LOGIN, TIMED_GATES = 32, 5, 20, 20
 _WRITING_SECONDS = 3
+_PACE = LEASE_SECONDS / 3
 _spawning = multiprocessing.get_context("spawn")
 
 
@@ -83,21 +89,24 @@ def remote_gate(box: Sandbox) -> Iterator[Figure]:
 
 
 def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
-    """Each agent is a thread with a home, a gate and a connection of its own. The consoles are real ones."""
+    """The consoles are real, and so are the 20 gates that are timed. The other agents only load the server."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with _fleet(box) as (server, team), ExitStack() as running:
         logins = [team.invite(f"ci-{number}") for number in range(-(-agents // AGENTS_PER_LOGIN))]
-        machines = [
-            team.another_machine_of(logins[number // AGENTS_PER_LOGIN], f"agent-{number}")
-            for number in range(agents)
+        places = [logins[number % len(logins)] for number in range(agents)]
+        gates = [team.another_machine_of(login, f"gate-{n}") for n, login in enumerate(places[:TIMED_GATES])]
+        others = [
+            (login.url, login.membership.login, json.dumps(box.card(number, TIERS[0])).encode())
+            for number, login in enumerate(places[TIMED_GATES:])
         ]
         went_on = _spawning.Queue()
-        for share in range(4):
-            places = [(each.inbox, each.home) for each in machines[share::4]]
-            (
-                process := _spawning.Process(target=_wait_in_threads, args=(places, went_on), daemon=True)
-            ).start()
+        for work, arguments in [
+            (_wait_in_threads, ([(each.inbox, each.home) for each in gates], went_on)),
+            (_wait_as_gates_do, (others[0::2],)),
+            (_wait_as_gates_do, (others[1::2],)),
+        ]:
+            (process := _spawning.Process(target=work, args=arguments, daemon=True)).start()
             running.callback(process.kill)
         until(
             lambda: time.sleep(1) or team.admin.sql("SELECT count(*) FROM receipt_tui.leases") == [(agents,)],
@@ -117,7 +126,7 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         yield Figure(f"The server's load, {label}", 100 * busy, unit="% of a core")
 
         times = []
-        for path in sorted(team.admin.sync().inbox.glob("ci-*/*.json"))[::AGENTS_PER_LOGIN][:20]:
+        for path in sorted(team.admin.sync().inbox.glob("ci-*/*-sha-*.json")):
             approve, started = _approving(team, path), time.time()
             approve()
             times.append(went_on.get(timeout=60) - started)
@@ -126,8 +135,6 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
 
 
 def _wait_in_threads(places, went_on) -> None:
-    from receipt_tui.storage.store import Store
-
     def wait(waiter: gate.Waiter) -> None:
         waiter.wait()
         went_on.put(time.time())
@@ -138,6 +145,46 @@ def _wait_in_threads(places, went_on) -> None:
         )
         waiter.poll()
         threading.Thread(target=wait, args=[waiter]).start()
+
+
+def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
+    """Each has a connection, and sends a waiting gate's statements at its pace, but keeps no replica.
+
+    A thousand whole gates would need the cores of the machine that stands in for the server.
+    """
+    due: deque[tuple[float, Database, str, str, Cursor]] = deque()
+
+    def renew_those_due() -> None:
+        while due and due[0][0] < time.monotonic():
+            _, database, login, hold, cursor = due.popleft()
+            news = database.news(cursor, None)
+            database.renew(login, [hold])
+            due.append(
+                (time.monotonic() + _PACE, database, login, hold, Cursor(news.snapshot, news.last_seq))
+            )
+
+    for url, login, receipt in agents:
+        database, now = Database(Connection(url)), datetime.now(UTC)
+        news, digest = database.news(Cursor(), None), hashlib.sha256(receipt).hexdigest()
+        database.connection.listen(news.channel)
+        hold = Hold(id=new_id(), at=now, deadline=now + timedelta(hours=1), live_call=False)
+        holding = Posted(
+            login, digest, 1, hold.id, "hold", f"{digest}.json", None, hold.as_json(), None, None
+        )
+        for row in (holding._replace(hash=holding.hash_after(None)), _file(login, f"{digest}.json", receipt)):
+            database.add(row, news.era)
+        due.append((time.monotonic() + _PACE, database, login, hold.id, Cursor(news.snapshot, news.last_seq)))
+        renew_those_due()
+    while True:
+        renew_those_due()
+        time.sleep(0.01)
+
+
+def _file(login: str, name: str, data: bytes) -> Posted:
+    id, hashes = new_id(), dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest())
+    body = json.dumps({"id": id, "start": 0, "machine": "m", **hashes})
+    row = Posted(login, f"file:{name}", 1, id, "file", name, None, body, None, None, data=data)
+    return row._replace(hash=row.hash_after(None))
 
 
 def throughput(box: Sandbox) -> Iterator[Figure]:
@@ -193,11 +240,8 @@ def mirrored_start(local: Sandbox, remote: Sandbox, count: int) -> Iterator[Figu
             columns = "agent, chain, n, id, kind, path, key, body, signature, span, hash, data"
             with database.cursor().copy(f"COPY receipt_tui.entries ({columns}) FROM STDIN") as copy:
                 for file in local.inbox.iterdir():
-                    data, id = file.read_bytes(), new_id()
-                    hashes = dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest())
-                    body = json.dumps({"id": id, "start": 0, "machine": "m", **hashes})
-                    row = Posted("ci", f"file:{file.name}", 1, id, "file", file.name, None, body, None, None)
-                    copy.write_row([*row[:10], row.hash_after(None), data])
+                    row = _file("ci", file.name, file.read_bytes())
+                    copy.write_row([*row[:11], row.data])
         yield Figure(f"First mirroring of {count:,} receipts", timed(team.admin.sync))
         remote.inbox, remote.environment = team.admin.inbox, _environment(remote, team.admin)
         for store in (team.admin.store, local.store):

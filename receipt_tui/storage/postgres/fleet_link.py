@@ -105,11 +105,9 @@ class Fleet:
         return self._pipes.listeners() | elsewhere
 
     def _follow(self) -> None:
+        hints = self.ledger.hints
         # A hold comes with its first lease, and a console that has just started has better things to do.
-        hints, self._due = (
-            self.ledger.hints,
-            dict.fromkeys(["renew", "restore"], time.monotonic() + _RENEWAL_SECONDS),
-        )
+        self._due = dict.fromkeys(["renew", "restore"], time.monotonic() + _RENEWAL_SECONDS)
         while waiting := self._still_waiting():
             started, watches_all, socket = time.monotonic(), None in waiting.values(), None
             try:
@@ -123,8 +121,9 @@ class Fleet:
                 poller.register(descriptor, select.POLLIN)
             pause = _RENEWAL_SECONDS if socket else _GATE_POLL_SECONDS
             poller.poll(1000 * (_CONSOLE_POLL_SECONDS if watches_all else pause))
-            # Anybody may notify, so a flood must not turn into a flood of queries.
-            time.sleep(max(0, started + _LEAST_POLL_SECONDS - time.monotonic()))
+            # Anybody may notify, and a failing server must not be met with a flood of new connections.
+            least = _CONSOLE_POLL_SECONDS if self.trouble else _LEAST_POLL_SECONDS
+            time.sleep(max(0, started + least - time.monotonic()))
             hints.clear()
 
     def _still_waiting(self) -> dict[str, str | None]:
