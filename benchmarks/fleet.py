@@ -103,8 +103,8 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         went_on = _spawning.Queue()
         for work, arguments in [
             (_wait_in_threads, ([(each.inbox, each.home) for each in gates], went_on)),
-            (_wait_as_gates_do, (others[0::2],)),
-            (_wait_as_gates_do, (others[1::2],)),
+            (_load_the_server, (others[0::2],)),
+            (_load_the_server, (others[1::2],)),
         ]:
             (process := _spawning.Process(target=work, args=arguments, daemon=True)).start()
             running.callback(process.kill)
@@ -117,6 +117,8 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         for screen in screens:
             screen.time_until(f"{agents:,} agents waiting")
 
+        for screen in screens:
+            screen.idle(1)
         label = f"{agents:,} agents and {CONSOLES} consoles waiting"
         backends = psutil.Process(server.process.pid).children()
         before, started = sum(map(cpu_seconds, backends)), time.perf_counter()
@@ -147,6 +149,11 @@ def _wait_in_threads(places, went_on) -> None:
         threading.Thread(target=wait, args=[waiter]).start()
 
 
+def _load_the_server(agents: list[tuple[str, str, bytes]]) -> None:
+    for share in range(10):
+        threading.Thread(target=_wait_as_gates_do, args=[agents[share::10]]).start()
+
+
 def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
     """Each has a connection, and sends a waiting gate's statements at its pace, but keeps no replica.
 
@@ -155,7 +162,7 @@ def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
     due: deque[tuple[float, Database, str, str, Cursor]] = deque()
 
     def renew_those_due() -> None:
-        while due and due[0][0] < time.monotonic():
+        for _ in range(sum(at < time.monotonic() for at, *_ in due)):
             _, database, login, hold, cursor = due.popleft()
             news = database.news(cursor, None)
             database.renew(login, [hold])
@@ -177,7 +184,7 @@ def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
         renew_those_due()
     while True:
         renew_those_due()
-        time.sleep(0.01)
+        time.sleep(0.2)
 
 
 def _file(login: str, name: str, data: bytes) -> Posted:
