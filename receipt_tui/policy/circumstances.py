@@ -105,5 +105,6 @@ def _weigh_place(command: Command) -> None:
             command.is_at_least("change", f"is given a path outside the project ({file.spelled})")
         elif places.runs_later(file.path, around):
             file.role = "write"
-    if not all(map(around.in_project, command.inputs)):
+    is_from_afar = command.kind.name == "build" and any("://" in word for word in command.operands)
+    if is_from_afar or not all(map(around.in_project, command.inputs)):
         command.is_at_least("run", "takes its instructions from outside the project")

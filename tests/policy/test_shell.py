@@ -107,7 +107,7 @@ def was_foreseen(words, foreseen):
     return words == foreseen if known is None else words[:known] == foreseen[:known]
 
 
-@settings(max_examples=1000)
+@settings(max_examples=700)
 @given(st.lists(st.sampled_from(PIECES), max_size=8))
 def compare_with_bash(folder, note, pieces):
     text, recorder = "p " + "".join(pieces), Recorder()

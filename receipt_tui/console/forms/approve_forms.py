@@ -163,7 +163,7 @@ class ApprovalForm(Form[Terms]):
         self._in_project = [bool(grant.project) for grant in possible]
         why_not = _why_not_always(self._case)
         always = [] if why_not else ["always in this project"]
-        self._standing = Choice("once", "same again", "starts with…", *always)
+        self._standing = Choice("once", "again", "starts with…", *always)
         self._prefix = TextField(
             ", ".join(" ".join(words) for grant in possible[:1] for words in grant.commands())
         )

@@ -36,15 +36,11 @@ def written(command: Command, usage: Usage) -> None:
         write(command, name)
 
 
-def written_after_first(command: Command, usage: Usage) -> None:
-    for name in usage.operands[1:]:
-        write(command, name)
-
-
 def first_read_second_written(command: Command, usage: Usage) -> None:
     for name in usage.operands[:1]:
         command.names("read", name)
-    written_after_first(command, usage)
+    for name in usage.operands[1:]:
+        write(command, name)
 
 
 def copied(command: Command, usage: Usage) -> None:

@@ -109,6 +109,8 @@ def cloud(command: Command, usage: Usage) -> None:
         kind = "remote"
     elif kind == "deploy" and following & {"delete", "destroy"}:
         kind = "destroy"
+    elif words[-1] == "cat":
+        kind = "reveal"
     command.is_at_least(kind)
 
 
