@@ -4,9 +4,9 @@ Each pattern here ends where a password starts. `_value_at` then finds its end.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-Span = tuple[int, int]
+from receipt_tui.text.hints import Span, lines_with
 
 _GAP = r"""(?:[ \t]|\\\r?\n|["'], ?(?=["'])){1,100}+"""
 """Between two words of a command, also where it is written as a JSON list."""
@@ -99,6 +99,8 @@ _ANYWHERE = {
     ),
 }
 
+COMMAND_HINTS = [hint for hints in (*_ANYWHERE, *_IN_COMMANDS) for hint in hints]
+
 _REST_OF_COMMAND = (
     r"""(?:[^\n;|&'"`\\]|\\"[^"]{0,4000}+(?<=\\)"|\\.|"""
     r"""'[^']{0,4000}+'|"(?:[^"\\]|\\.){0,4000}+"|['"]){0,4000}+"""
@@ -112,13 +114,16 @@ _LONGEST_QUOTED = 200
 _FARTHEST_QUOTE = 50_000
 
 
-def password_spans(text: str, lowered: str) -> Iterator[Span]:
+def password_spans(text: str, lowered: str, present: set[str]) -> Iterator[Span]:
+    """`present` are the hints that the text has."""
     starts = []
     for hints, before in _ANYWHERE.items():
-        for start, end in lines_with(hints, lowered):
-            starts += [match.end() for match in re.compile(before).finditer(text, start, end)]
+        if not present.isdisjoint(hints):
+            lines = lines_with(present.intersection(hints), lowered)
+            starts += [match.end() for line in lines for match in re.compile(before).finditer(text, *line)]
     for hints, (program, before) in _IN_COMMANDS.items():
-        if lines := lines_with(hints, lowered):
+        if not present.isdisjoint(hints):
+            lines = lines_with(present.intersection(hints), lowered)
             starts += _starts_in_commands(text, lines, program, before)
     quotes = _Quotes(text)
     end = 0
@@ -127,18 +132,6 @@ def password_spans(text: str, lowered: str) -> Iterator[Span]:
             start, end = _value_at(text, start, quotes)
             if _is_password(text[start:end], text[start - 1]):
                 yield start, end
-
-
-def lines_with(hints: Iterable[str], text: str) -> list[Span]:
-    """The lines that have one of the hints in them, in order."""
-    lines = set()
-    for hint in hints:
-        end = 0
-        while (at := text.find(hint, end)) >= 0:
-            start, end = text.rfind("\n", end, at) + 1, text.find("\n", at)
-            end = len(text) if end < 0 else end
-            lines.add((start, end))
-    return sorted(lines)
 
 
 def _starts_in_commands(text: str, lines: list[Span], program: str, before: str) -> Iterator[int]:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from receipt_tui.text.passwords import lines_with, password_spans
+from receipt_tui.text.hints import Hints, lines_with
+from receipt_tui.text.passwords import COMMAND_HINTS, password_spans
 
 MASK = "[masked]"
 _SECRET_NAMES = (
@@ -60,15 +61,18 @@ def find_secrets(text: str) -> list[Secret]:
     """In order, and without overlaps."""
     # One byte for each character, which is quick to search and keeps every position.
     lowered = text.encode("ascii", "replace").lower().decode()
+    if not (present := _ALL_HINTS.found_in(lowered)):
+        return []
     hinted: dict[_Shape, set[tuple[int, int]]] = {}
     for hint, shapes in _HINTS.items():
-        if hint in lowered:
+        if hint in present:
             lines = lines_with([hint], lowered)
             for shape in shapes:
                 hinted.setdefault(shape, set()).update(lines)
     found = [secret for shape, lines in hinted.items() for secret in _matches(shape, text, lines)]
     known = {secret.end for secret in found}  # A token keeps its prefix, which tells whose it is.
-    found += [Secret(*span, "password") for span in password_spans(text, lowered) if span[1] not in known]
+    passwords = password_spans(text, lowered, present)
+    found += [Secret(*span, "password") for span in passwords if span[1] not in known]
     merged: list[Secret] = []
     for secret in sorted(found):
         if merged and secret.start < merged[-1].end:
@@ -198,6 +202,7 @@ _SHAPES = (
     _Shape("token or key", ("--token ", "--api-key "), "--(?:token|api-key) [\"']?" + _VALUE, _is_token),
 )
 _HINTS = {hint: [each for each in _SHAPES if hint in each.hints] for shape in _SHAPES for hint in shape.hints}
+_ALL_HINTS = Hints([*_HINTS, *COMMAND_HINTS])
 
 
 def _matches(shape: _Shape, text: str, lines: set[tuple[int, int]]) -> Iterator[Secret]:

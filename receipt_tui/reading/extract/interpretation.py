@@ -27,6 +27,7 @@ _NUMBERS = {
     word: number
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 } | {"once": 1, "twice": 2}
+_UNRELIABLE = cue("unreliable")
 
 
 def interpret(receipt: Receipt) -> Receipt:
@@ -151,7 +152,7 @@ def _note_sources(receipt: Receipt) -> None:
     for source in (receipt.note and receipt.note.sources) or ():
         cited.append((f"{source.text} {source.value or ''}".strip(), source.line))
     for text, line in cited:
-        if " " in text and "unreliable" in parse(text).senses:
+        if " " in text and cues_in(text) & _UNRELIABLE and "unreliable" in parse(text).senses:
             _note(receipt, "unreliable-source", text, line)
     if not (receipt.evidence or receipt.attachments):
         for claim in filter(None, (receipt.summary, receipt.status)):

@@ -196,8 +196,8 @@ class _Sorter:
         for index, node in enumerate(nodes):
             if node.children and id(node) not in self.titles and not self.vocabulary.meaning(node.label):
                 for child in node.children:
-                    meaning = self.vocabulary.exact(child.label)
-                    if meaning and meaning.field == "status" and child.text:
+                    meaning = self.vocabulary.exact(child.label) if child.label and child.text else None
+                    if meaning and meaning.field == "status":
                         statuses[index] = child
         return {
             index: status for index, status in statuses.items() if len(statuses) > 1 or nodes[index].is_record

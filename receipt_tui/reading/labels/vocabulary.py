@@ -34,6 +34,7 @@ class Meaning(NamedTuple):
     exact: bool = True
 
 
+@lru_cache(maxsize=16)  # Looking a label up asks for its words twice.
 def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
     label = label[:LONGEST_LABEL]
@@ -126,12 +127,14 @@ class Vocabulary:
             return exact
         # A heading may join two labels, or run on after a dash.
         halves = _JOINER.split(label)
-        padded = " ".join(f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves]))
+        padded = " ".join([f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves])])
         words = padded.split() if padded.isascii() else ["", *padded.split()]
         fitting = [each for word in words for each in self._cues.get(word, ()) if each[1] in padded]
         if fitting:
             return min(fitting)[2]
-        named = (self._exact.get(key_of(half)) for half in halves if len(halves) > 1)
+        if len(halves) == 1:
+            return None
+        named = (self._exact.get(key_of(half)) for half in halves)
         return next((each._replace(exact=False) for each in named if each and each.field in _JOINABLE), None)
 
 

@@ -55,14 +55,16 @@ def line_result(check: str, said: str | None) -> Result | None:
         is_bare_command = is_command(check) and not re.search(_RESULT_AFTER_COMMAND, check)
         return None if is_bare_command else result_of(check)
     after = result_of(said)
-    if after and not cues_in(check) & _MAY_BE_MARKED:
+    if not after:
+        return result_of(f"{check}: {said}")
+    if not cues_in(check) & _MAY_BE_MARKED:
         return after
     named = parse(check)
     opens_with_result = named.clauses and not named.clauses[0].words[0].isdisjoint(("fail", "pass", "skip"))
-    if after and not opens_with_result and named.senses.isdisjoint(("cross", "tick", "number", "not")):
+    if not opens_with_result and named.senses.isdisjoint(("cross", "tick", "number", "not")):
         return after
     whole = result_of(f"{check}: {said}")
-    return whole if not after or whole == "fail" or "tick" in named.senses else after
+    return whole if whole == "fail" or "tick" in named.senses else after
 
 
 def checks_in_code(node: Node) -> Iterator[Evidence]:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,11 @@ _SELECT = "SELECT e.*, (SELECT hash FROM entries WHERE seq = e.seq - 1) FROM ent
 def _to_the_second(moment: datetime) -> str:
     """Sorts before every stored time within that second."""
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+
+
+@lru_cache(maxsize=8)  # Reading one file finds its decision three times: by id, by digest and by place.
+def _is_intact(entry: LedgerEntry) -> bool:
+    return entry.hash == entry.expected_hash()
 
 
 def _index_differences(column: str, value: str, twinned: bool) -> str:
@@ -171,8 +177,9 @@ class SqliteLedger:
 
     def at(self, location: str) -> list[LedgerEntry]:
         here = "location = ?1 AND kind IN ('decision', 'archive')"
-        recent = f"SELECT seq FROM entries WHERE {here} ORDER BY seq DESC LIMIT {_RECENT}"
-        condition = f"{here} AND (seq IN ({recent}) OR kind = 'archive' OR {_EXPIRY} >= ?2)"
+        # Not `seq IN (...)`, for which SQLite would build a table each time.
+        oldest = f"SELECT seq FROM entries WHERE {here} ORDER BY seq DESC LIMIT 1 OFFSET {_RECENT - 1}"
+        condition = f"{here} AND (seq >= coalesce(({oldest}), 0) OR kind = 'archive' OR {_EXPIRY} >= ?2)"
         return self._checked(condition, as_stored(location), _to_the_second(self._clock.now()))
 
     def keyed(self, key: str) -> list[LedgerEntry]:
@@ -187,6 +194,8 @@ class SqliteLedger:
         return self._checked(f"seq IN ({found})", key, _to_the_second(now))
 
     def with_ids(self, ids: Collection[str]) -> list[LedgerEntry]:
+        if len(ids) == 1:  # As for most decided files. It spares SQLite a table and a sort.
+            return self._checked("id = ?", *ids)
         return self._checked("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))) if ids else []
 
     def newest(self, kind: Kind) -> Iterator[LedgerEntry]:
@@ -242,6 +251,6 @@ class SqliteLedger:
             for row in self._query(f"{_SELECT} {condition} ORDER BY seq {order}", *values)
         ]
         for entry in entries:
-            if entry.hash != entry.expected_hash():
+            if not _is_intact(entry):
                 raise self.damaged(f"entry {entry.seq} or the one before it has been changed")
         return entries
