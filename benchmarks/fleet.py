@@ -8,7 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
@@ -120,11 +120,10 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         for screen in screens:
             screen.idle(1)
         label = f"{agents:,} agents and {CONSOLES} consoles waiting"
-        backends = psutil.Process(server.process.pid).children()
-        before, started = sum(map(cpu_seconds, backends)), time.perf_counter()
+        before, started = _cpu_seconds_of(server), time.perf_counter()
         for screen in screens:
             screen.idle(8 / CONSOLES)
-        busy = (sum(map(cpu_seconds, backends)) - before) / (time.perf_counter() - started)
+        busy = (_cpu_seconds_of(server) - before) / (time.perf_counter() - started)
         yield Figure(f"The server's load, {label}", 100 * busy, unit="% of a core")
 
         times = []
@@ -134,6 +133,16 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
             times.append(went_on.get(timeout=60) - started)
         yield Figure(f"Decision to its agent going on, {label}", median(times))
         yield from _throughput(server, team, f", {label}")
+
+
+def _cpu_seconds_of(server: Server) -> float:
+    """The time of a process that has ended counts as its parent's."""
+    parent = psutil.Process(server.process.pid)
+    seconds = sum(parent.cpu_times()[:4])
+    for backend in parent.children():
+        with suppress(psutil.NoSuchProcess):
+            seconds += cpu_seconds(backend)
+    return seconds
 
 
 def _wait_in_threads(places, went_on) -> None:
