@@ -13,7 +13,6 @@ from receipt_tui.queue.named import Named, case_in_hand, cases_in, cases_named, 
 from receipt_tui.queue.workers import in_batches
 from receipt_tui.receipt.terms import Risk
 from receipt_tui.review.cases import Case
-from receipt_tui.review.histories import ApprovalHistories
 from receipt_tui.storage.store import Store
 from receipt_tui.workspace.findings import Finding
 
@@ -77,7 +76,7 @@ def _check_folder(
 
 
 def _check_files(store: Store, folder: str, probe: bool, files: Sequence[str]) -> list[Checked | Named]:
-    return _check_untraced(store, probe, cases_in(store, folder, files, ApprovalHistories(store)))
+    return _check_untraced(store, probe, cases_in(store, folder, files))
 
 
 def _check_untraced(store: Store, probe: bool, found: Iterable[Named]) -> list[Checked | Named]:

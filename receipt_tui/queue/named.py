@@ -27,7 +27,7 @@ class Named(NamedTuple):
 def cases_named(store: Store, name: str) -> Iterator[Named]:
     """A folder gives every receipt in it and below it. Raises `BadInput` when there is none."""
     if os.path.isdir(name):
-        yield from cases_in(store, name, files_in(name), Histories(store))
+        yield from cases_in(store, name, files_in(name))
     else:
         yield Named(name, open_case(store, name))
 
@@ -41,8 +41,8 @@ def files_in(folder: str) -> list[str]:
     return sorted(set(scan.files))
 
 
-def cases_in(store: Store, folder: str, files: Iterable[str], histories: Histories) -> Iterator[Named]:
-    typed, real = Path(folder), Path(folder).resolve()
+def cases_in(store: Store, folder: str, files: Iterable[str]) -> Iterator[Named]:
+    histories, typed, real = Histories(store), Path(folder), Path(folder).resolve()
     for file in files:
         with suppress(FileNotFoundError):
             for case in read_cases(store, real / file, histories):

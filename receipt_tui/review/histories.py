@@ -175,15 +175,3 @@ class Histories:
 
     def _records(self, model: type[R], kind: str, entries: Iterable[LedgerEntry]) -> tuple[R, ...]:
         return tuple(self.record(model, entry) for entry in entries if entry.kind == kind)
-
-
-class ApprovalHistories(Histories):
-    """For judging receipts, and never for showing who decided: only an approval is given its signer.
-
-    A rejection or a dismissal counts whoever signed it, so verifying it would change no judgement.
-    """
-
-    def _signer_of(self, record: Decision | Remark, entry: LedgerEntry) -> Member | None:
-        if isinstance(record, Decision) and record.verdict != "approved":
-            return None
-        return super()._signer_of(record, entry)
