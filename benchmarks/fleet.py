@@ -156,6 +156,7 @@ def _wait_in_threads(places, went_on) -> None:
         )
         waiter.poll()
         threading.Thread(target=wait, args=[waiter]).start()
+    threading.Event().wait()  # A process that ended could lose what it last put into the queue.
 
 
 def _load_the_server(agents: list[tuple[str, str, bytes]]) -> None:
