@@ -92,6 +92,7 @@ def measures(
         yield from (hooks.end_of_turn(new(), files) for files in (100, 50_000))
     if "commands" in parts:
         yield from commands.over_one_file(new())
+        yield from commands.explaining(new())
         yield from commands.proxy(new())
     if "chores" in parts:
         yield from chores.over_an_inbox(new, released(), max(sizes))

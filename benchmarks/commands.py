@@ -40,6 +40,28 @@ def over_one_file(box: Sandbox) -> Iterator[Figure]:
             yield Figure(f"`{name}`, {items:,} items in the file", *side_by_side(3, timer))
 
 
+def explaining(box: Sandbox) -> Iterator[Figure]:
+    one = command_timer([PROGRAM, "explain", "--", "git push origin fix"], box.environment, exits=(0, 1))
+    yield Figure("`explain` of one command", *side_by_side(5, one))
+    forms = [
+        "pytest -q tests/test_{0}.py | tail -5",
+        "git add src/{0}.py && git commit -m {0}",
+        "rm -r data/{0}",
+    ]
+    for count in (100, 10_000):
+        event = {
+            "hook_event_name": "PreToolUse",
+            "session_id": "run",
+            "cwd": "/srv/shop",
+            "tool_name": "Bash",
+        }
+        commands = (box.rng.choice(forms).format(f"part{number}") for number in range(count))
+        lines = "".join(json.dumps(event | {"tool_input": {"command": each}}) + "\n" for each in commands)
+        arguments = ["explain", "--host", "claude-code", "--project", "/srv/shop", "--json", "-"]
+        timer = command_timer([PROGRAM, *arguments], box.environment, lines)
+        yield Figure(f"`explain` of {count:,} payloads", *side_by_side(1, timer))
+
+
 def proxy(box: Sandbox) -> Iterator[Figure]:
     box.store.policy_file.write_text(
         '[[rule]]\nname = "echo"\neffect = "allow"\ntools = ["echo"]\nclass = "read"\n'

@@ -87,7 +87,7 @@ def in_process(box: Sandbox) -> Iterator[Figure]:
         lambda: timed(lambda: round_trip(box, gate)),
         lambda: timed(lambda: graph.invoke(Command(resume="yes"), interrupted())),
     )
-    yield Figure("Hold, decide and claim in process", *times, "LangGraph on SQLite", 1)
+    yield Figure("Hold, decide and spend in process", *times, "LangGraph on SQLite", 1)
 
     for path in box.inbox.iterdir():
         path.unlink()
@@ -123,7 +123,7 @@ def long_ledger(empty: Sandbox, full: Sandbox) -> Iterator[Figure]:
     entries = full.store.feed.head().seq
     empty.approve_one()
     times = side_by_side(11, old_check(full), old_check(empty))
-    yield Figure(f"Checking an approval that is {entries:,} entries old", *times, "empty ledger")
+    yield Figure(f"Checking an approval that is {entries:,} entries old", *times, "empty ledger", 2)
     decision, check, first_decision, first_check = side_by_side(100, *timers(full), *timers(empty))
     yield Figure(
         f"A decision after {entries:,} ledger entries", decision, first_decision, "empty ledger", 1.5

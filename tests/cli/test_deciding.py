@@ -86,7 +86,7 @@ def test_every_option_of_approve_is_signed_and_enforced(store, inbox, signer):
         ({}, ["--uses", "0"], 2, "--uses"),
         ({}, ["--amount", "1,000 EUR"], 2, "thousands or a fraction"),
         ({}, ["--destination", ""], 2, "is empty"),
-        ({}, ["--standing", "project"], 1, "only a simple command"),
+        ({}, ["--standing", "project"], 1, "only for a call that a gate has held"),
     ],
 )
 def test_approve_refuses_and_writes_nothing(store, inbox, signer, changes, options, code, says):
