@@ -19,7 +19,7 @@ from benchmarks.release import build_release
 
 START_TARGETS = {100: 1, 10_000: 1 / 2.5, 100_000: 1 / 10}
 PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
-PARTS += ["console", "run-logs", "long-log", "handoffs", "fleet", "writers", "crowd", "mirror"]
+PARTS += ["console", "ledger", "run-logs", "long-log", "handoffs", "fleet", "writers", "crowd", "mirror"]
 
 
 def measures(
@@ -60,8 +60,6 @@ def measures(
             yield console.mixed_start(box, label, plain_start)
             yield arrival(box, label)
             yield from commands.over_an_inbox(box, label, rounds=1 if size > 1_000 else 3)
-            if largest:
-                yield from gate.long_ledger(new(), box)
             shutil.rmtree(box.folder)
     if "console" in parts and "cards" not in parts:  # The quick measures of that part, alone.
         for size in sizes:
@@ -72,6 +70,8 @@ def measures(
         yield from diffs.of_a_commit(new())
         for files in (100, 50_000):
             yield from diffs.in_a_repository(new(), files)
+    if "ledger" in parts:
+        yield from gate.long_ledger(new(), new().fill_with_mix(100).settle_most().log_calls(max(sizes)))
     if "gate" in parts:
         yield gate.wake_up(new())
         yield from gate.cold_commands(new())

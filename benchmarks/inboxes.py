@@ -77,7 +77,11 @@ class Sandbox:
                 deciding.approve(self.store, self.signer, case, Terms(override="benchmark"))
             else:
                 deciding.dismiss(self.store, self.signer, case)
-        for _ in range(len(files) - self.store.feed.head().seq):
+        return self.log_calls(len(files))
+
+    def log_calls(self, entries: int) -> "Sandbox":
+        """Until the ledger has that many entries."""
+        for _ in range(entries - self.store.feed.head().seq):
             facts = {"run_id": "run", "tool": "Bash", "text": "git status"}
             self.store.ledger.note(plain_entry("call", self.store.clock.now(), facts))
         return self

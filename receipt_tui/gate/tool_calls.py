@@ -31,13 +31,13 @@ class Prepared(NamedTuple):
     """What to ask the gate for. None when policy lets the call through."""
 
 
-class Admission(NamedTuple):
-    """A call that may run now."""
+class Admission:
+    """A call that may run now. As a named tuple, its quoted type would be compiled at each start of the hook."""
 
-    call: Call
-    ruling: Ruling
-    permit: "Permit | None" = None
-    """None when policy let it through."""
+    def __init__(self, call: Call, ruling: Ruling, permit: "Permit | None" = None) -> None:
+        self.call, self.ruling = call, ruling
+        self.permit = permit
+        """None when policy let it through."""
 
     @property
     def replaced(self) -> bool:

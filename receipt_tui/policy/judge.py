@@ -121,10 +121,10 @@ def _answer(step: Step, call: "Call", policy: Policy, surroundings: Surroundings
     ):
         return step.default
     rule = _strictest(matching)
+    # A rule that calls a tool a read, or a source of data, knows better than our guess that it may send.
+    if call.command is None and not call.acts_like and (rule.action_class == "read" or rule.data_class):
+        step.sends = False
     if rule.action_class:
-        step.sends &= not (
-            rule.action_class == "read" and call.command is None and not call.acts_like
-        )  # The user knows the tool.
         return rule._replace(risk=risk_of_class(rule.action_class))
     return rule._replace(action_class=step.default.action_class, risk=step.default.risk)
 

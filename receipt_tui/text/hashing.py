@@ -3,14 +3,13 @@
 import sys
 from importlib import import_module
 
-_BUILT_IN = "_sha2" if sys.version_info >= (3, 12) else "_sha256"
+# hashlib loads OpenSSL, which takes longer than all of a hook's digests. So it is used only once it is there.
+try:
+    _built_in = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+except ImportError:  # Some builds of Python have only OpenSSL's.
+    _built_in = import_module("hashlib")
 
 
 def sha256_of(data: bytes) -> str:
-    """hashlib loads OpenSSL, which takes longer than all of a hook's digests. It is used once it is there."""
-    try:
-        source = sys.modules.get("hashlib") or sys.modules.get(_BUILT_IN) or import_module(_BUILT_IN)
-    except ImportError:  # Some builds of Python have only OpenSSL's.
-        source = import_module("hashlib")
-    digest: str = source.sha256(data).hexdigest()
+    digest: str = getattr(sys.modules.get("hashlib"), "sha256", _built_in.sha256)(data).hexdigest()
     return digest

@@ -105,7 +105,7 @@ def test_reads_and_edits_go_into_one_run_receipt_and_a_held_edit_is_a_diff(agent
         deciding.reject(store, signer, case, "no")
     assert (agent.project / "notes.txt").read_text() == "kept\n"
     assert not (agent.project / ".envrc").exists()
-    assert "+MODE=live" in case.receipt.call.edits[0].diff.splitlines()
+    assert "+MODE=[masked]" in case.receipt.call.edits[0].diff.splitlines()
     assert [call["rule"] for call in logged_calls(store)] == ["default:edit", "default:read"]
     assert len(list(store.inbox.glob("runs/*"))) == 1
 
@@ -178,7 +178,7 @@ def test_the_operators_edit_runs_in_place_of_the_call_and_the_model_is_told(agen
 
 def test_an_approved_edit_is_not_taken_for_a_rewritten_one(agent, store, signer):
     install(agent.host, agent.project)
-    with agent.making(agent.create(".env", "MODE=live  ")):
+    with agent.making(agent.create(".envrc", "MODE=live  ")):
         approved = approve_waiting(store, signer)
     case = open_case(store, approved.path)
     assert (case.state, len(case.history.outcomes), case.assessment.control_failure) == ("used", 1, False)

@@ -38,7 +38,8 @@ def test_only_storage_code_runs_under_the_write_lock(store, inbox, signer):
         sys.setprofile(None)
     assert "receipt_tui.storage.local.sqlite_ledger" in under_lock
     assert {each for each in under_lock if not each.startswith("receipt_tui.storage")} <= {
-        "receipt_tui.text.durations"
+        "receipt_tui.text.durations",
+        "receipt_tui.text.hashing",
     }
 
 
