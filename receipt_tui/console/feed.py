@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter, countOf
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from receipt_tui.console.arrangement import Arrangement, Grouping, arrange, what_became_of
@@ -49,8 +48,6 @@ class Listing(NamedTuple):
     """Where the cursor was when this was made."""
     cursor_now: Row | None = None
     """What has become of that row, whether it is listed or not."""
-    missed: int = 0
-    """Held calls that timed out with no decision."""
 
     @property
     def rows(self) -> Sequence[Row]:
@@ -61,7 +58,6 @@ class Listing(NamedTuple):
 class _Candidates:
     rows: Sequence[Row] = ()
     snoozed: Sequence[Row] = ()
-    missed: int = 0
 
     @cached_property
     def chunks(self) -> list[Haystack]:
@@ -195,8 +191,8 @@ class Feed:
         accounted_for = _high(rows) + (0 if request.only_snoozed else _high(snoozed))
         hidden_high = _high(snapshot.rows) - accounted_for
         arranged, cursor = arrange(rows, request.grouping), self.cursor
-        cursor_now, missed = _follow(cursor, snapshot.rows), self._candidates.missed
-        return Listing(snapshot, request, arranged, hidden_high, snoozed, True, cursor, cursor_now, missed)
+        cursor_now = _follow(cursor, snapshot.rows)
+        return Listing(snapshot, request, arranged, hidden_high, snoozed, True, cursor, cursor_now)
 
     def _search(
         self, snapshot: Snapshot, request: ListingRequest, deliver: Callable[[Listing], object]
@@ -210,9 +206,7 @@ class Feed:
             if preview_due and len(rows) >= _SCREENFUL:
                 preview_due = False
                 first = arrange(rows.copy(), request.grouping)
-                deliver(
-                    Listing(snapshot, request, first, last.hidden_high, snoozed, False, missed=last.missed)
-                )
+                deliver(Listing(snapshot, request, first, last.hidden_high, snoozed, False))
                 self._due.wait(_PAINT_SECONDS)
             rows += request.query.select(chunk)
         return rows
@@ -240,8 +234,7 @@ def _candidates(snapshot: Snapshot, request: ListingRequest) -> _Candidates:
         rows = list(rows)
         for row in reversed(asleep):
             del rows[position_of(rows, row)]
-    states = map(attrgetter("state"), snapshot.rows[: snapshot.needs_you_count()])
-    return _Candidates(rows, asleep, countOf(states, "missed"))
+    return _Candidates(rows, asleep)
 
 
 def _same_candidates(new: ListingRequest, old: ListingRequest) -> bool:

@@ -109,10 +109,12 @@ class Follower:
         if queue.backlog:
             queue.read_some()
         else:
-            queue.probes.advance(queue.table)
+            queue.probes.apply(queue.table)
         queue.settle()
         if not queue.backlog or time.monotonic() > self._published_at + _PROGRESS_SECONDS:
             self._announce()
+        if not queue.backlog:  # It looks at every row, so the news goes out first.
+            queue.probes.start_next(queue.table)
         if scanned and queue.last_scan.folders != self._watched:
             self._watch_anew(queue.last_scan.folders)
         if not queue.backlog and time.monotonic() > self._saved_at + _SAVE_SECONDS:

@@ -62,7 +62,14 @@ class Queue:
         waiting = sum(row.waiting for row in table.awaited.values())
         skipped, error = self.last_scan.skipped, error or self.last_scan.error
         return Snapshot(
-            table.ordered.copy(), waiting, table.lapsed, skipped, self._loaded, self.backlog, error
+            table.ordered.copy(),
+            waiting,
+            table.lapsed,
+            skipped,
+            self._loaded,
+            self.backlog,
+            error,
+            missed=table.missed,
         )
 
     def summary(self) -> object:

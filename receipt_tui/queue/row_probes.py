@@ -35,9 +35,7 @@ class RowProbes:
     def under_way(self) -> bool:
         return self._busy or bool(self._found)
 
-    def advance(self, table: RowTable) -> None:
-        """Puts what was found into the table, and starts on the next rows."""
-        self._apply(table)
+    def start_next(self, table: RowTable) -> None:
         if not self.under_way and (rows := self._due(table)):
             self._busy = True
             Thread(target=self._probe, args=(rows,), name="probes", daemon=True).start()
@@ -45,12 +43,14 @@ class RowProbes:
     def catch_up(self, table: RowTable) -> None:
         """For a command: one batch, newest first. The index remembers it, so the next command does the next."""
         self._probe(self._due(table))
-        self._apply(table)
+        self.apply(table)
 
     def _due(self, table: RowTable) -> list[Row]:
         folders, now = root_folders(self._store.settings.roots, self._store.home), time.monotonic()
         self._roots = zlib.crc32(ascii(folders).encode()) | 2
-        seen, self._looked_at = self._looked_at, (table.version, self._roots, now // _AGAIN_SECONDS)
+        # With nothing to probe against, a new row is no reason to go through them all.
+        version = table.version if folders or self._store.database else None
+        seen, self._looked_at = self._looked_at, (version, self._roots, now // _AGAIN_SECONDS)
         if seen == self._looked_at:
             return []
         again = now - _AGAIN_SECONDS
@@ -86,7 +86,8 @@ class RowProbes:
             log_bug(error)
         return ""
 
-    def _apply(self, table: RowTable) -> None:
+    def apply(self, table: RowTable) -> None:
+        """Puts what was found into the table."""
         while self._found:
             probed, contradiction = self._found.pop()
             self._looked_at = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from heapq import merge
 from itertools import count, groupby, islice
 from math import inf
-from operator import attrgetter
+from operator import attrgetter, countOf
 
 from receipt_tui.queue.relations import relate
 from receipt_tui.queue.rows import DUE_SOON_SECONDS, Row, queue_order
@@ -24,6 +24,7 @@ class RowTable:
         self._logs = {file: tuple(rows) for file, rows in groupby(in_logs, attrgetter("file"))}
         self.awaited = {row.key: row for row in self.ordered if row.waiting}
         self.lapsed = sum(row.lapsed for row in self.ordered)
+        self.missed = countOf(map(attrgetter("state"), self.ordered), "missed")
         self.changed_files: set[str] = set()
         """The files whose rows changed since the caller last cleared this set."""
         self.version = 0
@@ -100,9 +101,11 @@ class RowTable:
             del self.ordered[position_of(self.ordered, row)]
             self.awaited.pop(row.key, None)
             self.lapsed -= row.lapsed
+            self.missed -= row.state == "missed"
         for row in new:
             insort(self.ordered, row, key=queue_order)
             self.lapsed += row.lapsed
+            self.missed += row.state == "missed"
             if row.waiting:
                 self.awaited[row.key] = row
             self._next_change = min(self._next_change, _next_change(row))

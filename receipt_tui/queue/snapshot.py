@@ -42,6 +42,8 @@ class Snapshot:
     """Why the rows may be out of date."""
     notice: str | None = None
     """That agents wait in another inbox, or that this one has gone."""
+    missed: int = 0
+    """Held calls that timed out, and that nobody has seen yet."""
 
     def open_count(self, risk: Risk | None = None) -> int:
         if risk is None:

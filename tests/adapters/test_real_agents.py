@@ -178,7 +178,7 @@ def test_the_operators_edit_runs_in_place_of_the_call_and_the_model_is_told(agen
 
 def test_an_approved_edit_is_not_taken_for_a_rewritten_one(agent, store, signer):
     install(agent.host, agent.project)
-    with agent.making(agent.create(".envrc", "MODE=live  ")):
+    with agent.making(agent.create("secrets.sh", "MODE=live  ")):
         approved = approve_waiting(store, signer)
     case = open_case(store, approved.path)
     assert (case.state, len(case.history.outcomes), case.assessment.control_failure) == ("used", 1, False)

@@ -55,7 +55,7 @@ def _counts(listing: Listing, marked: int, wide: bool) -> Line:
         (snapshot.needs_you_count("high"), "high", "bad strong"),
         (listing.hidden_high, "high hidden", "alarm"),
         (snapshot.waiting, f"agent{'s' * (snapshot.waiting > 1)} waiting" if wide else "waiting", "notice"),
-        (listing.missed, "missed", "bad strong"),
+        (listing.snapshot.missed, "missed", "bad strong"),
         (marked, "marked", "chosen"),
         (snapshot.unread, "to read", "accent"),
         (snapshot.needs_you_count("medium"), "medium" if wide else "med", "warn"),
