@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from receipt_tui.storage.store import Store
 if TYPE_CHECKING:
     from receipt_tui.reading.reader import Readings
 
+_LOOKS = 4
+_APPEND_SECONDS = 0.02
 _PART = re.compile(r"(.+)#([1-9]\d{0,5})", re.DOTALL)
 
 
@@ -160,10 +163,18 @@ def read_document(store: Store, path: Path) -> Document:
 
 def document_holding(store: Store, path: Path, digest: str | None) -> Document | None:
     """The file as it is now, if it still holds that receipt."""
-    with suppress(FileNotFoundError, Unreadable):
-        document = read_document(store, path)
+    for _ in range(_LOOKS):
+        try:
+            document = read_document(store, path)
+        except (FileNotFoundError, Unreadable):
+            return None
         if document.holds(digest or ""):
             return document
+        # A read can catch half of an append. If so, the file has moved on a moment later.
+        time.sleep(_APPEND_SECONDS)
+        with suppress(OSError):
+            if stamp_of(path.lstat()) == document.stamp:
+                return None
     return None
 
 
