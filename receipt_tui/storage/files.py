@@ -12,6 +12,7 @@ from receipt_tui.errors import StorageError, Unreadable
 from receipt_tui.receipt.limits import require_within_size
 
 DIFF_SUFFIX = ".diff"
+_READS = 5
 _CAUTIOUS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
@@ -67,10 +68,15 @@ def open_regular(folder: int, name: str, flags: int) -> Iterator[int]:
 
 
 def read_all(descriptor: int) -> Contents:
-    status = os.fstat(descriptor)
-    require_within_size(status.st_size)
-    # One byte more shows a file that is still growing.
-    return Contents(os.pread(descriptor, status.st_size + 1, 0), status)
+    """A file that grew meanwhile is read again, or the result would end in the first byte of an append."""
+    for _ in range(_READS):
+        status = os.fstat(descriptor)
+        require_within_size(status.st_size)
+        # One byte more shows a file that is still growing.
+        data = os.pread(descriptor, status.st_size + 1, 0)
+        if len(data) <= status.st_size:
+            break
+    return Contents(data, status)
 
 
 def read_file(path: Path, inbox: Path | None) -> Contents:
