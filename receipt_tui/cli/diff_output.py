@@ -6,10 +6,10 @@ from typing import Any
 
 from receipt_tui.cli.output import emit_json, short_path
 from receipt_tui.errors import Unreadable
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import Case
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.visible import one_line, spelled_out
 from receipt_tui.workspace.patches import Diff, FileDiff
 

@@ -4,7 +4,7 @@ from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.queue.rows import Row
 from receipt_tui.queue.snapshot import Snapshot
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 
 QUIET_SECONDS = 3.0
 # The first alert follows its row after a moment, so that a burst of files makes one.

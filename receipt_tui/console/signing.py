@@ -7,13 +7,13 @@ from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.errors import ReceiptError
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review import operators
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.operators import Signer
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import counted, first_few
 from receipt_tui.trust.states import settled_state
 
 Decide = Callable[[Signer, Case], Recorded]
@@ -127,5 +127,4 @@ def _confirmation(signed: list[Recorded], failed: int, still_short: bool) -> str
 
 
 def _first(lines: list[str], app: KeyedApp) -> list[str]:
-    told = [line.replace(f"{app.store.inbox}/", "") for line in lines[:_MOST_TOLD]]
-    return told + [f"and {len(lines) - _MOST_TOLD:,} more"] * (len(lines) > _MOST_TOLD)
+    return [line.replace(f"{app.store.inbox}/", "") for line in first_few(_MOST_TOLD, lines)]

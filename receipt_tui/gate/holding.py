@@ -13,10 +13,11 @@ from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import Action, Receipt, Rollback
-from receipt_tui.review.documents import Document, Reference, document_holding, sha256
+from receipt_tui.review.documents import Document, Reference, document_holding
 from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 from receipt_tui.text.secrets import mask_secrets
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
@@ -39,7 +40,7 @@ def hold(store: Store, request: Request) -> Ticket:
     diff, receipt.diff_sha256 = stored_form(patch) if patch else (b"", None)
     data = _readable_bytes(receipt)
     words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
-    digest = sha256(data)
+    digest = sha256_of(data)
     path = store.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
     if diff:
         write_own_file(diff_path(path), diff, store.inbox)

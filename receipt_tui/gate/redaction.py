@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 from receipt_tui.receipt.calls import Call, Edit
 from receipt_tui.text.secrets import MASK, masked_values
@@ -94,11 +93,3 @@ def _names_of(path: str, call: Call) -> tuple[str, str]:
 
 def _is_name(value: object) -> bool:
     return isinstance(value, str) and len(value) < 1_000 and value.isprintable() and "://" not in value
-
-
-def with_texts(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {name: with_texts(member, change) for name, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [with_texts(member, change) for member in value]
-    return change(value) if isinstance(value, str) else value

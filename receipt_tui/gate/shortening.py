@@ -4,9 +4,9 @@ A call's text is repeated in its arguments, its action and each decision on it, 
 """
 
 from receipt_tui.errors import BadInput
-from receipt_tui.gate.redaction import with_texts
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.text.diffs import diff_texts
+from receipt_tui.text.json_texts import with_texts
 from receipt_tui.workspace.patches import MAX_PATCH_BYTES, part_of
 
 LONGEST_TEXT = 50_000

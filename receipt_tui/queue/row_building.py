@@ -10,13 +10,14 @@ from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.dating import dating_of
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.task_names import plain_words, work_name
-from receipt_tui.receipt.terms import OPEN_STATES, counted
+from receipt_tui.receipt.terms import OPEN_STATES
 from receipt_tui.review.cases import Case, read_cases
 from receipt_tui.review.gist import key_of, needs_you, project_of, written_at
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.probing import is_probed_unasked
 from receipt_tui.review.quorum import quorum_of
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import utc_now
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.states import approved_until

@@ -46,7 +46,3 @@ def action_class_named(name: str) -> ActionClass | None:
 def risk_of_class(action_class: ActionClass | None) -> Risk:
     """For an action of which only the class is known."""
     return "high" if action_class in HIGH_RISK_CLASSES else "low" if action_class == "read" else "medium"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -18,7 +18,7 @@ from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
 from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
 from receipt_tui.review.case_states import is_sent_again, undecided_state, was_missed
-from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at, sha256
+from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at
 from receipt_tui.review.earlier_entries import DecidedLog, with_earlier_entries
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.recorded import (
@@ -31,6 +31,7 @@ from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file, stamp_of
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
 
@@ -321,7 +322,7 @@ def _unreadable(
     path = reference.path
     # With the path in the digest, dismissing one empty file doesn't hide the next.
     content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
-    digest = sha256(content)
+    digest = sha256_of(content)
     history = histories.of(digest, at=path)
     problem = Problem("unreadable", "error", str(error))
     return Case(

@@ -18,6 +18,7 @@ from receipt_tui.storage.entries import LedgerEntry, as_stored
 from receipt_tui.storage.files import read_file, stamp_of
 from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 
 if TYPE_CHECKING:
     from receipt_tui.reading.reader import Readings
@@ -57,10 +58,6 @@ def locate(store: Store, name: str | Path) -> Reference:
     return Reference(Path(os.path.realpath(path.parent), path.name), part)
 
 
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 @dataclass(frozen=True)
 class Document:
     store: Store
@@ -83,7 +80,7 @@ class Document:
     @cached_property
     def digest(self) -> str:
         """The digest of the receipt, unless the file is a log of several."""
-        return sha256(self.content)
+        return sha256_of(self.content)
 
     @cached_property
     def copy_lines(self) -> list[tuple[int, int]]:

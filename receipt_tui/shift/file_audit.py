@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.review.documents import Document, document_from, file_of, sha256
+from receipt_tui.review.documents import Document, document_from, file_of
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file
@@ -14,6 +14,7 @@ from receipt_tui.storage.inbox.copies import record_ids
 from receipt_tui.storage.inbox.copy_text import Copy, copy_of_decision, copy_of_outcome
 from receipt_tui.storage.inbox.reformatted import holds_forged_copy, imitates_copy
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.decisions import Decision, Outcome
 
 
@@ -49,7 +50,7 @@ def audit_files(store: Store, uncopied: frozenset[str], jobs: Sequence[FileJob])
 def _decision_faults(store: Store, histories: Histories, entry: LedgerEntry) -> Iterator[str]:
     if not histories.signed(entry).verified:
         yield f"entry {entry.seq} is not signed by somebody who was enrolled at the time"
-    if sha256(store.ledger.content(entry.digest or "") or b"") != entry.digest:
+    if sha256_of(store.ledger.content(entry.digest or "") or b"") != entry.digest:
         yield f"the content that entry {entry.seq} decided on has been changed or removed"
 
 

@@ -9,10 +9,10 @@ from statistics import median
 
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.rows import Row
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case, open_case
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import format_duration
 from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import Decision, clock

@@ -7,6 +7,7 @@ from pydantic import AwareDatetime, Field, SerializerFunctionWrapHandler, model_
 
 from receipt_tui.receipt.receipt import Action, Model
 from receipt_tui.receipt.terms import ActionClass, Risk, Syntax, Verdict
+from receipt_tui.text.json_texts import valid_unicode, with_texts
 
 
 def clock(moment: datetime) -> str:
@@ -19,21 +20,11 @@ class Record(Model):
 
     def as_stored(self) -> Self:
         """As the ledger will read it back. A receipt can hold half a surrogate pair, which JSON readers refuse."""
-        spelled_out = self.model_validate(_valid_unicode(self.model_dump()))
+        spelled_out = self.model_validate(with_texts(self.model_dump(), valid_unicode))
         return self.model_validate_json(spelled_out.as_json())
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_none=True, ensure_ascii=True)
-
-
-def _valid_unicode(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.encode(errors="backslashreplace").decode()
-    if isinstance(value, dict):
-        return {name: _valid_unicode(member) for name, member in value.items()}
-    if isinstance(value, list | tuple):
-        return [_valid_unicode(member) for member in value]
-    return value
 
 
 class StandingGrant(Model):

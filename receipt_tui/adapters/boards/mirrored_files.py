@@ -10,7 +10,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.reading.dialects.pull_request import without_checks
 from receipt_tui.receipt.terms import OPEN_STATES
 from receipt_tui.review.cases import cases_from
-from receipt_tui.review.documents import read_document, sha256
+from receipt_tui.review.documents import read_document
 from receipt_tui.review.histories import Histories
 from receipt_tui.shift.archive import archive_file
 from receipt_tui.storage.board_records import ARCHIVED, ItemRecord, Records
@@ -18,6 +18,7 @@ from receipt_tui.storage.files import diff_path, stamp_of
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.states import settled_state
 from receipt_tui.workspace.diff_files import stored_form
 
@@ -54,7 +55,7 @@ class MirroredFiles:
                 item.kind,
                 item.name,
                 item.url,
-                sha256(content),
+                sha256_of(content),
             )
             record.versions[record.digest], record.handoffs[record.digest] = item.version, item.handoff
             record.checks = item.checks if content != fresh else ""

@@ -3,6 +3,7 @@
 from datetime import UTC
 
 from receipt_tui.adapters.boards.board import Act, Post
+from receipt_tui.text.brevity import cut_to
 from receipt_tui.text.inert import without_references
 from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import Decision, Scope
@@ -61,5 +62,4 @@ def _scope_lines(scope: Scope, title: str) -> list[str | None]:
 
 def _quote(text: str) -> str:
     """For the agent's words. The operator's stay whole, as a worker has to act on them."""
-    text = without_references(text)
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[: _LONGEST_QUOTE - 1]}…"
+    return cut_to(_LONGEST_QUOTE, without_references(text))

@@ -12,7 +12,8 @@ from receipt_tui.assessment.rules.same_action import could_be_same, pair_up
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.amounts import exceeds, money_in, recipient_in, total
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, counted
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+from receipt_tui.text.brevity import counted
 
 # An action is compared with the approval that names it and with this many of the latest.
 _LATEST_APPROVALS = 10

@@ -7,6 +7,7 @@ from receipt_tui.assessment.rules.flows import Flow
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS, ActionClass, Risk
+from receipt_tui.text.brevity import cut_to
 from receipt_tui.text.secrets import mask_secrets
 
 _LONGEST_QUOTE = 80
@@ -64,6 +65,4 @@ def _reason(action_class: ActionClass | None, text: str) -> str:
 
 
 def _quote(text: str) -> str:
-    # Cutting comes after masking: half a secret would no longer be known for one.
-    line = mask_secrets(text).strip().partition("\n")[0]
-    return line if len(line) <= _LONGEST_QUOTE else f"{line[: _LONGEST_QUOTE - 1]}…"
+    return cut_to(_LONGEST_QUOTE, mask_secrets(text).strip().partition("\n")[0])

@@ -22,7 +22,6 @@ from receipt_tui.gate.replacements import replacement_for, text_to_edit
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
 from receipt_tui.receipt.calls import Replacement
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import obstacles
 from receipt_tui.review.cases import Case
@@ -30,6 +29,7 @@ from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.gist import needs_you
 from receipt_tui.review.operators import Signer
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import counted
 
 T = TypeVar("T")
 Objection = Callable[[Case], str | None]

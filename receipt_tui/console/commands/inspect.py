@@ -17,11 +17,11 @@ from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.widgets.pane_views import PANES
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.receipt import Item
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review import probing
 from receipt_tui.review.cases import Case
 from receipt_tui.review.gist import key_of
 from receipt_tui.review.past_decisions import changes_since_decision
+from receipt_tui.text.brevity import counted
 
 
 async def open_selected(triage: Triage) -> None:

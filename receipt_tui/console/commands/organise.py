@@ -14,7 +14,7 @@ from receipt_tui.console.pages.triage import Triage
 from receipt_tui.console.selection import MOST_MARKS
 from receipt_tui.console.terminal.layouts import plain_width
 from receipt_tui.queue import preferences
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import parse_duration
 
 _STATUSES = (

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.content.paragraphs import Paragraph
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.trust.decisions import Hold, Use
 from receipt_tui.trust.history import History, Signed
 

@@ -22,7 +22,7 @@ from receipt_tui.console.content.lines import (
 )
 from receipt_tui.console.feed import Listing
 from receipt_tui.queue.rows import Row
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import format_duration
 
 _STATE_TONES = {

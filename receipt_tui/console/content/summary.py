@@ -12,9 +12,9 @@ from receipt_tui.console.content.origins import (
     is_recorded_check,
 )
 from receipt_tui.receipt.receipt import Evidence
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
 from receipt_tui.review.gist import needs_you
+from receipt_tui.text.brevity import counted
 
 # These only repeat a question, check, blocker or status that is shown in the agent's own words.
 REPEATS = {

@@ -16,7 +16,6 @@ from receipt_tui.console.widgets.form_fields import Choice, Field, Remark, TextF
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.amounts import parse_amount
 from receipt_tui.receipt.calls import Replacement
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.approval_terms import (
     ALWAYS_SECONDS,
     Terms,
@@ -31,6 +30,7 @@ from receipt_tui.review.approval_terms import (
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import check_approval
 from receipt_tui.review.quorum import quorum_of
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import format_duration, parse_duration, utc_now
 from receipt_tui.trust.decisions import StandingGrant
 

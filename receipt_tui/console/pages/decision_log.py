@@ -15,9 +15,9 @@ from receipt_tui.console.content.records import VERDICT_TONES, decision_text, ru
 from receipt_tui.console.pages.browser import Browser
 from receipt_tui.console.pages.text import TextPage
 from receipt_tui.errors import ReceiptError
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import recall_case
 from receipt_tui.review.past_decisions import Past, latest_change, live_approvals, past_decisions
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import format_duration, utc_now
 
 _LATEST = 500

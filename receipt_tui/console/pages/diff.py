@@ -8,9 +8,9 @@ from receipt_tui.console.content.diff_block import DiffBlock
 from receipt_tui.console.content.lines import Line, Span, cell, span
 from receipt_tui.console.content.paragraphs import Paragraph, TextBlock
 from receipt_tui.console.pages.browser import Browser
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import Case
+from receipt_tui.text.brevity import counted
 from receipt_tui.workspace.patches import FileDiff
 
 _CHANGE_WIDTH, _COUNT_WIDTH = 9, 8

@@ -20,8 +20,8 @@ from receipt_tui.console.pages.text import TextPage
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
-from receipt_tui.receipt.terms import counted
 from receipt_tui.review.cases import Case
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import utc_now
 
 _LATEST = 300

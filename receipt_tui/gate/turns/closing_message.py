@@ -6,6 +6,7 @@ from receipt_tui.assessment.assess import assess
 from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.reader import read_message
 from receipt_tui.receipt.receipt import Action, Evidence, Item
+from receipt_tui.text.json_texts import valid_unicode
 from receipt_tui.text.secrets import mask_secrets
 
 _LONGEST = 30_000
@@ -29,7 +30,7 @@ class ClosingMessage(NamedTuple):
 
 
 def read_closing_message(message: str) -> ClosingMessage:
-    text = mask_secrets(message.strip()).encode(errors="backslashreplace").decode()
+    text = valid_unicode(mask_secrets(message.strip()))
     if not text:
         return ClosingMessage()
     said = read_message(text)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.errors import ReceiptError, Unreadable
 from receipt_tui.gate import runs
-from receipt_tui.gate.redaction import value_hider, with_texts
+from receipt_tui.gate.redaction import value_hider
 from receipt_tui.gate.turns import opening
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.gate.turns.turn_record import TurnRecord, turn_in
@@ -25,6 +25,7 @@ from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
+from receipt_tui.text.json_texts import with_texts
 from receipt_tui.workspace.changes import Changes, changes_since
 from receipt_tui.workspace.diff_files import stored_form
 

@@ -18,7 +18,9 @@ from receipt_tui.gate.turns.turn_findings import check_findings, conduct_finding
 from receipt_tui.gate.turns.turn_record import RecordedCall, TurnRecord
 from receipt_tui.gate.turns.way_back import way_back
 from receipt_tui.receipt.receipt import Action, Evidence, Item, Receipt, Rollback, Section, Turn
-from receipt_tui.receipt.terms import Ending, counted
+from receipt_tui.receipt.terms import Ending
+from receipt_tui.text.brevity import counted, first_few
+from receipt_tui.text.json_texts import valid_unicode, with_texts
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
@@ -80,7 +82,7 @@ def account_of(
         branch=changes.branch if changes else None,
         commit=changes.commits[0].hash if changes and changes.commits else None,
         pushed=changes.commits[0].pushed if changes and changes.commits else None,
-        changed=[Item(text=line) for line in _capped([*_file_lines(changes), *edited])],
+        changed=[Item(text=line) for line in first_few(_MOST_LISTED, [*_file_lines(changes), *edited])],
         evidence=[*(_evidence(run, last_edit) for run in latest[-_MOST_LISTED:]), *not_run],
         blockers=list(closing.blockers),
         open_questions=list(closing.questions),
@@ -100,7 +102,9 @@ def account_of(
         ),
     )
     awaits = list(dict.fromkeys(finding.settled_by for finding in findings if finding.settled_by))
-    return Account(Receipt.model_validate(_masked(receipt.model_dump())), closing.asks, awaits, proven)
+    return Account(
+        Receipt.model_validate(with_texts(receipt.model_dump(), _masked)), closing.asks, awaits, proven
+    )
 
 
 def _is_own_work(changes: Changes | None) -> bool:
@@ -166,7 +170,7 @@ def _sections(
         "Agent": [", ".join(filter(None, [agent.host, record.model and f"model {record.model}", calls]))],
     }
     for label, lines in parts.items():
-        if text := "\n".join(_capped(list(lines))):
+        if text := "\n".join(first_few(_MOST_LISTED, list(lines))):
             yield Section(label=label, text=text)
 
 
@@ -176,15 +180,6 @@ def _commit_lines(changes: Changes) -> Iterator[str]:
     yield from (f"{commit} (older, dropped from its branch in this turn)" for commit in changes.dropped)
 
 
-def _capped(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_LISTED
-    return [*lines[:_MOST_LISTED], f"and {more:,} more"] if more > 0 else lines
-
-
-def _masked(value: object) -> object:
+def _masked(text: str) -> str:
     """Commit subjects and file names can hold secrets too, and bytes that aren't Unicode."""
-    if isinstance(value, str):
-        return mask_secrets(value).encode(errors="backslashreplace").decode()
-    if isinstance(value, dict):
-        return {name: _masked(member) for name, member in value.items()}
-    return [_masked(member) for member in value] if isinstance(value, list) else value
+    return valid_unicode(mask_secrets(text))

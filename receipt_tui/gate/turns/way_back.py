@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from receipt_tui.gate.turns.turn_record import RecordedCall
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, counted
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
 

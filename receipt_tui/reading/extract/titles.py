@@ -7,6 +7,7 @@ from receipt_tui.reading.labels.fields import Fields
 from receipt_tui.reading.labels.vocabulary import Vocabulary, words_of
 from receipt_tui.reading.phrases.wording import is_nothing
 from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.text.brevity import cut_to
 
 _LONGEST = 160
 # Standards, algorithms and products whose names have the shape of a ticket.
@@ -131,8 +132,7 @@ def title_of(fields: Fields, headings: list[Node], vocabulary: Vocabulary, task_
         or task_id
         or _first_words(fields)
     )
-    text = " ".join(chosen.text.split())
-    return Named(text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…", chosen.line)
+    return Named(cut_to(_LONGEST, " ".join(chosen.text.split())), chosen.line)
 
 
 def _task(fields: Fields, phase: Named) -> Named:

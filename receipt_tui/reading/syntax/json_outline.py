@@ -6,6 +6,7 @@ import re
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.outline import Budget, Malformed, Node, refuse_duplicate_keys
 from receipt_tui.receipt.limits import MAX_DEPTH
+from receipt_tui.text.json_texts import valid_unicode
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|\r\n?|[\n{}\[\]]|[^\s,:"{}\[\]]++')
 _LONGEST_NUMBER = 1_000
@@ -72,6 +73,4 @@ def _value(token: str, line: int, label: str) -> Node:
 def _string(token: str) -> str:
     if "\\" not in token:
         return token[1:-1]
-    text: str = json.loads(token)
-    # Half of a surrogate pair, as left by cutting a string short, can't be stored or printed.
-    return text.encode(errors="backslashreplace").decode()
+    return valid_unicode(json.loads(token))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.workspace.patches import parse_patch
 from receipt_tui.workspace.previews.digests import bind_in
 from receipt_tui.workspace.previews.preview import Preview, listing

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from receipt_tui.receipt.bindings import Binding
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 
 MOST_LISTED = 10
 

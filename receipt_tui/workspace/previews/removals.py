@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.workspace.previews.paths import matches_of
 from receipt_tui.workspace.previews.preview import Preview, counted_up_to, listing
 from receipt_tui.workspace.repository import open_repository

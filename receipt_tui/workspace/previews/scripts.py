@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from receipt_tui.receipt.bindings import BindingKind
-from receipt_tui.receipt.terms import counted
+from receipt_tui.text.brevity import counted
 from receipt_tui.text.diffs import diff_texts
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.credentials import hides_values
