@@ -1,15 +1,13 @@
 """The cases that a command's arguments name: files, `FILE#N` and folders."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, StorageError
 from receipt_tui.receipt.receipt import Receipt
-from receipt_tui.review.cases import Case, cases_from, open_case, read_cases
-from receipt_tui.review.histories import Histories
+from receipt_tui.review.cases import Case, cases_from, open_case, read_many
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.store import Store
 
@@ -41,12 +39,13 @@ def files_in(folder: str) -> list[str]:
     return sorted(set(scan.files))
 
 
-def cases_in(store: Store, folder: str, files: Iterable[str]) -> Iterator[Named]:
-    histories, typed, real = Histories(store), Path(folder), Path(folder).resolve()
-    for file in files:
-        with suppress(FileNotFoundError):
-            for case in read_cases(store, real / file, histories):
-                yield Named(str(case.reference._replace(path=typed / file)), case)
+def cases_in(store: Store, folder: str, files: Sequence[str]) -> Iterator[Named]:
+    real = Path(folder).resolve()
+    typed = str(Path(folder, "_")).removesuffix("_")
+    for file, cases in zip(files, read_many(store, map(real.joinpath, files)), strict=True):
+        for case in cases:
+            part = case.reference.part
+            yield Named(f"{typed}{file}#{part}" if part else typed + file, case)
 
 
 def case_in_hand(store: Store, data: bytes, label: str = "standard input") -> Named:

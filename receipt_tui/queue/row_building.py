@@ -2,8 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Sequence
 
 from receipt_tui.assessment.rules.held_actions import is_request
 from receipt_tui.queue.rows import Row
@@ -11,9 +10,8 @@ from receipt_tui.receipt.dating import dating_of
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.task_names import plain_words, work_name
 from receipt_tui.receipt.terms import OPEN_STATES
-from receipt_tui.review.cases import Case, read_cases
+from receipt_tui.review.cases import Case, read_many
 from receipt_tui.review.gist import key_of, needs_you, project_of, written_at
-from receipt_tui.review.histories import Histories
 from receipt_tui.review.probing import is_probed_unasked
 from receipt_tui.review.quorum import quorum_of
 from receipt_tui.storage.store import Store
@@ -29,18 +27,17 @@ _FRESH_SECONDS = 0.02
 _FRESH_SECONDS_WITHOUT_FRACTIONS = 2
 
 
-def read_rows(store: Store, files: Iterable[str]) -> dict[str, tuple[Row, ...]]:
+def read_rows(store: Store, files: Sequence[str]) -> dict[str, tuple[Row, ...]]:
     """A file that has gone has no rows."""
-    histories, found = Histories(store), {}
-    for file in files:
-        started, cases = time.time(), []
-        with suppress(FileNotFoundError):
-            cases = read_cases(store, store.inbox / file, histories, for_rows=True)
+    started, found = time.time(), {}
+    for file, cases in zip(
+        files, read_many(store, map(store.inbox.joinpath, files), for_rows=True), strict=True
+    ):
         found[file] = tuple(_row_of(case, file, started) for case in cases)
     return found
 
 
-def _row_of(case: Case, file: str, read_at: float) -> Row:
+def _row_of(case: Case, file: str, started: float) -> Row:
     receipt, assessment, waiting = case.receipt, case.assessment, case.history.waiting
     key = key_of(case)
     key_text = _cell(key.text if key else None)
@@ -58,7 +55,7 @@ def _row_of(case: Case, file: str, read_at: float) -> Row:
     return Row(
         file=file,
         part=case.reference.part,
-        stamp=0 if abs(read_at - case.modified) < fresh else case.stamp,
+        stamp=0 if started - fresh < case.modified < time.time() + fresh else case.stamp,
         digest=case.digest,
         title=_cell(receipt.title),
         task_id=_cell(receipt.task_id),

@@ -1,11 +1,13 @@
 """A case: one receipt as it was at one moment, with what the rules and the ledger say about it."""
 
 import os
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.assessment import Assessment, Problem
@@ -21,6 +23,7 @@ from receipt_tui.review.case_states import is_sent_again, undecided_state, was_m
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at
 from receipt_tui.review.earlier_entries import DecidedLog, with_earlier_entries
 from receipt_tui.review.histories import Histories
+from receipt_tui.review.lockstep import Steps, in_lockstep
 from receipt_tui.review.recorded import (
     as_backed,
     assess_recorded_turn,
@@ -37,6 +40,7 @@ from receipt_tui.trust.states import settled_state
 
 # A writer can set a file's time to a year that `datetime` doesn't have.
 _LAST_MOMENT = 2**33
+_HANDFUL_FILES, _HANDFUL_BYTES = 100, 100_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,8 @@ def open_even_if_gone(store: Store, name: str | Path) -> Case:
     try:
         return read_cases(store, reference.path, only=reference.part)[0]
     except FileNotFoundError:
-        gone = _unreadable(Histories(store), store, reference, b"", "", Unreadable("no such file"), 0, 0)
+        source, cause = _Source(reference.path, b""), Unreadable("no such file")
+        gone = _unreadable(Histories(store), store, source, cause, reference.part)
     if not gone.earlier:
         raise BadInput(f"{reference.path}: no such file")
     return gone
@@ -116,17 +121,41 @@ def require_readable(case: Case) -> Case:
     return case
 
 
-def read_cases(
-    store: Store,
-    path: Path,
-    histories: Histories | None = None,
-    only: int | None = None,
-    for_rows: bool = False,
+def read_cases(store: Store, path: Path, only: int | None = None) -> list[Case]:
+    """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`."""
+    source = _source(store, path)
+    return in_lockstep([_steps_to_cases(store, Histories(store), source, only)])[0]
+
+
+def cases_from(
+    store: Store, path: Path, data: bytes, only: int | None = None, modified: float = 0
 ) -> list[Case]:
-    """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`.
+    """The same for bytes in hand, such as standard input. `path` gives the name."""
+    return in_lockstep([_steps_to_cases(store, Histories(store), _Source(path, data, modified), only)])[0]
+
+
+def read_many(store: Store, paths: Iterable[Path], *, for_rows: bool = False) -> Iterator[list[Case]]:
+    """The cases of each file in turn. One that has gone has none.
 
     A case that is read `for_rows` has the right assessment, but no sections, and not every call of a run log.
     """
+    histories = Histories(store)
+    for sources in _handfuls(store, paths):
+        steps = [_steps_to_cases(store, histories, source, None, for_rows) for source in sources if source]
+        found = iter(in_lockstep(steps))
+        yield from (next(found) if source else [] for source in sources)
+
+
+class _Source(NamedTuple):
+    path: Path
+    data: bytes
+    modified: float = 0
+    stamp: int = 0
+    error: Unreadable | None = None
+
+
+def _source(store: Store, path: Path) -> _Source:
+    """Raises `FileNotFoundError`."""
     try:
         data, status = read_file(path, store.inbox)
     except Unreadable as error:
@@ -134,40 +163,49 @@ def read_cases(
         with suppress(PermissionError):
             status = _status_or_gone(path)
             modified, stamp = status.st_mtime, stamp_of(status)
-        identity = f"{modified} {error}".encode()
-        reference = Reference(path, only or 0)
-        return [
-            _unreadable(histories or Histories(store), store, reference, identity, "", error, modified, stamp)
-        ]
-    return cases_from(store, path, data, histories, only, status.st_mtime, stamp_of(status), for_rows)
+        return _Source(path, f"{modified} {error}".encode(), modified, stamp, error)
+    return _Source(path, data, status.st_mtime, stamp_of(status))
 
 
-def cases_from(
-    store: Store,
-    path: Path,
-    data: bytes,
-    histories: Histories | None = None,
-    only: int | None = None,
-    modified: float = 0,
-    stamp: int = 0,
-    for_rows: bool = False,
-) -> list[Case]:
-    """The same for bytes in hand, such as standard input. `path` gives the name."""
-    histories = histories or Histories(store)
+def _handfuls(store: Store, paths: Iterable[Path]) -> Iterator[list[_Source | None]]:
+    """As many files as can be in memory together. None stands for one that has gone."""
+    handful: list[_Source | None] = []
+    size = 0
+    for path in paths:
+        source = None
+        with suppress(FileNotFoundError):
+            source = _source(store, path)
+            size += len(source.data)
+        handful.append(source)
+        if size > _HANDFUL_BYTES or len(handful) == _HANDFUL_FILES:
+            yield handful
+            handful, size = [], 0
+    yield handful
+
+
+def _steps_to_cases(
+    store: Store, histories: Histories, source: _Source, only: int | None, for_rows: bool = False
+) -> Steps[list[Case]]:
+    path, data, modified, stamp, cause = source
     try:
-        document = document_from(store, path, data, modified, stamp)
-        if for_rows and not document.copies:
-            document = replace(document, text=abridged(document.text), with_sections=False)
-        indexes = range(len(document.readings.parts)) if only is None else [document.index_of(only)]
-        return [_case(histories, document, index) for index in indexes]
+        if not cause:
+            document = document_from(store, path, data, modified, stamp)
+            if for_rows:
+                text = document.text if document.copies else abridged(document.text)
+                document = replace(document, text=text, with_sections=False)
+            yield
+            indexes = range(len(document.digests)) if only is None else [document.index_of(only)]
+            yield
+            told = [histories.of(document.digests[index], document.read_as, path) for index in indexes]
+            yield
+            return [_case(histories, document, *each) for each in zip(indexes, told, strict=True)]
     except Unreadable as error:
         cause = error
     except ReceiptError:
         raise
     except Exception as error:  # One file that trips a bug must not take the whole queue down.
         cause = Unreadable(f"reading it ended in {log_bug(error)}")
-    raw = data.decode(errors="replace")
-    return [_unreadable(histories, store, Reference(path, only or 0), data, raw, cause, modified, stamp)]
+    return [_unreadable(histories, store, source, cause, only or 0)]
 
 
 def recall_case(store: Store, signed: Signed) -> Case:
@@ -175,9 +213,8 @@ def recall_case(store: Store, signed: Signed) -> Case:
     decision = signed.decision
     content = store.ledger.content(decision.digest) or b""
     file, part = reference_at(decision.location)
-    histories = Histories(store)
-    case = cases_from(store, Path(file), content, histories, 0, decision.decided_at.timestamp())[0]
-    history = histories.of(decision.digest, at=decision.location)
+    case = cases_from(store, Path(file), content, 0, decision.decided_at.timestamp())[0]
+    history = Histories(store).of(decision.digest, at=decision.location)
     state = settled_state(history, store.clock.now()) or case.state
     reference = Reference(Path(file), part if part > 1 else 0)
     return replace(
@@ -198,11 +235,10 @@ def as_judged(receipt: Receipt, history: History) -> Receipt:
     return receipt.model_copy(update={"call": None}) if forged else receipt
 
 
-def _case(histories: Histories, document: Document, index: int) -> Case:
+def _case(histories: Histories, document: Document, index: int, history: History) -> Case:
     readings, digest = document.readings, document.digests[index]
     part, several = readings.parts[index], len(readings.parts) > 1
     reference = Reference(document.path, index + 1 if several else 0)
-    history = histories.of(digest, document.read_as, document.path)
     earlier = _earlier(histories, document.store, reference, digest, document.copies)
     if several:  # A task's number changes when an entry is put above it.
         earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
@@ -309,19 +345,10 @@ def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:
     )
 
 
-def _unreadable(
-    histories: Histories,
-    store: Store,
-    reference: Reference,
-    content: bytes,
-    raw: str,
-    error: Unreadable,
-    modified: float,
-    stamp: int,
-) -> Case:
-    path = reference.path
+def _unreadable(histories: Histories, store: Store, source: _Source, error: Unreadable, part: int) -> Case:
+    path = source.path
     # With the path in the digest, dismissing one empty file doesn't hide the next.
-    content = b"unreadable\0" + os.fsencode(path) + b"\0" + content
+    content = b"unreadable\0" + os.fsencode(path) + b"\0" + source.data
     digest = sha256_of(content)
     history = histories.of(digest, at=path)
     problem = Problem("unreadable", "error", str(error))
@@ -329,13 +356,13 @@ def _unreadable(
         Reference(path),
         digest,
         content,
-        raw,
+        "" if source.error else source.data.decode(errors="replace"),
         Receipt(title=os.fsencode(path.name).decode(errors="backslashreplace"), dialect="general"),
         Assessment("medium", "by default, as it can't be read", problems=(problem,)),
         settled_state(history, store.clock.now()) or "unreadable",
         history,
-        _earlier(histories, store, reference, digest),
+        _earlier(histories, store, Reference(path, part), digest),
         unreadable=str(error),
-        modified=modified,
-        stamp=stamp,
+        modified=source.modified,
+        stamp=source.stamp,
     )

@@ -6,7 +6,7 @@ import pytest
 
 import receipt_tui
 from receipt_tui.assessment.assess import assess
-from receipt_tui.queue import queue, row_building
+from receipt_tui.queue import queue
 from receipt_tui.queue.queue import Queue
 from receipt_tui.review import cases, deciding, operators
 from receipt_tui.review.approval_terms import Terms
@@ -29,12 +29,8 @@ def aged(path):
 
 @pytest.fixture
 def files_read(monkeypatch):
-    read, real = [], row_building.read_cases
-    monkeypatch.setattr(
-        row_building,
-        "read_cases",
-        lambda store, path, histories, **more: read.append(path.name) or real(store, path, histories, **more),
-    )
+    read, real = [], cases.read_file
+    monkeypatch.setattr(cases, "read_file", lambda path, inbox: read.append(path.name) or real(path, inbox))
     return read
 
 
