@@ -52,18 +52,39 @@ _CURRENCIES = {code: code for code in _CODES.split()} | {
 }
 # Codes that are also words or names. They are money only in capitals, after the number: not `TOP 10`, `PHP 8`.
 _ALSO_WORDS = "ALL AMD BAM BOB BSD BTN COP CRC CUP GEL MAD MOP PEN PHP RON RUB SOS SSP SVC TOP TRY ETH"
-_NUMBER = r"\d(?:[\d.,]{0,30}\d)?(?:[ '’]\d{3}(?:[.,]\d{1,2})?(?![\d-])){0,5}"
+# Sums in these are written with three decimals, so `1,250` may be one and a quarter.
+_HAVE_THOUSANDTHS = "BHD IQD JOD KWD LYD OMR TND DINAR BTC ETH"
+# Sums in these have no decimals in everyday use, so `1.250` is more than a thousand.
+_HAVE_NO_FRACTION = "CLP COP HUF IDR ISK JPY KRW PYG VND"
+_SCALES = {
+    word: 10**power
+    for power, words in {
+        3: "k thousand",
+        4: "万",
+        5: "lakh lakhs",
+        6: "m mm mn mio million millions",
+        7: "crore crores",
+        8: "亿",
+        9: "b bn billion billions",
+    }.items()
+    for word in words.split()
+}
+# A single letter must touch its number: the `M` in `$5 M-Pesa` is no scale.
+_SCALE = rf"(?i:(?:[kmb]| ?(?:{'|'.join(word for word in _SCALES if word not in tuple('kmb'))}))(?![a-z\d]))"
+_NUMBER = rf"\d(?:[\d.,]{{0,30}}\d)?(?:[ '’]\d{{3}}(?:[.,]\d{{1,2}})?(?![\d-])){{0,5}}{_SCALE}?"
+_DIGIT_GAP = r"(?<=\d)[ '’](?=\d{3}(?!\d))"
 _SIGNS = "$€£¥￥₹₩₽₺₴₦₪"
 _BEFORE = rf"(?<![A-Za-z\d])(?:[A-Z]{{0,2}}[{_SIGNS}]|[A-Za-z]{{3,4}}) ?\Z"
 _AFTER = rf" ?(?:[{_SIGNS}円元원]|美元|[a-zA-Złа-я]{{2,7}}(?![a-zA-Z\d]))"
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}"
 _RECIPIENT = r"(?i) to ((?:[a-z]{1,20} ){0,2}[\w#-]{0,30}\d[\w-]{0,30})(?=$|[,;.)]| (?:at|on|for|via|by|\())"
-_AMOUNT = re.compile(r"([^\d\s.,+-]*) ?([0-9][0-9.,]{0,40}) ?([^\d.,+-]*)")
+_AMOUNT = rf"([^\d\s.,+-]*) ?([0-9][0-9.,]{{0,40}})({_SCALE})? ?([^\d.,+-]*)"
 # Each spelling with its thousands separator.
 _SPELLINGS = {
     r"\d+(\.\d+)?": ",",
     r"\d+,\d+": ".",
     r"\d{1,3}(,\d{3})+(\.\d+)?": ",",
+    r"\d{1,2}(,\d\d)+,\d{3}(\.\d+)?": ",",  # As in India.
     r"\d{1,3}(\.\d{3})+(,\d+)?": ".",
 }
 
@@ -74,21 +95,38 @@ class Amount(NamedTuple):
 
 
 def parse_amount(text: str) -> Amount:
-    """Read `18.00 EUR`, `€18,50` or `40 rows`. A number with two readings is refused."""
-    match = _AMOUNT.fullmatch(" ".join(text.split()))
-    if not match or (match[1] and match[3] and _unit(match[1]) != _unit(match[3])):
-        raise BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
-    digits = match[2]
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}|[1-9]\d*,\d{3}", digits):
-        raise BadInput(
-            f"the amount '{text}' could be thousands or a fraction: leave out the separator or add a 0"
+    """Reads `18.00 EUR`, `€18,50`, `$1.5k` or `40 rows`. A number with two readings is refused."""
+    match = re.fullmatch(_AMOUNT, re.sub(_DIGIT_GAP, "", " ".join(text.split())))
+    if not match or (match[1] and match[4] and _unit(match[1]) != _unit(match[4])):
+        raise _not_an_amount(text)
+    before, digits, scale, after = match.groups("")
+    unit = _unit(before or after)
+    if unit not in _CURRENCIES:  # Only money has a scale: `5m` may be minutes.
+        return Amount(_number(digits, "", text), _unit(f"{before}{scale} {after}".strip()) if scale else unit)
+    return Amount(_number(digits, unit, text) * _SCALES.get(scale.strip().lower(), 1), unit)
+
+
+def _number(digits: str, currency: str, amount: str) -> Decimal:
+    if lone := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}|[1-9]\d*,\d{3}", digits):
+        # Three digits follow one separator, so only the currency can tell thousands from a fraction.
+        is_thousands = (
+            currency in _HAVE_NO_FRACTION.split()
+            if lone[1] == "."
+            else lone[1] and currency and currency not in _HAVE_THOUSANDTHS.split()
         )
+        if not is_thousands:
+            raise BadInput(
+                f"the amount '{amount}' could be thousands or a fraction: leave out the separator or add a 0"
+            )
+        return Decimal(digits.replace(lone[1], ""))
     for spelling, thousands in _SPELLINGS.items():
         if re.fullmatch(spelling, digits):
-            return Amount(
-                Decimal(digits.replace(thousands, "").replace(",", ".")), _unit(match[1] or match[3])
-            )
-    raise BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
+            return Decimal(digits.replace(thousands, "").replace(",", "."))
+    raise _not_an_amount(amount)
+
+
+def _not_an_amount(text: str) -> BadInput:
+    return BadInput(f"'{text}' is not an amount: write it as in 18.00 EUR")
 
 
 def exceeds(amount: str, limit: str) -> bool:
@@ -104,12 +142,19 @@ def total(amounts: list[str]) -> str:
     parsed = [parse_amount(amount) for amount in amounts]
     if len({amount.unit for amount in parsed}) > 1:
         raise BadInput(f"{', '.join(amounts)} are in different units")
-    return f"{sum(amount.value for amount in parsed):.2f} {parsed[0].unit}".strip()
+    return f"{_figures(sum((amount.value for amount in parsed), Decimal()))} {parsed[0].unit}".strip()
+
+
+def _figures(value: Decimal) -> str:
+    """With at least two decimals, but never three, which could be taken for thousands."""
+    whole, _, fraction = f"{value:f}".partition(".")
+    fraction = fraction.rstrip("0")
+    return f"{whole}.{fraction.ljust(4 if len(fraction) == 3 else 2, '0')}"
 
 
 def money_in(text: str) -> list[str]:
     """Each sum of money in `text`, as written but for the spaces between its digits."""
-    return [re.sub(r"(?<=\d)[ '’](?=\d)", "", text[start:end]) for start, end in _money_spans(text)]
+    return [re.sub(_DIGIT_GAP, "", text[start:end]) for start, end in _money_spans(text)]
 
 
 def recipient_in(text: str) -> str | None:

@@ -84,7 +84,7 @@ def test_every_option_of_approve_is_signed_and_enforced(store, inbox, signer):
         ({}, ["--action", "9"], 2, "holds no action"),
         ({}, ["--for", "60"], 2, "a number and a unit"),
         ({}, ["--uses", "0"], 2, "--uses"),
-        ({}, ["--amount", "1,000 EUR"], 2, "thousands or a fraction"),
+        ({}, ["--amount", "1.000 EUR"], 2, "thousands or a fraction"),
         ({}, ["--destination", ""], 2, "is empty"),
         ({}, ["--standing", "project"], 1, "only for a call that a gate has held"),
     ],
