@@ -84,14 +84,48 @@ def test_a_password_is_masked_by_its_place_and_nothing_else_is(command):
         "docker login \\\n  -u ci \\\n  -p '{}'",
     ],
 )
-@pytest.mark.parametrize("password", ["hunter2", "correct horse battery", "a;b&c|d>(e)"])
+@pytest.mark.parametrize(
+    "password", ["hunter2", "correct horse battery", "a;b&c|d>(e)", "salt & pepper; 2 > 1"]
+)
 def test_a_quoted_password_is_masked_whole(command, password):
     assert mask_secrets(command.format(password)) == command.format(MASK)
 
 
-@pytest.mark.parametrize("text", ["ssh web1 mysql -p'a;reboot'", "PASSWORD='a;reboot'; eval $PASSWORD"])
-def test_quoted_text_that_is_read_again_stays_visible(text):
-    assert "reboot" in mask_secrets(text)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ssh web1 uptime; mysql -p'{}' shop",
+        "sshpass -p '{}' ssh web1",
+        "docker exec db mysql -p'{}' shop 2>&1 | tail",
+        """bash -c "mysql -p'{}' shop\"""",
+        "echo '{}' | docker login --password-stdin",
+        "cd $(mktemp -d) && mysql -p'{}' shop",
+        "# Notes\n\nI ran `ls` and `mysql -p'{}' shop` twice.",
+    ],
+)
+@pytest.mark.parametrize("password", ["two words", "salt & pepper; 2 > 1"])
+def test_what_stands_around_a_quoted_password_does_not_bare_it(text, password):
+    assert mask_secrets(text.format(password)) == text.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ssh web1 mysql -p'{}'",
+        "/usr/bin/ssh 2>&1 web1 $(true; true) mysql -p'{}'",
+        """ssh jump ssh web1 "mysql -p'{}'\"""",
+        "watch mysql -p'{}'",
+        "adb shell tool --password '{}'",
+        "sh -c mysql\\ -p'{}'",
+        "echo mysql -p'{}' > job.sh",
+        "echo '{}' | sh # --password-stdin",
+        "PASSWORD='{}'; eval $PASSWORD",
+        """PASSWORD='{}'; bash -c "$PASSWORD\"""",
+    ],
+)
+@pytest.mark.parametrize("password", ["a;reboot", "a b; reboot now"])
+def test_quoted_text_that_is_read_again_stays_visible(text, password):
+    assert "reboot" in mask_secrets(text.format(password))
 
 
 @pytest.mark.parametrize(
@@ -160,14 +194,15 @@ PIECES = [
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-@settings(derandomize=True, max_examples=400, deadline=None)
+@settings(derandomize=True, max_examples=600, deadline=None)
 @given(
     st.lists(st.sampled_from(PIECES), max_size=4),
     st.lists(st.sampled_from(PIECES), max_size=3),
     st.sampled_from(["'", '"']),
+    st.sampled_from(["", "a b", "`", "\\", ")"]),
 )
-def test_the_mask_hides_no_command_that_bash_would_run(before, after, quote):
-    text = f"echo {''.join(before)} mysql -p{quote}; marker; {quote}{''.join(after)}"
+def test_the_mask_hides_no_command_that_bash_would_run(before, after, quote, word):
+    text = f"true {''.join(before)} mysql -p{quote}{word}; marker; {word}{quote}{''.join(after)}"
     if "marker" not in mask_secrets(text):
         script = f"PATH=/nonexistent; marker() {{ echo RAN >&3; }}; exec 3>&1\n{text}"
         assert b"RAN" not in subprocess.run(["bash", "-c", script], capture_output=True).stdout

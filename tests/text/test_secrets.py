@@ -102,7 +102,7 @@ def test_what_only_looks_like_a_secret_is_left(text):
         "echo password: `bin/Wipe2`",
         "PASSWORD= shutdown2Now",
         "password:\nmkfs2Disk",
-        'password="a; rm -rf /srv/data1"',
+        'password="a; rm -rf /srv/data1"; eval $password',
         "rm -rf password: /srv/Data1",
         "curl https://other.example.com:443#@example.com",
         f"{marker('BEGIN')}\nrm -rf /srv\nreboot\n{marker('END')}",
