@@ -9,7 +9,7 @@ from itertools import islice
 
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.policy.judge import judge
-from receipt_tui.policy.places import Disk, Surroundings
+from receipt_tui.policy.places import Disk, Surroundings, is_within
 from receipt_tui.policy.rules import Policy
 from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.inbox import run_logs
@@ -113,7 +113,7 @@ class RealDisk(Disk):
             for name, _ in self.entries(f"{common}/worktrees")
         ]
         trees = [os.path.dirname(self.resolve(link)) for link in (*links, common) if link.endswith("/.git")]
-        return any(path == tree or path.startswith(f"{tree}/") for tree in trees if own or tree != project)
+        return any(is_within(path, tree) for tree in trees if own or tree != project)
 
     def is_tracked(self, path: str) -> bool:
         if not self.exists(path):
@@ -130,6 +130,15 @@ class RealDisk(Disk):
                 return bool(repository.git("ls-files", "--", f":(literal){name}", cut_at=1))
         except Unreadable:
             return True
+
+    def untracked(self, folder: str, pathspecs: list[str], with_ignored: bool) -> list[str] | None:
+        from pathlib import Path
+
+        from receipt_tui.workspace.repository import open_repository
+
+        with suppress(Unreadable), open_repository(Path(folder)) as repository:
+            return repository.untracked(folder, pathspecs, with_ignored)
+        return None
 
     def branch(self, folder: str) -> str | None:
         from receipt_tui.workspace.repository import branch_of

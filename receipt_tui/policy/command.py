@@ -11,18 +11,21 @@ if TYPE_CHECKING:
     from receipt_tui.policy.shell.walk import Start
 
 _LONGEST_PATH = 1024
+_READS_CREDENTIALS = (
+    "this would read credentials ({files}): add {exclusions} to leave that out, or name a folder without them"
+)
 _SEPARATORS = frozenset(" \n;&|<>")
 
 
 class File:
     """A file or folder that a command names."""
 
-    def __init__(self, role: str, spelled: str, path: str) -> None:
+    def __init__(self, role: str, spelled: str, path: str, advice: str = "") -> None:
         self.role = role
         """`names` or `tree` if only the names in it are seen. `read`, `search` or `write`. `maybe` if the word
         may not be a file at all. `use` if anything may be done with it. `found` for credentials in a search."""
         self.spelled, self.path = spelled, path
-        self.advice = ""
+        self.advice = advice
         """For a file that a search finds: what to add to leave it out, with `{}` for a name."""
 
     def shows_credentials(self, surroundings: Surroundings) -> bool:
@@ -72,6 +75,8 @@ class Command:
         self.subcommand: list[str] = []
         self.operands: list[str] = []
         self.files: list[File] = []
+        self.refusal = _READS_CREDENTIALS
+        """What the agent is told when a search among its files finds credentials."""
         self.inputs: list[str] = []
         """The script, plan or manifest files that decide what it does."""
         self.check: str | None = None
@@ -126,11 +131,19 @@ class Command:
         return shown(" ".join([self.words[0], *self.subcommand]))[:60]
 
 
+def excluded_by(pathspec: str) -> str | None:
+    """The glob in one of git's pathspecs that leave files out, such as `:!*.lock`."""
+    is_exclusion = pathspec.startswith((":!", ":^", ":(exclude)"))
+    return pathspec.removeprefix(":(exclude)").lstrip(":!^") if is_exclusion else None
+
+
 def possible_files(words: list[str]) -> list[str]:
     """Whatever could be a file's name: `x`, `--file=x`, `-fx`, `HEAD:x`, `@x`."""
     names = []
     for word in words:
-        if not word.startswith("--exclude") and "://" not in word.removeprefix("file://"):
+        if not (word.startswith("--exclude") or excluded_by(word)) and "://" not in word.removeprefix(
+            "file://"
+        ):
             attached = word.partition("=")[2] if word.startswith("--") else word.lstrip("-")[1:].lstrip("=")
             last = word.replace("=", ":").replace("@", ":").rpartition(":")[2]
             names += [attached if word.startswith("-") else word, last]

@@ -104,6 +104,10 @@ class Disk:
         """Whether git has the file, or anything in the folder."""
         return False
 
+    def untracked(self, folder: str, pathspecs: list[str], with_ignored: bool) -> list[str] | None:
+        """The new files that `git add` would take there. None when git can't tell."""
+        return None
+
     def branch(self, folder: str) -> str | None:
         return None
 

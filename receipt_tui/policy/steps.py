@@ -23,6 +23,10 @@ _ACCESS = {
     "write": "write",
 }
 _MOST_NAMED = 10
+_TOOL_READS_CREDENTIALS = (
+    "this would read credentials ({files}): narrow its file pattern, exclude with the glob `{exclusions}`, "
+    "or name a folder without them"
+)
 
 
 class Step:
@@ -114,7 +118,7 @@ def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
             command.kind, profile, f"`{command.title()}` {command.does}", defaults.COMMAND, command.title()
         )
         yield Step("command", default, command.text(with_wrappers=True), command=command, kind=command.kind)
-        yield from _file_steps(command, "add {} to leave that out")
+        yield from _file_steps(command)
     for file in line.redirects:
         if file.spelled.startswith(("/dev/tcp/", "/dev/udp/")):
             default = rule_for(KINDS["send"], profile, "it opens a network connection", defaults.REDIRECT, "")
@@ -129,12 +133,12 @@ def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
             yield step
 
 
-def _file_steps(command: Command, remedy: str) -> Iterator[Step]:
+def _file_steps(command: Command) -> Iterator[Step]:
     """Where a command's files are has set its kind already. These steps find the files that matter anywhere."""
     around, found = command.surroundings, [file for file in command.files if file.role == "found"]
     for file in command.files:
         if file.role == "found":
-            reason = _search_refusal(file, found, around, remedy)
+            reason = _search_refusal(file, found, around, command.refusal)
             yield Step("read", defaults.CREDENTIALS_SEARCH._replace(reason=reason), file.spelled, file=file)
         elif file.role == "write":
             yield Step("write", _special_write(file, around) or defaults.READ, file.spelled, file=file)
@@ -143,7 +147,7 @@ def _file_steps(command: Command, remedy: str) -> Iterator[Step]:
             yield file_step(file, around, "read" if only_reads else _ACCESS.get(file.role, "use"))
 
 
-def _search_refusal(file: File, found: list[File], around: Surroundings, remedy: str) -> str:
+def _search_refusal(file: File, found: list[File], around: Surroundings, refusal: str) -> str:
     if not file.advice:
         return f"{file.path} has too many files to check for credentials: search a folder inside it"
     names = dict.fromkeys(
@@ -152,9 +156,7 @@ def _search_refusal(file: File, found: list[File], around: Surroundings, remedy:
     )
     exclusions = " ".join(file.advice.format(name) for name in list(names)[:_MOST_NAMED])
     listed = ", ".join(_short(each, around) for each in found[:3])
-    return (
-        f"this would read credentials ({listed}): {remedy.format(exclusions)}, or name a folder without them"
-    )
+    return refusal.format(files=listed, exclusions=exclusions)
 
 
 def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[Step]:
@@ -171,7 +173,8 @@ def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[St
         steps[-1].sends = command.sends
         for file in command.files:
             file.advice = file.advice and "!{}"
-        steps += _file_steps(command, "narrow its file pattern, exclude with the glob `{}`")
+        command.refusal = _TOOL_READS_CREDENTIALS
+        steps += _file_steps(command)
     return steps
 
 

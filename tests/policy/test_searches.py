@@ -64,6 +64,7 @@ def test_it_is_refused_and_costs_no_human(place, command):
         "rg -uu -t py KEY",
         "rg --files -uu",
         "git grep KEY",
+        "git diff -- . ':!.env'",
         "git log | grep KEY",
         "find . -name '*.py' | xargs grep KEY",
         "cat src/secrets.py",
@@ -125,6 +126,64 @@ def test_git_grep_reads_a_tracked_file_even_if_it_is_ignored(place):
     git(place.project, "add", "-f", ".env")
     assert place.command("git grep KEY").effect == "deny"
     assert place.command("git grep KEY -- ':!*.env*'").effect == "allow"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git add -A",
+        "git add .",
+        "git add --all && git commit -m Next",
+        "cd src && git add -A",
+        "git -C src add ..",
+        "git add '*'",
+        "git add :/ ':!README.md'",
+    ],
+)
+def test_adding_everything_is_refused_only_while_git_would_take_credentials(place, command):
+    assert place.routine(command).effect == "allow"
+    (place.project / ".gitignore").write_text("*.key\ndeploy/\n")
+    (place.project / ".ignore").write_text(".env\n")
+    ruling = place.routine(command)
+    assert (ruling.effect, ruling.reason.split(":")[0]) == ("deny", "this would commit credentials (.env)")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git add src README.md",
+        "cd src && git add .",
+        "git add -u",
+        "git add -n .",
+        "git add '*.py'",
+        "git add . ':!.env'",
+        "git commit -am Next",
+    ],
+)
+def test_an_add_that_leaves_the_credentials_out_goes_through(place, command):
+    (place.project / ".gitignore").write_text("*.key\ndeploy/\n")
+    assert place.routine(command).effect == "allow"
+
+
+def test_an_add_is_judged_by_all_that_git_knows(place, monkeypatch):
+    assert place.routine("git add -f deploy").effect == "deny"
+    (place.project / ".gitignore").write_text("deploy/\n")
+    git(place.project, "add", "tls.key")
+    (place.user_home / "ignore").write_text(".env\n")
+    (place.user_home / "settings").write_text("[core]\nexcludesFile = ~/ignore\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(place.user_home / "settings"))
+    assert place.routine("git add -A").effect == "allow"
+    monkeypatch.setattr(search_reach, "MAX_ENTRIES", 1)
+    assert place.routine("git add -A").effect == "allow"
+    (place.project / "src/.env.local").write_text(SECRET)
+    assert "(src/.env.local)" in place.routine("git add -A").reason
+
+
+def test_the_first_add_of_a_new_repository_is_judged_too(place):
+    shutil.rmtree(place.project / ".git")
+    assert place.routine("git init && git add .").effect == "allow"
+    (place.project / ".gitignore").unlink()
+    assert place.routine("git init && git add .").effect == "deny"
 
 
 def test_credentials_do_not_travel_in_a_copied_or_moved_folder(place):

@@ -1,8 +1,8 @@
 """The git commands whose operands decide what they do."""
 
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
-from receipt_tui.policy.command import Command
+from receipt_tui.policy.command import Command, excluded_by
 from receipt_tui.policy.programs.file_commands import write
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
@@ -23,6 +23,10 @@ _SOURCE_FOLDERS = (
     "pkg/",
     "cmd/",
     "tests/",
+)
+_ADDS_CREDENTIALS = (
+    "this would commit credentials ({files}): "
+    "list them in .gitignore in a call of its own, or name only the files to add"
 )
 
 
@@ -76,6 +80,17 @@ def clone(command: Command, usage: Usage) -> None:
         command,
         target[0] if target else source.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2],
     )
+
+
+def add(command: Command, usage: Usage) -> None:
+    """A credentials file that is added along with the rest would be committed, and then pushed."""
+    from receipt_tui.policy.programs.search_reach import credentials_to_be_added
+
+    for name in filterfalse(excluded_by, usage.operands):
+        command.names("read", name)
+    if usage.operands or usage.has("--all", "--no-ignore-removal"):
+        command.refusal = _ADDS_CREDENTIALS
+        credentials_to_be_added(command, usage.operands, with_ignored=usage.has("--force"))
 
 
 def checkout(command: Command, usage: Usage) -> None:

@@ -1,11 +1,13 @@
 """Which files git, and so ripgrep, ignores. Asking git would cost a search more than its walk does."""
 
 import posixpath
+from collections.abc import Iterable
 
 from receipt_tui.policy.places import Disk
 from receipt_tui.policy.words import depths_matched, fits_glob
 
-IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
+GITS_IGNORE_FILES = (".gitignore",)
+RIPGREPS_IGNORE_FILES = (".gitignore", ".ignore", ".rgignore")
 
 _Rule = tuple[str, str, bool]
 """The folder of an ignore file, one of its patterns, and whether that ignores or takes back."""
@@ -18,7 +20,7 @@ class Ignores:
         self._endings = tuple({_plain_ending(pattern) for _, pattern, _ in rules} - {""})
         self._open_ended = [rule for rule in rules if not _plain_ending(rule[1])]
 
-    def with_files(self, folder: str, names: list[str], disk: Disk) -> "Ignores":
+    def with_files(self, folder: str, names: Iterable[str], disk: Disk) -> "Ignores":
         lines = (line.rstrip() for name in names for line in disk.start_of(f"{folder}/{name}").splitlines())
         added = [
             (folder, line.removeprefix("!"), line[0] != "!") for line in lines if line and line[0] != "#"
@@ -36,17 +38,19 @@ class Ignores:
         return None
 
 
-def ignores_above(top: str, disk: Disk) -> Ignores | None:
-    """None outside a repository, where git's ignore files count for nothing."""
-    folder, above = top, []
+def work_tree_above(folder: str, disk: Disk) -> str | None:
     while not disk.exists(f"{folder}/.git"):
         if folder == "/":
             return None
         folder = posixpath.dirname(folder)
-        above.append(folder)
-    ignores = Ignores([]).with_files(folder, [".git/info/exclude"], disk)
-    for each in reversed(above):
-        ignores = ignores.with_files(each, list(IGNORE_FILES), disk)
+    return folder
+
+
+def ignores_above(folder: str, work_tree: str, names: Iterable[str], disk: Disk) -> Ignores:
+    """The rules that reach a folder from those above it, in the ignore files with these names."""
+    ignores, above = Ignores([]).with_files(work_tree, [".git/info/exclude"], disk), work_tree
+    for name in filter(None, folder.removeprefix(work_tree).split("/")):
+        ignores, above = ignores.with_files(above, names, disk), posixpath.join(above, name)
     return ignores
 
 

@@ -6,9 +6,15 @@ from collections import deque
 from collections.abc import Iterator
 
 from receipt_tui.policy import places
-from receipt_tui.policy.command import Command, File
+from receipt_tui.policy.command import Command, File, excluded_by
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.programs.ignore_files import IGNORE_FILES, fits_path, ignores_above
+from receipt_tui.policy.programs.ignore_files import (
+    GITS_IGNORE_FILES,
+    RIPGREPS_IGNORE_FILES,
+    fits_path,
+    ignores_above,
+    work_tree_above,
+)
 from receipt_tui.policy.words import fits_glob, word_set
 
 MAX_ENTRIES = 200_000
@@ -91,9 +97,36 @@ def read_through(command: Command, names: list[str], search: Search) -> None:
             and search.enters(".env", False, None)
         ):
             paths = paths or [f"{top.path}/.env"]
-        for path in paths:
-            command.files.append(File("found", path, path))
-            command.files[-1].advice = search.advice if path != top.path else ""
+        command.files += [
+            File("found", path, path, search.advice if path != top.path else "") for path in paths
+        ]
+
+
+def credentials_to_be_added(command: Command, pathspecs: list[str], with_ignored: bool) -> None:
+    """Notes the credentials that `git add` would take. Git starts slowly, so it is asked only if a walk finds any."""
+    around = command.surroundings
+    folder = around.disk.resolve(command.folder)
+    search = Search(ignored=with_ignored)
+    search.globs = [(glob, False) for name in pathspecs if (glob := excluded_by(name))]
+    if pathspecs and not any(
+        name.startswith(":") or "*" in name or "?" in name or "[" in name for name in pathspecs
+    ):
+        tops = [around.locate(name, folder)[1] for name in pathspecs]
+    else:
+        tops = [work_tree_above(folder, around.disk) or folder]
+    suspects = [
+        path for top in tops if any(around.disk.entries(top)) for path in _found_in(top, search, around)
+    ]
+    if not suspects or command.is_elsewhere:
+        return
+    added = around.disk.untracked(folder, pathspecs or [":/"], with_ignored)
+    if added is not None:
+        suspects = [path for path in added if _is_worth_a_look(path, around) and _has_secrets(path, around)]
+    command.files += [File("found", path, path, "" if path in tops else "{}") for path in suspects]
+
+
+def _is_worth_a_look(path: str, around: Surroundings) -> bool:
+    return _NOT_WALKED.isdisjoint(around.inside_project(path).split("/"))
 
 
 def _aimed_at(search: Search) -> list[str]:
@@ -118,14 +151,20 @@ def _found_in(top: str, search: Search, around: Surroundings) -> list[str]:
 def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
     """Yields the folder itself if it is too large to look through."""
     seen = 0
-    folders = deque([(top, None if search.ignored else ignores_above(top, around.disk))])
+    ignore_files = RIPGREPS_IGNORE_FILES if search.is_ripgrep else GITS_IGNORE_FILES
+    # ripgrep obeys no ignore file outside a repository. A command of git's may follow `git init` on its line.
+    work_tree = None if search.ignored else work_tree_above(top, around.disk)
+    obeys = work_tree or not (search.ignored or search.is_ripgrep)
+    folders = deque(
+        [(top, ignores_above(top, work_tree or top, ignore_files, around.disk) if obeys else None)]
+    )
     while folders:
         folder, ignores = folders.popleft()
         entries = dict(around.disk.entries(folder))
         if (seen := seen + len(entries)) > MAX_ENTRIES:
             yield top
             return
-        if ignores and (files := [name for name in IGNORE_FILES if name in entries]):
+        if ignores and (files := [name for name in ignore_files if name in entries]):
             ignores = ignores.with_files(folder, files, around.disk)
         is_secret_folder = places.is_credentials_file(f"{folder}/x.json")
         for name, is_folder in entries.items():

@@ -5,7 +5,7 @@ import posixpath
 from itertools import pairwise
 
 from receipt_tui.policy import places
-from receipt_tui.policy.command import Command
+from receipt_tui.policy.command import Command, excluded_by
 from receipt_tui.policy.programs.search_reach import SECRET_WORDS, Search, read_through
 from receipt_tui.policy.shell.marks import LISTED, SETTINGS, UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
@@ -64,8 +64,8 @@ def git_grep(command: Command, usage: Usage) -> None:
     search = Search(ignored=usage.has("--no-exclude-standard") or not has_untracked, advice=_GIT_EXCLUSION)
     folders = []
     for name in _files_after_pattern(command, usage):
-        if name.startswith((":!", ":^", ":(exclude)")):
-            search.globs.append((name.removeprefix(":(exclude)").lstrip(":!^"), False))
+        if (glob := excluded_by(name)) is not None:
+            search.globs.append((glob, False))
         elif name in (usage.after_dashes or ()) or disk.exists(posixpath.join(command.folder, name)):
             folders += ["." if "*" in name or name.startswith(":") else name]
             search.globs.insert(0, (posixpath.basename(name) if "*" in name else "*", True))
