@@ -8,6 +8,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace.findings import Finding, finding
 from receipt_tui.workspace.repository import Repository
+from receipt_tui.workspace.untraced_pushes import tells_of_push_to_address
 
 CLEAN_CLAIM = "the workspace is clean"
 UNPUSHED_CLAIM = "the commit is not pushed"
@@ -83,8 +84,11 @@ def _is_pushed_as_told(repository: Repository, holders: list[str], receipt: Rece
     why = "no remote-tracking branch holds it"
     if receipt.pushed is None:
         raise Unreadable(f"{why}, and the receipt doesn't say that it was pushed")
-    _require_followed(repository, receipt.branch)
+    if receipt.pushed and tells_of_push_to_address(_all_said(receipt)):
+        raise Unreadable(f"{why}, but a push to an address leaves no trace in the clone")
     local = [ref.removeprefix("heads/") for ref in holders]
+    for branch in [receipt.branch] if receipt.branch else [None, *local]:
+        _require_followed(repository, branch)
     if receipt.pushed and (not local or any(_lost_its_upstream(repository, branch) for branch in local)):
         raise Unreadable(f"{why}, but its branch may have been merged and deleted")
     return not receipt.pushed, why
@@ -102,17 +106,20 @@ def _require_whole_history(repository: Repository) -> None:
 
 def _require_followed(repository: Repository, branch: str | None) -> None:
     if not repository.follows(branch):
-        raise Unreadable(
-            "this clone follows only some of its remote's branches, and knows nothing of the rest"
-        )
+        raise Unreadable("this clone doesn't follow that branch on its remote, and so knows nothing of it")
 
 
-def _says_clean(receipt: Receipt) -> bool:
+def _all_said(receipt: Receipt) -> str:
     said = [receipt.summary or "", receipt.status or ""]
     said += [f"{each.check}: {each.detail or ''}" for each in receipt.evidence]
     said += [f"{each.label}: {each.text}" for each in receipt.sections]
-    said += [each.text for each in receipt.changed + receipt.artifacts]
-    sentences = re.split(r"\n|(?<=[.;])\s", "\n".join(said))
+    said += [each.text for each in receipt.changed + receipt.artifacts + receipt.links]
+    said += [each.text for each in receipt.performed]
+    return "\n".join(said)
+
+
+def _says_clean(receipt: Receipt) -> bool:
+    sentences = re.split(r"\n|(?<=[.;])\s", _all_said(receipt))
     return any(_SAYS_CLEAN.search(each) and not _NOT_A_STATEMENT.search(each) for each in sentences)
 
 

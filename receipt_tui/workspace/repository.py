@@ -58,8 +58,18 @@ class Repository:
     def settings_like(self, pattern: str) -> Settings:
         return {name: values for name, values in self.settings.items() if fnmatchcase(name, pattern)}
 
+    def push_remote(self, branch: str | None) -> str:
+        """Where a plain `git push` sends the branch: a remote's name, or an address."""
+        names = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
+        remotes = [name[len("remote.") : -len(".url")] for name in self.settings_like("remote.*.url")]
+        return next(filter(None, map(self.setting, names)), remotes[0] if len(remotes) == 1 else "origin")
+
     def follows(self, branch: str | None) -> bool:
         """Whether this clone would know of the branch on its remotes. A single-branch clone knows of one."""
+        # A branch that is set to push to an address has no remote-tracking branch.
+        remote = self.push_remote(branch)
+        if (":" in remote or "/" in remote) and not self.setting(f"remote.{remote}.url"):
+            return False
         specs = [spec for specs in self.settings_like("remote.*.fetch").values() for spec in specs]
         sources = (spec.removeprefix("+").partition(":")[0] for spec in specs)
         return not self.settings_like("remote.*.url") or any(
@@ -119,6 +129,13 @@ class Repository:
         if any(entry[0].islower() for entry in self.git("ls-files", "-v").splitlines()):
             raise Unreadable("the index tells git to assume that some files are unchanged")
         return []
+
+    def untracked(self, folder: str, pathspecs: list[str], with_ignored: bool) -> list[str]:
+        """The absolute paths of the new files that fit the pathspecs, which are read as from `folder`."""
+        place = (f"--work-tree={self.work_tree}", "-C", folder)
+        options = ("-z", "--others", "--full-name", *([] if with_ignored else ["--exclude-standard"]))
+        names = self.git(*place, "ls-files", *options, "--", *pathspecs).split("\0")[:-1]
+        return [f"{self.work_tree}/{name}" for name in names]
 
     def filtered(self, paths: list[str]) -> set[str]:
         """Those that git would pass through a program, as Git LFS and git-crypt have it do."""

@@ -133,6 +133,33 @@ def test_pushed(place):
     assert verdicts() == ["confirmed", "contradicted", "confirmed"]
 
 
+@pytest.mark.parametrize(
+    ("said", "verdict"),
+    [
+        ("Ran `git push -q https://example.com/team/shop HEAD:main`.", "not checkable"),
+        ("git -C api push ../mirror main", "not checkable"),
+        ('git push "$DEPLOY_URL" main', "not checkable"),
+        ("Pushed the fix to git@example.com:team/shop.", "not checkable"),
+        ("Pushed: yes (example.com/team/fork.git)", "not checkable"),
+        ("Ran git push origin fix/rounding.", "contradicted"),
+        ("Pushed to origin/main. See https://example.com/team/shop/pull/7", "contradicted"),
+        ("Pushed to https://example.com/team/shop/pull/7", "contradicted"),
+    ],
+)
+def test_a_push_to_an_address_leaves_no_trace_and_is_not_contradicted(place, said, verdict):
+    with_remote(place.work)
+    commit_all(place.work)
+    assert place.verdict("commit is pushed", pushed=True, summary=said) == verdict
+
+
+def test_a_branch_that_is_set_to_push_to_an_address_is_not_contradicted(place):
+    remote = with_remote(place.work)
+    commit_all(place.work)
+    git(place.work, "push", "-u", remote, "main")
+    assert place.verdict("commit is pushed", pushed=True, branch="main") == "not checkable"
+    assert place.verdict("commit is pushed", pushed=True) == "not checkable"
+
+
 @pytest.mark.parametrize("name", ["app.txt", "new.txt"])
 def test_clean(place, name):
     assert place.verdict("is clean") == "confirmed"

@@ -24,6 +24,7 @@ from receipt_tui.text.json_texts import valid_unicode, with_texts
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
+from receipt_tui.workspace.untraced_pushes import tells_of_push_to_address
 
 _MOST_LISTED = 200
 _PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}
@@ -49,6 +50,9 @@ def account_of(
 ) -> Account:
     ran = [call for call in record.calls if not call.refusal]
     outward = [call for call in ran if call.reaches_out]
+    if changes and any(tells_of_push_to_address(call.text) for call in outward):
+        commits = [commit._replace(pushed=commit.pushed or None) for commit in changes.commits]
+        changes = changes._replace(commits=commits)
     edited = [path.removeprefix(f"{agent.folder}/") for path in _edited_out_of_sight(ran, changes)]
     paths = [file.path for file in changes.files] if changes else edited
     # Without git, nothing tells what a command wrote.

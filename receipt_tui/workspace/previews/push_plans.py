@@ -64,7 +64,8 @@ class _Options:
 def plan_push(repository: Repository, words: Sequence[str]) -> PushPlan:
     """`words` follow `push`."""
     options, refs = _Options(words), repository.refs()
-    remote = next(iter(options.operands), None) or options.given.get("--repo") or _default_remote(repository)
+    named = next(iter(options.operands), None) or options.given.get("--repo")
+    remote = named or repository.push_remote(repository.branch)
     mirrors = options.has("--mirror") or repository.setting(f"remote.{remote}.mirror") == "true"
     forces = mirrors or options.has("--force", "--force-with-lease")
     updates, unresolved = [], []
@@ -82,13 +83,6 @@ def plan_push(repository: Repository, words: Sequence[str]) -> PushPlan:
     on_remote = [tip for name, tip in refs.items() if name.startswith(f"refs/remotes/{remote}/")]
     prunes = mirrors or options.has("--prune")
     return PushPlan(remote, _urls(repository, remote), updates, unresolved, prunes, on_remote)
-
-
-def _default_remote(repository: Repository) -> str:
-    branch = repository.branch
-    names = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
-    remotes = [name[len("remote.") : -len(".url")] for name in repository.settings_like("remote.*.url")]
-    return next(filter(None, map(repository.setting, names)), remotes[0] if len(remotes) == 1 else "origin")
 
 
 def _urls(repository: Repository, remote: str) -> list[str]:

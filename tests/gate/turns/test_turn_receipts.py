@@ -168,6 +168,16 @@ def test_no_prompt_settles_a_high_risk_act(store, signer, project):
     assert (row["risk"], row["needs_you"], row["path"]) == ("high", True, str(case.path))
 
 
+def test_a_commit_that_went_to_an_address_is_not_called_unpushed(store, signer, project):
+    remote = with_remote(project)
+    run = Run(store, project)
+    run.prompt()
+    run.shell("git commit --allow-empty -m Empty")
+    approved(store, signer, lambda: run.shell(f"git push {remote} main"))
+    case = run.stop()
+    assert (case.receipt.pushed, "not known to be pushed" in sections(case)["Commits"]) == (None, True)
+
+
 def test_refused_calls_are_listed_with_their_reasons(run, store, signer):
     run.write(*FIX)
     with ThreadPoolExecutor() as pool, pytest.raises(Denied):
