@@ -2,15 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import ClassVar
 
-from receipt_tui.adapters.hooks.host import (
-    Event,
-    Host,
+from receipt_tui.adapters.hooks.host import Event, Host, folder_named, text, transcript_records
+from receipt_tui.adapters.hooks.host_tools import (
     as_edits,
     as_read,
-    folder_named,
-    text,
-    transcript_records,
 )
 from receipt_tui.policy.words import word_set
 from receipt_tui.receipt.calls import Call, Edit, Result
@@ -25,28 +22,60 @@ _SUBAGENT_TOOLS = word_set(
     "spawn_agent wait_agent list_agents send_input send_message followup_task interrupt_agent resume_agent close_agent"
 )
 # Codex trims a line before it looks for a marker, so an indented one counts too.
-_FILE_MARKER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.+)")
+_FILE_MARKER = r"\*\*\* (Add File|Update File|Delete File|Move to):(.+)"
 _OTHER_MARKERS = ("*** Begin Patch", "*** End Patch", "*** End of File")
 
 
-def _describe(call: Call, event: Event) -> Call:
-    if call.tool == "Bash":
-        call = call._replace(command=text(call.arguments, "command"))
-    elif call.tool == "apply_patch":
-        call = as_edits(call, *_edits_in(text(call.arguments, "command")))
-    elif call.tool == "view_image":
-        call = as_read(call, text(call.arguments, "path"))
-    elif call.tool in _INNER_TOOLS or call.tool.removeprefix("collaboration") in _SUBAGENT_TOOLS:
-        call = as_read(call)
-    # Paths on another machine can't be checked from here, so the tool counts as unknown.
-    return call._replace(known_class=None, command=None) if event.get("tool_target_is_remote") else call
+class Codex(Host):
+    name = "codex"
+    shared_settings = ".codex/hooks.json"
+    next_step = "Start Codex and trust the hooks (/hooks): until then it skips them."
+    before_event = "PreToolUse"
+    after_events = ("PostToolUse",)
+    prompt_event = "UserPromptSubmit"
+    stop_event = "Stop"
+    cut_off_events = ("SessionEnd",)
+    cut_off_seconds = 3
+    blocking_settings: ClassVar = {"onFailure": "block"}
+    trusts_by_position = True
+
+    def user_settings(self) -> Path:
+        return folder_named("CODEX_HOME", Path.home() / ".codex") / "hooks.json"
+
+    def describe(self, call: Call, event: Event) -> Call:
+        if call.tool == "Bash":
+            call = call._replace(command=text(call.arguments, "command"))
+        elif call.tool == "apply_patch":
+            call = as_edits(call, *_edits_in(text(call.arguments, "command")))
+        elif call.tool == "view_image":
+            call = as_read(call, text(call.arguments, "path"))
+        elif call.tool in _INNER_TOOLS or call.tool.removeprefix("collaboration") in _SUBAGENT_TOOLS:
+            call = as_read(call)
+        # Paths on another machine can't be checked from here, so the tool counts as unknown.
+        return call._replace(known_class=None, command=None) if event.get("tool_target_is_remote") else call
+
+    def result(self, event: Event) -> Result:
+        """For a command, Codex passes on the output alone, which could say anything. Its transcript has the code."""
+        if event["tool_name"] == "apply_patch":
+            code = re.match(r"Exit code: (\d+)\n", str(event.get("tool_response")))
+            return Result(int(code[1]) if code else None)
+        if event["tool_name"] == "Bash" and (call_id := event.get("tool_use_id")):
+            for record in transcript_records(event, call_id):
+                match record.get("payload"):
+                    case {"type": "item_completed", "item": {"id": found, "exit_code": int(exit_code)}}:
+                        if found == call_id:
+                            return Result(exit_code)
+        return Result()
+
+    def output(self, event: Event) -> str:
+        return str(event.get("tool_response") or "")
 
 
 def _edits_in(patch: str) -> list[Edit]:
-    """None at all for a patch with a marker that we don't know, which is then held."""
+    """A patch with a marker that we don't know gives no edits, and is then held."""
     sections: list[tuple[str, str, list[str]]] = []
     for line in patch.strip().split("\n"):
-        if marker := _FILE_MARKER.fullmatch(line.strip()):
+        if marker := re.fullmatch(_FILE_MARKER, line.strip()):
             verb, path = marker[1], marker[2].removeprefix(" ")
             if verb == "Move to" and sections:
                 sections[-1][2].append(f"@@ moved to {path} @@")
@@ -60,36 +89,4 @@ def _edits_in(patch: str) -> list[Edit]:
     return [Edit(path, "\n".join(lines), deletes=verb == "Delete File") for verb, path, lines in sections]
 
 
-def _result(event: Event) -> Result:
-    """For a command, Codex passes on the output alone, which could say anything. Its transcript has the code."""
-    if event["tool_name"] == "apply_patch":
-        code = re.match(r"Exit code: (\d+)\n", str(event.get("tool_response")))
-        return Result(int(code[1]) if code else None)
-    if event["tool_name"] == "Bash" and (call_id := event.get("tool_use_id")):
-        for record in transcript_records(event, call_id):
-            match record.get("payload"):
-                case {"type": "item_completed", "item": {"id": found, "exit_code": int(exit_code)}}:
-                    if found == call_id:
-                        return Result(exit_code)
-    return Result()
-
-
-HOST = Host(
-    name="codex",
-    user_settings=lambda: folder_named("CODEX_HOME", Path.home() / ".codex") / "hooks.json",
-    shared_settings=".codex/hooks.json",
-    before_event="PreToolUse",
-    after_events=("PostToolUse",),
-    prompt_event="UserPromptSubmit",
-    stop_event="Stop",
-    cut_off_events=("SessionEnd",),
-    trusts_by_position=True,
-    cut_off_seconds=3,
-    timeout_units_per_second=1,
-    blocking_settings={"onFailure": "block"},
-    approval=None,
-    describe=_describe,
-    result=_result,
-    output=lambda event: str(event.get("tool_response") or ""),
-    next_step="Start Codex and trust the hooks (/hooks): until then it skips them.",
-)
+HOST = Codex()

@@ -4,22 +4,17 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from receipt_tui.adapters.hooks.host import (
-    Arguments,
-    Event,
-    Host,
+from receipt_tui.adapters.hooks.host import Arguments, Event, Host, folder_named, text, transcript_records
+from receipt_tui.adapters.hooks.host_tools import (
     as_edits,
     as_fetch,
     as_listing,
     as_read,
     as_search,
-    folder_named,
-    replacement,
     searched,
-    text,
-    transcript_records,
+    text_replaced,
     whole_file,
 )
 from receipt_tui.errors import BadInput, Denied
@@ -30,27 +25,87 @@ _INNER_TOOLS = word_set(
     """update_topic write_todos ask_user enter_plan_mode exit_plan_mode activate_skill get_internal_docs
     complete_task list_background_processes read_background_output invoke_agent"""
 )
-_REWRITTEN = re.compile(r"^@|^file:|%[0-9a-fA-F]{2}")
+_REWRITTEN = r"^@|^file:|%[0-9a-fA-F]{2}"
 _COMMAND_END = (
     r"(?:\nExit Code: (\d+))?(?:\nSignal: (\w+))?(?:\nBackground PIDs: .*)?"
     r"\nProcess Group PGID: \d+\n</untrusted_context>$"
 )
 
 
-def _describe(call: Call, event: Event) -> Call:
-    call = _describe_tool(call, event)
-    folder = call.arguments.get("dir_path")
-    for path in (*call.reads, *(edit.path for edit in call.edits), folder or ""):
-        if _REWRITTEN.search(path):
-            raise BadInput(
-                f"Gemini CLI would rewrite the path {path!r}: give it in full, without @ or % escapes"
+class Gemini(Host):
+    name = "gemini"
+    shared_settings = ".gemini/settings.json"
+    next_step = "Restart Gemini CLI in that project, and trust the folder: until then it skips the hooks."
+    before_event = "BeforeTool"
+    after_events = ("AfterTool",)
+    prompt_event = "BeforeAgent"
+    stop_event = "AfterAgent"
+    cut_off_events = ("SessionEnd",)
+    timeout_units_per_second = 1000
+    approval: ClassVar = {"decision": "allow"}
+    go_on = "deny"
+
+    def user_settings(self) -> Path:
+        return folder_named("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json"
+
+    def describe(self, call: Call, event: Event) -> Call:
+        call = _describe_tool(call, event)
+        folder = call.arguments.get("dir_path")
+        for path in filter(None, (*call.reads, *(edit.path for edit in call.edits), folder)):
+            if re.search(_REWRITTEN, path):
+                raise BadInput(
+                    f"Gemini CLI would rewrite the path {path!r}: give it in full, without @ or % escapes"
+                )
+        if (
+            call.tool == "replace"
+            and call.arguments["old_string"]
+            and event["hook_event_name"] == "BeforeTool"
+        ):
+            # Given a name that isn't there, it edits any file whose path ends that way.
+            path = call.edits[0].path
+            if not os.path.isabs(path) and not os.path.exists(os.path.join(text(event, "cwd"), path)):
+                raise BadInput(f"there is no file {path!r} in the working directory: give its full path")
+        return call
+
+    def result(self, event: Event) -> Result:
+        """A command's exit code comes only as text after its output, and only when it isn't 0."""
+        response = event.get("tool_response") or {}
+        if error := response.get("error"):
+            return Result(error=str(error.get("message")).partition("\n")[0])
+        is_command = event["tool_name"] == "run_shell_command"
+        end = re.search(_COMMAND_END, str(response.get("llmContent"))[-500:]) if is_command else None
+        if end and end[2]:
+            return Result(error=f"ended by signal {end[2]}")
+        return Result(int(end[1] or 0)) if end else Result()
+
+    def output(self, event: Event) -> str:
+        content = str((event.get("tool_response") or {}).get("llmContent") or "")
+        return content.removeprefix("<untrusted_context>\nOutput: ").rpartition("\nProcess Group PGID: ")[0]
+
+    def closing_message(self, event: Event) -> str:
+        """The event joins all that the model said in the turn. The transcript tells where the last reply starts."""
+        said = str(event.get("prompt_response") or "").strip()
+        last = str(_last_reply(event).get("content")).strip()
+        return last if last and said.endswith(last) else said.removesuffix("[no response text]")
+
+    def replacing(self, sent: Arguments, new: Arguments) -> dict[str, Any]:
+        """It merges the new arguments into the model's, so it can't leave one out."""
+        if dropped := sorted(sent.keys() - new.keys()):
+            raise Denied(
+                f"the operator took {', '.join(dropped)} out of this call: call again with {json.dumps(new)}"
             )
-    if call.tool == "replace" and call.arguments["old_string"] and event["hook_event_name"] == "BeforeTool":
-        # Given a name that isn't there, it edits any file whose path ends that way.
-        path = call.edits[0].path
-        if not os.path.isabs(path) and not os.path.exists(os.path.join(text(event, "cwd"), path)):
-            raise BadInput(f"there is no file {path!r} in the working directory: give its full path")
-    return call
+        return {"tool_input": new}
+
+    def turns_hooks_off(self, settings: dict[str, Any]) -> str | None:
+        match settings:
+            case {"hooksConfig": {"enabled": False}}:
+                return "hooksConfig.enabled"
+            case {"hooksConfig": {"disabled": names}} if "receipt_tui" in str(names):
+                return "hooksConfig.disabled"
+        return None
+
+    def model(self, event: Event) -> str | None:
+        return _last_reply(event).get("model")
 
 
 def _describe_tool(call: Call, event: Event) -> Call:
@@ -81,7 +136,7 @@ def _describe_tool(call: Call, event: Event) -> Call:
             return as_edits(call, whole_file(arguments))
         case "replace":
             path = text(arguments, "file_path")
-            return as_edits(call, replacement(path, arguments, arguments.get("allow_multiple")))
+            return as_edits(call, text_replaced(path, arguments, arguments.get("allow_multiple")))
         case "web_fetch":
             return as_fetch(
                 call, *(word for word in " ".join(map(str, arguments.values())).split() if "://" in word)
@@ -91,73 +146,8 @@ def _describe_tool(call: Call, event: Event) -> Call:
     return as_read(call) if call.tool in _INNER_TOOLS else call
 
 
-def _result(event: Event) -> Result:
-    """A command's exit code comes only as text after its output, and only when it isn't 0."""
-    response = event.get("tool_response") or {}
-    if error := response.get("error"):
-        return Result(error=str(error.get("message")).partition("\n")[0])
-    is_command = event["tool_name"] == "run_shell_command"
-    end = re.search(_COMMAND_END, str(response.get("llmContent"))[-500:]) if is_command else None
-    if end and end[2]:
-        return Result(error=f"ended by signal {end[2]}")
-    return Result(int(end[1] or 0)) if end else Result()
-
-
-def _output(event: Event) -> str:
-    content = str((event.get("tool_response") or {}).get("llmContent") or "")
-    return content.removeprefix("<untrusted_context>\nOutput: ").rpartition("\nProcess Group PGID: ")[0]
-
-
-def _replacing(sent: Arguments, new: Arguments) -> dict[str, Any]:
-    """It merges the new arguments into the model's, so it can't leave one out."""
-    if dropped := sorted(sent.keys() - new.keys()):
-        raise Denied(
-            f"the operator took {', '.join(dropped)} out of this call: call again with {json.dumps(new)}"
-        )
-    return {"tool_input": new}
-
-
 def _last_reply(event: Event) -> dict[str, Any]:
     return next((each for each in transcript_records(event, '"gemini"') if each.get("type") == "gemini"), {})
 
 
-def _closing_message(event: Event) -> str:
-    """The event joins all that the model said in the turn. The transcript tells where the last reply starts."""
-    said, last = (
-        str(event.get("prompt_response") or "").strip(),
-        str(_last_reply(event).get("content")).strip(),
-    )
-    return last if last and said.endswith(last) else said.removesuffix("[no response text]")
-
-
-def _turns_hooks_off(settings: dict[str, Any]) -> str | None:
-    match settings:
-        case {"hooksConfig": {"enabled": False}}:
-            return "hooksConfig.enabled"
-        case {"hooksConfig": {"disabled": names}} if "receipt_tui" in str(names):
-            return "hooksConfig.disabled"
-    return None
-
-
-HOST = Host(
-    name="gemini",
-    user_settings=lambda: folder_named("GEMINI_CLI_HOME", Path.home()) / ".gemini" / "settings.json",
-    shared_settings=".gemini/settings.json",
-    before_event="BeforeTool",
-    after_events=("AfterTool",),
-    prompt_event="BeforeAgent",
-    stop_event="AfterAgent",
-    cut_off_events=("SessionEnd",),
-    timeout_units_per_second=1000,
-    blocking_settings={},
-    approval={"decision": "allow"},
-    describe=_describe,
-    result=_result,
-    output=_output,
-    replacing=_replacing,
-    go_on="deny",
-    model=lambda event: _last_reply(event).get("model"),
-    closing_message=_closing_message,
-    next_step="Restart Gemini CLI in that project, and trust the folder: until then it skips the hooks.",
-    turns_hooks_off=_turns_hooks_off,
-)
+HOST = Gemini()
