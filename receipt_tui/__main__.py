@@ -1,15 +1,14 @@
 """Where the program starts. A hook's call and the bare command go short ways, which spare them loading click."""
 
+import gc
 import os
 import sys
 from types import ModuleType
 
-from receipt_tui.console import garbage
-
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
-        garbage.pause()
+        gc.disable()  # A hook makes little garbage, and is over soon.
         _import_pathlib_without_urllib()
         from receipt_tui.cli.hook_call import answer_host, plain_options
 

@@ -13,7 +13,8 @@ from receipt_tui.adapters.approval import Approval
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.errors import ReceiptError
 from receipt_tui.gate import tool_calls
-from receipt_tui.gate.gate import Ticket, Waiter, ask, verify
+from receipt_tui.gate.gate import Ticket, Waiter, verify, wait
+from receipt_tui.gate.redaction import action_text
 from receipt_tui.receipt.calls import Attempt, Call
 from receipt_tui.storage.store import Store
 
@@ -36,7 +37,7 @@ class Interrupts:
         """All are in the queue together, and may be decided in any order."""
         async with asyncio.TaskGroup() as group:
             waits = [group.create_task(self._answer(call)) for call in calls]
-        return [wait.result() for wait in waits]
+        return [each.result() for each in waits]
 
     def spend(self, call: Call) -> Approval:
         """Spends the use. A call that comes here unanswered, or with other arguments, is held now."""
@@ -70,9 +71,8 @@ async def watch(store: Store, prepared: tool_calls.Prepared, timeout: float) -> 
 
 
 def spend(store: Store, prepared: tool_calls.Prepared, timeout: float) -> Approval:
-    """Takes a use for a held call, and puts the call in its run receipt."""
+    """Takes a use for a held call, and puts the call in its run log."""
     assert prepared.request
-    permit = ask(store, prepared.request, timeout)
-    admission = tool_calls.conclude(store, prepared, permit)
-    new_arguments = admission.call.arguments if admission.replaced else None
-    return Approval(store, permit, tool_calls.action_text(admission.call), new_arguments)
+    permit = wait(store, prepared.request, timeout)
+    call = tool_calls.conclude(store, prepared, permit)
+    return Approval(store, permit, action_text(call), call.arguments if permit.replacement else None)

@@ -13,12 +13,11 @@ from typing import Any, BinaryIO
 import click
 
 from receipt_tui.adapters.hooks import HOST_NAMES, events, host_named
-from receipt_tui.adapters.hooks.host import Host, text
+from receipt_tui.adapters.hooks.events import HookOptions
 from receipt_tui.cli.options import json_option, pass_store_as_it_is, profile_option
 from receipt_tui.cli.output import emit
 from receipt_tui.errors import BadInput
 from receipt_tui.gate.disk import current_policy, surroundings_of
-from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.policy import defaults
 from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.policy.rules import Policy
@@ -67,7 +66,9 @@ def explain_command(
         )
         answers = iter([_answer(_ruling(store, policy, call, []), call)])
     elif host:
-        answers = _answers(store, policy, host_named(host), sys.stdin.buffer, folder, profile)
+        answers = _answers(
+            store, policy, HookOptions(host, project=project, profile=profile), sys.stdin.buffer
+        )
     else:
         raise click.UsageError("name the agent whose payloads these are, with --host")
     for answer in map(masked_values, answers):
@@ -84,21 +85,16 @@ def _ruling(store: Store, policy: Policy, call: Call, reads: list[str]) -> Rulin
     return ruling
 
 
-def _answers(
-    store: Store, policy: Policy, host: Host, stream: BinaryIO, project: str | None, profile: str
-) -> Iterator[Answer]:
+def _answers(store: Store, policy: Policy, options: HookOptions, stream: BinaryIO) -> Iterator[Answer]:
     """A payload that the hook would block for its form is refused here too, so that each line has its answer."""
+    host = host_named(options.host)
     reads: dict[str | None, list[str]] = defaultdict(list)
     for number, line in enumerate(_lines(stream), 1):
         if not line.strip():
             continue
         try:
             event = {"hook_event_name": host.before_event} | events.read_event(io.BytesIO(line))
-            cwd = text(event, "cwd")
-            agent = Agent(
-                host.name, text(event, "session_id"), project or event.get("workspace_cwd") or cwd, cwd, None
-            )
-            call = events.call_in(host, event, agent, events.HookOptions(host.name, profile=profile))
+            call = events.call_in(host, event, events.agent_in(event, options), options)
         except BadInput as error:
             reason = f"line {number}: {error}"
             yield {

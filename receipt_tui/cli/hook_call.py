@@ -4,19 +4,14 @@ The host starts this twice for each tool call, so the plain command line is read
 """
 
 import json
-import math
-import os
 import signal
 import sys
-import threading
-import time
 from pathlib import Path
 from typing import Any, NoReturn
 
 from receipt_tui.adapters.hooks import HOST_NAMES, events, host_named
 from receipt_tui.adapters.hooks.events import HookOptions
 from receipt_tui.errors import Denied, ReceiptError
-from receipt_tui.gate.turns.opening import has_died
 from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
@@ -52,15 +47,13 @@ def answer_host(options: HookOptions) -> int:
     host, may_block = host_named(options.host), True
     # With no handler, the alarm ends even a hook that is stuck outside Python. The shell then blocks the call.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.alarm(math.ceil(options.timeout) + GRACE_SECONDS)
+    signal.alarm(round(options.timeout) + GRACE_SECONDS)
     signal.signal(signal.SIGTERM, _give_up)
     try:
         event = events.read_event(sys.stdin.buffer)
-        if event.get("hook_event_name") in host.events[1:]:
+        if event.get("hook_event_name") in host.reporting_events:
             may_block = False
-            signal.alarm(math.ceil(options.answer_timeout or 0) + _TURN_SECONDS)
-        if may_block or (options.answer_timeout and event["hook_event_name"] == host.stop_event):
-            _end_with(options.agent)
+            signal.alarm(round(options.answer_timeout or 0) + _TURN_SECONDS)
         reply = events.answer(Store(options.inbox, options.home, options.read_only), host, event, options)
     except BaseException as error:
         fault = _described(error)
@@ -77,18 +70,6 @@ def answer_host(options: HookOptions) -> int:
     if reply:
         print(json.dumps(reply))
     return 0
-
-
-def _end_with(agent: int | None) -> None:
-    """A hook outlives an agent that is killed, and would go on asking for a decision that nobody waits for."""
-
-    def watch() -> None:
-        while not has_died(agent):
-            time.sleep(1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    if agent and not has_died(agent):
-        threading.Thread(target=watch, daemon=True).start()
 
 
 def _described(error: BaseException) -> list[str]:

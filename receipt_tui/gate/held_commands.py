@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate import gate, tool_calls
+from receipt_tui.gate.held_calls import as_held, request_for
+from receipt_tui.gate.redaction import action_text
 from receipt_tui.gate.replacements import call_in_its_place
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS, ActionClass, risk_of_class
@@ -60,13 +62,13 @@ def describe_command(
         ruling = ruling._replace(risk="high", reason=f"the agent declared it {declared}")
     elif ruling.effect == "allow":
         ruling = ruling._replace(reason="the agent asked for approval")
-    call = tool_calls.as_held(call, ruling)
+    call = as_held(call, ruling)
     if declared:
         steps = (
             step._replace(action_class=ruling.action_class, risk=ruling.risk) for step in call.held_steps
         )
         call = call._replace(held_steps=tuple(steps))
-    request = tool_calls.request_for(call, ruling)
+    request = request_for(call, ruling)
     request = request._replace(task=task or request.task, owner=owner, rollback=rollback)
     return HeldCommand(request, tuple(words), program, here)
 
@@ -112,7 +114,7 @@ def run_held(
         gate.record_outcome(
             store,
             permit,
-            command=tool_calls.action_text(Call("shell", command=shlex.join(held.words), cwd=held.folder)),
+            command=action_text(Call("shell", command=shlex.join(held.words), cwd=held.folder)),
             exit_code=code,
             seconds=round(time.monotonic() - started, 3),
             confirmation=confirmed or None,

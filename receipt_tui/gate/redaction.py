@@ -3,6 +3,7 @@
 The gate runs the call that it has in memory, so only the record is changed.
 """
 
+import json
 import os
 import re
 from collections.abc import Callable
@@ -15,6 +16,16 @@ from receipt_tui.workspace.credentials import hides_values, masked_hunks, masked
 _LARGEST_ENV_FILE = 2**16
 _SECRET_NAME = r"\w*(?:key|token|secret|pass|pwd|credential)\w*"
 _SECRET_SETTING = rf"""(?im)^(?:export )?{_SECRET_NAME} ?= ?["']?([\w.+=~!%^@-][\w./+=~!%^@-]{{5,}})"""
+
+
+def action_text(call: Call) -> str:
+    """The call as one text that may be written down."""
+    if not call.command and (paths := [*call.reads, *(edit.path for edit in call.edits)]):
+        return f"{call.tool} {', '.join(dict.fromkeys(paths))}"
+    call = without_values(call)
+    if call.command and call.command.strip():
+        return call.command
+    return f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False, default=str)}"
 
 
 def without_values(call: Call, also: Callable[[str], str] = str) -> Call:

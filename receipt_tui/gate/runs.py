@@ -8,14 +8,15 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from receipt_tui.receipt.calls import Call, Result
+from receipt_tui.gate.redaction import action_text
+from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, TOLD_IN
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
-from receipt_tui.text.hashing import sha256_of
+from receipt_tui.text.hashing import digest_of
 
 if TYPE_CHECKING:
     from receipt_tui.gate.gate import Permit
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
 OPEN_TURNS = "turns"
 """In the home, with a folder for each run that is in the middle of a turn."""
 _RECENT_CALLS = 10_000
-_NOTES_BEFORE_A_RESULT = 2_000
-_OUTPUT_LINES = 25
 # A host may fill these in or change them, and they don't change what a call does.
 _COSMETIC_ARGUMENTS = ("description", "timeout")
 
@@ -34,21 +33,10 @@ Note = dict[str, Any]
 """Its `what` is `prompt`, `call`, `result` or `end`."""
 
 
-class Report(NamedTuple):
-    """What a host says once a tool has run."""
-
-    token: str | None
-    """The host's id for the call, if it has ids."""
-    result: Result
-    output: str = ""
-    model: str | None = None
-
-
 def record(
     store: Store,
     call: Call,
     ruling: "Ruling",
-    text: str,
     agent: str | None,
     permit: "Permit | None" = None,
     *,
@@ -56,11 +44,11 @@ def record(
     refusal: str | None = None,
 ) -> None:
     """A refused call is in the ledger only, since it did nothing."""
-    run_id = _run_id(call)
+    run_id = run_id_of(call)
     facts = run_logs.loggable(
         {
             "tool": call.tool,
-            "text": text,
+            "text": action_text(call),
             "action_class": ruling.action_class,
             "rule": ruling.rule,
             "policy_version": ruling.policy_version,
@@ -113,43 +101,6 @@ def notes_of(ledger: "SqliteLedger", run_id: str) -> Iterator[Note]:
     return (json.loads(entry.body) for entry in ledger.newest_keyed(_key("run", run_id)))
 
 
-def awaiting(ledger: "SqliteLedger", call: Call, token: str | None) -> Note | None:
-    """The note of the call whose result has come. Its input may have been rewritten since.
-
-    Without an id, it is the newest call with the same input. Failing that, it is one that no later call has
-    overtaken, and an approved one first, so that a rewrite of it is never missed.
-    """
-    finished: set[str] = set()
-    others: list[Note] = []
-    ran, overtaken = fingerprint(call), False
-    for note in islice(notes_of(ledger, _run_id(call)), _NOTES_BEFORE_A_RESULT):
-        if note["what"] == "result":
-            finished.add(note["of"])
-        elif note["what"] != "call" or note["id"] in finished:
-            overtaken = True
-        elif note["tool"] == call.tool and "refusal" not in note:
-            if (note.get("token") == token) if token else (note["fingerprint"] == ran):
-                return note
-            if not token and not overtaken:
-                others.append(note)
-    return max(others, key=lambda note: "use_id" in note, default=None)
-
-
-def record_result(
-    ledger: "SqliteLedger", of: Note, report: Report, ran_instead: Mapping[str, object]
-) -> None:
-    """Output is kept only of a check, and only its end, which has the counts."""
-    end = None
-    if "checks" in of:
-        end = run_logs.masked_end(
-            "\n".join(report.output.strip().rsplit("\n", _OUTPUT_LINES)[-_OUTPUT_LINES:])
-        )
-    result = report.result
-    said = run_logs.loggable({"error": result.error, "remark": result.confirmation, "model": report.model})
-    facts = {"of": of["id"], "exit_code": result.exit_code, "output": end, **said, **ran_instead}
-    add_note(ledger, of["run_id"], "result", facts)
-
-
 def folder_of(home: Path, run_id: str) -> Path:
     return home / OPEN_TURNS / digest_of(run_id)[:32]
 
@@ -161,7 +112,7 @@ def fingerprint(call: Call) -> str:
 
 
 def sensitive_reads(ledger: "SqliteLedger", call: Call) -> list[str]:
-    return [json.loads(entry.body)["read"] for entry in ledger.keyed(_key("sensitive", _run_id(call)))]
+    return [json.loads(entry.body)["read"] for entry in ledger.keyed(_key("sensitive", run_id_of(call)))]
 
 
 def last_call_at(ledger: "SqliteLedger", host: str, project: str) -> datetime | None:
@@ -173,13 +124,9 @@ def last_call_at(ledger: "SqliteLedger", host: str, project: str) -> datetime | 
     return None
 
 
-def _run_id(call: Call) -> str:
+def run_id_of(call: Call) -> str:
     return call.run_id or f"{call.host or 'agent'}-{datetime.now(UTC).date()}"
 
 
 def _key(topic: str, *parts: object) -> str:
     return f"{topic}:{digest_of(*parts)}"
-
-
-def digest_of(*parts: object) -> str:
-    return sha256_of(json.dumps(parts, sort_keys=True, default=repr).encode())

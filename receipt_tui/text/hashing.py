@@ -1,5 +1,6 @@
 """SHA-256 for the code that every hook runs."""
 
+import json
 import sys
 from importlib import import_module
 
@@ -13,3 +14,8 @@ except ImportError:  # Some builds of Python have only OpenSSL's.
 def sha256_of(data: bytes) -> str:
     digest: str = getattr(sys.modules.get("hashlib"), "sha256", _built_in.sha256)(data).hexdigest()
     return digest
+
+
+def digest_of(*parts: object) -> str:
+    """The same for equal values, in whatever order their keys are."""
+    return sha256_of(json.dumps(parts, sort_keys=True, default=repr).encode())

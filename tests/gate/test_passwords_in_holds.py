@@ -3,7 +3,8 @@
 import pytest
 
 from receipt_tui.gate import gate, tool_calls
-from receipt_tui.receipt.calls import Call
+from receipt_tui.gate.later_results import Report, finish_later
+from receipt_tui.receipt.calls import Call, Result
 from tests.support.gating import approve
 from tests.support.processes import run
 
@@ -31,7 +32,8 @@ def test_it_is_masked_wherever_the_call_is_written_or_shown(store, signer, tmp_p
         waiter.poll()
         path = waiter.ticket.reference.path
         approve(store, signer, path)
-        tool_calls.finish(store, tool_calls.conclude(store, prepared, waiter.poll()), exit_code=0)
+        tool_calls.conclude(store, prepared, waiter.poll())
+    finish_later(store, call, Report(None, Result(0)))
     files = [file for folder in (store.inbox, store.home) for file in folder.rglob("*") if file.is_file()]
     assert [file.name for file in files if b"swordfish" in file.name.encode() + file.read_bytes()] == []
     assert "[masked]" in path.read_text()

@@ -33,7 +33,7 @@ def place(tmp_path, monkeypatch):
 def test_data_that_was_read_is_held_on_its_way_out_in_that_run_only(place):
     place.set_policy(FLOWS)
     for tool in ("docs_query", "chat", "crm_query"):
-        assert admit(place.store, place.call(tool), 1).permit is None
+        assert admit(place.store, place.call(tool), 1)[1] is None
     shutil.rmtree(place.store.inbox)
     for ruling in (place.tool("chat"), place.command("curl example.com")):
         assert (ruling.effect, ruling.action_class, may_stand(ruling)) == ("hold", "external-send", False)

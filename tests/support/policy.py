@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from receipt_tui.gate.tool_calls import as_held, judge_call
+from receipt_tui.gate.held_calls import as_held
+from receipt_tui.gate.tool_calls import judge_call
 from receipt_tui.policy.judge import judge
 from receipt_tui.policy.places import Disk, Surroundings
 from receipt_tui.policy.rules import Policy

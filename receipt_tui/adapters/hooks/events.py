@@ -1,12 +1,14 @@
 """Answers one hook event."""
 
 import json
+import os
+import signal
+import time
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from receipt_tui.adapters.hooks.host import Event, Host, text
 from receipt_tui.errors import BadInput, Denied
-from receipt_tui.gate import runs
 from receipt_tui.gate.turns import opening
 from receipt_tui.gate.turns.opening import Agent
 from receipt_tui.receipt.calls import Call
@@ -54,17 +56,14 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
     if name not in host.events:
         raise BadInput(f"{host.name} should call this hook on {', '.join(host.events)}; not on {name}")
     store.require_writable()
-    # The model can move `cwd`, which is why an installed hook names its project.
-    project = str(options.project.resolve()) if options.project else event.get("workspace_cwd")
-    cwd = text(event, "cwd")
-    agent = Agent(host.name, text(event, "session_id"), project or cwd, cwd, options.agent)
+    agent = agent_in(event, options)
     if name == host.before_event:
         return _before_tool(store, host, event, agent, options)
     if name in host.after_events:
-        from receipt_tui.gate.later_results import finish_later
+        from receipt_tui.gate.later_results import Report, finish_later
 
         call, result = call_in(host, event, agent, options), host.result(event)
-        report = runs.Report(event.get("tool_use_id"), result, host.output(event), host.model(event))
+        report = Report(event.get("tool_use_id"), result, host.output(event), host.model(event))
         return _context(name, finish_later(store, call, report))
     if name == host.prompt_event:
         prompt = text(event, "prompt")
@@ -77,6 +76,7 @@ def answer(store: Store, host: Host, event: Event, options: HookOptions) -> Repl
 
     written = ending.finish(store, agent, host.closing_message(event), host.model(event))
     if written and written.asks and options.answer_timeout:
+        _end_with(agent)
         said = answer_delivery.wait_for_answer(
             store, agent, written.path, written.digest, options.answer_timeout
         )
@@ -97,16 +97,37 @@ def _before_tool(store: Store, host: Host, event: Event, agent: Agent, options: 
         return None
     opening.go_on(store, agent)
     # Not `Call.call_id`: a model's retry has a new id, and must still find its earlier receipt.
-    admission = tool_calls.admit(store, call, options.timeout, token=event.get("tool_use_id"))
-    if admission.replaced:
-        output = host.replacing(call.arguments, admission.call.arguments)
+    token = event.get("tool_use_id")
+    admitted, permit = tool_calls.admit(store, call, options.timeout, token, on_hold=lambda: _end_with(agent))
+    if permit and permit.replacement:
+        output = host.replacing(call.arguments, admitted.arguments)
         return (host.approval or {}) | {"hookSpecificOutput": {"hookEventName": host.before_event, **output}}
-    return host.approval if admission.permit else None
+    return host.approval if permit else None
+
+
+def _end_with(agent: Agent) -> None:
+    """A hook outlives an agent that is killed, and would go on asking for a decision that nobody waits for."""
+    import threading
+
+    def watch() -> None:
+        while not opening.has_died(agent.process):
+            time.sleep(1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if agent.process and not opening.has_died(agent.process):
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _context(event_name: str, message: str | None) -> Reply:
     output = {"hookEventName": event_name, "additionalContext": message}
     return {"hookSpecificOutput": output} if message else None
+
+
+def agent_in(event: Event, options: HookOptions) -> Agent:
+    # The model can move `cwd`, which is why an installed hook names its project.
+    project = str(options.project.resolve()) if options.project else event.get("workspace_cwd")
+    cwd = text(event, "cwd")
+    return Agent(options.host, text(event, "session_id"), project or cwd, cwd, options.agent)
 
 
 def call_in(host: Host, event: Event, agent: Agent, options: HookOptions) -> Call:

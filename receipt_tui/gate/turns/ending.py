@@ -25,6 +25,7 @@ from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import digest_of
 from receipt_tui.text.json_texts import with_texts
 from receipt_tui.workspace.changes import Changes, changes_since
 from receipt_tui.workspace.diff_files import stored_form
@@ -92,7 +93,7 @@ def _finish(
     store: Store, agent: Agent, folder: Path | None, ending: Ending, message: str, model: str | None
 ) -> Written | None:
     record = turn_in(runs.notes_of(store.notes, agent.run_id))
-    message_digest = runs.digest_of(message)
+    message_digest = digest_of(message)
     if record.is_empty and (not message or record.previous_end.get("message") == message_digest):
         return None
     # Git looks at the work tree while the reader is imported.
