@@ -12,7 +12,7 @@ _PLAIN = (
     | dict.fromkeys(map(ord, "\xa0\u202f\u3000"), " ")
     | {ord("’"): "'"}
 )
-_NOT_PLAIN = "[\uff01-\uff5e\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000’]"
+_NOT_PLAIN = re.compile("[\uff01-\uff5e\xad\u200b-\u200f\u2060\ufeff\xa0\u202f\u3000’]")
 
 
 def folded(text: str) -> str:
@@ -20,7 +20,7 @@ def folded(text: str) -> str:
     if "\x1b" in text:
         text = re.sub(_COLOUR, "", text)
     if not text.isascii():
-        for sign in set(re.findall(_NOT_PLAIN, text)):
+        for sign in set(_NOT_PLAIN.findall(text)):
             text = text.replace(sign, _PLAIN[ord(sign)])
         text = unicodedata.normalize("NFC", text)
     return text.lower()

@@ -16,7 +16,8 @@ class Labels:
         self._nodes: dict[str, Node] = {}
         for _ in range(3):
             for node in nodes:
-                self._nodes.setdefault(key_of(node.label), node)
+                if node.label:
+                    self._nodes.setdefault(key_of(node.label), node)
             wrappers = [
                 node for node in nodes if node.kind == "heading" or (node.kind == "map" and len(nodes) <= 2)
             ]

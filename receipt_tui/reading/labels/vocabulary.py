@@ -23,6 +23,8 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
 _WORD = re.compile(r"[^\W_]+")
 _JOINER = re.compile(r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]")
+_MAY_JOIN = re.compile(r"[/&+,、・与和と_ ](?:(?<! )|(?i:and|or|y|e|et|und|[–—-]) )")
+"""Far quicker to try, as it starts with one of a few signs."""
 _JOINABLE = ("blockers", "open_questions", "next_actions", "rollback", "risks", "evidence", "boundaries")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -48,7 +50,7 @@ def words_of(label: str) -> str:
         label = _BRACKETED.sub(" ", label.replace("(s)", ""))
     if numbering := _NUMBERING.match(label):
         label = label[numbering.end() :]
-    return " ".join([word.removesuffix("s") for word in _WORD.findall(label)])
+    return f"{' '.join(_WORD.findall(label))} ".replace("s ", " ")[:-1]
 
 
 def _singular(words: str) -> str:
@@ -81,13 +83,13 @@ class Vocabulary:
     def __init__(self, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> None:
         self._exact: dict[str, Meaning] = {}
         self._cues: dict[str, list[tuple[int, str, Meaning]]] = {}
-        """Starred spellings by their longest word. Under "" are those that may stand inside a word."""
+        """Starred spellings by their longest word, or by their first sign where they may stand inside a word."""
         order = count()
         for field, listed in (LOOKALIKES | FIELDS | GUIDES).items():
             for rank, spelling in enumerate(_spellings(listed)):
                 if "*" in spelling:
                     cue = _cue(spelling)
-                    word = max(cue.split(), key=len) if spelling.isascii() else ""
+                    word = max(cue.split(), key=len) if spelling.isascii() else cue.lstrip("^ ")[0]
                     self._cues.setdefault(word, []).append(
                         (next(order), cue, Meaning(field, rank, exact=False))
                     )
@@ -126,10 +128,12 @@ class Vocabulary:
         if exact := self._exact.get(key_of(label)):
             return exact
         # A heading may join two labels, or run on after a dash.
-        halves = _JOINER.split(label)
-        padded = " ".join([f"^ {words_of(words)} $" for words in dict.fromkeys([label, *halves])])
-        words = padded.split() if padded.isascii() else ["", *padded.split()]
-        fitting = [each for word in words for each in self._cues.get(word, ()) if each[1] in padded]
+        halves = _JOINER.split(label) if _MAY_JOIN.search(label) else [label]
+        padded = f"^ {words_of(label)} $"
+        if len(halves) > 1:
+            padded += "".join([f" ^ {words_of(half)} $" for half in halves])
+        cued = self._cues.keys() & (padded.split() if padded.isascii() else {*padded, *padded.split()})
+        fitting = cued and [each for cue in cued for each in self._cues[cue] if each[1] in padded]
         if fitting:
             return min(fitting)[2]
         if len(halves) == 1:

@@ -25,9 +25,8 @@ def cue(senses: str) -> int:
 def cues_in(text: str) -> int:
     if "\x1b" in text:
         text = folded(text)
-    found = 0
-    for word in text.encode(errors="replace").translate(_PLAIN).split():
-        found |= _WORDS[word]
+    words = text.encode("utf-8", "replace").translate(_PLAIN).split()
+    found: int = reduce(or_, filter(None, map(_cues_of_word, words)), 0)
     return found
 
 
@@ -72,4 +71,4 @@ def _sign_cues(table: Table) -> dict[str, int]:
 
 
 _NUMBER = cue("number zero version")
-_WORDS = _Words()
+_cues_of_word = _Words().__getitem__

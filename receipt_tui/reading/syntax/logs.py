@@ -18,6 +18,8 @@ _NEWEST_FIRST = (
     r"\b(?:newest|latest|most recent|new entries|add entries)\b[^.\n]{0,25}\b(?:first|top)\b|reverse chronolog"
     r"|最新.{0,4}[上前]|倒序"
 )
+_TICKET = r"\b[A-Z]{2,10}-\d+\b"
+_DIGIT = re.compile(r"\d")
 _OPENING_FIELDS = ("task", "task_id", "handed_off_at", "title")
 
 
@@ -57,8 +59,7 @@ def split_log(text: str, syntax: Syntax, documents: list[Node], vocabulary: Voca
 
 
 def fields_in(nodes: list[Node], vocabulary: Vocabulary) -> set[str]:
-    meanings = (vocabulary.exact(node.label) for node in nodes)
-    return {meaning.field for meaning in meanings if meaning}
+    return {meaning.field for node in nodes if node.label and (meaning := vocabulary.exact(node.label))}
 
 
 def is_entry(node: Node, vocabulary: Vocabulary) -> bool:
@@ -140,15 +141,16 @@ def _names_a_list(heading: Node, vocabulary: Vocabulary) -> bool:
 
 
 def _opens_entry(heading: Node, vocabulary: Vocabulary) -> bool:
-    if re.match(_NUMBERED_ENTRY, heading.full):
+    said = heading.full
+    has_digit = _DIGIT.search(said)
+    if has_digit and (re.match(_NUMBERED_ENTRY, said) or re.match(r"\W{0,3}\d{4}-\d\d-\d\d", said)):
         return True
-    starts_with_date = re.match(r"\W{0,3}\d{4}-\d\d-\d\d", heading.full)
-    if _names_a_list(heading, vocabulary) and not starts_with_date:
+    if _names_a_list(heading, vocabulary):
         return False
     fields = fields_in(heading.children, vocabulary)
-    has_ticket = re.search(r"\b[A-Z]{2,10}-\d+\b", heading.full) and "status" in fields
-    names_itself = len(fields) >= 2 and not fields.isdisjoint(_OPENING_FIELDS[:3])
-    return bool(starts_with_date or sure_time(heading.full) or has_ticket or names_itself)
+    if len(fields) >= 2 and not fields.isdisjoint(_OPENING_FIELDS[:3]):
+        return True
+    return bool(has_digit and (sure_time(said) or ("status" in fields and re.search(_TICKET, said))))
 
 
 def _repeated_labels(parent: Node, vocabulary: Vocabulary) -> list[int]:
