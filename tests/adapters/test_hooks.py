@@ -61,6 +61,7 @@ def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, st
 
 SLOW_TO_IMPORT = {"pydantic", "click", "textual", "yaml", "cryptography", "asyncio", "subprocess", "psycopg"}
 SLOW_TO_IMPORT |= {"dataclasses", "hashlib", "urllib.parse", "tomllib", "platformdirs", "tempfile", "difflib"}
+SLOW_TO_IMPORT |= {"threading", "select"}
 
 
 @pytest.mark.parametrize("name", ["UserPromptSubmit", "PreToolUse", "PostToolUse"])

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-import threading
+from _thread import _local  # It is `threading.local`, and a hook needs nothing else from that module.
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -56,7 +56,7 @@ class Database:
         self.home, self._more_tables = home, more_tables
         self.path = home / "ledger.sqlite3"
         self._signers = home / "allowed_signers"
-        self._local = threading.local()
+        self._local = _local()
 
     def damaged(self, cause: str) -> LedgerDamaged:
         return LedgerDamaged(
@@ -82,7 +82,7 @@ class Database:
         """This thread's connection. The last one to close folds the -wal file into the ledger."""
         if connection := getattr(self._local, "connection", None):
             connection.close()
-        self._local = threading.local()
+        self._local = _local()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Nothing is found, and nothing is made, in a home that has no ledger yet."""

@@ -5,7 +5,6 @@ A pipe without a reader can't be opened for writing, which also tells that a wai
 
 import errno
 import os
-import select
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,6 +40,8 @@ class PipeListener:
         return self._reader
 
     def wait(self, seconds: float) -> None:
+        import select  # A hook that lets its call through never waits.
+
         poller = select.poll()
         poller.register(self._reader, select.POLLIN)
         poller.poll(max(0, seconds) * 1000)
