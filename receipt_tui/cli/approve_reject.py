@@ -11,9 +11,15 @@ from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import BadInput, Conflict
 from receipt_tui.queue.context import case_of_row, open_with_seam
-from receipt_tui.receipt.calls import Replacement
 from receipt_tui.review import deciding
-from receipt_tui.review.approval_terms import ALWAYS_SECONDS, Terms, lasting_grant, scope_for, standing_grant
+from receipt_tui.review.approval_terms import (
+    ALWAYS_SECONDS,
+    Replacement,
+    Terms,
+    lasting_grant,
+    scope_for,
+    standing_grant,
+)
 from receipt_tui.review.cases import Case, open_case, open_even_if_gone, recall_case
 from receipt_tui.review.gist import needs_you
 from receipt_tui.review.past_decisions import decision_with_id
@@ -99,6 +105,8 @@ def approve_command(
         **more_terms,
     )
     deciding.check_approval(case, terms)
+    if terms.replacement:
+        say(*terms.replacement.would_do)
     signer = unlocked_signer(
         store, about=f"Approving '{case.receipt.title}': {scope_for(case, terms).describe()}"
     )

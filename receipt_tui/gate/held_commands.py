@@ -13,7 +13,6 @@ from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.gate import gate, tool_calls
 from receipt_tui.gate.held_calls import as_held, request_for
 from receipt_tui.gate.redaction import action_text
-from receipt_tui.gate.replacements import call_in_its_place
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, RISKS, ActionClass, risk_of_class
 from receipt_tui.storage.store import Store
@@ -77,6 +76,8 @@ def as_approved(store: Store, held: HeldCommand, permit: gate.Permit) -> HeldCom
     """The held command, or the one that the operator signed in its place."""
     if not (permit.replacement and held.request.call):
         return held
+    from receipt_tui.gate.replacements import call_in_its_place  # It loads the previews.
+
     call, _ = call_in_its_place(store, held.request.call, permit)
     words = tuple(shlex.split(call.command or ""))
     return held._replace(

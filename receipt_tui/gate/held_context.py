@@ -13,6 +13,7 @@ from receipt_tui.gate.turns.run_context import run_context
 from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.receipt import Receipt, Rollback, Section
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import first_few
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.previews.call_previews import preview_call, preview_words
 from receipt_tui.workspace.previews.preview import Preview
@@ -61,15 +62,19 @@ def in_context(store: Store, receipt: Receipt) -> InContext:
     return InContext(short, left_out + hide_values(preview.patch))
 
 
-def _sections(store: Store, call: Call, preview: Preview, hide: Callable[[str], str]) -> list[Section]:
+def would_do(call: Call, preview: Preview) -> list[str]:
+    """Not masked yet."""
     lines = list(preview.lines[:_MOST_LINES])
     if bound := list(dict.fromkeys(each.describe().replace(f"{call.cwd}/", "") for each in preview.bindings)):
-        more = [f"{len(bound) - _MOST_NAMED} more"] if len(bound) > _MOST_NAMED else []
-        lines.append(f"An approval lapses if these change: {'; '.join([*bound[:_MOST_NAMED], *more])}.")
+        lines.append(f"An approval lapses if these change: {'; '.join(first_few(_MOST_NAMED, bound))}.")
+    return lines
+
+
+def _sections(store: Store, call: Call, preview: Preview, hide: Callable[[str], str]) -> list[Section]:
     run = run_context(store, call)
     texts = {
         "Task": run.task,
-        "What it would do": "\n".join(lines),
+        "What it would do": "\n".join(would_do(call, preview)),
         "Last checks": "\n".join(run.checks),
         "Last calls": re.sub(r" on \S+\.json\b", "", "\n".join(run.calls)),
     }

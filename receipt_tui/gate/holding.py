@@ -1,6 +1,5 @@
 """Writing an agent's request down as a held receipt."""
 
-import hashlib
 import json
 import os
 import re
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, Changed, StorageError, Unreadable
 from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.receipt.bindings import Binding
 from receipt_tui.receipt.calls import Request
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.receipt import Action, Receipt, Rollback
@@ -17,7 +17,7 @@ from receipt_tui.review.documents import Document, Reference, document_holding
 from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
-from receipt_tui.text.hashing import sha256_of
+from receipt_tui.text.hashing import digest_of, sha256_of
 from receipt_tui.text.secrets import mask_secrets
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
@@ -82,13 +82,20 @@ def require_as_held(ticket: Ticket) -> None:
         raise Changed(f"{ticket.reference} has changed since it was held: hold the action again")
 
 
-def changed_state(document: Document) -> str | None:
-    """What the held command depends on and is no longer as the operator is shown it."""
+def bindings_in(document: Document) -> list[Binding]:
+    """The files and commits that the held command depends on. A receipt that has none is not parsed."""
     if document.read_as != "json" or '"bound_to"' not in document.text:
+        return []
+    return [binding for part in document.readings.parts for binding in part.receipt.bound_to]
+
+
+def changed_state(document: Document) -> str | None:
+    """Names the first of those that is no longer as the operator is shown it."""
+    if not (bindings := bindings_in(document)):
         return None
     from receipt_tui.workspace.previews.digests import first_change
 
-    return first_change(binding for part in document.readings.parts for binding in part.receipt.bound_to)
+    return first_change(bindings)
 
 
 def require_same_state(store: Store, ticket: Ticket) -> None:
@@ -109,9 +116,7 @@ def retry_key(store: Store, request: Request) -> str:
         if call and call.call_id
         else request
     )
-    return hashlib.sha256(
-        json.dumps([str(store.inbox), same], sort_keys=True, default=repr).encode()
-    ).hexdigest()
+    return digest_of(str(store.inbox), same)
 
 
 def _receipt_for(request: Request, now: datetime) -> Receipt:

@@ -1,20 +1,33 @@
-"""An operator's edit of a held call. Policy judges the new call when it is signed, and again before it runs."""
+"""An operator's edit of a held call.
+
+The new call is judged by policy, and bound to the files and commits that it depends on, when the operator
+writes it. The gate does both again before it runs.
+"""
 
 import json
 import re
 import shlex
+from functools import partial
 
-from receipt_tui.errors import BadInput, Denied, Refused
-from receipt_tui.gate.permits import Permit
+from receipt_tui.errors import BadInput, Changed, Denied, Refused
+from receipt_tui.gate.disk import may_quote
+from receipt_tui.gate.held_context import would_do
+from receipt_tui.gate.holding import bindings_in
+from receipt_tui.gate.permits import Permit, record_outcome
+from receipt_tui.gate.redaction import value_hider
 from receipt_tui.gate.tool_calls import judge_call, require_not_denied
 from receipt_tui.policy.judge import Ruling
-from receipt_tui.receipt.calls import Call, Replacement
+from receipt_tui.receipt.calls import Call
+from receipt_tui.review.approval_terms import Replacement
 from receipt_tui.review.cases import Case
+from receipt_tui.review.documents import document_holding
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import MASK, mask_secrets
 from receipt_tui.text.strict_json import read_json
 from receipt_tui.trust.authority import meets_rules_for
+from receipt_tui.workspace.previews.call_previews import preview_call
+from receipt_tui.workspace.previews.preview import Preview
 
 _LITERAL = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"$`\\])*\"""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?\n]|(?:^|\s)[~#]")
@@ -51,20 +64,51 @@ def replacement_for(store: Store, case: Case, text: str) -> Replacement | None:
     ruling = judge_call(store, call)
     if ruling.effect == "deny":
         raise Refused(f"policy denies the new call ({ruling.rule}): {ruling.reason}")
-    return Replacement(text, ruling.action_class, ruling.risk)
+    # The files of an agent on another machine can't be seen from here.
+    preview, hide = Preview() if case.sender else _preview_of(store, call), value_hider(call)
+    lines = tuple(mask_secrets(hide(line)) for line in would_do(call, preview))
+    digests = tuple(binding.digest for binding in preview.bindings)
+    return Replacement(text, ruling.action_class, ruling.risk, lines, digests)
 
 
 def call_in_its_place(store: Store, held: Call, permit: Permit) -> tuple[Call, Ruling]:
     """What to run under a permit with a replacement. The gate's own policy has the last word."""
     assert permit.replacement
     call = _with_text(held, permit.replacement)
-    ruling, rules = judge_call(store, call), Histories(store).rules
-    require_not_denied(ruling)
+    ruling = judge_call(store, call)
+    try:
+        require_not_denied(ruling)
+        _require_rules_met(store, ruling, permit)
+        _require_state_shown(store, call, permit)
+    except Denied as denial:
+        record_outcome(store, permit, error=f"not run: {denial}")
+        raise
+    return call, ruling
+
+
+def _require_rules_met(store: Store, ruling: Ruling, permit: Permit) -> None:
+    rules = Histories(store).rules
     if not all(meets_rules_for(each, rules, ruling.risk, ruling.action_class) for each in permit.decisions):
         raise Denied(
             "the approval rules for the operator's new call are stricter than those it was signed under"
         )
-    return call, ruling
+
+
+def _require_state_shown(store: Store, call: Call, permit: Permit) -> None:
+    """Each approver must have seen all that the new call depends on, in the receipt or when they wrote it."""
+    document = document_holding(store, permit.ticket.reference.path, permit.ticket.digest)
+    in_receipt = {binding.digest for binding in bindings_in(document)} if document else set()
+    signed = [(each.scope and each.scope.bound_to) or () for each in permit.decisions]
+    for binding in _preview_of(store, call).bindings:
+        if binding.digest not in in_receipt and not all(binding.digest in digests for digests in signed):
+            raise Changed(
+                f"the operator wants this in its place: {permit.replacement} — but they have not seen the "
+                f"present state of {binding.describe()}, so nothing was run: ask for that as a new call"
+            )
+
+
+def _preview_of(store: Store, call: Call) -> Preview:
+    return preview_call(call, partial(may_quote, store, call))
 
 
 def _text_of(call: Call) -> str:

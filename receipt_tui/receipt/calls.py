@@ -70,14 +70,6 @@ class Request(NamedTuple):
     call: Call | None = None
 
 
-class Replacement(NamedTuple):
-    """An operator's edit of a held call, as policy judges it."""
-
-    text: str
-    action_class: ActionClass | None
-    risk: Risk
-
-
 class Attempt(NamedTuple):
     """What is about to be done. What is left out is taken from the held action."""
 

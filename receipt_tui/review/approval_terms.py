@@ -8,7 +8,6 @@ from receipt_tui.assessment.rules.held_actions import actions_of
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.reading.phrases.acts import class_of_action
 from receipt_tui.receipt.amounts import parse_amount
-from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.receipt import Action
 from receipt_tui.receipt.terms import RISKS, ActionClass, Risk
 from receipt_tui.review.cases import Case, as_judged
@@ -21,6 +20,19 @@ from receipt_tui.trust.decisions import Answer, Scope, StandingGrant
 DEFAULT_SECONDS = 3_600
 ALWAYS_SECONDS = 3_650 * 86_400
 """Every approval has an expiry, so "always" is ten years, or until it is revoked."""
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """An operator's edit of a held call, as policy judges it."""
+
+    text: str
+    action_class: ActionClass | None
+    risk: Risk
+    would_do: tuple[str, ...] = ()
+    """The lines of its preview."""
+    bound_to: tuple[str, ...] = ()
+    """The digests of the files and commits that the preview tells of."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +179,7 @@ def scope_for(case: Case, terms: Terms) -> Scope:
         conditions=terms.conditions or None,
         standing=terms.standing,
         replacement=terms.replacement.text if terms.replacement else None,
+        bound_to=(terms.replacement.bound_to or None) if terms.replacement else None,
     )
 
 

@@ -61,6 +61,8 @@ class Scope(Model):
     standing: StandingGrant | None = None
     replacement: str | None = None
     """The command, or the arguments as JSON, that may run in place of the held call."""
+    bound_to: tuple[str, ...] | None = None
+    """The digests of the files and commits that the replacement depends on, as the operator was shown them."""
 
     @model_serializer(mode="wrap")
     def _always_with_uses(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:

@@ -2,13 +2,17 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
 from receipt_tui.errors import Changed
 from receipt_tui.gate import gate, tool_calls
+from receipt_tui.gate.replacements import replacement_for
 from receipt_tui.receipt.calls import Call
-from receipt_tui.review.cases import open_case
+from receipt_tui.review import deciding
+from receipt_tui.review.approval_terms import Terms
+from receipt_tui.review.cases import Case, open_case
 from tests.support.gating import approve, denial, hold, spend
 from tests.support.hooks import (
     approve_waiting,
@@ -197,3 +201,45 @@ def test_a_command_in_another_tools_arguments_is_bound_too(store, signer, projec
     assert denial(store, held.path) is None and "If it runs in" in open_case(store, held).raw
     (project / "job.sh").write_text("more\n")
     assert "job.sh changed" in denial(store, held.path)
+
+
+def run_replacement(store, signer, project, held, new, change=None, fleet_sender=None):
+    """The operator writes `new`, the agent makes its `change`, and then the operator signs."""
+    call = Call(
+        "Bash", {"command": held}, "test", held, cwd=str(project), project=str(project), editable=True
+    )
+    prepared = tool_calls.prepare(store, call, always_hold=True)
+    with gate.Waiter(store, prepared.request, 60) as waiter:
+        waiter.poll()
+        case = open_case(store, waiter.ticket.reference.path)
+        with patch.object(Case, "sender", fleet_sender):
+            replacement = replacement_for(store, case, new)
+        if change:
+            shell(project, change)
+        deciding.approve(store, signer, case, Terms(replacement=replacement))
+        return tool_calls.conclude(store, prepared, waiter.poll()).command, replacement
+
+
+@pytest.mark.parametrize(
+    ("new", "change"),
+    [
+        ("python job.py", "echo unseen >> job.py"),
+        ("sh later.sh", "echo unseen > later.sh"),
+        ("kubectl apply -f k8s", "echo unseen > k8s/more.yaml"),
+        ("git push origin HEAD", COMMIT),
+    ],
+)
+def test_a_changed_command_is_bound_to_what_only_it_names(store, signer, project, new, change):
+    ran, replacement = run_replacement(store, signer, project, "./job.sh", new)
+    assert ran == new and "An approval lapses" in replacement.would_do[-1]
+    with pytest.raises(Changed, match="have not seen the present state of the"):
+        run_replacement(store, signer, project, "./job.sh again", new, change)
+    outcomes = [each for path in held_receipts(store) for each in open_case(store, path).history.outcomes]
+    assert [outcome.error[:8] for outcome in outcomes] == ["not run:"]
+
+
+def test_a_change_from_another_machine_may_depend_only_on_what_the_receipt_shows(store, signer, project):
+    for held, new in [("./job.sh", "sh job.sh -n"), ("git push -f", "git push --force-with-lease")]:
+        assert run_replacement(store, signer, project, held, new, fleet_sender="ci")[0] == new
+    with pytest.raises(Changed, match=r"python job\.py .* ask for that as a new call"):
+        run_replacement(store, signer, project, "./job.sh again", "python job.py", fleet_sender="ci")

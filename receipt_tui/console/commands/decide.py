@@ -21,9 +21,8 @@ from receipt_tui.errors import BadInput, Refused
 from receipt_tui.gate.replacements import replacement_for, text_to_edit
 from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.rows import Row
-from receipt_tui.receipt.calls import Replacement
 from receipt_tui.review import deciding
-from receipt_tui.review.approval_terms import obstacles
+from receipt_tui.review.approval_terms import Replacement, obstacles
 from receipt_tui.review.cases import Case
 from receipt_tui.review.deciding import Recorded
 from receipt_tui.review.gist import needs_you

@@ -8,9 +8,8 @@ from receipt_tui.console.content.panes import claim_text, held_text, problem_par
 from receipt_tui.console.content.paragraphs import Paragraph, section
 from receipt_tui.console.content.records import decision_text
 from receipt_tui.console.content.summary import title_of
-from receipt_tui.receipt.calls import Replacement
 from receipt_tui.receipt.terms import Verdict
-from receipt_tui.review.approval_terms import obstacles
+from receipt_tui.review.approval_terms import Replacement, obstacles
 from receipt_tui.review.cases import Case
 from receipt_tui.review.gist import project_of
 from receipt_tui.review.quorum import quorum_of
@@ -37,9 +36,10 @@ def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator
         rating = f"policy rates it {replacement.risk} risk"
         yield Paragraph("", f"Exactly this runs, and {rating}", tone="found warn")
         yield Paragraph(" NEW", replacement.text, "warn strong", "strong", literal=True)
+        yield from _effect_text(list(replacement.would_do), "")
     elif case.assessment.held_actions:
         yield from held_text(case)
-        yield from _effect_text(case)
+        yield from _effect_text((gate_section(case, WOULD_DO) or "").splitlines(), ", in the Boundaries pane")
     else:
         yield Paragraph("    ", "nothing is held, so this approves the receipt as a whole", tone="found")
     yield from posting_text(case, "approved")
@@ -62,12 +62,11 @@ def allowed_text(case: Case, replacement: Replacement | None = None) -> Iterator
     yield from (Paragraph("■   ", f"blocker: {item.text}", "bad") for item in case.receipt.blockers)
 
 
-def _effect_text(case: Case) -> Iterator[Paragraph]:
+def _effect_text(lines: list[str], where_the_rest_is: str) -> Iterator[Paragraph]:
     """An approval is bound to these commits or files, so their start must be seen before signing."""
-    lines = (gate_section(case, WOULD_DO) or "").splitlines()
     if len(lines) > _MOST_EFFECT_LINES:
         rest = len(lines) - _MOST_EFFECT_LINES + 1
-        lines[_MOST_EFFECT_LINES - 1 :] = [f"… and {rest:,} more lines, in the Boundaries pane"]
+        lines[_MOST_EFFECT_LINES - 1 :] = [f"… and {rest:,} more lines{where_the_rest_is}"]
     if lines:
         yield Paragraph("Does", "\n".join(lines), tone="found")
 

@@ -15,9 +15,9 @@ from receipt_tui.console.forms.form import Form, Subject, Unfinished
 from receipt_tui.console.widgets.form_fields import Choice, Field, Remark, TextField, Ticks
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.amounts import parse_amount
-from receipt_tui.receipt.calls import Replacement
 from receipt_tui.review.approval_terms import (
     ALWAYS_SECONDS,
+    Replacement,
     Terms,
     lasting_grant,
     obstacles,

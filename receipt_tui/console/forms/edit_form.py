@@ -8,7 +8,7 @@ from textual.widgets import TextArea
 from receipt_tui.console.forms.form import Form, Subject
 from receipt_tui.console.widgets.form_fields import NOT_TEXT
 from receipt_tui.errors import BadInput, Refused
-from receipt_tui.receipt.calls import Replacement
+from receipt_tui.review.approval_terms import Replacement
 
 _LONGEST_CALL = 20_000
 _LINES = 8
