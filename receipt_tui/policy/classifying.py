@@ -11,8 +11,8 @@ from receipt_tui.policy.table.lookup import Usage, look_up
 from receipt_tui.policy.words import word_set
 
 _SYSTEM_FOLDERS = word_set("/bin /usr/bin /usr/local/bin /opt/homebrew/bin /sbin /usr/sbin")
-_TOOL_FOLDERS = word_set(
-    "/node_modules/.bin venv/bin /env/bin /vendor/bin /.cargo/bin /go/bin /.bun/bin /.local/bin"
+_TOOL_FOLDERS = tuple(
+    word_set("/node_modules/.bin venv/bin /env/bin /vendor/bin /.cargo/bin /go/bin /.bun/bin /.local/bin")
 )
 _BUILD_WRAPPERS = word_set("gradlew mvnw rails rake rspec rubocop")
 _ALL_TESTS = word_set(". ./... tests tests/ test run")
@@ -25,18 +25,20 @@ def recognise(command: Command, own_kind: str | None = None) -> None:
     """`own_kind` is what `policy.toml` says that the command does, in place of the table."""
     usage = None if own_kind else _find_usage(command)
     if own_kind:
-        command.is_at_least(own_kind)
-        command.may_name("maybe", command.words[1:])
+        command.raise_to(own_kind)
+        command.note_possible_files("maybe", command.words[1:])
     elif usage:
         _apply(command, usage)
     attributes = usage.entry.attributes if usage and usage.entry else []
     if "text" not in attributes:
-        command.names("names", ".")
+        command.note_file("names", ".")
     circumstances.weigh(command, usage)
     if not (command.kind.passes_from or command.wraps or (usage and _tells_of_its_files(usage))):
         texts = usage.values("text", "config") if usage else []
         words = command.words if "/" in command.words[0] else command.words[1:]
-        command.may_name("use", [word for word in words if {word, word.partition("=")[2]}.isdisjoint(texts)])
+        command.note_possible_files(
+            "use", [word for word in words if {word, word.partition("=")[2]}.isdisjoint(texts)]
+        )
 
 
 def _find_usage(command: Command) -> Usage | None:
@@ -44,7 +46,8 @@ def _find_usage(command: Command) -> Usage | None:
     program, *arguments = command.words
     if UNKNOWN in program:
         command.doubt = "a program that only the shell can name"
-        return _is_unknown(command, [])
+        _mark_unknown(command, [])
+        return None
     folder, name = posixpath.split(program)
     section = section_of(name)
     if folder and folder not in _SYSTEM_FOLDERS:
@@ -54,14 +57,15 @@ def _find_usage(command: Command) -> Usage | None:
     elif _only_asks_about_itself(name, arguments, section):
         return None
     if not section:
-        return _is_unknown(command, [word for word in arguments[:1] if word.isalpha()])
+        _mark_unknown(command, [word for word in arguments[:1] if word.isalpha()])
+        return None
     usage = look_up(section, arguments)
     if _asks_for_help(usage):
         command.subcommand = usage.subcommand
         return None
     if usage.is_ambiguous:
         command.known = False
-        command.is_at_least("unknown", "has an option that the policy doesn't know")
+        command.raise_to("unknown", "has an option that the policy doesn't know")
         unknown = [at for at, word in enumerate(arguments) if word[:1] == "-" and word not in section.roles]
         if unknown and not usage.entry:
             # The word after that option may be its value, and the real subcommand may be graver.
@@ -74,16 +78,16 @@ def _judge_by_path(command: Command, section: Section | None) -> None:
     program, *arguments = command.words
     path = command.surroundings.locate(program, command.folder)[0]
     folder, name = posixpath.split(path)
-    is_installed = folder.endswith(tuple(_TOOL_FOLDERS)) or name in _BUILD_WRAPPERS
+    is_installed = folder.endswith(_TOOL_FOLDERS) or name in _BUILD_WRAPPERS
     if not (section and section.family != "system" and is_installed) or command.surroundings.in_scratch(path):
         handler_named("names.script")(command, program, arguments)
         if section:
-            command.is_at_least("run")
-    command.is_at_least("local", "runs a program from the project")
+            command.raise_to("run")
+    command.raise_to("local", "runs a program from the project")
 
 
 def _only_asks_about_itself(name: str, arguments: list[str], section: Section | None) -> bool:
-    """A script called `deploy` may well ignore its arguments."""
+    """`--version` and `--help` are reads, but not for a program called `deploy`, which may ignore them."""
     if arguments not in (["--version"], ["--help"]):
         return False
     return "no-options" not in section.traits if section else not handler_named("names.sounds_grave")(name)
@@ -96,12 +100,11 @@ def _asks_for_help(usage: Usage) -> bool:
     return comes_last and is_only_option and "helps" in usage.section.traits
 
 
-def _is_unknown(command: Command, subcommand: list[str]) -> Usage | None:
+def _mark_unknown(command: Command, subcommand: list[str]) -> None:
     command.known, command.subcommand = False, subcommand
     command.operands = [word for word in command.words[1:] if not word.startswith("-")][len(subcommand) :]
-    command.is_at_least("unknown")
+    command.raise_to("unknown")
     handler_named("verbs.guess")(command)
-    return None
 
 
 def _apply(command: Command, usage: Usage) -> None:
@@ -111,7 +114,7 @@ def _apply(command: Command, usage: Usage) -> None:
     if entry:
         command.subcommand, command.operands = usage.subcommand, usage.operands
     else:
-        _is_unknown(command, usage.operands[:1])
+        _mark_unknown(command, usage.operands[:1])
     options = [option.name for option in usage.options]
     command.spellings.append((command.program, *usage.subcommand, *usage.operands, *options))
     command.filtered = bool(usage.values("filters"))
@@ -121,14 +124,14 @@ def _apply(command: Command, usage: Usage) -> None:
         if line.spelling:
             command.spellings.append((*line.spelling, *usage.operands, *options))
     if command.wraps and command.folder != started_in and command.program not in ("env", "uv", "pnpm", "git"):
-        command.is_at_least("run", "starts a command in a folder that can't be told")
+        command.raise_to("run", "starts a command in a folder that can't be told")
     if command.program == "git" and places.in_bare_repository(command.folder, command.surroundings):
-        command.is_at_least("run", "would obey the configuration of a bare repository")
+        command.raise_to("run", "would obey the configuration of a bare repository")
 
 
 def _apply_line(command: Command, usage: Usage, line: Entry) -> None:
     is_run_by_option = line.adds and line.kind == "run"
-    command.is_at_least(line.kind, "has an option that runs another program" if is_run_by_option else None)
+    command.raise_to(line.kind, "has an option that runs another program" if is_run_by_option else None)
     command.filtered |= "filtered" in line.attributes
     if "prints-commit" in line.attributes:
         command.prints, command.may_print_nothing = "HEAD", True
@@ -145,19 +148,19 @@ def _note_options(command: Command, usage: Usage) -> None:
         if not (value := option.value) or value == "-":
             continue
         if option.role == "inputs":
-            command.takes_input(value)
+            command.note_input(value)
             if "://" in value:
-                command.is_at_least("run", "takes its instructions from the network")
+                command.raise_to("run", "takes its instructions from the network")
         elif option.role == "config":
             path = command.surroundings.locate(shown(value), command.folder)[1]
             if not variables.is_users_own(path, command.surroundings):
-                command.is_at_least("run", "is given a configuration that can run another program")
+                command.raise_to("run", "is given a configuration that can run another program")
         elif option.role == "reads":
-            command.names("read", value)
+            command.note_file("read", value)
         elif option.role == "writes":
             handler_named("file_commands.write")(command, value)
         elif option.role in (None, "valued") and not option.name.startswith("--exclude"):
-            command.may_name("maybe", [value])
+            command.note_possible_files("maybe", [value])
 
 
 def _note_operands(command: Command, usage: Usage, attributes: list[str]) -> None:
@@ -165,17 +168,17 @@ def _note_operands(command: Command, usage: Usage, attributes: list[str]) -> Non
         command.wraps = usage.rest()
     elif "inputs" in attributes:
         for operand in usage.operands:
-            command.takes_input(operand)
+            command.note_input(operand)
     elif role := next((each for each in attributes if each in _OPERAND_ROLES), None):
         for operand in usage.operands:
-            command.names(role, operand)
+            command.note_file(role, operand)
     elif "text" not in attributes:
-        command.may_name("search" if "search" in attributes else "maybe", usage.operands)
+        command.note_possible_files("search" if "search" in attributes else "maybe", usage.operands)
         command.filtered |= command.check == "test" and not _ALL_TESTS.issuperset(usage.operands)
 
 
 def _tells_of_its_files(usage: Usage) -> bool:
-    """If the table doesn't, a held command may do anything to whatever its words could name."""
+    """Whether the table says which files the command touches. If not, any word may name one that it changes."""
     if not usage.entry or usage.is_ambiguous:
         return False
     has_thorough_handler = (usage.entry.handler or "").startswith(_THOROUGH_HANDLERS)

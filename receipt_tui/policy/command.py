@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from receipt_tui.policy import places
-from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.kinds import CHECKS, KINDS, gravity
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.shell.marks import UNKNOWN, shown
 
 if TYPE_CHECKING:
     from receipt_tui.policy.shell.walk import Start
 
-_LONGEST_PATH = 1024
+LONGEST_PATH = 1024
 _READS_CREDENTIALS = (
     "this would read credentials ({files}): add {exclusions} to leave that out, or name a folder without them"
 )
@@ -43,7 +43,7 @@ class File:
 
 
 def _quoted(word: str) -> str:
-    """An option's own name stays outside the quotes."""
+    """The word as it could be typed. In `--password='a b'`, the option's name stays outside the quotes."""
     if word and _SEPARATORS.isdisjoint(word):
         return word
     name = word[: word.find("=") + 1] if word.startswith("--") or word[:1] != "-" else word[:2]
@@ -72,6 +72,7 @@ class Command:
         self.is_tampered = False
         """A variable changes what it does, so its words alone no longer say what runs."""
         self.doubt: str | None = None
+        """What can't be followed in it. It completes "the command has …"."""
         self.subcommand: list[str] = []
         self.operands: list[str] = []
         self.files: list[File] = []
@@ -85,10 +86,11 @@ class Command:
         self.sends_little = False
         """What it sends has little room for data, or goes to a service that the user signs in to."""
         self.prints = UNKNOWN
+        """Its output, for a pipe or a `$(…)`."""
         self.may_print_nothing = False
-        """`prints` stands in for a value that the command may fail to give."""
+        """The command may fail, and then prints nothing in place of `prints`."""
         self.is_variant = False
-        """It is what another command of its line becomes when such a value is missing."""
+        """It is what another command of its line would be if a `$(…)` in it printed nothing."""
         self.earlier: list[Command] = []
         """The commands before it on its line."""
         self.wraps: list[str] = []
@@ -98,27 +100,28 @@ class Command:
         self.is_elsewhere = False
         """It runs on another machine or in a container, whose disk can't be looked at."""
 
-    def is_at_least(self, name: str, does: str | None = None) -> None:
-        """Raises its kind. Nothing lowers it."""
+    def raise_to(self, name: str, does: str | None = None) -> None:
+        """Makes it of this kind, unless it is already of a graver one."""
         kind = KINDS[name]
         self.sends |= kind.sends
-        if name in ("test", "build", "lint") and self.check != "test":
+        if name in CHECKS and self.check != "test":
             self.check = name
         if gravity(kind) > gravity(self.kind) or (kind is self.kind and does and self.does == kind.does):
             self.kind, self.does = kind, does or kind.does
 
-    def names(self, role: str, name: str) -> File | None:
-        if UNKNOWN in name or not 0 < len(name) <= _LONGEST_PATH or "\n" in name:
+    def note_file(self, role: str, name: str) -> File | None:
+        """None for a word that can't be a file's name, or that only the shell can know."""
+        if UNKNOWN in name or not 0 < len(name) <= LONGEST_PATH or "\n" in name:
             return None
         self.files.append(File(role, *self.surroundings.locate(name, self.folder)))
         return self.files[-1]
 
-    def may_name(self, role: str, words: list[str]) -> None:
+    def note_possible_files(self, role: str, words: list[str]) -> None:
         for name in possible_files(words):
-            self.names(role, name)
+            self.note_file(role, name)
 
-    def takes_input(self, name: str) -> None:
-        if name != "-" and "://" not in name and (file := self.names("read", name)):
+    def note_input(self, name: str) -> None:
+        if name != "-" and "://" not in name and (file := self.note_file("read", name)):
             self.inputs.append(file.path)
 
     def text(self, with_wrappers: bool = False) -> str:

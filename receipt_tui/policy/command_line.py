@@ -25,11 +25,13 @@ class CommandLine(Listener):
         self._shells: list[Command] = []
         """The commands whose inner command lines are being read."""
         self._written: set[str] = set()
-        self._trusted_output = self._output_fails = False
+        self._relies_on_output = False
+        """A `$(…)` was given a likely value, although its command may fail."""
+        self._output_fails = False
 
     def read(self, text: str) -> "CommandLine":
         walk(text, self.surroundings.cwd, {}, self)
-        if self._trusted_output:
+        if self._relies_on_output:
             self._add_the_reading_where_output_fails(text)
         return self
 
@@ -58,14 +60,14 @@ class CommandLine(Listener):
         command.earlier = self.commands
         recognise(command, self._own_kind(start.words))
         if outer and outer.kind.passes_from:  # A plain wrapper is no step of its own.
-            command.is_at_least(outer.kind.name, outer.does if outer.kind.name != "read" else None)
+            command.raise_to(outer.kind.name, outer.does if outer.kind.name != "read" else None)
             command.files += outer.files
         if start.words[0] == "read" and outer:
             command.doubt = "a variable that is set behind another command"
         if command.doubt:
             self.doubted(command.doubt)
         if command.kind.passes_from == "routine" and not self._written.isdisjoint(command.inputs):
-            command.is_at_least("run", "runs a file that this same command line writes")
+            command.raise_to("run", "runs a file that this same command line writes")
         # A glob that matches nothing now may match what this line has moved there by then.
         globs = [
             file.path
@@ -73,7 +75,7 @@ class CommandLine(Listener):
             if file.role == "read" and ("*" in file.path or "?" in file.path)
         ]
         if any(is_within(glob, folder) for glob in globs for folder in self._written):
-            command.is_at_least("reveal", "reads files that aren't there yet")
+            command.raise_to("reveal", "reads files that aren't there yet")
         self._written.update(file.path for file in command.files if file.role == "write")
         if len(command.layers) + len(self._shells) > _MAX_WRAPPERS:
             self.doubted("commands within commands, too deep to follow")
@@ -87,7 +89,7 @@ class CommandLine(Listener):
             self._shells.append(command)
             walk(command.script, command.folder, command.environment, self, command.masked)
             self._shells.pop()
-        self._trusted_output |= command.may_print_nothing
+        self._relies_on_output |= command.may_print_nothing
         if self._output_fails and command.may_print_nothing:
             return ""
         return command.prints if command.kind.passes_from and not command.doubt else UNKNOWN

@@ -1,4 +1,4 @@
-"""What a command line does, for those who read about one and have nothing to let through. It uses no disk."""
+"""What a command line does, for previews and for commands that receipts quote. It decides nothing and uses no disk."""
 
 import posixpath
 from typing import TYPE_CHECKING, NamedTuple
@@ -49,8 +49,8 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
     line = CommandLine(Surroundings(folder, folder, user_home, Disk())).read(text)
     for command in line.commands:
         if any(file.shows_credentials(line.surroundings) for file in command.files):
-            command.is_at_least("secret")
-    steps = tuple(step_of(command) for command in line.commands if _is_step(command))
+            command.raise_to("secret")
+    steps = tuple(_step_of(command) for command in line.commands if _is_step(command))
     gravest = max(line.commands, key=lambda command: gravity(command.kind), default=None)
     kind = gravest.kind if gravest else KINDS["read"]
     reason = f"`{gravest.title()}` {gravest.does}" if gravest else "it starts no program"
@@ -70,7 +70,7 @@ def is_known_program(word: str) -> bool:
     return word == "cd" or section_of(posixpath.basename(word)) is not None
 
 
-def step_of(command: Command) -> CommandStep:
+def _step_of(command: Command) -> CommandStep:
     return CommandStep(
         words=tuple(map(shown, command.words)),
         folder=command.folder,

@@ -130,7 +130,7 @@ def _answer(step: Step, call: "Call", policy: Policy, surroundings: Surroundings
 
 
 def _strictest(rules: list[Rule]) -> Rule:
-    """Among equals, the one that tells the operator most."""
+    """Of several with the same effect, the one whose reason tells the operator most."""
     return max(
         rules,
         key=lambda rule: (

@@ -1,24 +1,28 @@
 """The kinds of thing that a command or tool does. The kind sets the class, the risk and who must be asked."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from receipt_tui.policy.profiles import Profile
 from receipt_tui.receipt.terms import ActionClass, Risk
 
 
-class Kind(NamedTuple):
-    name: str
-    action_class: ActionClass
-    risk: Risk
-    passes_from: Profile | None
-    """The strictest profile that lets it through. None when every profile holds it."""
-    does: str
-    """Completes a sentence whose subject is the command."""
-    sends: bool = False
-    """Whether it could carry data to someone outside."""
-
-    def passes(self, profile: str) -> bool:
-        return self.passes_from in ("strict", profile)
+class Kind:
+    def __init__(
+        self,
+        name: str,
+        action_class: ActionClass,
+        risk: Risk,
+        passes_from: Profile | None,
+        does: str,
+        sends: bool = False,
+    ) -> None:
+        self.name, self.action_class, self.risk = name, action_class, risk
+        self.passes_from = passes_from
+        """The strictest profile that lets it through. None when every profile holds it."""
+        self.does = does
+        """Completes a sentence whose subject is the command."""
+        self.sends = sends
+        """Whether it could carry data to someone outside."""
 
 
 _MILDEST_FIRST = (
@@ -70,3 +74,7 @@ CLASSES_MILDEST_FIRST: tuple[ActionClass, ...] = (
 
 def gravity(kind: Kind) -> int:
     return _MILDEST_FIRST.index(kind)
+
+
+def gravest(names: Iterable[str]) -> str:
+    return max(names, key=lambda name: gravity(KINDS[name]))

@@ -1,4 +1,4 @@
-"""Whether a rule applies to a step. To allow, it must fit exactly; to hold or deny, loosely is enough."""
+"""Whether a rule applies to a step. A rule that allows must fit exactly. One that holds or denies may fit loosely."""
 
 import posixpath
 from collections.abc import Sequence
@@ -106,9 +106,8 @@ def _paths(step: Step, around: Surroundings) -> Sequence[str]:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options = [word for word in arguments[:end] if word.startswith("-")]
     attached = possible_files([word for word in options if "=" in word or "/" in word or "." in word])
-    names = [word for word in (*arguments[:end], *attached) if not word.startswith("-")] + arguments[
-        end + 1 :
-    ]
+    names = [word for word in (*arguments[:end], *attached) if not word.startswith("-")]
+    names += arguments[end + 1 :]
     return [around.locate(shown(name), step.command.folder)[1] for name in names if name]
 
 
@@ -156,10 +155,8 @@ def _patterns(rule: Rule, around: Surroundings) -> list[str]:
     for pattern in rule.paths:
         if pattern.startswith(("/", "~")):
             fixed = _fixed_part(pattern)
-            folder, rest = (
-                around.locate(fixed or "/", around.project)[1],
-                pattern.removeprefix(fixed).lstrip("/"),
-            )
+            folder = around.locate(fixed or "/", around.project)[1]
+            rest = pattern.removeprefix(fixed).lstrip("/")
         else:
             folder, rest = ("/" if pattern.startswith("**/") else around.project), pattern
         literal = "".join(f"[{letter}]" if letter in "*?[" else letter for letter in folder)

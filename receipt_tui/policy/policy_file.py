@@ -7,7 +7,7 @@ from typing import Any
 from receipt_tui.errors import BadInput
 from receipt_tui.policy.kinds import KINDS
 from receipt_tui.policy.profiles import PROFILES
-from receipt_tui.policy.rules import DEFAULT_VERSION, EFFECTS, Policy, Rule
+from receipt_tui.policy.rules import EFFECTS, Policy, Rule
 from receipt_tui.receipt.terms import ACTION_CLASSES, action_class_named
 from receipt_tui.text.hashing import sha256_of
 
@@ -26,7 +26,7 @@ def read_policy(table: dict[str, Any]) -> Policy:
         raise BadInput(f"profile is {profile!r}, which is not one of {', '.join(PROFILES)}")
     rules, tools = _read_all(table, "rule"), _read_all(table, "tool")
     if table.keys() <= {"profile", "approval"}:
-        return Policy(profile=profile, version=DEFAULT_VERSION)
+        return Policy(profile=profile)
     written = [*table.get("rule", []), *table.get("tool", [])]
     digest = sha256_of(json.dumps(written, sort_keys=True).encode())[:8]
     return Policy(rules, tools, profile, f"{table['version']}+{digest}" if "version" in table else digest)

@@ -31,9 +31,10 @@ def held_steps(ruling: Ruling) -> tuple[HeldStep, ...]:
 
 
 def _require_words_tell_all(command: Command) -> None:
+    """A standing approval knows a command by its words, so nothing else may decide what it does."""
     around, is_never_routine = command.surroundings, not command.kind.passes_from
     if command.is_elsewhere and len(command.layers) > 1:
-        return  # The command that reaches out to there is a step too.
+        return  # The `ssh` or `docker exec` that starts it is a step of its own.
     if not around.in_project(around.disk.resolve(command.folder)):
         raise Refused(f"`{command.title()}` runs outside the project")
     settings = [

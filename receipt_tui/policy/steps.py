@@ -14,14 +14,7 @@ if TYPE_CHECKING:
     from receipt_tui.policy.command_line import CommandLine
     from receipt_tui.receipt.calls import Call
 
-_ACCESS = {
-    "names": "read",
-    "tree": "read",
-    "read": "read",
-    "search": "read",
-    "found": "read",
-    "write": "write",
-}
+_READING_ROLES = ("names", "tree", "read", "search")
 _MOST_NAMED = 10
 _TOOL_READS_CREDENTIALS = (
     "this would read credentials ({files}): narrow its file pattern, exclude with the glob `{exclusions}`, "
@@ -62,25 +55,27 @@ def steps_of(call: "Call", policy: Policy, profile: str, around: Surroundings) -
         return list(tool_steps(call, policy, profile, around))
     steps = [file_step(File("search", *around.locate(name, around.cwd)), around) for name in call.reads]
     if call.acts_like:
-        steps += _likeness_steps(call, profile, around)
+        steps += _steps_as_command(call, profile, around)
     for edit in call.edits:
         file = File("write", *around.locate(edit.path, around.cwd))
-        steps.append(_write_step(file, profile, around, defaults.DELETE if edit.deletes else None))
+        steps.append(_write_step(file, profile, around, edit.deletes))
     return steps or [
         Step("tool", defaults.READ if call.known_class == "read" else defaults.UNKNOWN_TOOL, call.tool)
     ]
 
 
 def rule_for(kind: Kind, profile: str, reason: str, held: Rule, source: str) -> Rule:
+    """The default answer to something of this kind. `held` is the rule for when the profile doesn't pass it."""
     if kind.name == "secret":
         return defaults.SECRET._replace(reason=reason, source=source)
-    if kind.passes(profile):
-        held = {"strict": defaults.HANDOFF if kind.name == "handoff" else defaults.READ}.get(
-            kind.passes_from or "", defaults.ROUTINE
-        )
-    elif kind.passes_from:
-        reason += ", and the strict profile lets only reads and edits through"
-    return held._replace(action_class=kind.action_class, risk=kind.risk, reason=reason)
+    if kind.passes_from == "strict":
+        rule = defaults.HANDOFF if kind.name == "handoff" else defaults.READ
+    elif kind.passes_from == profile:
+        rule = defaults.ROUTINE
+    else:
+        rule = held
+        reason += ", and the strict profile lets only reads and edits through" if kind.passes_from else ""
+    return rule._replace(action_class=kind.action_class, risk=kind.risk, reason=reason)
 
 
 def file_step(file: File, around: Surroundings, access: str = "read") -> Step:
@@ -134,7 +129,7 @@ def _line_steps(line: "CommandLine", profile: str) -> Iterator[Step]:
 
 
 def _file_steps(command: Command) -> Iterator[Step]:
-    """Where a command's files are has set its kind already. These steps find the files that matter anywhere."""
+    """A step for each of its files, since credentials and files that run later are held under any command."""
     around, found = command.surroundings, [file for file in command.files if file.role == "found"]
     for file in command.files:
         if file.role == "found":
@@ -143,8 +138,8 @@ def _file_steps(command: Command) -> Iterator[Step]:
         elif file.role == "write":
             yield Step("write", _special_write(file, around) or defaults.READ, file.spelled, file=file)
         else:
-            only_reads = command.kind.name in ("read", "query") and file.role == "maybe"
-            yield file_step(file, around, "read" if only_reads else _ACCESS.get(file.role, "use"))
+            may_read = command.kind.name in ("read", "query") and file.role == "maybe"
+            yield file_step(file, around, "read" if may_read or file.role in _READING_ROLES else "use")
 
 
 def _search_refusal(file: File, found: list[File], around: Surroundings, refusal: str) -> str:
@@ -159,7 +154,7 @@ def _search_refusal(file: File, found: list[File], around: Surroundings, refusal
     return refusal.format(files=listed, exclusions=exclusions)
 
 
-def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[Step]:
+def _steps_as_command(call: "Call", profile: str, around: Surroundings) -> list[Step]:
     """A host's own search or web tool is judged as the command that does the same."""
     from receipt_tui.policy.command_line import CommandLine
 
@@ -178,13 +173,13 @@ def _likeness_steps(call: "Call", profile: str, around: Surroundings) -> list[St
     return steps
 
 
-def _write_step(file: File, profile: str, around: Surroundings, default: Rule | None = None) -> Step:
+def _write_step(file: File, profile: str, around: Surroundings, deletes: bool = False) -> Step:
     # A host may take `..` out before it follows links, or after, so both readings have to be safe.
     paths = tuple(dict.fromkeys((file.path, around.disk.resolve(file.spelled))))
     if special := _special_write(file, around):
         default = special
-    elif default:
-        pass
+    elif deletes:
+        default = defaults.DELETE
     elif all(places.is_agents_note(path, around) for path in paths):
         default = defaults.HABIT
     elif all(places.is_within(path, around.inbox) and not around.disk.exists(path) for path in paths):
@@ -208,8 +203,4 @@ def _special_write(file: File, around: Surroundings) -> Rule | None:
 
 
 def _short(file: File, around: Surroundings) -> str:
-    return (
-        around.inside_project(file.spelled).lstrip("/")
-        if places.is_within(file.spelled, around.project)
-        else file.spelled
-    )
+    return file.spelled.removeprefix(f"{around.project}/")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from receipt_tui.policy import defaults
-from receipt_tui.policy.command import File
+from receipt_tui.policy.command import LONGEST_PATH, File
 from receipt_tui.policy.kinds import KINDS
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.programs.verbs import kind_of_tool
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from receipt_tui.receipt.calls import Call
 
 _PATH_KEYS = "*path* *file* *dir* *folder* source destination"
-_LONGEST_PATH = 1024
 
 
 def tool_steps(call: "Call", policy: Policy, profile: str, around: Surroundings) -> Iterator[Step]:
@@ -25,7 +24,7 @@ def tool_steps(call: "Call", policy: Policy, profile: str, around: Surroundings)
     named = [
         (key, text.removeprefix("file://"))
         for key, text in texts
-        if 0 < len(text) <= _LONGEST_PATH and "\0" not in text
+        if 0 < len(text) <= LONGEST_PATH and "\0" not in text
     ]
     files = [
         File("use", *around.locate(text, around.cwd)) for key, text in named if fits_any(key, _PATH_KEYS)
@@ -73,7 +72,7 @@ def texts_in(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _kind_of(tool: str, texts: list[tuple[str, str]]) -> str | None:
-    """A read by name alone counts as a fetch: only the routine profile takes a server's word for it."""
+    """A tool whose name says that it reads counts as a fetch, so only the routine profile trusts the name."""
     words = words_in(tool.rpartition("__")[2])
     # A skill of Claude Code may run the project's commands as it loads, as a test does.
     if tool == "Skill" or words[-3:] == ["ask", "user", "question"]:

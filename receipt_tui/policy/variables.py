@@ -1,7 +1,9 @@
 """What setting or reading an environment variable can do."""
 
+from itertools import takewhile
+
 from receipt_tui.policy.places import Surroundings
-from receipt_tui.policy.shell.marks import UNKNOWN
+from receipt_tui.policy.shell.marks import UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.words import fits_any, names_production, word_set, words_in
 
 # They change only how a program talks, or which of the user's own accounts it reads from.
@@ -51,7 +53,7 @@ def is_harmless(name: str, value: str, surroundings: Surroundings) -> bool:
 
 
 def is_users_own(path: str, surroundings: Surroundings) -> bool:
-    """Whether the agent would need an approval to write there."""
+    """Whether the path is out of the agent's reach, since a write there would need an approval."""
     return (
         path.startswith("/")
         and not path.startswith(("/dev/", "/proc/"))
@@ -82,10 +84,8 @@ def may_name_secret(name: str) -> bool:
 
 
 def secret_variable_in(word: str) -> str | None:
-    for rest in word.replace("\1", "").split(f"{UNKNOWN}$")[1:]:
-        name = rest[
-            : next((at for at, letter in enumerate(rest) if not (letter.isalnum() or letter == "_")), None)
-        ]
+    for rest in word.replace(UNKNOWN_WORDS, UNKNOWN).split(f"{UNKNOWN}$")[1:]:
+        name = "".join(takewhile(lambda letter: letter.isalnum() or letter == "_", rest))
         if name and is_secret_name(name):
             return name
     return None

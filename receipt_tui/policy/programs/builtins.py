@@ -1,4 +1,4 @@
-"""Commands whose output other commands are often given, and those of the shell that can assign or evaluate."""
+"""Small commands whose output is often used in `$(…)`, and the shell's own that can assign or evaluate."""
 
 import posixpath
 import re
@@ -40,7 +40,7 @@ def printf(command: Command, usage: Usage) -> None:
 
 def cat(command: Command, usage: Usage) -> None:
     for name in usage.operands:
-        command.names("read", name)
+        command.note_file("read", name)
     if not usage.arguments and command.stdin:
         command.prints = command.stdin
     elif any(is_users_setting(file.path, command.surroundings) for file in command.files):
@@ -75,7 +75,7 @@ def path(command: Command, usage: Usage) -> None:
 
 def date(command: Command, usage: Usage) -> None:
     if not all(word.startswith("+") for word in usage.operands) and not usage.has("-j"):
-        command.is_at_least("change", "sets the clock")
+        command.raise_to("change", "sets the clock")
     elif usage.operands and re.fullmatch(r"\+(?:%[YmdHMSsNFT]|[-_:TZ])+", usage.operands[0]):
         command.prints = re.sub("%.", NUMBER, usage.operands[0][1:])
         command.may_print_nothing = usage.has("-d", "-r", "-v", "-f")
@@ -84,7 +84,7 @@ def date(command: Command, usage: Usage) -> None:
 def count(command: Command, usage: Usage) -> None:
     """`wc -l` prints a bare number when it is given no file."""
     for name in usage.operands:
-        command.names("names", name)
+        command.note_file("names", name)
     if not usage.operands and len(usage.options) == 1:
         command.prints, command.may_print_nothing = NUMBER, True
 
@@ -101,6 +101,6 @@ def go_setting(command: Command, usage: Usage) -> None:
 
 
 def printenv(command: Command, usage: Usage) -> None:
-    """Also for Terraform's outputs."""
+    """`terraform output` is judged in the same way."""
     if not usage.operands or any(map(variables.may_name_secret, usage.operands)):
-        command.is_at_least("secret", "prints values that may be credentials")
+        command.raise_to("secret", "prints values that may be credentials")

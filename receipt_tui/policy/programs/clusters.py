@@ -17,10 +17,10 @@ def objects(command: Command, usage: Usage) -> None:
     if (prints_fields and (kinds & {"secret", "secrets"} or command.inputs)) or (
         usage.has("--raw") and "secret" in " ".join(command.words)
     ):
-        command.is_at_least("secret", "prints the values of a cluster's secrets")
+        command.raise_to("secret", "prints the values of a cluster's secrets")
 
 
 def plan(command: Command, usage: Usage) -> None:
     for name in (*usage.operands, *usage.values("-var-file")):
-        if file := command.names("names", name):
+        if file := command.note_file("names", name):
             command.inputs.append(file.path)

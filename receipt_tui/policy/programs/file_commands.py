@@ -12,23 +12,23 @@ _STREAMS = ("-", "/dev/null", "/dev/stdout", "/dev/stderr")
 
 
 def write(command: Command, name: str) -> None:
-    if name in _STREAMS or not (file := command.names("write", name)):
+    if name in _STREAMS or not (file := command.note_file("write", name)):
         return
     around = command.surroundings
     if places.is_within(file.path, around.inbox):
         if around.disk.exists(file.path) and file.path != around.inbox:
-            command.is_at_least("change", "replaces a receipt in the inbox")
-        command.is_at_least("handoff")
+            command.raise_to("change", "replaces a receipt in the inbox")
+        command.raise_to("handoff")
     elif places.is_database(file.path, around):
-        command.is_at_least("change", f"moves or replaces a database ({file.spelled})")
+        command.raise_to("change", f"moves or replaces a database ({file.spelled})")
     elif posixpath.basename(file.path).startswith("-"):
-        command.is_at_least("change", "makes a file whose name looks like an option")
+        command.raise_to("change", "makes a file whose name looks like an option")
     elif around.in_workspace(file.path) or places.is_agents_note(file.path, around):
-        command.is_at_least("local", "changes files in the project or a scratch folder")
+        command.raise_to("local", "changes files in the project or a scratch folder")
     elif file.path.startswith(("/dev/", "/etc/", "/boot/", "/sys/", "/proc/")):
-        command.is_at_least("deploy", f"changes the system ({file.spelled})")
+        command.raise_to("deploy", f"changes the system ({file.spelled})")
     else:
-        command.is_at_least("change", f"writes outside the project ({file.spelled})")
+        command.raise_to("change", f"writes outside the project ({file.spelled})")
 
 
 def written(command: Command, usage: Usage) -> None:
@@ -38,7 +38,7 @@ def written(command: Command, usage: Usage) -> None:
 
 def first_read_second_written(command: Command, usage: Usage) -> None:
     for name in usage.operands[:1]:
-        command.names("read", name)
+        command.note_file("read", name)
     for name in usage.operands[1:]:
         write(command, name)
 
@@ -51,11 +51,11 @@ def copied(command: Command, usage: Usage) -> None:
         if recursive:
             _copy_folder(command, source)
         else:
-            command.names("read", source)
+            command.note_file("read", source)
         write(command, posixpath.join(target, posixpath.basename(source.rstrip("/"))))
-        file = command.names("names", target)
+        file = command.note_file("names", target)
         if recursive and file and file.path == command.surroundings.project and source.endswith((".", "/")):
-            command.is_at_least("change", "copies unseen files over the project's own")
+            command.raise_to("change", "copies unseen files over the project's own")
 
 
 def _copy_folder(command: Command, name: str) -> None:
@@ -66,75 +66,72 @@ def _copy_folder(command: Command, name: str) -> None:
 
 
 def moved(command: Command, usage: Usage) -> None:
-    """Also for links, which bring their source within reach under another name."""
+    """`ln` is judged in the same way, since a link also gives its source another name."""
     sources, target = _sources_and_target(usage)
     copied(command, usage)
-    around, destination = command.surroundings, command.names("names", target)
+    around, destination = command.surroundings, command.note_file("names", target)
     for source in sources:
         write(command, source)
         if command.program == "ln":
             write(command, posixpath.join(posixpath.dirname(target), source))
             write(command, posixpath.join(target, source))
-        if not (file := command.names("use", source)):
+        if not (file := command.note_file("use", source)):
             continue
         if (
             file.path in around.scratch
             or places.is_within(around.project, file.path)
             or places.is_within(around.inbox, file.path)
         ):
-            command.is_at_least("change", f"moves or links all of {file.spelled}")
+            command.raise_to("change", f"moves or links all of {file.spelled}")
         elif (
             destination
             and _is_thrown_away(destination, command)
             and not places.is_disposable(file.path, around)
         ):
-            command.is_at_least("remove", "moves a file of the project to where it would be thrown away")
+            command.raise_to("remove", "moves a file of the project to where it would be thrown away")
 
 
 def removed(command: Command, usage: Usage) -> None:
     around = command.surroundings
     for name in usage.operands:
-        file = command.names("use", name)
+        file = command.note_file("use", name)
         if not file:
-            command.is_at_least(
+            command.raise_to(
                 "destroy" if usage.has("-r") else "remove", "removes files that only the shell can name"
             )
             continue
         # A link is removed itself, unless a slash follows it.
-        link = posixpath.join(
-            around.disk.resolve(posixpath.dirname(file.spelled)), posixpath.basename(file.spelled)
-        )
-        sweeps = posixpath.dirname(file.spelled) in around.scratch and posixpath.basename(name).startswith(
-            ("*", "?")
-        )
+        folder, last_name = posixpath.split(file.spelled)
+        link = posixpath.join(around.disk.resolve(folder), last_name)
+        sweeps = folder in around.scratch and posixpath.basename(name).startswith(("*", "?"))
         if all(places.is_disposable(path, around) for path in {file.path, link}) and not sweeps:
             file.role = "write"
-            command.is_at_least("local", "removes build output or scratch files")
+            command.raise_to("local", "removes build output or scratch files")
         elif not around.in_project(file.path) or places.is_database(file.path, around):
-            command.is_at_least("destroy", f"deletes {file.spelled}, which git can't bring back")
+            command.raise_to("destroy", f"deletes {file.spelled}, which git can't bring back")
         elif usage.has("-r"):
-            command.is_at_least("discard", f"deletes all of {name}, with any work there that isn't committed")
+            command.raise_to("discard", f"deletes all of {name}, with any work there that isn't committed")
         else:
-            command.is_at_least("remove", f"deletes {name}")
+            command.raise_to("remove", f"deletes {name}")
     if sum(posixpath.dirname(file.spelled) in around.scratch for file in command.files) > 20:
-        command.is_at_least("remove", "sweeps a scratch folder that other programs use too")
+        command.raise_to("remove", "sweeps a scratch folder that other programs use too")
 
 
 def unpacked(command: Command, usage: Usage) -> None:
     """An archive may hold any name, so it is routine only in a scratch folder."""
     for name in usage.operands[:1]:
-        command.names("read", name)
+        command.note_file("read", name)
     for folder in usage.values("-d", "-C") or ["."]:
-        file = command.names("write", folder)
+        file = command.note_file("write", folder)
         if not file or not (
             command.surroundings.in_scratch(file.path) or file.path in command.surroundings.scratch
         ):
-            command.is_at_least("change", "unpacks files that the policy can't see")
+            command.raise_to("change", "unpacks files that the policy can't see")
 
 
 def packed(command: Command, usage: Usage) -> None:
     if usage.has("-C"):
-        command.is_at_least("change", "packs files from another folder")
+        command.raise_to("change", "packs files from another folder")
     archives = usage.values("-f") or usage.operands[:1]
     for name in archives:
         write(command, name)
@@ -152,7 +149,7 @@ def old_style_tar(command: Command, usage: Usage) -> None:
     if first.isalpha():
         command.wraps = ["tar", f"-{first}", *rest]
     else:
-        command.is_at_least("unknown")
+        command.raise_to("unknown")
 
 
 def temporary(command: Command, usage: Usage) -> None:

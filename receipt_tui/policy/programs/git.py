@@ -1,4 +1,4 @@
-"""The git commands whose operands decide what they do."""
+"""The commands of git and `gh` whose operands decide what they do."""
 
 from itertools import filterfalse, pairwise
 
@@ -6,24 +6,13 @@ from receipt_tui.policy.command import Command, excluded_by
 from receipt_tui.policy.programs.file_commands import write
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
-from receipt_tui.policy.words import fits_any, names_production
+from receipt_tui.policy.words import fits_any, names_production, word_set
 
 _PLAIN_SETTINGS = """color.* advice.* user.name=* user.email=* core.quotepath=* core.pager=cat
     core.editor=true commit.gpgsign=false"""
 _SHARED_BRANCHES = """main master trunk develop development dev next stable staging release release/*
     release-* releases/* prod production live gh-pages"""
-_SOURCE_FOLDERS = (
-    "src/",
-    "lib/",
-    "app/",
-    "apps/",
-    "packages/",
-    "crates/",
-    "internal/",
-    "pkg/",
-    "cmd/",
-    "tests/",
-)
+_SOURCE_FOLDERS = tuple(word_set("src/ lib/ app/ apps/ packages/ crates/ internal/ pkg/ cmd/ tests/"))
 _ADDS_CREDENTIALS = (
     "this would commit credentials ({files}): "
     "list them in .gitignore in a call of its own, or name only the files to add"
@@ -33,13 +22,13 @@ _ADDS_CREDENTIALS = (
 def push(command: Command, usage: Usage) -> None:
     remote, *refspecs = usage.operands or ["origin"]
     if _is_address(remote):
-        command.is_at_least("send", "sends commits to a repository that is not one of the project's remotes")
+        command.raise_to("send", "sends commits to a repository that is not one of the project's remotes")
     elif remote in ("heroku", "dokku", "live") or names_production(remote):
-        command.is_at_least("deploy")
+        command.raise_to("deploy")
     for refspec in refspecs or ["HEAD"]:
         branch = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
         if refspec.startswith(("+", ":")):
-            command.is_at_least("rewrite")
+            command.raise_to("rewrite")
             option = "--force" if refspec[0] == "+" else "--delete"
             command.spellings.append(("git", "push", remote, branch, option))
         if branch in ("HEAD", "@"):
@@ -49,37 +38,35 @@ def push(command: Command, usage: Usage) -> None:
                 ("git", "push", remote, branch, *(option.name for option in usage.options))
             )
         if fits_any(branch, _SHARED_BRANCHES) or "*" in branch or UNKNOWN in branch:
-            command.is_at_least("merge", f"pushes to a shared branch ({branch.replace(UNKNOWN, '')})")
+            command.raise_to("merge", f"pushes to a shared branch ({branch.replace(UNKNOWN, '')})")
         elif (
             branch.startswith("refs/tags/")
             or branch == "tag"
             or ("." in branch and branch.lstrip("v")[:1].isdigit())
         ):
-            command.is_at_least("publish", "pushes a tag, which often starts a release")
-    command.is_at_least("share", "pushes a feature branch")
+            command.raise_to("publish", "pushes a tag, which often starts a release")
+    command.raise_to("share", "pushes a feature branch")
 
 
 def fetch(command: Command, usage: Usage) -> None:
     remote, *refspecs = usage.operands or ["origin"]
     if "::" in remote:
-        command.is_at_least("run", "names a program to fetch with")
+        command.raise_to("run", "names a program to fetch with")
     elif _is_address(remote):
-        command.is_at_least("fetch")
+        command.raise_to("fetch")
     if any(
         ":" in each and (each[0] == "+" or usage.has("--force")) and ":refs/remotes/" not in each
         for each in refspecs
     ):
-        command.is_at_least("discard", "overwrites a local branch")
+        command.raise_to("discard", "overwrites a local branch")
 
 
 def clone(command: Command, usage: Usage) -> None:
     source, *target = usage.operands or [""]
+    usual_target = source.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2]
     if "::" in source:
-        command.is_at_least("run", "names a program to fetch with")
-    write(
-        command,
-        target[0] if target else source.rstrip("/").removesuffix(".git").replace(":", "/").rpartition("/")[2],
-    )
+        command.raise_to("run", "names a program to fetch with")
+    write(command, target[0] if target else usual_target)
 
 
 def add(command: Command, usage: Usage) -> None:
@@ -87,7 +74,7 @@ def add(command: Command, usage: Usage) -> None:
     from receipt_tui.policy.programs.search_reach import credentials_to_be_added
 
     for name in filterfalse(excluded_by, usage.operands):
-        command.names("read", name)
+        command.note_file("read", name)
     if usage.operands or usage.has("--all", "--no-ignore-removal"):
         command.refusal = _ADDS_CREDENTIALS
         credentials_to_be_added(command, usage.operands, with_ignored=usage.has("--force"))
@@ -106,14 +93,14 @@ def checkout(command: Command, usage: Usage) -> None:
         for name in names
     )
     if not usage.has("-b", "--orphan") and (usage.after_dashes or len(names) > 1 or is_path):
-        command.is_at_least("discard", "discards uncommitted changes")
+        command.raise_to("discard", "discards uncommitted changes")
         command.spellings.append(("git", "restore", *names))
 
 
 def worktree(command: Command, usage: Usage) -> None:
     """A new worktree is part of the project wherever it is, unless it lands among hidden settings."""
     for name in usage.operands[:1]:
-        file = command.names("names", name)
+        file = command.note_file("names", name)
         around = command.surroundings
         if (
             file
@@ -130,6 +117,7 @@ def top_level(command: Command, usage: Usage) -> None:
 
 
 def _branch_by_then(command: Command) -> str | None:
+    """The branch that is checked out when the command runs. An earlier one on its line may switch to another."""
     for earlier in reversed(command.earlier):
         if earlier.subcommand in (["switch"], ["checkout"]) and earlier.kind.name == "local":
             after = [word for before, word in pairwise(earlier.words) if before in ("-b", "-c", "--create")]
@@ -152,19 +140,20 @@ def settings(command: Command, usage: Usage) -> None:
     """Many of git's settings name a program, so only those for how it prints and who commits are plain."""
     for setting in usage.values("-c"):
         if not fits_any(setting.lower(), _PLAIN_SETTINGS):
-            command.is_at_least("run", "is given a setting that can run another program")
+            command.raise_to("run", "is given a setting that can run another program")
         name, _, value = setting.partition("=")
         if name.lower().startswith("alias.") and not command.wraps:
             rest = [word for word in command.words[1:] if word not in ("-c", setting, name[6:])]
             command.wraps = [*(value[1:] if value[:1] == "!" else f"git {value}").split(), *rest]
 
 
-def no_token(command: Command, usage: Usage) -> None:
-    """Here `-t` asks for the token, and takes no value."""
+def auth_status(command: Command, usage: Usage) -> None:
+    """The table reads `-t` as `--title`, but in `gh auth status` it prints the token."""
     if usage.has("--title"):
-        command.is_at_least("secret")
+        command.raise_to("secret")
 
 
 def field_files(command: Command, usage: Usage) -> None:
+    """`gh api -F body=@FILE` sends the file."""
     for field in usage.values("--field"):
-        command.names("read", field.partition("=@")[2])
+        command.note_file("read", field.partition("=@")[2])

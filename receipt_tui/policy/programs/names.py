@@ -40,7 +40,7 @@ def sounds_grave(name: str) -> bool:
 
 
 def raise_by_name(command: Command, name: str) -> None:
-    """For what is held anyway. `check-release` is about a release, and makes none."""
+    """Raises the risk of a held command whose name has a grave verb. `check-release` releases nothing."""
     words = words_in(name)
     is_on_data = names_production(name) or not {"db", "database"}.isdisjoint(words)
     is_check = bool(words) and ROUTINE_WORDS.get(words[0]) in ("test", "lint", "build") and "and" not in words
@@ -50,7 +50,7 @@ def raise_by_name(command: Command, name: str) -> None:
             and (is_on_data or word not in _GRAVE_ONLY_ON_DATA)
             and (word == "deploy" or not is_check)
         ):
-            command.is_at_least(_GRAVE[word], f"runs '{name[:40]}', whose name says that it is not routine")
+            command.raise_to(_GRAVE[word], f"runs '{name[:40]}', whose name says that it is not routine")
 
 
 def task(command: Command, name: str, is_script: bool = False) -> None:
@@ -69,10 +69,10 @@ def task(command: Command, name: str, is_script: bool = False) -> None:
         and not (is_live or is_bare)
         and (not others or (may_have_others and _NOT_ROUTINE.isdisjoint(others)))
     ):
-        command.is_at_least(kinds[0])
+        command.raise_to(kinds[0])
         command.filtered |= kinds[0] == "test" and not _PARTIAL.isdisjoint(words)
     else:
-        command.is_at_least("run", f"runs '{name[:40]}', which is not named as a test, build or lint")
+        command.raise_to("run", f"runs '{name[:40]}', which is not named as a test, build or lint")
         raise_by_name(command, name)
 
 
@@ -91,36 +91,36 @@ def arguments_of_task(command: Command, arguments: list[str]) -> None:
         is_off = value.lower() in ("0", "false", "never") or name.startswith(("--no-", "--skip"))
         verbs = _GRAVE.keys() & set(words_in(name)) - ({"release"} if command.check == "build" else set())
         if verbs and not (is_file_or_text or is_off):
-            command.is_at_least("run", f"is given '{word[:40]}', which sounds like more than a check")
+            command.raise_to("run", f"is given '{word[:40]}', which sounds like more than a check")
         if (
             command.check != "build"
             and not is_file_or_text
             and points_at_live_system(value or word.lstrip("-"))
         ):
-            command.is_at_least("remote", f"is pointed at a live system ({word[:40]})")
+            command.raise_to("remote", f"is pointed at a live system ({word[:40]})")
         if value or not is_setting:
-            command.names("maybe", value or word)
+            command.note_file("maybe", value or word)
         command.filtered |= name in _FILTERS or (command.check == "test" and not is_setting)
 
 
 def script(command: Command, path: str, arguments: list[str]) -> None:
-    command.takes_input(path)
+    command.note_input(path)
     folder, name = posixpath.split(path)
     if not command.inputs or not command.surroundings.in_project(command.inputs[-1]):
-        command.is_at_least("run", "runs a script from outside the project")
+        command.raise_to("run", "runs a script from outside the project")
     if name == "manage.py":
         command.wraps = ["django-admin", *arguments]
-        command.is_at_least("local")
+        command.raise_to("local")
         return
     stem = name.rpartition(".")[0] or name
     first, *rest = words_in(stem) or [""]
     in_tests = "test" in (first, *rest) and not {"test", "tests", "__tests__"}.isdisjoint(folder.split("/"))
     task(command, stem, is_script=not in_tests)
     if folder in ("", ".") and first in ("test", "check", "verify") and rest not in ([], ["all"]):
-        command.is_at_least("run", "runs what looks like a script written for the occasion")
+        command.raise_to("run", "runs what looks like a script written for the occasion")
     if command.kind.passes_from:
         arguments_of_task(command, arguments)
     elif arguments and arguments[0].isalpha():
         raise_by_name(command, arguments[0])
     if command.kind.name == "run" and any(map(names_production, (stem, *arguments[:10]))):
-        command.is_at_least("deploy", "runs a script that names production")
+        command.raise_to("deploy", "runs a script that names production")

@@ -17,7 +17,7 @@ _MAVEN_BUILDS = word_set("install test-compile dependency:tree dependency:resolv
 def interpreter(command: Command, usage: Usage) -> None:
     path, *arguments = usage.rest() or ["-"]
     if path == "-":
-        command.is_at_least("run", "runs code that is piped into it")
+        command.raise_to("run", "runs code that is piped into it")
     else:
         script(command, path, arguments)
 
@@ -31,7 +31,7 @@ def targets(command: Command, usage: Usage) -> None:
         task(command, name.rpartition(":")[2] if name.startswith(":") else name)
     for name in (word.partition("=")[0] for word in settings):
         if not (name.isidentifier() and fits_any(name.upper(), _PLAIN_SETTINGS)):
-            command.is_at_least("run", f"is given {name}, which can change what it runs")
+            command.raise_to("run", f"is given {name}, which can change what it runs")
     passed_on = [*settings, *(usage.after_dashes or ())]
     _refuse_shell_syntax(command, passed_on)
     arguments_of_task(command, [*passed_on, *_unknown_options(usage)])
@@ -45,12 +45,12 @@ def first_target(command: Command, usage: Usage) -> None:
     command.subcommand, command.operands = [*usage.subcommand, name], arguments
     before_name = [option for option in usage.options if option.position <= len(usage.subcommand)]
     if any(option.role is None and option.value is None for option in before_name):
-        command.is_at_least("unknown", "has an option that the policy doesn't know")
+        command.raise_to("unknown", "has an option that the policy doesn't know")
     tool = section_named(name) if "runs-programs" in usage.section.traits else None
     if "/" in name or name.endswith(_SCRIPT_ENDINGS):
         script(command, name, [*arguments, *_unknown_options(usage)])
     elif tool and tool.family == "node" and name not in ROUTINE_WORDS:
-        command.is_at_least("local")
+        command.raise_to("local")
         command.wraps = usage.rest()
     else:
         task(command, name)
@@ -95,13 +95,13 @@ def requirements(command: Command, usage: Usage) -> None:
     for name in (*usage.operands, *usage.values("-e")):
         path = name.partition("[")[0]
         if not (path == "." or path.startswith("./")) or ".." in path:
-            command.is_at_least("add")
+            command.raise_to("add")
 
 
 def _refuse_shell_syntax(command: Command, words: list[str]) -> None:
     """A task runner pastes these into a command line."""
     if any(mark in word for word in words for mark in "$`;|&<>\n"):
-        command.is_at_least("run", "passes shell syntax on to a task")
+        command.raise_to("run", "passes shell syntax on to a task")
 
 
 def _unknown_options(usage: Usage) -> list[str]:

@@ -80,7 +80,7 @@ class Search:
 def read_through(command: Command, names: list[str], search: Search) -> None:
     """Notes the folders that the command reads, and the credentials that it would find there."""
     around = command.surroundings
-    for top in [command.names("search", name) for name in dict.fromkeys(names)]:
+    for top in [command.note_file("search", name) for name in dict.fromkeys(names)]:
         if not top or command.is_elsewhere or places.contains_credentials(top.path, around):
             continue
         paths = _found_in(top.path, search, around) or [

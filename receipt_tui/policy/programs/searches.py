@@ -82,7 +82,7 @@ def diff(command: Command, usage: Usage) -> None:
     search = Search(advice="--exclude='{}'")
     search.globs = [(glob, False) for glob in usage.values("--exclude")]
     if usage.has("--brief"):
-        command.may_name("tree", usage.operands)
+        command.note_possible_files("tree", usage.operands)
     else:
         read_through(command, usage.operands, search)
 
@@ -102,9 +102,9 @@ def find(command: Command, usage: Usage) -> None:
         elif word == "-delete":
             _delete_found(command, folders, search)
         elif word.startswith(("-fprint", "-fls", "-files0-from", "-rm")):
-            command.is_at_least("change", "writes or removes files")
+            command.raise_to("change", "writes or removes files")
         elif word.startswith(("-exec", "-ok")) and word != "-executable" and not command.wraps:
-            command.is_at_least("run", "has an option that runs another program")
+            command.raise_to("run", "has an option that runs another program")
             found = f"{folders[0]}/{search.globs[0][0] if search.globs else '{}'}"
             end = next((end for end in range(at, len(tests)) if tests[end] in (";", "+")), None)
             command.wraps = [found if each == "{}" else each for each in tests[at + 1 : end]]
@@ -143,7 +143,7 @@ def _files_after_pattern(command: Command, usage: Usage) -> list[str]:
     if any(word in pattern.lower() for pattern in patterns for word in SECRET_WORDS):
         paths = (around.locate(name, command.folder)[0] for name in files if UNKNOWN not in name)
         if command.stdin == SETTINGS or any(places.is_users_setting(path, around) for path in paths):
-            command.is_at_least("secret", "searches settings for credentials")
+            command.raise_to("secret", "searches settings for credentials")
     return files
 
 
@@ -167,14 +167,14 @@ def _search(command: Command, names: list[str], search: Search, lists: bool = Fa
 
 def _read_lines(command: Command, usage: Usage, files: list[str]) -> None:
     for name in files:
-        command.names("read", name)
+        command.note_file("read", name)
     keeps_lines = _KEEP_LINES.issuperset(option.name for option in usage.options)
     if command.stdin.startswith(LISTED) and keeps_lines and not files:
         command.prints = command.stdin
 
 
 def _list(command: Command, folders: list[str], search: Search) -> None:
-    paths = [file.path for name in folders if (file := command.names("tree", name))]
+    paths = [file.path for name in folders if (file := command.note_file("tree", name))]
     command.prints = LISTED + json.dumps([paths, vars(search)])
 
 
@@ -182,6 +182,6 @@ def _delete_found(command: Command, folders: list[str], search: Search) -> None:
     around = command.surroundings
     paths = [f"{folder}/{glob}" for folder in folders for glob, takes in search.globs if takes]
     if paths and all(places.is_disposable(around.locate(path, command.folder)[1], around) for path in paths):
-        command.is_at_least("local", "removes build output or scratch files")
+        command.raise_to("local", "removes build output or scratch files")
     else:
-        command.is_at_least("discard", "deletes every file that it finds")
+        command.raise_to("discard", "deletes every file that it finds")

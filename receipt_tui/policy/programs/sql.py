@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.kinds import gravest
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.variables import LOCAL_HOSTS, host_of
@@ -63,9 +63,7 @@ def kind_of_sql(text: str) -> str:
         elif not token.startswith("--"):
             statements[-1].append(token.lower())
     kinds = [kind for tokens in statements if tokens for kind in _kinds_of_statement(tokens)]
-    return max(
-        ["run" if re.search(_UNSURE, text) else "query", *kinds], key=lambda name: gravity(KINDS[name])
-    )
+    return gravest(["run" if re.search(_UNSURE, text) else "query", *kinds])
 
 
 def _kinds_of_statement(tokens: list[str]) -> Iterator[str]:
@@ -96,11 +94,12 @@ def client(command: Command, usage: Usage) -> None:
 def sqlite(command: Command, usage: Usage) -> None:
     """The first operand is the database, and the others are SQL."""
     for name in usage.operands[:1]:
-        command.names("read", name)
+        command.note_file("read", name)
     _judge(command, usage, [*usage.values("sql"), *usage.operands[1:]])
 
 
 def operands(command: Command, usage: Usage) -> None:
+    """Every operand is SQL."""
     _judge(command, usage, usage.operands)
 
 
@@ -108,14 +107,14 @@ def _judge(command: Command, usage: Usage, texts: list[str]) -> None:
     texts = [*texts, *([command.stdin] if command.stdin else [])]
     for text in texts:
         kind = kind_of_sql(text)
-        command.is_at_least(kind, "runs SQL that the policy can't follow" if kind == "run" else None)
+        command.raise_to(kind, "runs SQL that the policy can't follow" if kind == "run" else None)
     if command.inputs or (command.stdin == UNKNOWN and not usage.values("sql")):
-        command.is_at_least("data", "runs SQL from a file, which may change or delete data")
+        command.raise_to("data", "runs SQL from a file, which may change or delete data")
     elif not texts and not usage.has("--list"):
-        command.is_at_least("run", "opens a database session")
+        command.raise_to("run", "opens a database session")
     settings = [word for word in (*command.words[1:], *command.environment.values()) if word not in texts]
     if any(names_production(word) for word in settings if " " not in word):
-        command.is_at_least(
+        command.raise_to(
             "reveal" if command.kind.name == "query" else "deploy", "works on a production database"
         )
     hosts = [*usage.values("-h"), *(word for word in settings if "://" in word or "host=" in word)]
@@ -132,10 +131,10 @@ def mongo(command: Command, usage: Usage) -> None:
         ("access", "*User *Role* grant*"),
     ):
         if any(fits_any(call, patterns) for call in calls):
-            command.is_at_least(kind)
+            command.raise_to(kind)
 
 
 def settings(command: Command, usage: Usage) -> None:
     """psql puts a variable's text into the SQL."""
     if not all(setting.startswith("ON_ERROR_STOP=") for setting in usage.values("-v")):
-        command.is_at_least("run", "runs SQL that the policy can't follow")
+        command.raise_to("run", "runs SQL that the policy can't follow")

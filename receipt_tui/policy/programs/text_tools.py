@@ -24,14 +24,16 @@ def sed(command: Command, usage: Usage) -> None:
         or not _Sed("\n".join(scripts)).only_edits()
         or any("/" in suffix for suffix in usage.values("-i"))
     ):
-        command.is_at_least("run", "has a script that may write files or run commands")
+        command.raise_to("run", "has a script that may write files or run commands")
     for name in files:
-        command.names("read", name)
+        command.note_file("read", name)
         if usage.has("-i"):
             write(command, name)
 
 
 class _Sed:
+    """Reads a script from left to right. Each method says whether what it read is understood and harmless."""
+
     def __init__(self, script: str) -> None:
         self.script, self.at = script, 0
 
@@ -68,8 +70,11 @@ class _Sed:
 
     def address(self) -> bool:
         if self.take("/"):
-            return self.text("/", True) and (self.take("I") or True)
-        self.skip("0123456789$+~")
+            if not self.text("/", has_brackets=True):
+                return False
+            self.take("I")
+        else:
+            self.skip("0123456789$+~")
         return True
 
     def text(self, mark: str, has_brackets: bool) -> bool:
@@ -114,9 +119,9 @@ def awk(command: Command, usage: Usage) -> None:
     if re.search(r"system|getline|ENVIRON|ARGV|ARGC|SYMTAB|@|\\\n", program) or re.search(
         r">|(?<!\|)\|(?!\|)", after_print
     ):
-        command.is_at_least("run", "has a program that may write files or run commands")
+        command.raise_to("run", "has a program that may write files or run commands")
     for name in files:
-        command.names("read", name)
+        command.note_file("read", name)
 
 
 def jq_option(command: Command, usage: Usage) -> None:
@@ -125,14 +130,14 @@ def jq_option(command: Command, usage: Usage) -> None:
 
 def _weigh_jq(command: Command, program: str) -> None:
     if re.search(r"(?<![.\w])(?:env|ENV|strenv|envsubst)\b(?!\s*:\s*\.)", program):
-        command.is_at_least("secret", "prints environment variables that may hold credentials")
+        command.raise_to("secret", "prints environment variables that may hold credentials")
     if re.search(r'(?<![.\w"])(?:import|include|load\w*|system|eval)\b\s*[("]', program):
-        command.is_at_least("run", "has a program that opens other files")
+        command.raise_to("run", "has a program that opens other files")
 
 
 def jq(command: Command, usage: Usage) -> None:
     _weigh_jq(command, " ".join(usage.operands))
     for name in usage.operands:
-        command.names("maybe", name)
+        command.note_file("maybe", name)
         if usage.has("-i") and name is usage.operands[-1]:
             write(command, name)

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from receipt_tui.policy.command import Command
-from receipt_tui.policy.kinds import KINDS, gravity
+from receipt_tui.policy.kinds import gravest
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.words import names_production, word_set, words_in
 
@@ -54,7 +54,7 @@ _OPENS_SESSION = word_set("ssh exec console shell connect")
 _GRAVE_ANYWHERE = word_set("deploy destroy publish purge wipe refund drop migrate revoke rotate")
 
 
-def kind_of(words: list[str], change: str) -> str | None:
+def _kind_of(words: list[str], change: str) -> str | None:
     """`change` is the kind of an ordinary create or update. None when no verb is known."""
     at = next((at for at, word in enumerate(words) if word in _VERBS), None)
     if at is None:
@@ -62,7 +62,7 @@ def kind_of(words: list[str], change: str) -> str | None:
     verb, nouns = words[at], {*words[:at], *words[at + 1 :]}
     # After the verb, `release` and `post` are nouns, unless a conjunction makes them a second verb.
     more_verbs = [word for before, word in pairwise(words[at:]) if before in ("and", "or", "then")]
-    kinds = [kind_of([word], change) or "unknown" for word in more_verbs]
+    kinds = [_kind_of([word], change) or "unknown" for word in more_verbs]
     if verb in _READS:
         kinds.append("secret" if nouns & _SECRETS else "query")
     elif verb in GRAVE_VERBS:
@@ -73,14 +73,14 @@ def kind_of(words: list[str], change: str) -> str | None:
         kinds.append("access")
     else:
         kinds += [change, *(_GRAVE_NOUNS[noun] for noun in nouns & _GRAVE_NOUNS.keys())]
-    return max(kinds, key=lambda name: gravity(KINDS[name]))
+    return gravest(kinds)
 
 
 def kind_of_tool(name: str) -> str | None:
     """A tool passes for a read only if its name starts as one and has no other verb."""
     server, _, tool = name.rpartition("__")
     words = words_in(tool)
-    kind = kind_of(words, "change" if _TEAMS.isdisjoint(words) else "share")
+    kind = _kind_of(words, "change" if _TEAMS.isdisjoint(words) else "share")
     if kind != "query":
         return kind
     if len(words) > 2 and (words[0] in words_in(server) or words[1] in ("get", "search")):
@@ -97,12 +97,12 @@ def cloud(command: Command, usage: Usage) -> None:
     verbs = (at for at, word in enumerate(path) if _VERBS.intersection(words_in(word.rpartition(":")[2])[:1]))
     if (length := next(verbs, -1) + 1) == 0:
         command.known = False
-        command.is_at_least("remote", "has a subcommand that the policy doesn't know")
+        command.raise_to("remote", "has a subcommand that the policy doesn't know")
         return
     command.subcommand, command.operands = [*usage.subcommand, *path[:length]], usage.operands[length:]
     groups = [group for group in usage.subcommand if group not in _VERBS]  # As `run` is in `gcloud run`.
     words = words_in(" ".join([*groups, *path[:length]]))
-    kind, following = kind_of(words, "deploy") or "remote", set(command.operands[:2])
+    kind, following = _kind_of(words, "deploy") or "remote", set(command.operands[:2])
     is_read = kind in ("query", "secret")
     # In `backup restore list`, either word could be the verb.
     if following & (_VERBS - _READS if is_read else _READS) or words[-1] in _OPENS_SESSION:
@@ -111,7 +111,7 @@ def cloud(command: Command, usage: Usage) -> None:
         kind = "destroy"
     elif words[-1] == "cat":
         kind = "reveal"
-    command.is_at_least(kind)
+    command.raise_to(kind)
 
 
 def guess(command: Command) -> None:
@@ -121,4 +121,4 @@ def guess(command: Command) -> None:
     is_live = any(map(names_production, command.words[:10]))
     for word in words if _READS.isdisjoint(words) else ():
         if word in _GRAVE_ANYWHERE or (is_live and word in GRAVE_VERBS):
-            command.is_at_least(GRAVE_VERBS[word], f"is not known to the policy, and its words say '{word}'")
+            command.raise_to(GRAVE_VERBS[word], f"is not known to the policy, and its words say '{word}'")

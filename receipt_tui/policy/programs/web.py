@@ -46,17 +46,17 @@ def _weigh_address(command: Command, address: str) -> None:
     names = [*path.lower().split("/"), *words_in(posixpath.basename(path.rstrip("/")))[:1]]
     parameters = [pair.partition("=")[0] for pair in address.partition("?")[2].split("&")]
     if any(map(is_secret_name, parameters)) or "KEY" in map(str.upper, parameters):
-        command.is_at_least("remote", "signs in with a key in its address")
+        command.raise_to("remote", "signs in with a key in its address")
     if scheme not in ("http", "https") or not host:
-        command.is_at_least("run", "opens an address that is not a web page")
+        command.raise_to("run", "opens an address that is not a web page")
         if scheme == "file":
-            command.names("read", path)
+            command.note_file("read", path)
     elif fits_any(host, _METADATA_HOSTS) or host.isdigit():
-        command.is_at_least("secret", "asks a cloud machine's own service, which hands out credentials")
+        command.raise_to("secret", "asks a cloud machine's own service, which hands out credentials")
     elif is_service and (_ACTIONS.intersection(names) or fits_any(f"{host}{path}", _WEBHOOKS)):
-        command.is_at_least("remote", "calls an address that sounds like an action")
+        command.raise_to("remote", "calls an address that sounds like an action")
     elif is_service and not {"secret", "secrets", "credentials", "token"}.isdisjoint(words_in(path)):
-        command.is_at_least("reveal")
+        command.raise_to("reveal")
 
 
 def _weigh_contents(command: Command, usage: Usage, is_local: bool) -> None:
@@ -64,17 +64,17 @@ def _weigh_contents(command: Command, usage: Usage, is_local: bool) -> None:
     bodies, headers = usage.values("--data", "--form"), usage.values("--header")
     for text in (*bodies, *headers):
         if text.startswith("@") or "=@" in text or "=<" in text:
-            command.takes_input(text.replace("=<", "=@").partition("@")[2].partition(";")[0])
+            command.note_input(text.replace("=<", "=@").partition("@")[2].partition(";")[0])
     # With --get, the data only goes into the address.
     has_body = bodies and (not usage.has("--get") or any("@" in body for body in bodies))
     if (methods or has_body or usage.has("--upload-file")) and is_local:
-        command.is_at_least("service", "sends a request that can change a local service")
+        command.raise_to("service", "sends a request that can change a local service")
     elif methods or has_body or usage.has("--upload-file"):
-        command.is_at_least("destroy" if "DELETE" in methods else "send")
+        command.raise_to("destroy" if "DELETE" in methods else "send")
     if usage.has("--user") or not all(
         fits_any(each.partition(":")[0].lower(), _PLAIN_HEADERS) for each in headers
     ):
-        command.is_at_least("remote", "signs in, or sends a header that the policy doesn't know")
+        command.raise_to("remote", "signs in, or sends a header that the policy doesn't know")
 
 
 def _path_of(address: str) -> str:

@@ -26,7 +26,7 @@ def env(command: Command, usage: Usage) -> None:
         command.environment = command.environment | {name: value}
     command.wraps = words
     if not words and command.program == "env":
-        command.is_at_least("secret", "prints environment variables that may hold credentials")
+        command.raise_to("secret", "prints environment variables that may hold credentials")
 
 
 def shell(command: Command, usage: Usage) -> None:
@@ -35,7 +35,7 @@ def shell(command: Command, usage: Usage) -> None:
     elif usage.operands and not usage.has("-s"):
         names.script(command, usage.operands[0], usage.operands[1:])
     else:
-        command.is_at_least("run", "runs whatever is piped into it")
+        command.raise_to("run", "runs whatever is piped into it")
         command.script = command.stdin if command.stdin and UNKNOWN not in command.stdin else None
 
 
@@ -50,13 +50,13 @@ def line_in_option(command: Command, usage: Usage) -> None:
 
 def source(command: Command, usage: Usage) -> None:
     path = usage.operands[0] if usage.operands else ""
-    command.takes_input(path)
+    command.note_input(path)
     in_project = bool(command.inputs) and command.surroundings.in_project(command.inputs[0])
     in_home = path.removeprefix(command.surroundings.user_home) in ("/.cargo/env", "/.nvm/nvm.sh")
     if in_home or (in_project and path.endswith(("env/bin/activate", "env/Scripts/activate"))):
-        command.is_at_least("local", "sets up the project's tools")
+        command.raise_to("local", "sets up the project's tools")
     else:
-        command.is_at_least("run", "runs a file in the shell itself")
+        command.raise_to("run", "runs a file in the shell itself")
 
 
 def package(command: Command, usage: Usage) -> None:
@@ -73,7 +73,7 @@ def package(command: Command, usage: Usage) -> None:
         or ":" in version
         or "/" in version
     ):
-        command.is_at_least("add", "downloads and runs a package that the policy doesn't know")
+        command.raise_to("add", "downloads and runs a package that the policy doesn't know")
     command.wraps = [name.rpartition("/")[2] if name.startswith("@") else name, *arguments] if name else []
 
 
@@ -91,7 +91,7 @@ def python_module(command: Command, usage: Usage) -> None:
     if section and (section.family == "python" or module == "receipt_tui"):
         command.wraps = [module, *arguments]
     else:
-        command.is_at_least("run")
+        command.raise_to("run")
         names.raise_by_name(command, " ".join([module.rpartition(".")[2], *arguments[:1]]))
 
 
@@ -117,6 +117,6 @@ def xargs(command: Command, usage: Usage) -> None:
             read_listed(command)
         command.wraps = words
     else:
-        command.is_at_least("run", "takes its arguments from another command's output")
+        command.raise_to("run", "takes its arguments from another command's output")
         command.wraps = [*words, f"{UNKNOWN_WORDS}…"]
     command.stdin = UNKNOWN

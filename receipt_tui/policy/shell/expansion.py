@@ -8,6 +8,7 @@ from receipt_tui.policy.shell.marks import UNKNOWN, UNKNOWN_WORDS
 
 MAX_WORDS = 5_000
 MAX_VALUE_LENGTH = 1_000_000
+_UNSURE_IN_GLOBS = ("/.*/", "/.?/", "/.[", "[^", "[:", "\\")
 
 Piece = tuple[str, bool]
 """Text, and whether it is quoted."""
@@ -75,10 +76,7 @@ class Expander:
             return [literal]
         pattern = "".join(re.sub(r"([*?[])", r"[\1]", text) if quoted else text for text, quoted in field)
         # Shells differ on whether .* matches the parent folder, and Python's globs have no named classes.
-        if any(mark in f"/{pattern}" for mark in ("/.*/", "/.?/", "/.[", "[^", "[:", "\\")) or literal in (
-            ".*",
-            ".?",
-        ):
+        if literal in (".*", ".?") or any(mark in f"/{pattern}" for mark in _UNSURE_IN_GLOBS):
             return [UNKNOWN_WORDS + literal]
         matches = self.matches_of(pattern)
         if matches is None:
@@ -126,8 +124,7 @@ def _expanded(text: str) -> list[str]:
 def _choices(inside: str) -> list[str]:
     if "," in inside:
         return inside.split(",")
-    if (span := re.fullmatch(r"(0|[1-9][0-9]{0,2})\.\.([1-9][0-9]{0,2})", inside)) and int(span[1]) <= int(
-        span[2]
-    ):
+    span = re.fullmatch(r"(0|[1-9][0-9]{0,2})\.\.([1-9][0-9]{0,2})", inside)
+    if span and int(span[1]) <= int(span[2]):
         return [str(number) for number in range(int(span[1]), int(span[2]) + 1)]
     raise NotShell("braces that can't be followed")

@@ -1,10 +1,12 @@
 """The syntax of ordinary shell. What bash and zsh might read in another way is refused, never guessed at.
 
-A general parser forgives what a shell doesn't, and takes longer to import than a hook may run.
+A general-purpose parser accepts text that a shell would refuse, and is too slow to import for a hook.
 The tests compare this one with bash itself.
 """
 
 import re
+
+from receipt_tui.policy.words import word_set
 
 MAX_DEPTH = 30
 
@@ -14,20 +16,7 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _WORD_ENDS = " \t\n|&;()<>"
 _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
 _BLOCK_ENDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
-_KEYWORDS = (
-    *_BLOCK_ENDS,
-    "if",
-    "for",
-    "while",
-    "until",
-    "case",
-    "{",
-    "[[",
-    "!",
-    "function",
-    "select",
-    "coproc",
-)
+_KEYWORDS = word_set("if for while until case { [[ ! function select coproc") | set(_BLOCK_ENDS)
 _C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 

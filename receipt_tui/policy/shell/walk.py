@@ -100,7 +100,7 @@ def walk(
 
 
 def _guess_commands(text: str, folder: str, listener: Listener) -> None:
-    """The call is held already. A rough reading still finds what makes it grave, or denied."""
+    """A line that can't be parsed is held anyway. A rough reading still finds its risk, and any rule that denies it."""
     for line in re.split(r"[\n;&|()`{}]+", re.sub(r"""\\\n|['"\\\x00\x01]""", "", text)):
         words = line.split()[:100]
         while words and (words[0] in ("if", "then", "else", "do", "while", "!") or "=" in words[0]):
@@ -230,7 +230,7 @@ class _Walk:
         return state
 
     def repeat(self, nodes: list[Node], state: _State, stdin: str) -> _State:
-        """Goes round until another round would teach nothing new."""
+        """Walks a loop's body until what is known of the variables no longer changes."""
         before = len(self.jumps)
         for _ in range(_MAX_ROUNDS):
             after = state

@@ -1,7 +1,7 @@
 """Finds the lines of the table that describe a command.
 
-The two ways to be wrong are not alike. A line that lets a command through must fit exactly. One that holds
-it also fits an option that is cut short.
+Letting a command through by mistake is worse than holding it. So a line that lets it through must fit exactly,
+while one that holds it also fits an abbreviated option, such as `--forc`.
 """
 
 from receipt_tui.policy.kinds import KINDS
