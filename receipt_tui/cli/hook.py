@@ -15,7 +15,7 @@ from receipt_tui.adapters.hooks.host import Host
 from receipt_tui.cli.hook_call import answer_host
 from receipt_tui.cli.options import Place, duration_option, inbox_option
 from receipt_tui.cli.output import emit, say
-from receipt_tui.policy.profiles import PROFILES
+from receipt_tui.receipt.terms import PROFILES
 from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.settings import invitation_file

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from receipt_tui.adapters.hooks import HOST_NAMES, events, host_named
 from receipt_tui.adapters.hooks.events import HookOptions
 from receipt_tui.errors import Denied, ReceiptError
-from receipt_tui.policy.profiles import PROFILES
+from receipt_tui.receipt.terms import PROFILES
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
 

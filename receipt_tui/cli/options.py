@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from receipt_tui.policy.profiles import PROFILES
-from receipt_tui.receipt.terms import ACTION_CLASSES, ActionClass, action_class_named
+from receipt_tui.receipt.terms import ACTION_CLASSES, PROFILES, ActionClass, action_class_named
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import parse_duration
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from receipt_tui.policy import places
+from receipt_tui.policy import credential_files
 from receipt_tui.policy.kinds import CHECKS, KINDS, gravity
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.shell.marks import UNKNOWN, shown
@@ -31,13 +31,13 @@ class File:
     def shows_credentials(self, surroundings: Surroundings) -> bool:
         paths = {self.spelled, self.path}
         if self.role in ("maybe", "use"):
-            return any(places.holds_credentials(path, surroundings) for path in paths)
-        if self.role == "search" and places.contains_credentials(self.path, surroundings):
+            return any(credential_files.names_credentials(path, surroundings) for path in paths)
+        if self.role == "search" and credential_files.lies_above_credentials(self.path, surroundings):
             return True
         if self.role not in ("read", "search", "found"):
             return False
-        return any(map(places.is_credentials_file, paths)) or (
-            places.is_users_setting(self.path, surroundings)
+        return any(map(credential_files.is_credentials_file, paths)) or (
+            credential_files.is_users_setting(self.path, surroundings)
             and _has_secret(surroundings.disk.start_of(self.path))
         )
 

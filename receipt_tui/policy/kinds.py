@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from receipt_tui.policy.profiles import Profile
-from receipt_tui.receipt.terms import ActionClass, Risk
+from receipt_tui.receipt.terms import ActionClass, Profile, Risk
 
 
 class Kind:

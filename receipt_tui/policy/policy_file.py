@@ -6,9 +6,8 @@ from typing import Any
 
 from receipt_tui.errors import BadInput
 from receipt_tui.policy.kinds import KINDS
-from receipt_tui.policy.profiles import PROFILES
 from receipt_tui.policy.rules import EFFECTS, Policy, Rule
-from receipt_tui.receipt.terms import ACTION_CLASSES, action_class_named
+from receipt_tui.receipt.terms import ACTION_CLASSES, PROFILES, action_class_named
 from receipt_tui.text.hashing import sha256_of
 
 _SELECTORS = ("tools", "commands", "paths", "does")

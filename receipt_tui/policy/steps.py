@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from receipt_tui.policy import defaults, places
+from receipt_tui.policy import credential_files, defaults, places
 from receipt_tui.policy.command import Command, File
 from receipt_tui.policy.kinds import KINDS, Kind
 from receipt_tui.policy.places import Surroundings
@@ -197,7 +197,7 @@ def _special_write(file: File, around: Surroundings) -> Rule | None:
     paths = {file.spelled, file.path, around.disk.resolve(file.spelled)}
     if any(places.runs_later(path, around) and not places.is_agents_note(path, around) for path in paths):
         return defaults.RUNS_LATER._replace(reason=f"{defaults.RUNS_LATER.reason} ({_short(file, around)})")
-    if any(places.is_credentials_file(path) for path in paths):
+    if any(credential_files.is_credentials_file(path) for path in paths):
         return defaults.CREDENTIALS_EDIT._replace(reason=f"it changes credentials ({_short(file, around)})")
     return None
 

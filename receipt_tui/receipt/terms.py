@@ -8,6 +8,8 @@ Syntax = Literal["json", "jsonl", "yaml", "text"]
 Verdict = Literal["approved", "rejected", "revoked", "dismissed", "answered"]
 Ending = Literal["finished", "cut off", "died"]
 ActionClass = Literal["read", "write", "exec", "destructive", "external-send", "spend", "permission-changing"]
+Profile = Literal["strict", "routine"]
+"""How much the policy lets through: reads and edits in the project, or also local work that can be undone."""
 State = Literal[
     "held",
     "review",
@@ -27,6 +29,7 @@ State = Literal[
 ]
 
 RISKS: tuple[Risk, ...] = get_args(Risk)
+PROFILES: tuple[Profile, ...] = get_args(Profile)
 STATES: tuple[State, ...] = get_args(State)
 ACTION_CLASSES: tuple[ActionClass, ...] = get_args(ActionClass)
 HIGH_RISK_CLASSES: frozenset[ActionClass] = frozenset(

@@ -2,7 +2,7 @@
 
 import re
 
-from receipt_tui.policy.places import is_credentials_file
+from receipt_tui.policy.credential_files import is_credentials_file
 from receipt_tui.text.secrets import MASK, mask_secrets
 
 # They lie beside credentials and hold none. They decide who gets in, so the operator has to read them.

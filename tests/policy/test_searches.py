@@ -8,7 +8,7 @@ import pytest
 
 from receipt_tui.adapters.hooks import host_named
 from receipt_tui.gate.tool_calls import judge_call
-from receipt_tui.policy import places
+from receipt_tui.policy import credential_files
 from receipt_tui.policy.programs import search_reach
 from tests.support.policy import ruling_on
 from tests.support.repositories import git
@@ -196,9 +196,13 @@ def test_credentials_do_not_travel_in_a_copied_or_moved_folder(place):
 
 
 def test_the_quick_test_of_a_walk_passes_every_name_of_a_credentials_file():
-    names = [*places._CREDENTIAL_NAMES, *places._CREDENTIAL_PATTERNS.split(), *places._BARE_SECRETS]
-    names += [f"{stem}.json" for stem in places._SECRET_STEMS]
-    names += [f"x{ending}".rpartition("/")[2] for ending in places._CREDENTIAL_ENDINGS]
+    names = [
+        *credential_files._CREDENTIAL_NAMES,
+        *credential_files._CREDENTIAL_PATTERNS.split(),
+        *credential_files._BARE_SECRETS,
+    ]
+    names += [f"{stem}.json" for stem in credential_files._SECRET_STEMS]
+    names += [f"x{ending}".rpartition("/")[2] for ending in credential_files._CREDENTIAL_ENDINGS]
     assert [name for name in names if not search_reach.SUSPECT.search(name)] == []
 
 

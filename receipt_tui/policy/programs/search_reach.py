@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from receipt_tui.policy import places
+from receipt_tui.policy import credential_files, places
 from receipt_tui.policy.command import Command, File, excluded_by
 from receipt_tui.policy.places import Surroundings
 from receipt_tui.policy.programs.ignore_files import (
@@ -81,7 +81,7 @@ def read_through(command: Command, names: list[str], search: Search) -> None:
     """Notes the folders that the command reads, and the credentials that it would find there."""
     around = command.surroundings
     for top in [command.note_file("search", name) for name in dict.fromkeys(names)]:
-        if not top or command.is_elsewhere or places.contains_credentials(top.path, around):
+        if not top or command.is_elsewhere or credential_files.lies_above_credentials(top.path, around):
             continue
         paths = _found_in(top.path, search, around) or [
             f"{top.path}/{name}" for name in _aimed_at(search)[:1]
@@ -136,7 +136,9 @@ def _aimed_at(search: Search) -> list[str]:
         literal = glob.replace("*", "").replace("?", "")
         if len(literal) > 2 and literal.lstrip(".") not in ("json", "yaml", "yml", "local"):
             names += [name for name in (*_USUAL_NAMES.split(), literal) if fits_glob(name, glob)]
-    return [name for name in names if search.verdict(name) and places.is_credentials_file(f"/{name}")]
+    return [
+        name for name in names if search.verdict(name) and credential_files.is_credentials_file(f"/{name}")
+    ]
 
 
 def _found_in(top: str, search: Search, around: Surroundings) -> list[str]:
@@ -166,7 +168,7 @@ def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
             return
         if ignores and (files := [name for name in ignore_files if name in entries]):
             ignores = ignores.with_files(folder, files, around.disk)
-        is_secret_folder = places.is_credentials_file(f"{folder}/x.json")
+        is_secret_folder = credential_files.is_credentials_file(f"{folder}/x.json")
         for name, is_folder in entries.items():
             is_followed_link = is_folder is None and search.follows_links
             if (
@@ -188,11 +190,13 @@ def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
 
 def _leads_to_keys(link: str, around: Surroundings) -> bool:
     target = around.disk.resolve(link)
-    return places.is_credentials_file(target) or places.contains_credentials(target, around)
+    return credential_files.is_credentials_file(target) or credential_files.lies_above_credentials(
+        target, around
+    )
 
 
 def _has_secrets(path: str, around: Surroundings) -> bool:
-    if not places.is_credentials_file(path):
+    if not credential_files.is_credentials_file(path):
         return False
     if path.endswith(".pem"):
         return "PRIVATE KEY" in around.disk.start_of(path)

@@ -4,7 +4,7 @@ import json
 import posixpath
 from itertools import pairwise
 
-from receipt_tui.policy import places
+from receipt_tui.policy import credential_files, places
 from receipt_tui.policy.command import Command, excluded_by
 from receipt_tui.policy.programs.search_reach import SECRET_WORDS, Search, read_through
 from receipt_tui.policy.shell.marks import LISTED, SETTINGS, UNKNOWN
@@ -142,7 +142,9 @@ def _files_after_pattern(command: Command, usage: Usage) -> list[str]:
     files = usage.operands if has_pattern else usage.operands[1:]
     if any(word in pattern.lower() for pattern in patterns for word in SECRET_WORDS):
         paths = (around.locate(name, command.folder)[0] for name in files if UNKNOWN not in name)
-        if command.stdin == SETTINGS or any(places.is_users_setting(path, around) for path in paths):
+        if command.stdin == SETTINGS or any(
+            credential_files.is_users_setting(path, around) for path in paths
+        ):
             command.raise_to("secret", "searches settings for credentials")
     return files
 
