@@ -18,7 +18,7 @@ _BUILD_WRAPPERS = word_set("gradlew mvnw rails rake rspec rubocop")
 _ALL_TESTS = word_set(". ./... tests tests/ test run")
 _OPERAND_ROLES = ("names", "tree", "read")
 # These handlers note each file that the command can touch.
-_THOROUGH_HANDLERS = ("searches.", "sql.", "web.", "git.", "wrappers.remote")
+_THOROUGH_HANDLERS = ("searches.", "line_filters.", "sql.", "web.", "git.", "wrappers.remote")
 
 
 def recognise(command: Command, own_kind: str | None = None) -> None:

@@ -5,6 +5,8 @@ import posixpath
 from receipt_tui.policy.places import Surroundings, is_within, may_be_within
 from receipt_tui.policy.words import fits_any, word_set
 
+SECRET_WORDS = ("key", "token", "secret", "pass", "credential")
+
 _CREDENTIAL_FOLDERS = word_set(
     ".ssh .aws .azure .gnupg .kube .oci .password-store keychains .secrets .credentials"
 )

@@ -50,6 +50,7 @@ def depths_matched(path: str, glob: str) -> set[int]:
 
 
 def fits_any(text: str, patterns: str) -> bool:
+    """`patterns` are separated by spaces."""
     return any(fits(text, pattern) for pattern in patterns.split())
 
 

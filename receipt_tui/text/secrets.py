@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from receipt_tui.text.hints import Hints, lines_with
+from receipt_tui.text.hints import Hints, Span, lines_with
 from receipt_tui.text.passwords import COMMAND_HINTS, password_spans
 
 MASK = "[masked]"
@@ -63,14 +63,14 @@ def find_secrets(text: str) -> list[Secret]:
     lowered = text.encode("ascii", "replace").lower().decode()
     if not (present := _ALL_HINTS.found_in(lowered)):
         return []
-    hinted: dict[_Shape, set[tuple[int, int]]] = {}
-    for hint, shapes in _HINTS.items():
-        if hint in present:
-            lines = lines_with([hint], lowered)
-            for shape in shapes:
-                hinted.setdefault(shape, set()).update(lines)
-    found = [secret for shape, lines in hinted.items() for secret in _matches(shape, text, lines)]
-    known = {secret.end for secret in found}  # A token keeps its prefix, which tells whose it is.
+    found = [
+        secret
+        for shape in _SHAPES
+        if (hints := present.intersection(shape.hints))
+        for secret in _matches(shape, text, lines_with(hints, lowered))
+    ]
+    # A token that is given as a password is masked as a token, which leaves its telling prefix readable.
+    known = {secret.end for secret in found}
     passwords = password_spans(text, lowered, present)
     found += [Secret(*span, "password") for span in passwords if span[1] not in known]
     merged: list[Secret] = []
@@ -121,13 +121,15 @@ def _is_assigned_password(value: str) -> bool:
     return not value.startswith(("%", "-")) and value.lower() not in plain and not _is_reference(value)
 
 
-class _Shape(NamedTuple):
-    kind: str
-    hints: tuple[str, ...]
-    """Lower-case text that every match holds."""
-    pattern: str
-    """Its one group is what is masked."""
-    accepts: Callable[[str], bool] = _is_random
+class _Shape:
+    def __init__(
+        self, kind: str, hints: tuple[str, ...], pattern: str, accepts: Callable[[str], bool] = _is_random
+    ) -> None:
+        self.kind, self.accepts = kind, accepts
+        self.hints = hints
+        """Every match has one of these in it, in lower case."""
+        self.pattern = pattern
+        """Its one group is what is masked."""
 
 
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nt])|(?<=^-))"
@@ -201,11 +203,10 @@ _SHAPES = (
     _Shape("token or key", ("secret", "token", "key"), _TOKEN + _IS + _VALUE, _is_token),
     _Shape("token or key", ("--token ", "--api-key "), "--(?:token|api-key) [\"']?" + _VALUE, _is_token),
 )
-_HINTS = {hint: [each for each in _SHAPES if hint in each.hints] for shape in _SHAPES for hint in shape.hints}
-_ALL_HINTS = Hints([*_HINTS, *COMMAND_HINTS])
+_ALL_HINTS = Hints([*(hint for shape in _SHAPES for hint in shape.hints), *COMMAND_HINTS])
 
 
-def _matches(shape: _Shape, text: str, lines: set[tuple[int, int]]) -> Iterator[Secret]:
+def _matches(shape: _Shape, text: str, lines: list[Span]) -> Iterator[Secret]:
     if shape is _PRIVATE_KEY:
         yield from _key_lines(text)
         return

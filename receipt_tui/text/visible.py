@@ -1,11 +1,10 @@
-"""The one function that makes outside text safe to show."""
+"""Makes outside text safe to show."""
 
 import re
-import unicodedata
 
 from receipt_tui.text.secrets import mask_secrets
 
-_UNUSUAL = re.compile(r"[^\n -~]")
+_UNUSUAL = r"[^\n -~]"
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Cn", "Zl", "Zp"}
 # Letters and marks that draw nothing: fillers, the grapheme joiner, the blank braille cell, variation selectors.
 _BLANKS = "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
@@ -18,7 +17,9 @@ def visible(text: str) -> str:
 
 def spelled_out(text: str) -> str:
     """`visible`, for text that is masked already."""
-    return _UNUSUAL.sub(_spell_out, text.replace("\r\n", "\n"))
+    if text.isascii() and text.isprintable():
+        return text
+    return re.sub(_UNUSUAL, _spell_out, text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
@@ -34,6 +35,8 @@ def first_line(text: str, longest: int = 100) -> str:
 
 
 def _spell_out(match: re.Match[str]) -> str:
+    import unicodedata  # Most hooks never get here.
+
     character, before = match[0], match.string[match.start() - 1 : match.start()]
     if character == "\t":
         return "    "

@@ -5,11 +5,16 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipt_tui.policy.table.loading import bodies, section_named
+from receipt_tui.policy.table.loading import FAMILIES, bodies_in, section_named
 from tests.support.policy import listed_commands, ruling_on
 
 EXAMPLES = sorted(
-    {entry.example.partition(" # ")[0] for name in bodies() for entry in section_named(name).entries}
+    {
+        entry.example.partition(" # ")[0]
+        for family in FAMILIES
+        for name in bodies_in(family)
+        for entry in section_named(name).entries
+    }
 )
 HELD = [line for line in (*EXAMPLES, *listed_commands("held")) if ruling_on(line).effect != "allow"]
 PLAIN = [line for line in HELD if set(line).isdisjoint("|&;<>$*~\n{") and "=" not in line.split()[0]]

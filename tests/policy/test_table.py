@@ -13,7 +13,7 @@ FILES = sorted(Path(loading.__file__).parent.glob("*.txt"))
 
 
 def entries_in(file):
-    bodies = {body: name for name, (family, body) in loading.bodies().items() if family == file.stem}
+    bodies = {body: name for name, body in loading.bodies_in(file.stem).items()}
     return [entry for body, name in bodies.items() for entry in loading.section_named(name).entries]
 
 
@@ -41,4 +41,8 @@ def test_the_table_is_well_formed():
     headers = [part.partition("]\n")[0] for file in FILES for part in file.read_text().split("\n[")[1:]]
     names = Counter(name for header in headers for name in header.replace("\n", " ").split(", "))
     assert [name for name, count in names.items() if count > 1] == []
+    assert sorted(loading.FAMILIES) == [file.stem for file in FILES]
+    for name in names:
+        parent = loading.section_named(name.rpartition(" ")[0])
+        assert not parent or loading.section_named(name, parent), f"{name} is not in its parent's file"
     assert {entry.kind for file in FILES for entry in entries_in(file)} <= {*KINDS, "as"}

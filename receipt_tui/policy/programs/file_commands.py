@@ -4,7 +4,6 @@ import posixpath
 
 from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, File
-from receipt_tui.policy.programs.search_reach import Search, read_through
 from receipt_tui.policy.shell.marks import UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 
@@ -60,6 +59,8 @@ def copied(command: Command, usage: Usage) -> None:
 
 def _copy_folder(command: Command, name: str) -> None:
     """`cp` can't leave a file out, so credentials in the folder are a matter for an operator."""
+    from receipt_tui.policy.programs.search_reach import Search, read_through
+
     read_through(command, [name], Search(advice="-"))
     for file in command.files:
         file.role = "read" if file.role == "found" and file.advice else file.role
@@ -130,6 +131,8 @@ def unpacked(command: Command, usage: Usage) -> None:
 
 
 def packed(command: Command, usage: Usage) -> None:
+    from receipt_tui.policy.programs.search_reach import Search, read_through
+
     if usage.has("-C"):
         command.raise_to("change", "packs files from another folder")
     archives = usage.values("-f") or usage.operands[:1]

@@ -19,7 +19,6 @@ from receipt_tui.policy.words import fits_glob, word_set
 
 MAX_ENTRIES = 200_000
 _MAX_SEARCHES = 200
-SECRET_WORDS = ("key", "token", "secret", "pass", "credential")
 
 # Keys in these belong to other people's tests, and walking them would take longer than the search.
 _NOT_WALKED = word_set(
@@ -28,6 +27,7 @@ _NOT_WALKED = word_set(
 )
 # Most files with these names hold no secret, so a look inside decides.
 _OFTEN_HARMLESS = (".npmrc", ".envrc", ".tfvars", ".env.test", ".env.development")
+_SIGNS_OF_SECRETS = (*credential_files.SECRET_WORDS, "auth", "@")
 _USUAL_NAMES = ".env .env.local id_rsa secrets.json secrets.yaml credentials.json .netrc .npmrc x.pem x.key"
 
 # Every name of a credentials file has one of these in it. Most names don't, and need no closer look.
@@ -130,7 +130,7 @@ def _is_worth_a_look(path: str, around: Surroundings) -> bool:
 
 
 def _aimed_at(search: Search) -> list[str]:
-    """A glob that is written for credentials, such as `.env*`, is taken at its word."""
+    """A glob that is written for credentials, such as `.env*`, counts as finding them even where none is there."""
     names = []
     for glob in (posixpath.basename(glob) for glob, takes in search.globs if takes):
         literal = glob.replace("*", "").replace("?", "")
@@ -203,7 +203,7 @@ def _has_secrets(path: str, around: Surroundings) -> bool:
     if path.endswith((".yaml", ".yml")):  # A template, or a file that sops has encrypted, holds no value.
         return not any(mark in around.disk.start_of(path) for mark in ("{{", "ENC["))
     if path.endswith(_OFTEN_HARMLESS):
-        return any(word in around.disk.start_of(path).lower() for word in (*SECRET_WORDS, "auth", "@"))
+        return any(word in around.disk.start_of(path).lower() for word in _SIGNS_OF_SECRETS)
     return True
 
 

@@ -1,13 +1,14 @@
-"""grep, ripgrep, find and their like: which folders they search, and which files they leave out."""
+"""`grep -r`, ripgrep, find and their like: which folders they search, and which files they leave out."""
 
 import json
 import posixpath
 from itertools import pairwise
 
-from receipt_tui.policy import credential_files, places
+from receipt_tui.policy import places
 from receipt_tui.policy.command import Command, excluded_by
-from receipt_tui.policy.programs.search_reach import SECRET_WORDS, Search, read_through
-from receipt_tui.policy.shell.marks import LISTED, SETTINGS, UNKNOWN
+from receipt_tui.policy.programs.line_filters import files_after_pattern, read_lines
+from receipt_tui.policy.programs.search_reach import Search, read_through
+from receipt_tui.policy.shell.marks import LISTED, UNKNOWN
 from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.policy.words import word_set
 
@@ -16,26 +17,19 @@ _PLAIN_TYPES = word_set(
     """json toml txt xml py python js ts typescript tsx jsx go rust java kotlin c cpp cs ruby php swift md
     markdown html css sql vue svelte"""
 )
-_KEEP_LINES = word_set("-0 -n -u --invert-match -E -i")
 _NEGATIONS = ("!", "-not")
 _GIT_EXCLUSION = "':!*{}'"
 
 
-def grep(command: Command, usage: Usage) -> None:
-    files = _files_after_pattern(command, usage)
-    if not usage.has("--recursive", "--dereference-recursive", "--directories"):
-        _read_lines(command, usage, files)
-        return
+def recursive_grep(command: Command, usage: Usage, files: list[str]) -> None:
     search = Search(advice="--exclude='{}'")
     for option in usage.options:
         if option.name in ("--include", "--exclude"):
             search.globs.append((option.value or "", option.name == "--include"))
     if search.globs and not search.globs[0][1]:
         search.globs.insert(0, ("*", True))  # GNU grep reads what no glob fits, unless --include comes first.
-    search.follows_links, search.skipped_folders = (
-        usage.has("--dereference-recursive"),
-        usage.values("--exclude-dir"),
-    )
+    search.follows_links = usage.has("--dereference-recursive")
+    search.skipped_folders = usage.values("--exclude-dir")
     search.hunts = _hunts(usage)
     _search(command, files, search, lists=usage.has("--files-with-matches"))
 
@@ -53,17 +47,17 @@ def ripgrep(command: Command, usage: Usage) -> None:
     search.hunts = _hunts(usage)
     if usage.has("--files"):
         _list(command, usage.operands or ["."], search)
-    elif (files := _files_after_pattern(command, usage)) or not command.stdin:
+    elif (files := files_after_pattern(command, usage)) or not command.stdin:
         _search(command, files, search, lists=usage.has("--files-with-matches"))
     else:
-        _read_lines(command, usage, files)
+        read_lines(command, usage, files)
 
 
 def git_grep(command: Command, usage: Usage) -> None:
     disk, has_untracked = command.surroundings.disk, usage.has("--untracked")
     search = Search(ignored=usage.has("--no-exclude-standard") or not has_untracked, advice=_GIT_EXCLUSION)
     folders = []
-    for name in _files_after_pattern(command, usage):
+    for name in files_after_pattern(command, usage):
         if (glob := excluded_by(name)) is not None:
             search.globs.append((glob, False))
         elif name in (usage.after_dashes or ()) or disk.exists(posixpath.join(command.folder, name)):
@@ -122,11 +116,6 @@ def tracked_files(command: Command, usage: Usage) -> None:
         _list(command, ["."], search)
 
 
-def lines(command: Command, usage: Usage) -> None:
-    """`head`, `tail` and `sort`."""
-    _read_lines(command, usage, usage.operands)
-
-
 def read_listed(command: Command) -> None:
     """For `xargs`, when its input is what `_list` printed."""
     search = Search()
@@ -135,21 +124,8 @@ def read_listed(command: Command) -> None:
     read_through(command, folders, search)
 
 
-def _files_after_pattern(command: Command, usage: Usage) -> list[str]:
-    """A hunt for keys among settings is a read of credentials."""
-    around, has_pattern = command.surroundings, usage.has("--regexp", "--file")
-    patterns = usage.values("--regexp") if has_pattern else usage.operands[:1]
-    files = usage.operands if has_pattern else usage.operands[1:]
-    if any(word in pattern.lower() for pattern in patterns for word in SECRET_WORDS):
-        paths = (around.locate(name, command.folder)[0] for name in files if UNKNOWN not in name)
-        if command.stdin == SETTINGS or any(
-            credential_files.is_users_setting(path, around) for path in paths
-        ):
-            command.raise_to("secret", "searches settings for credentials")
-    return files
-
-
 def _hunts(usage: Usage) -> bool:
+    """Whether the pattern looks like the name of a secret setting, such as `API_KEY`."""
     patterns = usage.values("--regexp") or usage.operands[:1]
     return any(
         word.upper() in pattern for pattern in patterns for word in ("key", "token", "secret", "password")
@@ -167,15 +143,8 @@ def _search(command: Command, names: list[str], search: Search, lists: bool = Fa
         _list(command, names, search)
 
 
-def _read_lines(command: Command, usage: Usage, files: list[str]) -> None:
-    for name in files:
-        command.note_file("read", name)
-    keeps_lines = _KEEP_LINES.issuperset(option.name for option in usage.options)
-    if command.stdin.startswith(LISTED) and keeps_lines and not files:
-        command.prints = command.stdin
-
-
 def _list(command: Command, folders: list[str], search: Search) -> None:
+    """The command prints the names of these files, which an `xargs` after it may go on to read."""
     paths = [file.path for name in folders if (file := command.note_file("tree", name))]
     command.prints = LISTED + json.dumps([paths, vars(search)])
 

@@ -4,7 +4,9 @@ import os
 from functools import cache
 
 _FOLDER = os.path.dirname(__file__)
-OPTION_ROLES = ("flags", "valued", "text", "reads", "writes", "inputs", "config", "folder", "filters", "sql")
+FAMILIES = ("system", "git", "python", "node", "languages", "infrastructure", "databases")
+"""The table's files, the most used first. A hook reads only as many as it takes to find its programs."""
+_OPTION_ROLES = ("flags", "valued", "text", "reads", "writes", "inputs", "config", "folder", "filters", "sql")
 
 
 class Entry:
@@ -40,7 +42,7 @@ class Section:
             key, _, values = line.partition(": ")
             if key == "traits":
                 self.traits.update(values.split())
-            elif key in OPTION_ROLES:
+            elif key in _OPTION_ROLES:
                 for spellings in (option.split("/") for option in values.split()):
                     self.roles.update(dict.fromkeys(spellings, key))
                     self.usual_names.update(dict.fromkeys(spellings, spellings[0]))
@@ -49,21 +51,23 @@ class Section:
 
 
 @cache
-def bodies() -> dict[str, tuple[str, str]]:
-    """The family and text of each section, by each of its names."""
+def bodies_in(family: str) -> dict[str, str]:
+    """The text of each section in one of the table's files, by each of the section's names."""
     found = {}
-    for file in sorted(os.listdir(_FOLDER)):
-        if file.endswith(".txt"):
-            with open(f"{_FOLDER}/{file}", "rb") as stream:
-                for section in stream.read().decode().split("\n[")[1:]:
-                    names, _, body = section.partition("]\n")
-                    found.update(dict.fromkeys(names.replace("\n", " ").split(", "), (file[:-4], body)))
+    with open(f"{_FOLDER}/{family}.txt", "rb") as stream:
+        for section in stream.read().decode().split("\n[")[1:]:
+            names, _, body = section.partition("]\n")
+            found.update(dict.fromkeys(names.replace("\n", " ").split(", "), body))
     return found
 
 
 @cache
 def section_named(name: str, parent: Section | None = None) -> Section | None:
-    return Section(name, *bodies()[name], parent) if name in bodies() else None
+    """A subcommand's section stands in the same file as its `parent`."""
+    family = next(
+        (each for each in ([parent.family] if parent else FAMILIES) if name in bodies_in(each)), None
+    )
+    return Section(name, family, bodies_in(family)[name], parent) if family else None
 
 
 def section_of(program: str) -> Section | None:
