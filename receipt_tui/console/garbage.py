@@ -1,8 +1,9 @@
-"""How often Python looks for garbage. Only our own programs call this, never a library user's process."""
+"""When memory is freed. Only our own programs call this, never a library user's process."""
 
 import gc
 
 _RARELY = 50_000
+_M_MMAP_THRESHOLD, _LARGE_BLOCK = -3, 2**18
 
 
 def pause() -> None:
@@ -20,3 +21,11 @@ def collect_rarely() -> None:
     """At Python's own rate, loading 100,000 rows would take twice as long."""
     gc.freeze()
     gc.set_threshold(_RARELY)
+
+
+def give_back_large_blocks() -> None:
+    """glibc would keep what a scan of 100,000 files has freed, which is a twelfth of the console's memory."""
+    import ctypes
+
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)

@@ -6,7 +6,6 @@ as one document of columns, which loads several times faster than a document per
 
 import hashlib
 import os
-import sys
 import zlib
 from functools import partial
 from pathlib import Path
@@ -19,12 +18,8 @@ from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.locks import locked
 from receipt_tui.storage.tiny import AtomicStorage, Tables, open_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHARDS = 16
-_REPEATING = frozenset(
-    {"owner", "status", "risk", "state", "own_state", "headline"}
-    | {"project", "branch", "agent", "priority", "signers_note", "dating"}
-)
 
 
 class Basis(NamedTuple):
@@ -69,26 +64,19 @@ class Index:
         self._home = home
         self._name = hashlib.sha256(os.fsencode(inbox)).hexdigest()[:16]
 
-    def load(self, shard: int) -> tuple[Basis, list[Row]] | None:
-        """None when the shard is missing, damaged or of another layout."""
+    def load(self, shard: int, reader: str) -> tuple[Basis, list[Row]] | None:
+        """None when the shard is missing or damaged, or another `reader` made its rows."""
         try:
             (document,) = open_table(self._file(shard), "rows", _ShardStorage).all()
         except (StorageError, ValueError):
             return None
-        if document["version"] != FORMAT_VERSION or tuple(document["columns"]) != Row._fields:
+        if (document["version"], document["reader"]) != (FORMAT_VERSION, reader):
             return None
-        # Interned, or 100,000 rows would each keep their own "medium".
-        columns = [
-            map(sys.intern, each) if name in _REPEATING else each
-            for name, each in document["columns"].items()
-        ]
-        basis = Basis(document["reader"], document["trust"], Head(*document["head"]))
-        return basis, list(map(partial(tuple.__new__, Row), zip(*columns, strict=True)))
+        basis = Basis(reader, document["trust"], Head(*document["head"]))
+        return basis, Row.from_columns(document["columns"])
 
     def save(self, shard: int, basis: Basis, rows: list[Row]) -> None:
-        columns = dict(
-            zip(Row._fields, zip(*rows, strict=True) if rows else [()] * len(Row._fields), strict=True)
-        )
+        columns = Row.to_columns(rows)
         with locked(home_folder(self._home, "index", self._name) / ".lock"):
             table = open_table(self._file(shard), "rows", partial(_ShardStorage, start_empty=True))
             table.insert({"version": FORMAT_VERSION, **basis._asdict(), "columns": columns})

@@ -119,8 +119,8 @@ class Queue:
         self._head, self._trust = feed.head(), _trust_version(self.store)
         runs: list[list[Row]] = []
         for shard in () if self._loose else range(SHARDS):
-            found = self._index.load(shard)
-            if found and found[0].reader == self._reader and feed.reaches(found[0].head):
+            found = self._index.load(shard, self._reader)
+            if found and feed.reaches(found[0].head):
                 self._saved[shard] = found[0]
                 runs.append(found[1])
         self.table = RowTable(runs)

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from receipt_tui.queue.rows import Link, Row
-from receipt_tui.queue.succession import followed
+from receipt_tui.receipt.dating import CLOCK_SLACK, MOST_AHEAD, MOST_BEHIND
 from receipt_tui.receipt.terms import State
 
 Member = TypeVar("Member", Row, Link)
@@ -46,12 +46,12 @@ def relate(rows: list[Row], seam_between: SeamCheck) -> list[Row]:
         chain = in_chain_order(members)
         before |= (links := predecessors(chain))
         # A later step is other work, so it settles only the questions that its seam checks.
-        earlier = [*chain[:-1], *followed([row for row in members if row.step is None])]
+        earlier = [*chain[:-1], *_followed([row for row in members if row.step is None])]
         outdated.update(row for row in earlier if not row.own_need)
         outdated.update(row for row in links.values() if row.only_asks)
     for members in works.values():
         # Within a chain the steps give the order, whatever the files' times.
-        outdated.update(row for row in followed(members) if row.step is None)
+        outdated.update(row for row in _followed(members) if row.step is None)
     return [_related(row, before.get(row), row in outdated, seam_between) for row in rows]
 
 
@@ -69,3 +69,43 @@ def _related(row: Row, before: Row | None, outdated: bool, seam_between: SeamChe
     if (state, seam, seam_with) == (row.state, row.seam, row.seam_with):
         return row
     return row._replace(state=state, seam=seam, seam_with=seam_with)
+
+
+def _followed(rows: list[Row]) -> list[Row]:
+    """The rows that another of them surely follows.
+
+    An agent's dates can be wrong, and so can a file's time. Two receipts from one moment don't follow each other.
+    """
+    if len(rows) < 2:
+        return []
+    # Comparing with these two alone keeps the cost linear.
+    newest = max(rows, key=lambda row: (_earliest(row), row.written))
+    last_written = max(rows, key=lambda row: (row.written, row.at, row.dating))
+    return [row for row in rows if _follows(newest, row) or _follows(last_written, row)]
+
+
+def _follows(later: Row, earlier: Row) -> bool:
+    if earlier.own_need and earlier.written > later.written + CLOCK_SLACK:
+        return False  # It arrived afterwards, whatever its date says.
+    if earlier.own_need and later.dating == "undated":
+        # A file that is much newer than its date was copied, and the other may have been copied with it.
+        was_copied = earlier.at < earlier.written - CLOCK_SLACK
+        return later.written > earlier.written + (CLOCK_SLACK if was_copied else 0)
+    if (
+        later.dating == earlier.dating == "local"
+        and later.at >= earlier.at
+        and later.written > earlier.written
+    ):
+        return True
+    return _earliest(later) > _latest(earlier)
+
+
+def _earliest(row: Row) -> float:
+    if row.dating == "future":
+        return 0
+    return min(row.at - MOST_AHEAD if row.dating == "local" else row.at, row.written)
+
+
+def _latest(row: Row) -> float:
+    """Nothing was handed off after its file was written."""
+    return min(row.at + MOST_BEHIND if row.dating == "local" else row.at, row.written)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from receipt_tui.queue.packed import Packed
 from receipt_tui.receipt.dating import Dating
 from receipt_tui.receipt.terms import OPEN_STATES, Risk, State
 from receipt_tui.text.durations import format_duration
@@ -14,8 +15,16 @@ _NORMAL_PRIORITY = 6
 _DUE_SOON_PRIORITY = 1  # After P0 and before P1.
 DUE_SOON_SECONDS = 86_400
 
+_OWN_FIELDS = ("file", "part", "stamp", "digest", "title", "at", "key_text", "key_line")
+_RARE_FIELDS = (
+    *("task_id", "work", "written", "branch", "blockers", "trace_id", "step", "seam", "seam_with"),
+    *("deadline", "expires", "due", "contradiction", "url", "note"),
+)
 
-class Row(NamedTuple):
+
+class Row(Packed, own=_OWN_FIELDS, rare=_RARE_FIELDS):
+    __slots__ = ()
+
     file: str
     """The path within the inbox."""
     part: int
