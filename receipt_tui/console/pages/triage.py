@@ -16,7 +16,14 @@ from receipt_tui.console.actions import ACTIONS
 from receipt_tui.console.alerts import Alerts, window_title
 from receipt_tui.console.content.header import banner_lines, header_line
 from receipt_tui.console.content.lines import Line
-from receipt_tui.console.content.row_lines import Columns, column_heads, empty_lines, heading_line, row_line
+from receipt_tui.console.content.row_lines import (
+    Columns,
+    column_heads,
+    countdown,
+    empty_lines,
+    heading_line,
+    row_line,
+)
 from receipt_tui.console.feed import Delivery, Listing
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
@@ -34,6 +41,7 @@ if TYPE_CHECKING:
     from receipt_tui.console.pages.filter_bar import FilterBar
 
 _LEAST_QUEUE_LINES = 3
+_AGEING_SECONDS = 10
 
 
 class _Delivered(Message, bubble=False):
@@ -69,6 +77,7 @@ class Triage(Page):
         self._banner = Bar(lambda width: banner_lines(selection.listing.snapshot, width), id="banner")
         self._alerts = Alerts(app)
         self._cursor_at_rest = True
+        self._aged_at = 0.0
         self._tallest_panes = 0
         """The most lines that a receipt's panes have needed. It never falls, so the cursor keys shake nothing."""
 
@@ -146,8 +155,14 @@ class Triage(Page):
     def tick(self) -> None:
         super().tick()
         self.selection.end_due_snoozes()
-        self.queue.redraw()
-        self.case_view.redraw()
+        now = time.time()
+        # Ages are in whole minutes, so only a countdown needs drawing every second.
+        if abs(now - self._aged_at) >= _AGEING_SECONDS or any(
+            countdown(row, now) for row in self.queue.in_view
+        ):
+            self._aged_at = now
+            self.queue.redraw()
+            self.case_view.redraw()
 
     def on_invoked(self, message: Invoked) -> None:
         if message.action == "picked":

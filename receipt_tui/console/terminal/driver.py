@@ -4,29 +4,50 @@ import codecs
 import os
 import select
 import signal
-import time
+from threading import Event
+from typing import Any
 
 from textual.drivers.linux_driver import LinuxDriver
 
 from receipt_tui.console.terminal.sequences import InputDecoder
 
-_POLL_SECONDS = 0.1
 _READ_BYTES = 1 << 16
 
 
+class _Exit(Event):
+    """An event that `select` can wait for, so the input thread sleeps until there is something to do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reader, self._writer = os.pipe()
+
+    def fileno(self) -> int:
+        return self._reader
+
+    def set(self) -> None:
+        super().set()
+        os.write(self._writer, b".")
+
+    def clear(self) -> None:
+        if self.is_set():
+            os.read(self._reader, _READ_BYTES)
+        super().clear()
+
+
 class TerminalDriver(LinuxDriver):
+    exit_event: _Exit
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.exit_event = _Exit()
+
     def run_input_thread(self) -> None:
         decode, decoder = codecs.getincrementaldecoder("utf-8")("replace").decode, InputDecoder()
-        heard_at = time.monotonic()
-        while not self.exit_event.is_set():
-            patience = decoder.patience
-            if select.select([self.fileno], [], [], min(patience or _POLL_SECONDS, _POLL_SECONDS))[0]:
-                messages, heard_at = decoder.feed(decode(self._read())), time.monotonic()
-            elif patience and time.monotonic() - heard_at >= patience:
-                messages = decoder.give_up()
-            else:
-                continue
-            for message in messages:
+        while True:
+            ready = select.select([self.fileno, self.exit_event], [], [], decoder.patience or None)[0]
+            if self.exit_event.is_set():
+                return
+            for message in decoder.feed(decode(self._read())) if self.fileno in ready else decoder.give_up():
                 self.process_message(message)
 
     def _read(self) -> bytes:

@@ -38,6 +38,12 @@ class ItemList(Scroller, Generic[T]):
         return self.items[self.index] if self.items else None
 
     @property
+    def in_view(self) -> list[T]:
+        return [
+            self.items[index] for index in self._index_at if index is not None and index < len(self.items)
+        ]
+
+    @property
     def lines_needed(self) -> int:
         return bool(self._heads) + (len(self.items) + len(self._headings) or len(self._empty()) + 2)
 
