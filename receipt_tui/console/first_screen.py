@@ -8,6 +8,7 @@ import pickle
 import select
 import signal
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -53,8 +54,12 @@ class Prefetch:
 
 
 def prefetch(store: Store) -> Prefetch | None:
-    """A huge inbox takes far longer to load than the readers do, so loading it twice would gain nothing."""
-    return None if store.database or os.cpu_count() == 1 or _is_huge(store.inbox) else Prefetch(store)
+    """A huge inbox takes far longer to load than the readers do, so loading it twice would gain nothing.
+
+    In a fleet, only an operator's home can be read without asking the database.
+    """
+    needs_database = store.database and not (store.membership and store.membership.operator)
+    return None if needs_database or os.cpu_count() == 1 or _is_huge(store.inbox) else Prefetch(store)
 
 
 def _is_huge(inbox: Path) -> bool:
@@ -82,7 +87,7 @@ def _work_out(store: Store) -> FirstScreen | None:
     else:
         queue.read_now(new_files)  # The workers that the rest would take are the console's to start.
     queue.settle()
-    snapshot = queue.snapshot()
+    snapshot = replace(queue.snapshot(), connecting=bool(store.database))
     if not snapshot.open_count():
         return None
     return FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))

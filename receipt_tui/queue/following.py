@@ -76,7 +76,7 @@ class Follower:
                 try:
                     self._step()
                     pause = 0.0 if self._queue.backlog else _TICK_SECONDS
-                    if self._queue.probes.under_way:
+                    if self._queue.probes.under_way or self.snapshot.connecting:
                         pause = min(pause, _PROGRESS_SECONDS)
                     if self._scan_wanted:
                         pause = min(pause, self._next_scan() - time.monotonic())
@@ -123,12 +123,13 @@ class Follower:
             self._saved_at = time.monotonic()
 
     def _announce(self, error: str | None = None) -> None:
-        error = error or (self._store.fleet.trouble if self._store.fleet else None)
-        notice = self._notices.current()
-        summary = self._queue.summary(), error, notice
+        fleet = self._store.fleet
+        error = error or (fleet.trouble if fleet else None)
+        connecting, notice = bool(fleet and not fleet.ledger.news and not error), self._notices.current()
+        summary = self._queue.summary(), error, notice, connecting
         if summary != self._published:
             self._published, self._published_at = summary, time.monotonic()
-            self.snapshot = replace(self._queue.snapshot(error), notice=notice)
+            self.snapshot = replace(self._queue.snapshot(error), notice=notice, connecting=connecting)
             self._publish(self.snapshot)
 
     def _next_scan(self) -> float:

@@ -44,6 +44,8 @@ class Snapshot:
     """That agents wait in another inbox, or that this one has gone."""
     missed: int = 0
     """Held calls that timed out, and that nobody has seen yet."""
+    connecting: bool = False
+    """The rows are as this machine last saw its fleet, whose database has not answered yet."""
 
     def open_count(self, risk: Risk | None = None) -> int:
         if risk is None:

@@ -55,7 +55,7 @@ def _counts(listing: Listing, marked: int, wide: bool) -> Line:
         (snapshot.needs_you_count("high"), "high", "bad strong"),
         (listing.hidden_high, "high hidden", "alarm"),
         (snapshot.waiting, f"agent{'s' * (snapshot.waiting > 1)} waiting" if wide else "waiting", "notice"),
-        (listing.snapshot.missed, "missed", "bad strong"),
+        (snapshot.missed, "missed", "bad strong"),
         (marked, "marked", "chosen"),
         (snapshot.unread, "to read", "accent"),
         (snapshot.needs_you_count("medium"), "medium" if wide else "med", "warn"),
@@ -65,8 +65,10 @@ def _counts(listing: Listing, marked: int, wide: bool) -> Line:
         (snapshot.lapsed, "expired unused" if wide else "expired", "dim"),
         (snapshot.skipped, "skipped", "dim"),
     ]
-    calm = snapshot.loaded and snapshot.unverified_count() and not snapshot.needs_you_count()
     shown = [_count(count, what, tone) for count, what, tone in counts if count]
+    if snapshot.connecting:
+        return joined([Span("connecting…", "accent"), *shown])
+    calm = snapshot.loaded and snapshot.unverified_count() and not snapshot.needs_you_count()
     return joined([Span("Nothing needs you", "good strong") if calm else None, *shown])
 
 

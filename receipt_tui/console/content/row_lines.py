@@ -132,6 +132,8 @@ def empty_lines(listing: Listing, inbox: str, back_key: str) -> list[Line]:
         return [[Span("The queue can't be shown until that is put right.", "dim")]]
     if not snapshot.loaded:
         return [[Span("Reading the inbox…", "dim")]]
+    if snapshot.connecting:
+        return [[Span("Asking the fleet's database…", "dim")]]
     if request.query.terms or request.only_snoozed:
         return [[Span("Nothing matches. ", "strong"), span(f"{back_key} shows the whole queue.", "dim")]]
     if snapshot.rows:
