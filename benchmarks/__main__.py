@@ -16,10 +16,56 @@ from benchmarks import boards, chores, commands, console, diffs, fleet, gate, ha
 from benchmarks.figures import HEADER, Figure
 from benchmarks.inboxes import Sandbox
 from benchmarks.release import build_release
+from receipt_tui.queue.queue import Queue
 
 START_TARGETS = {100: 1, 10_000: 1 / 2.5, 100_000: 1 / 10}
-PARTS = ["diffs", "cards", "mix", "gate", "hooks", "turns", "commands", "chores", "boards"]
-PARTS += ["console", "ledger", "run-logs", "long-log", "handoffs", "fleet", "writers", "crowd", "mirror"]
+ON_CARDS = ["first-start", "console", "idle", "long-run", "burst"]
+ON_MIX = ["mix", "settled"]
+PARTS = [*ON_CARDS, *ON_MIX, "diffs", "gate", "hooks", "turns", "commands", "chores", "boards"]
+PARTS += ["ledger", "run-logs", "long-log", "handoffs", "fleet", "writers", "crowd", "mirror"]
+
+
+def console_measures(
+    new: Callable[[], Sandbox], parts: list[str], sizes: list[int], idle_seconds: float
+) -> Iterator[Figure]:
+    """The parts that are chosen share one inbox of each kind and size, and its index."""
+    plain_arrival = cache(lambda: console.arrival(new().fill_with_cards(3), console.plain))
+
+    def arrival(box: Sandbox, label: str) -> Figure:
+        ours = console.arrival(box, console.ours)
+        return Figure(f"New file to its row, {label}", ours, plain_arrival(), "plain with 3 files", 1 / 2)
+
+    def on_cards(box: Sandbox, size: int, label: str) -> Iterator[Figure]:
+        if "first-start" in parts:
+            yield from console.first_start(box, label)
+        Queue(box.store).refresh()
+        if "console" in parts:
+            yield console.warm_start(box, label, START_TARGETS.get(size))
+            yield from console.in_use(box, label, size >= 100_000)
+            yield arrival(box, label)
+        if "idle" in parts and size == max(sizes):
+            yield from console.idle(box, label, idle_seconds)
+        if "long-run" in parts and size == max(sizes):
+            yield console.long_run(box, label)
+        if "burst" in parts and size == max(sizes):
+            yield from console.burst(box)
+
+    def on_mix(box: Sandbox, size: int, label: str) -> Iterator[Figure]:
+        if "mix" in parts:
+            yield from console.first_start(box, f"{label}, none settled")
+            yield console.mixed_start(box, f"{label}, none settled")
+            yield arrival(box, f"{label}, none settled")
+        if "settled" in parts:
+            yield console.mixed_start(box.settle_most(), f"{label}, most settled")
+            yield from commands.over_an_inbox(box, f"{label}, most settled", rounds=1 if size > 1_000 else 3)
+
+    for size in sizes:
+        if set(parts) & set(ON_CARDS):
+            yield from on_cards(box := new().fill_with_cards(size), size, f"{size:,} cards")
+            shutil.rmtree(box.folder)
+        if set(parts) & set(ON_MIX):
+            yield from on_mix(box := new().fill_with_mix(size), size, f"{size:,} mixed")
+            shutil.rmtree(box.folder)
 
 
 def measures(
@@ -30,42 +76,7 @@ def measures(
     sizes: list[int],
     idle_seconds: float,
 ) -> Iterator[Figure]:
-    plain_arrival = (
-        console.arrival(new().fill_with_cards(3), console.plain) if {"cards", "mix"} & set(parts) else None
-    )
-
-    def arrival(box: Sandbox, label: str) -> Figure:
-        ours = console.arrival(box, console.ours)
-        return Figure(f"New file to its row, {label}", ours, plain_arrival, "plain with 3 files", 1 / 2)
-
-    for size in sizes:
-        largest, plain_start = size == max(sizes), None
-        if "cards" in parts:
-            box, label = new().fill_with_cards(size), f"{size:,} cards"
-            yield from console.first_start(box, label)
-            yield (start := console.warm_start(box, label, START_TARGETS.get(size)))
-            plain_start = start.baseline
-            yield from console.in_use(box, label, largest and size > 10_000)
-            yield arrival(box, label)
-            if largest:
-                yield from console.idle(box, label, idle_seconds)
-                yield console.long_run(box, label)
-                yield from console.burst(box)
-            shutil.rmtree(box.folder)
-        if "mix" in parts:
-            box, label = new().fill_with_mix(size), f"{size:,} mixed, none settled"
-            yield from console.first_start(box, label)
-            yield console.mixed_start(box, label, plain_start)
-            box, label = box.settle_most(), f"{size:,} mixed, most settled"
-            yield console.mixed_start(box, label, plain_start)
-            yield arrival(box, label)
-            yield from commands.over_an_inbox(box, label, rounds=1 if size > 1_000 else 3)
-            shutil.rmtree(box.folder)
-    if "console" in parts and "cards" not in parts:  # The quick measures of that part, alone.
-        for size in sizes:
-            box, label = new().fill_with_cards(size), f"{size:,} cards"
-            yield console.warm_start(box, label, START_TARGETS.get(size))
-            yield from console.in_use(box, label, size > 10_000)
+    yield from console_measures(new, parts, sizes, idle_seconds)
     if "diffs" in parts:
         yield from diffs.of_a_commit(new())
         for files in (100, 50_000):

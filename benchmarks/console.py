@@ -59,20 +59,15 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
 
 
 def warm_start(box: Sandbox, label: str, target: float | None) -> Figure:
-    Queue(box.store).refresh()
-    times = side_by_side(11, lambda: start_of(box, ours), lambda: start_of(box, plain))
+    rounds = 11 if len(box.high_cards) < 10_000 else 3  # Plain takes a quarter of a minute at 100,000.
+    times = side_by_side(rounds, lambda: start_of(box, ours), lambda: start_of(box, plain))
     return Figure(f"Warm start, {label}", *times, "plain", target)
 
 
-def mixed_start(box: Sandbox, label: str, plain_on_cards: float | None) -> Figure:
-    """Plain reads only cards, so its time on as many of those is given for scale."""
+def mixed_start(box: Sandbox, label: str) -> Figure:
+    """Plain reads only cards, so there is no baseline."""
     Queue(box.store).refresh()
-    return Figure(
-        f"Warm start, {label}",
-        *side_by_side(5, lambda: start_of(box, ours)),
-        plain_on_cards,
-        "plain on cards",
-    )
+    return Figure(f"Warm start, {label}", *side_by_side(5, lambda: start_of(box, ours)))
 
 
 def start_of(box: Sandbox, console) -> float:
