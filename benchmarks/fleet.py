@@ -3,16 +3,23 @@
 import hashlib
 import json
 import multiprocessing
+import os
+import re
 import resource
+import subprocess
+import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 import psutil
+from psycopg.sql import Literal
 
 from benchmarks import console
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
@@ -28,18 +35,21 @@ from receipt_tui.review.cases import open_case
 from receipt_tui.storage.entries import new_id
 from receipt_tui.storage.postgres.connection import Connection
 from receipt_tui.storage.postgres.fleet_ledger import LEASE_SECONDS
+from receipt_tui.storage.postgres.server import ADD, values_to_add
 from receipt_tui.storage.postgres.server import Server as Database
 from receipt_tui.storage.postgres.wire import TEAM, TEAM_CHAIN, Cursor, Guard, Posted
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Hold
 from tests.support.fleets import Machine, Team
-from tests.support.postgres import Relay, Server
+from tests.support.postgres import Relay, Server, programs
 from tests.support.processes import until
 
 WRITERS, CONSOLES, AGENTS_PER_LOGIN, TIMED_GATES = 32, 5, 20, 20
-_WRITING_SECONDS = 3
+_WRITING_SECONDS = 2
+_PATIENCE = 180
+_GUARDS = [Guard(TEAM, TEAM_CHAIN, None, 1)]
 _PACE = LEASE_SECONDS / 3
-_spawning = multiprocessing.get_context("spawn")
+_spawning, _forking = map(multiprocessing.get_context, ["spawn", "fork"])
 
 
 @contextmanager
@@ -100,39 +110,62 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
             (login.url, login.membership.login, json.dumps(box.card(number, TIERS[0])).encode())
             for number, login in enumerate(places[TIMED_GATES:])
         ]
-        went_on = _spawning.Queue()
+        told = _spawning.Queue()
         for work, arguments in [
-            (_wait_in_threads, ([(each.inbox, each.home) for each in gates], went_on)),
+            (_wait_in_threads, ([(each.inbox, each.home) for each in gates], told)),
             (_load_the_server, (others[0::2],)),
             (_load_the_server, (others[1::2],)),
         ]:
             (process := _spawning.Process(target=work, args=arguments, daemon=True)).start()
             running.callback(process.kill)
-        until(
-            lambda: time.sleep(1) or team.admin.sql("SELECT count(*) FROM receipt_tui.leases") == [(agents,)],
-            600,
-        )
+        held = [told.get(timeout=_PATIENCE) for _ in gates]
+
+        def waiting() -> int:
+            return int(team.admin.sql("SELECT count(*) FROM receipt_tui.leases WHERE until > now()")[0][0])
+
+        until(lambda: time.sleep(1) or waiting() == agents, _PATIENCE)
         operators = [team.invite(f"operator-{number}", operator=True) for number in range(CONSOLES)]
         screens = [running.enter_context(Screen([PROGRAM], _environment(box, each))) for each in operators]
         for screen in screens:
-            screen.time_until(f"{agents:,} agents waiting")
+            screen.time_until(f"{agents:,} agents waiting", patience=_PATIENCE)
+            # A console whose terminal isn't read would stop drawing.
+            threading.Thread(target=_keep_reading, args=[screen], daemon=True).start()
+        inbox = team.admin.sync().inbox
+        paths = [inbox / each.membership.login / name for each, name in zip(gates, held, strict=True)]
 
-        for screen in screens:
-            screen.idle(1)
         label = f"{agents:,} agents and {CONSOLES} consoles waiting"
-        before, started = _cpu_seconds_of(server), time.perf_counter()
-        for screen in screens:
-            screen.idle(8 / CONSOLES)
-        busy = (_cpu_seconds_of(server) - before) / (time.perf_counter() - started)
+        before, seconds = _cpu_seconds_of(server), timed(lambda: time.sleep(2 * _PACE))
+        busy = (_cpu_seconds_of(server) - before) / seconds
         yield Figure(f"The server's load, {label}", 100 * busy, unit="% of a core")
+        yield Figure(f"The server's memory, {label}", _gigabytes_of(server), unit="GB")
 
         times = []
-        for path in sorted(team.admin.sync().inbox.glob("ci-*/*-sha-*.json")):
+        for path in paths:
             approve, started = _approving(team, path), time.time()
             approve()
-            times.append(went_on.get(timeout=60) - started)
-        yield Figure(f"Decision to its agent going on, {label}", median(times))
-        yield from _throughput(server, team, f", {label}")
+            times.append(told.get(timeout=_PATIENCE) - started)
+            time.sleep(box.rng.uniform(0.1, 0.5))
+        yield Figure(f"Decision to its agent going on, median, {label}", median(times))
+        yield Figure(f"The same, slowest of {len(times)}", max(times))
+        writer = team.invite("writer", connections=2 * WRITERS)
+        yield _many_beside_one(f"beside {label}", partial(_seconds_for_each_entry, writer.url))
+        if (left := waiting()) < len(others):
+            raise RuntimeError(f"only {left} of {len(others)} agents kept their leases")
+
+
+def _keep_reading(screen: Screen) -> None:
+    with suppress(OSError, ValueError):  # It has been closed.
+        while True:
+            screen.idle(1)
+
+
+def _gigabytes_of(server: Server) -> float:
+    """Memory that processes share counts once."""
+    parent, size = psutil.Process(server.process.pid), 0
+    for process in (parent, *parent.children()):
+        with suppress(psutil.NoSuchProcess):
+            size += process.memory_full_info().pss
+    return size / 1e9
 
 
 def _cpu_seconds_of(server: Server) -> float:
@@ -145,16 +178,19 @@ def _cpu_seconds_of(server: Server) -> float:
     return seconds
 
 
-def _wait_in_threads(places, went_on) -> None:
+def _wait_in_threads(places, told) -> None:
+    """Tells the name of each gate's receipt, and later the time at which each goes on."""
+
     def wait(waiter: gate.Waiter) -> None:
         waiter.wait()
-        went_on.put(time.time())
+        told.put(time.time())
 
     for inbox, home in places:
         waiter = gate.Waiter(
             Store(inbox, home), Request("Refund an order", "refund the charge", "spend"), 3_600
         )
         waiter.poll()
+        told.put(next(inbox.glob("*.json")).name)
         threading.Thread(target=wait, args=[waiter]).start()
     threading.Event().wait()  # A process that ended could lose what it last put into the queue.
 
@@ -205,48 +241,82 @@ def _file(login: str, name: str, data: bytes) -> Posted:
 
 
 def throughput(box: Sandbox) -> Iterator[Figure]:
-    with _fleet(box) as (server, team):
-        yield from _throughput(server, team, "")
-
-
-def _throughput(server: Server, team: Team, label: str) -> Iterator[Figure]:
     """Each writer adds uses as a gate does, with the check of the team's chain, each to a receipt of its own."""
-    writer = team.invite("writer", connections=2 * WRITERS)
-    with Relay(server.port, round_trip=0.02) as network:
-        for where, url in [("on this machine", writer.url), ("20 ms away", writer.through(network.port).url)]:
-            many, one = (_seconds_for_each_entry(url, writers) for writers in (WRITERS, 1))
-            measure = f"Time for each entry with {WRITERS} writers {where}{label}"
-            yield Figure(measure, many, one, "1 writer", 1 / 4)
-
-
-def _seconds_for_each_entry(url: str, writers: int) -> float:
-    processes = min(writers, psutil.cpu_count())
-    with _spawning.Pool(processes) as pool:
-        pool.map(time.sleep, [0.5] * processes)
-        return _WRITING_SECONDS / sum(
-            pool.starmap(_write_in_threads, [(url, writers // processes)] * processes)
+    with _fleet(box) as (server, team), Relay(server.port, round_trip=0.02) as network:
+        writer = team.invite("writer", connections=2 * WRITERS)
+        # With two cores for writers and server, 4 times the throughput needs a flush as long as the work.
+        yield Figure("One flush of the server's disk", _flush_seconds(server.folder))
+        yield _many_beside_one("on this machine", partial(_seconds_for_each_entry, writer.url))
+        yield _many_beside_one("on this machine, sent by pgbench", partial(_with_pgbench, box, writer.url))
+        yield _many_beside_one(
+            "20 ms away", partial(_seconds_for_each_entry, writer.through(network.port).url)
         )
 
 
-def _write_in_threads(url: str, writers: int) -> int:
-    databases, added = [Database(Connection(url)) for _ in range(writers)], []
-    era = [database.news(Cursor(), None).era for database in databases][0]  # noqa: RUF015
-    guards, ends = [Guard(TEAM, TEAM_CHAIN, None, 1)], time.monotonic() + _WRITING_SECONDS
+def _many_beside_one(where: str, seconds_for_each: Callable[[int], float]) -> Figure:
+    times = side_by_side(3, partial(seconds_for_each, WRITERS), partial(seconds_for_each, 1))
+    return Figure(f"Time for each entry with {WRITERS} writers {where}", *times, "1 writer", 1 / 4)
 
-    def write(database: Database) -> None:
-        while time.monotonic() < ends:
-            body = json.dumps({"id": (id := new_id()), "at": "2030-01-01T00:00:00Z", "decision_ids": []})
-            use = Posted(
-                "writer", hashlib.sha256(id.encode()).hexdigest(), 1, id, "use", None, None, body, None, None
-            )
-            added.append(database.add(use._replace(hash=use.hash_after(None)), era, guards))
 
-    threads = [threading.Thread(target=write, args=[database]) for database in databases]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    return sum(added)
+def _flush_seconds(folder: Path) -> float:
+    """As PostgreSQL flushes a commit: one page, into a file that is already as long."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as log:
+        log.write(bytes(500 * 8192))
+        os.fsync(descriptor := log.fileno())
+
+        def flush(page: int) -> None:
+            os.pwrite(descriptor, b"x" * 8192, page * 8192)
+            getattr(os, "fdatasync", os.fsync)(descriptor)
+
+        return median(timed(partial(flush, page)) for page in range(500))
+
+
+def _use(id: str, digest: str) -> Posted:
+    body = json.dumps({"id": id, "at": "2030-01-01T00:00:00Z", "decision_ids": []})
+    use = Posted("writer", digest, 1, id, "use", None, None, body, None, None)
+    return use._replace(hash=use.hash_after(None))
+
+
+def _seconds_for_each_entry(url: str, writers: int) -> float:
+    """Each writer is a process, as each gate is."""
+    together, added = _forking.Barrier(writers), _forking.Queue()
+
+    def write() -> None:
+        database, count = Database(Connection(url)), 0
+        era = database.news(Cursor(), None).era
+        database.add(_use(new_id(), os.urandom(32).hex()), era, _GUARDS)
+        together.wait(_PATIENCE)
+        started = time.monotonic()
+        while time.monotonic() < started + _WRITING_SECONDS:
+            count += database.add(_use(new_id(), os.urandom(32).hex()), era, _GUARDS)
+        added.put((count, started, time.monotonic()))
+        together.wait(_PATIENCE)  # A process that ends would take time from those that still write.
+
+    processes = [_forking.Process(target=write, daemon=True) for _ in range(writers)]
+    for process in processes:
+        process.start()
+    counts, starts, ends = zip(*(added.get(timeout=_PATIENCE) for _ in processes), strict=True)
+    for process in processes:
+        process.join()
+    return float((max(ends) - min(starts)) / sum(counts))
+
+
+def _with_pgbench(box: Sandbox, url: str, writers: int) -> float:
+    """The product's statement from a client that costs next to nothing, as if the writers had cores of their own."""
+    database = Database(connection := Connection(url))
+    use = _use("rt-000000:r", "0" * 46 + ":r")  # pgbench puts 18 random digits in the place of `:r`.
+    values = values_to_add(use, database.news(Cursor(), None).era, _GUARDS)
+    statement = ADD % tuple(Literal(value).as_string() for value in values)
+    (script := box.folder / "add.sql").write_text(f"\\set r random({10**17}, {10**18 - 1})\n{statement}\n")
+    count = "SELECT count(*) FROM receipt_tui.entries"
+    ((before,),) = connection.run(count)
+    options = f"-n -c {writers} -T {_WRITING_SECONDS} -f".split()
+    report = subprocess.check_output([programs() / "pgbench", *options, script, url], text=True)
+    sent, rate = re.findall(r"(?:actually processed:|tps =) ([\d.]+)", report)
+    if connection.run(count) != [(before + int(sent),)]:
+        raise RuntimeError("the server did not add all that pgbench sent")
+    connection.close()
+    return 1 / float(rate)
 
 
 def mirrored_start(local: Sandbox, remote: Sandbox, count: int) -> Iterator[Figure]:
