@@ -56,7 +56,8 @@ def init_fleet(store: Store) -> None:
     else:
         emit(f"made a fleet in {address}, and moved {moved:,} ledger {entries} into it")
         say("Keep the database set for this home: nothing can be decided here without it.")
-    say(*(f"warning: {way}" for way in open_ways(store.fleet.ledger.server.connection)))
+    if ways := open_ways(store.fleet.ledger.server.connection):
+        say(f"warning: {ways}")
     if not histories.roster.members:
         return say("Next: `receipt-tui init --identity YOU` makes the first signer; then invite the agents.")
     if histories.unpublished_rules:
@@ -109,6 +110,7 @@ def invite(store: Store, name: str, operator: bool, quota: int, connections: int
 def list_logins(store: Store, as_json: bool) -> None:
     """List the logins, and how much of its quota each has used."""
     from receipt_tui.shift.founding import owner_of
+    from receipt_tui.storage.postgres.server import LOCK_OUTS
 
     logins, now = owner_of(store).logins(), store.clock.now()
     if as_json:
@@ -123,6 +125,8 @@ def list_logins(store: Store, as_json: bool) -> None:
         role = "removed" if login.removed_at else "operator" if login.operator else "agent"
         wrote = login.last_wrote_at and f"{format_duration((now - login.last_wrote_at).total_seconds())} ago"
         stored = login.quota_bytes and f"{_size_text(login.used_bytes)} of {_size_text(login.quota_bytes)}"
+        if login.locked_out:
+            stored = f"{stored}; locked out: {LOCK_OUTS[login.locked_out].format(login=login.name)}"
         lines.append(f"{login.name:<{width}}  {role:<8}  {wrote or 'never':<10}  {stored or ''}".rstrip())
     return emit_all(lines)
 
@@ -137,8 +141,10 @@ def remove(store: Store, name: str) -> None:
     store.require_writable()
     owner = owner_of(store)
     was_operator = any(login.operator for login in owner.logins() if login.name == name)
-    owner.remove(name)
+    left = owner.remove(name)
     emit(f"removed {name}")
+    if left:
+        say(f"warning: {left}")
     if was_operator:
         say("Their key still signs, through any other login: `receipt-tui signers remove` ends that.")
 
@@ -172,14 +178,33 @@ def rules(store: Store, publish: bool) -> None:
         say("The fleet has no approval rules: any signer may approve anything, alone.")
 
 
+@fleet_command.command(epilog="Example: receipt-tui fleet checkpoint")
+@click.option("--anyway", is_flag=True, help="Sign despite findings, as after a failover that lost entries.")
+@pass_store
+def checkpoint(store: Store, anyway: bool) -> None:
+    """Audit the ledger and sign its head, so that every later audit shows whether entries were removed."""
+    from receipt_tui.shift.audit import audit, parse_head
+    from receipt_tui.shift.checkpoints import sign_checkpoint
+
+    if not store.fleet:
+        raise BadInput("this home is in no fleet: keep the head that `receipt-tui audit` prints instead")
+    signer = unlocked_signer(store, about="Signing a checkpoint of the fleet's ledger")
+    result = audit(store)
+    say(*(f"- {finding}" for finding in result.findings))
+    if result.findings and not anyway:
+        raise Refused("the audit has findings, so nothing was signed; if you can explain them, add --anyway")
+    sign_checkpoint(store, signer, parse_head(result.head))
+    emit(f"signed the head {result.head}")
+
+
 @fleet_command.command(epilog="Example: receipt-tui fleet restored")
 @pass_store_as_it_is
 def restored(store: Store) -> None:
-    """Void every approval, after the server's disk was put back from a snapshot."""
+    """Run this after restoring the database. It voids every approval, and sets the logins' limits again."""
     from receipt_tui.shift.founding import owner_of
 
     store.require_writable()
-    owner_of(store).start_new_era()
+    owner_of(store).restored()
     emit("every earlier approval is void")
 
 

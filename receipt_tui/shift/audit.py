@@ -15,6 +15,7 @@ from receipt_tui.errors import BadInput, LedgerDamaged
 from receipt_tui.queue.workers import in_batches
 from receipt_tui.review.documents import file_of
 from receipt_tui.review.histories import Histories
+from receipt_tui.shift.checkpoints import last_checkpoint
 from receipt_tui.shift.file_audit import FileJob, audit_files
 from receipt_tui.storage.allowed_signers import allowed_signers_differs
 from receipt_tui.storage.entries import Head, as_stored
@@ -41,7 +42,7 @@ class Audit:
 def audit(
     store: Store, known_head: str | None = None, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Audit:
-    result, head = Audit(), known_head and _parse_head(known_head)
+    result, head = Audit(), known_head and parse_head(known_head)
     store.feed.catch_up()
     # The database checks its own structure without holding up Python, so that goes on alongside.
     with ThreadPoolExecutor() as aside:
@@ -56,6 +57,8 @@ def audit(
             if store.fleet:
                 result.head = str(store.upkeep.checkpoint())
                 result.findings += store.fleet.ledger.differences()
+                if store.fleet.membership.operator:
+                    _audit_checkpoint(store, result)
             _audit_signers(store, result)
             _audit_files(store, result, by_file, uncopied, progress)
         except LedgerDamaged as damage:
@@ -87,7 +90,7 @@ def back_up(store: Store, folder: Path) -> None:
         draft.rename(folder)
 
 
-def _parse_head(text: str) -> Head:
+def parse_head(text: str) -> Head:
     seq, colon, hash = text.strip().partition(":")
     if not (colon and seq.isdecimal() and len(seq) < 19):
         raise BadInput(f"'{text}' is not a chain head: give it as `audit` printed it, SEQ:HASH")
@@ -119,6 +122,15 @@ def _audit_chain(
         progress(result.entries, total)
     result.head = str(last)
     return by_file, frozenset(uncopied)
+
+
+def _audit_checkpoint(store: Store, result: Audit) -> None:
+    if not (found := last_checkpoint(store)):
+        result.notes.append("no checkpoint has been signed: see `receipt-tui fleet checkpoint`")
+    elif store.upkeep.passed(found[0]):
+        result.notes.append(f"nothing was removed or rewritten up to {found[1]}")
+    else:
+        result.findings.append(f"entries were removed or rewritten after {found[1]} had covered them")
 
 
 def _audit_signers(store: Store, result: Audit) -> None:

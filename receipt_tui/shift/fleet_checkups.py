@@ -1,6 +1,7 @@
 """Checks a home's place in its fleet: the connection, its encryption, the login's rights and the pinned key."""
 
 import os
+from itertools import compress
 
 from receipt_tui.review.histories import Histories
 from receipt_tui.shift.diagnosis import Diagnosis
@@ -16,29 +17,37 @@ SELECT has_database_privilege(members, current_database(), 'TEMPORARY, CREATE')
         OR EXISTS (SELECT FROM pg_namespace WHERE has_schema_privilege(members, oid, 'CREATE')
             AND nspname !~ '^pg_(toast_)?temp'),
     EXISTS (SELECT FROM pg_proc WHERE proname ~ %s AND has_function_privilege(members, oid, 'EXECUTE')),
-    NOT (SELECT rolsuper FROM pg_roles JOIN pg_namespace ON nspowner = pg_roles.oid WHERE nspname = 'receipt_tui')
-FROM (SELECT 'rt_' || left(id, 8) AS members FROM receipt_tui.fleet) fleet
+    current_setting('temp_file_limit') = '-1' AND NOT has_parameter_privilege(nspowner, 'temp_file_limit', 'SET'),
+    NOT has_parameter_privilege(nspowner, 'session_preload_libraries', 'SET') AND EXISTS (SELECT FROM pg_database
+        WHERE datallowconn AND datname <> current_database() AND has_database_privilege(members, oid, 'CONNECT'))
+FROM (SELECT 'rt_' || left(id, 8) AS members FROM receipt_tui.fleet) fleet, pg_namespace WHERE nspname = 'receipt_tui'
 """
 _POWERS = """
 SELECT (SELECT rolsuper OR rolcreaterole OR rolbypassrls FROM pg_roles WHERE rolname = session_user)
-    OR has_table_privilege('receipt_tui.entries', 'INSERT, UPDATE, DELETE, TRUNCATE, TRIGGER')
-    OR has_any_column_privilege('receipt_tui.entries', 'UPDATE')
+    OR has_table_privilege('receipt_tui.entries', 'DELETE, TRUNCATE, TRIGGER')
+    OR has_any_column_privilege('receipt_tui.entries', 'INSERT, UPDATE')
     OR has_any_column_privilege('receipt_tui.logins', 'INSERT, UPDATE')
     OR has_any_column_privilege('receipt_tui.fleet', 'INSERT, UPDATE')
     OR NOT row_security_active('receipt_tui.entries'),
-    has_column_privilege('receipt_tui.entries', 'body', 'INSERT')
+    has_function_privilege('receipt_tui.add'::regproc, 'EXECUTE')
 """
+_WAYS = (
+    "make tables",
+    "write large objects",
+    "write temporary files",
+    "connect to other databases",
+)
 
 
-def open_ways(connection: Connection) -> list[str]:
-    """How an agent's login could still write past its quota."""
-    ((makes_tables, has_functions, unconfined),) = connection.run(_OPEN_WAYS, [UNMETERED_FUNCTIONS])
-    ways = {
-        "make tables of its own": makes_tables,
-        "use large objects or advisory locks": has_functions,
-        "write temporary files, or connect to other databases, unless the server's settings forbid it": unconfined,
-    }
-    return [f"an agent's login can {way}; see docs/fleet.md" for way, is_open in ways.items() if is_open]
+def open_ways(connection: Connection) -> str | None:
+    """How an agent's login could still write past its quota, and what stands in its way."""
+    (found,) = connection.run(_OPEN_WAYS, [UNMETERED_FUNCTIONS])
+    if not (ways := ", ".join(compress(_WAYS, found))):
+        return None
+    return (
+        f"this server lets an agent's login {ways}. An operator's console or `sync` locks out one that abuses "
+        "that, so keep one running; docs/fleet.md says how a superuser closes these ways"
+    )
 
 
 def database(store: Store) -> Diagnosis:
@@ -89,14 +98,14 @@ def _rights(store: Store) -> Diagnosis:
             "warning",
             "this login owns the ledger; for daily work, use one from `fleet invite NAME --operator`",
         )
-    if ways := open_ways(connection):
-        return "warning", ways[0]
     mine = next(login for login in Owner(connection).logins() if login.name == fleet.membership.login)
-    if not mine.quota_bytes:
-        return "ok", "reads every receipt and adds entries; alters none"
-    share = mine.used_bytes / mine.quota_bytes
-    detail = f"reads and adds to its own receipts only; {share:.0%} of its quota is used"
-    return ("ok", detail) if share < 0.9 else ("warning", f"{detail}: see `receipt-tui fleet quota`")
+    detail = "reads every receipt and adds entries; alters none"
+    if mine.quota_bytes:
+        share = mine.used_bytes / mine.quota_bytes
+        detail = f"reads and adds to its own receipts only; {share:.0%} of its quota is used"
+        if share >= 0.9:
+            return "warning", f"{detail}: see `receipt-tui fleet quota`"
+    return ("warning", ways) if (ways := open_ways(connection)) else ("ok", detail)
 
 
 def _pinned_key(store: Store) -> Diagnosis:

@@ -19,8 +19,8 @@ need_module("psycopg")
 import psycopg  # noqa: E402
 from psycopg import errors  # noqa: E402
 
-COLUMNS = "agent, chain, n, id, kind, path, key, body, signature, span, hash, data"
-INSERT = f"INSERT INTO receipt_tui.entries ({COLUMNS}) VALUES ({', '.join(['%s'] * 12)})"
+from receipt_tui.storage.postgres.server import ADD, values_to_add  # noqa: E402
+
 AT = "2030-01-01T00:00:00Z"
 
 
@@ -31,11 +31,12 @@ def row_values(machine, chain="1" * 64, kind="hold", agent=None, facts=None, **c
     n, previous = next(iter(machine.sql(last, agent, chain)), (0, None))
     body = json.dumps({"id": id, **(facts or {"at": AT, "deadline": AT, "live_call": False})})
     row = Posted(agent, chain, n + 1, id, kind, None, None, body, None, None)._replace(**columns)
-    return [*row[:10], row.hash or row.hash_after(previous), row.data]
+    ((era,),) = machine.sql("SELECT receipt_tui.news(NULL, 0, NULL) ->> 'era'")
+    return values_to_add(row._replace(hash=row.hash or row.hash_after(previous)), era)
 
 
 def insert(machine, *arguments, **columns):
-    machine.sql(INSERT, *row_values(machine, *arguments, **columns))
+    assert machine.sql(ADD, *row_values(machine, *arguments, **columns)) == [(True,)]
 
 
 def insert_file(machine, path, text=HELD_TEXT):
@@ -76,18 +77,17 @@ def test_it_alters_nothing_and_takes_back_no_use(team, agent):
         "DELETE FROM receipt_tui.entries WHERE kind = 'use'",
         "UPDATE receipt_tui.entries SET body = '{}'",
         "TRUNCATE receipt_tui.entries",
-        "INSERT INTO receipt_tui.entries (agent, chain, n) VALUES ('ci', 'x', 1) "
-        "ON CONFLICT (agent, chain, n) DO UPDATE SET body = ''",
-        "INSERT INTO receipt_tui.entries (author) VALUES ('admin')",
-        "ALTER TABLE receipt_tui.entries DISABLE TRIGGER admit",
+        "INSERT INTO receipt_tui.entries (agent, chain, n) VALUES ('ci', 'x', 1)",
+        "ALTER TABLE receipt_tui.entries DISABLE ROW LEVEL SECURITY",
         "DROP SCHEMA receipt_tui CASCADE",
         "SET session_replication_role = replica",
         "UPDATE receipt_tui.logins SET operator = true",
         "UPDATE receipt_tui.fleet SET restores = 1",
         "DELETE FROM receipt_tui.leases",
         "SELECT setval('receipt_tui.meter_ci', 1)",
-        "SELECT nextval('receipt_tui.entry_order')",
+        "SELECT nextval('receipt_tui.entries_seq_seq')",
         "SELECT receipt_tui.end_transactions('0 s')",
+        "SELECT receipt_tui.patrol()",
         "SET ROLE owner",
     ]:
         with pytest.raises(errors.InsufficientPrivilege):
@@ -110,6 +110,11 @@ def test_it_neither_reads_nor_spends_another_agents_receipts(team, agent):
     assert agent.sql("SELECT name FROM receipt_tui.usage()") == [("ci",)]
     with pytest.raises(errors.InsufficientPrivilege):
         insert(agent, digest, "use", "other")
+    entry, data, _, era, until = row_values(agent)
+    with pytest.raises(errors.InsufficientPrivilege):  # A guard would tell how long the other's chain is.
+        agent.sql(ADD, entry, data, json.dumps([["other", digest, None, 0]]), era, until)
+    news = agent.sql("SELECT receipt_tui.news('3:3:', 0, '')")[0][0]
+    assert (len(news["seqs"]), news["leases"]) == (1, None)
     assert denial(agent.store, mine) == "no signed approval covers this content"
     assert state(team.admin.store, team.mirrored(agent.sync(), mine)) == "held"
     assert spend(other.store, theirs)
@@ -122,7 +127,8 @@ def test_the_server_refuses_a_path_that_leaves_the_mirror_folder(agent, path):
 
 
 def test_an_operator_writes_only_within_the_agents_folder_whatever_the_server_lets_in(team, agent, tmp_path):
-    team.admin.sql("ALTER TABLE receipt_tui.entries DROP CONSTRAINT entries_path_check")
+    ((adding,),) = team.admin.sql("SELECT pg_get_functiondef('receipt_tui.add'::regproc)")
+    team.admin.sql(adding.replace("IF e.path ~", "IF false AND e.path ~"))
     (team.admin.inbox / "ci").mkdir()
     (team.admin.inbox / "ci" / "link").symlink_to(tmp_path)
     for path in [
@@ -186,7 +192,7 @@ def test_its_open_transaction_stalls_no_other_agent_and_no_rejection(team, agent
     other, mine = team.invite("other"), hold(agent.store)
     with psycopg.connect(agent.url) as sitting:
         sitting.execute("SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0")
-        sitting.execute(INSERT, row_values(agent, open_case(agent.store, mine).digest))
+        sitting.execute(ADD, row_values(agent, open_case(agent.store, mine).digest))
         assert spend(other.store, approved(team, other))
         reject(team.admin.store, team.signer, team.mirrored(agent, mine))
         with pytest.raises(psycopg.OperationalError):
@@ -229,7 +235,7 @@ def test_its_quota_counts_what_it_rolls_back_too(team):
     agent, piece = team.invite("small", quota=2**20), os.urandom(300_000)
     with psycopg.connect(agent.url) as connection, pytest.raises(errors.SequenceGeneratorLimitExceeded):
         for _ in range(4):
-            connection.execute(INSERT, row_values(agent, kind="file", data=piece))
+            connection.execute(ADD, row_values(agent, kind="file", data=piece))
             connection.rollback()
     with pytest.raises(StorageError, match="used up its quota"):
         hold(agent.store)

@@ -175,6 +175,31 @@ def test_a_restored_dump_voids_its_approvals(own_server, own_team):
     assert "restored" in denial(fresh.store, write(fresh.inbox / path.name, unspent))
 
 
+def test_a_dump_moves_the_fleet_to_a_new_server_where_its_heads_still_hold(own_server, own_team):
+    team, agent = own_team, own_team.invite("ci")
+    team.admin.sql("DO $$ BEGIN FOR i IN 1..2000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$")
+    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    head, dump = audit(team.admin.store).head, own_server.folder / "dump"
+    own_server.run(
+        "pg_dumpall", "--roles-only", "-d", own_server.url(), "-f", roles := dump.with_name("roles")
+    )
+    own_server.run("pg_dump", "-f", dump, own_server.url())
+    own_server.kill()
+    with Server() as new:
+        new.run("psql", "-f", new.write("dump", roles.read_text() + dump.read_text()), new.url())
+        new.kill()
+        new.start(own_server.port)
+        assert "fleet restored" in agent.run("sync", "--once").stderr
+        assert team.admin.run("fleet", "restored").returncode == 0
+        assert not spend(agent.store, path)
+        assert agent.sql("SELECT has_database_privilege(current_database(), 'TEMPORARY')") == [(False,)]
+        approve(team.admin.sync().store, team.signer, team.mirrored(agent, path))
+        assert spend(agent.store, path)
+        assert not audit(team.admin.sync().store, head).findings
+        # The old rows' transaction ids are far ahead of this server's, and must not come again at each look.
+        assert team.admin.sync().store.fleet.ledger.news.seqs == []
+
+
 def test_a_commit_that_the_synchronous_standby_never_got_opens_nothing(own_server, own_team):
     team, agent = own_team, own_team.invite("ci")
     approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
@@ -222,10 +247,10 @@ def test_of_many_machines_that_race_for_a_use_one_gets_it(team, agent):
 def test_an_entry_that_commits_late_is_not_missed(team, agent):
     import psycopg
 
-    from tests.fleet.test_agent_login import INSERT, row_values
+    from tests.fleet.test_agent_login import ADD, row_values
 
     with closing(psycopg.connect(agent.url)) as slow:
-        slow.execute(INSERT, row_values(agent))
+        slow.execute(ADD, row_values(agent))
         team.mirrored(agent, hold(agent.store))
         slow.commit()
     assert len(list(team.admin.sync().store.ledger.newest("hold"))) == 1

@@ -6,10 +6,11 @@ from receipt_tui.errors import BadInput, Refused
 from receipt_tui.review import operators
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
+from receipt_tui.shift.checkpoints import sign_checkpoint
 from receipt_tui.storage.store import Store
-from tests.fleet.test_agent_login import insert
-from tests.support.gating import approve, denial, revoke, set_policy, spend, write
-from tests.support.people import make_key
+from tests.fleet.test_agent_login import ADD, insert, row_values
+from tests.support.gating import approve, denial, hold, revoke, set_policy, spend, write
+from tests.support.people import make_key, signer_with
 
 NOT_HERE = "the approval was not given in this ledger"
 
@@ -132,3 +133,33 @@ def test_the_audit_finds_an_entry_that_was_edited_in_the_database(team, agent, d
     approve(team.admin.store, team.signer, team.mirrored(agent, dropped))
     team.admin.sql("UPDATE receipt_tui.entries SET body = replace(body, 'approved', 'rejected')")
     assert any("has been changed in the database" in each for each in audit(team.admin.store).findings)
+
+
+def test_a_signed_checkpoint_shows_a_newcomer_what_the_owner_removed(team, agent, dropped):
+    approve(team.admin.store, team.signer, team.mirrored(agent, dropped))
+    assert spend(agent.store, dropped)
+    assert "no checkpoint" in audit(team.admin.sync().store).notes[0]
+    assert team.admin.run("fleet", "checkpoint").returncode == 0
+    hold(agent.store)
+    clean = audit(team.invite("auditor", operator=True).sync().store)
+    assert not clean.findings and "the checkpoint that admin@example.com signed" in clean.notes[0]
+
+    team.admin.sql("DELETE FROM receipt_tui.entries WHERE kind = 'use'")
+    newcomer = team.invite("later", operator=True).sync()
+    unenrolled = signer_with(make_key(team.folder / "forger.key"), "admin@example.com")
+    sign_checkpoint(team.admin.store, unenrolled, team.admin.store.upkeep.checkpoint())
+    (finding,) = audit(newcomer.store).findings
+    assert "removed or rewritten" in finding
+    assert team.admin.run("fleet", "checkpoint").returncode == 1
+    assert team.admin.run("fleet", "checkpoint", "--anyway").returncode == 0
+    assert not audit(newcomer.store).findings
+
+
+def test_an_entry_that_was_being_added_while_a_head_was_taken_does_not_break_it(team, agent):
+    import psycopg
+
+    with psycopg.connect(agent.url) as slow:
+        slow.execute(ADD, row_values(agent))
+        hold(agent.store)
+        head = audit(team.admin.sync().store).head
+    assert not audit(team.admin.sync().store, head).findings

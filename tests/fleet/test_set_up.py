@@ -13,7 +13,7 @@ from receipt_tui.storage.store import Store
 from tests.support.gating import approve, denial, hold, reject, spend, state, write
 from tests.support.needs import need_program
 from tests.support.people import enrol, make_key
-from tests.support.postgres import PASSWORD, Server, need_postgres, sql
+from tests.support.postgres import Server, need_postgres, sql
 
 need_postgres()
 from receipt_tui.storage.postgres.connection import Address  # noqa: E402
@@ -106,23 +106,6 @@ def test_logins_are_listed_removed_and_invited_again(team, agent):
         ("ci", False, True),
         ("bo@example.com", True, False),
     ]
-
-
-def test_an_owner_that_is_no_superuser_runs_a_fleet_and_is_told_what_it_cannot_close(
-    server, database_url, tmp_path
-):
-    name = database_url.rpartition("/")[2]
-    sql(server.url(), f"CREATE ROLE {name} LOGIN CREATEROLE PASSWORD 'plain'")
-    sql(server.url(), f"ALTER DATABASE {name} OWNER TO {name}")
-    team = Team(tmp_path, database_url.replace(f"owner:{PASSWORD}", f"{name}:plain"))
-    agent = team.invite("ci")
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
-    assert spend(agent.store, path)
-    assert checkups(agent)["rights"] == (
-        "warning",
-        "an agent's login can use large objects or advisory locks; see docs/fleet.md",
-    )
-    assert team.admin.run("fleet", "remove", "ci").returncode == 0
 
 
 def test_doctor_checks_the_connection_the_rights_and_the_pin(team, agent):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import threading
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -299,17 +298,12 @@ class FleetLedger(Replica):
             self._sending.release()
 
     def checkpoint(self) -> Head:
-        assert self.news
-        cursor = Cursor(self.news.snapshot, self.news.last_seq)
-        return Head(cursor.last_seq, f"{self.server.fingerprint(cursor)}@{cursor.snapshot}")
+        return Head(seq := self.server.settled_seq(), self.server.fingerprint(seq))
 
     def passed(self, checkpoint: Head) -> bool:
-        fingerprint, at, snapshot = checkpoint.hash.partition("@")
-        if not at:
-            return self.reaches(checkpoint)  # The founding home's own heads still count.
-        if not re.fullmatch(r"\d+:\d+:[\d,]*", snapshot):
-            raise BadInput(f"'{checkpoint}' is not a chain head: give it as `audit` printed it")
-        return self.server.fingerprint(Cursor(snapshot, checkpoint.seq)) == fingerprint
+        # The founding home's own heads still count.
+        founders = checkpoint.seq <= (self.recalled("moved") or 0) and self.reaches(checkpoint)
+        return founders or self.server.fingerprint(checkpoint.seq) == checkpoint.hash
 
     def differences(self) -> list[str]:
         """Reads the whole database again, and compares it with what this home has seen."""

@@ -25,7 +25,7 @@ _GATE_POLL_SECONDS = 1.0
 _CONSOLE_POLL_SECONDS = 0.4
 _LEAST_POLL_SECONDS = 0.01
 _RENEWAL_SECONDS = LEASE_SECONDS / 3
-_LONGEST_TRANSACTION_SECONDS = 30
+_PATROL_SECONDS = 5
 _GAP_PER_COST = 50
 
 T = TypeVar("T")
@@ -47,6 +47,7 @@ class Fleet:
         self._thread: threading.Thread | None = None
         self._due: dict[str, float] = {}
         self._unsent: list[str] = []
+        self._locked_out: list[str] = []
         self._sends_files = not read_only
         self.trouble: str | None = None
         """Why this home is out of step, while something here waits."""
@@ -154,8 +155,9 @@ class Fleet:
         if not self.membership.operator:
             return self._unsent
         self._every(60, "restore", self.mirror.restore_missing)
-        self._every(10, "end", lambda: self.ledger.server.end_transactions(_LONGEST_TRANSACTION_SECONDS))
-        return self._unsent + self.mirror.update(patience=0)
+        if (locked_out := self._every(_PATROL_SECONDS, "patrol", self.ledger.server.patrol)) is not None:
+            self._locked_out = locked_out
+        return self._unsent + self.mirror.update(patience=0) + self._locked_out
 
     def _every(self, seconds: float, name: str, work: Callable[[], T]) -> T | None:
         """More seldom for work that has been costly."""

@@ -12,9 +12,12 @@ from receipt_tui.storage.postgres.addresses import BOARDS, OUTSIDE
 from receipt_tui.storage.postgres.connection import Connection
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, LOGIN_NAME
 from receipt_tui.storage.postgres.server import FORMAT_VERSION
-from receipt_tui.storage.postgres.wire import AGENT_KINDS, Posted
+from receipt_tui.storage.postgres.wire import AGENT_KINDS, COLUMNS, Posted
 
-from psycopg.sql import SQL, Identifier, Literal  # isort: skip  (after `connection`, which explains a missing extra)
+# psycopg comes after `connection`, which explains a missing extra.
+# isort: split
+from psycopg import errors
+from psycopg.sql import SQL, Composed, Identifier, Literal
 
 BLOCK_BYTES = 256
 """A login's meter counts these: see schema.sql."""
@@ -22,6 +25,14 @@ _OUR_FOLDERS = (FOUNDING_LOGIN, BOARDS, OUTSIDE, "runs", "turns")
 # Each lets any login write to the disk, or use up what all connections share.
 UNMETERED_FUNCTIONS = (
     "^(lo_(creat|create|from_bytea|put)|lowrite|pg_logical_emit_message|pg_(try_)?advisory_.*)$"
+)
+# A superuser may set these, and so may an owner to whom one, or a managed service, has granted it.
+_CONFINEMENTS = (
+    "ALTER ROLE {role} SET temp_file_limit = '256MB'",
+    # Any role may connect to the server's other databases and write there. This fails those logins.
+    "ALTER ROLE {role} SET session_preload_libraries = "
+    "'this login is for one database. If that was restored, run receipt-tui fleet restored';"
+    "ALTER ROLE {role} IN DATABASE {here} SET session_preload_libraries = 'plpgsql'",
 )
 
 
@@ -33,6 +44,8 @@ class Login(NamedTuple):
     used_bytes: int
     quota_bytes: int | None
     last_wrote_at: datetime | None
+    locked_out: str | None
+    """A key of `LOCK_OUTS`."""
 
 
 class Owner:
@@ -52,33 +65,20 @@ class Owner:
         with self._connection.transaction() as database:
             database.execute(SQL("CREATE ROLE {} NOLOGIN").format(members))
             schema = Path(__file__).with_name("schema.sql").read_text()
+            schema = schema.replace(":agent_kinds", Literal(list(AGENT_KINDS)).as_string())
             database.execute(schema.replace(":members", members.as_string()).encode())
             database.execute(
                 "INSERT INTO logins (name, role, operator) VALUES (%s, session_user, true)", [FOUNDING_LOGIN]
             )
-            self._close_unmetered_ways(database, members)
+            _close_unmetered_ways(database, members)
             last_hash, moved, rows = history()
             fleet = mark + last_hash.ljust(24, "0")[:24]
-            values = [fleet, FORMAT_VERSION, moved, list(AGENT_KINDS)]
-            database.execute("INSERT INTO fleet VALUES (%s, %s, era(), %s, 0, %s)", values)
-            columns = "agent, chain, n, id, kind, path, key, body, signature, span, hash, data"
-            with database.cursor().copy(f"COPY entries ({columns}) FROM STDIN") as copy:
+            database.execute("INSERT INTO fleet VALUES (%s, %s, era(0), %s)", [fleet, FORMAT_VERSION, moved])
+            with database.cursor().copy(f"COPY entries ({', '.join(COLUMNS)}, data) FROM STDIN") as copy:
                 for row in rows:
-                    copy.write_row([*row[:11], row.data])
+                    copy.write_row([*row[: len(COLUMNS)], row.data])
             database.execute("ANALYZE entries")
         return fleet
-
-    def _close_unmetered_ways(self, database: Any, members: Identifier) -> None:
-        """Only a superuser can take the functions away. For any other owner, `doctor` says what is left."""
-        name = Identifier(database.info.dbname)
-        database.execute(SQL("REVOKE TEMPORARY, CREATE ON DATABASE {} FROM PUBLIC").format(name))
-        database.execute(SQL("GRANT CONNECT ON DATABASE {} TO {}").format(name, members))
-        if database.execute("SELECT to_regnamespace('public')").fetchone()[0]:
-            database.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
-        if _is_superuser(database):
-            listed = "SELECT oid::regprocedure::text FROM pg_proc WHERE proname ~ %s"
-            for (function,) in database.execute(listed, [UNMETERED_FUNCTIONS]).fetchall():
-                database.execute(SQL("REVOKE EXECUTE ON FUNCTION {} FROM PUBLIC").format(SQL(function)))
 
     def invite(self, name: str, operator: bool, quota_bytes: int, connections: int) -> str:
         """The new login's URL. A name that was removed may be invited again, and keeps its history."""
@@ -88,7 +88,7 @@ class Owner:
             raise BadInput(f"'{name}' is a name that receipt-tui uses itself: choose another")
         password = secrets.token_hex(24)
         with self._connection.transaction() as database:
-            mark = self._require_ownership(database)
+            mark = _require_ownership(database)
             earlier = "SELECT name, removed_at FROM receipt_tui.logins WHERE lower(name) = lower(%s)"
             if (row := database.execute(earlier, [name]).fetchone()) and (row[0] != name or not row[1]):
                 raise Refused(
@@ -107,18 +107,12 @@ class Owner:
             if not operator:
                 statements.append("CREATE SEQUENCE IF NOT EXISTS {meter}")
                 statements.append("ALTER SEQUENCE {meter} MAXVALUE {blocks}")
-            if _is_superuser(database):
-                statements += [
-                    "ALTER ROLE {role} SET temp_file_limit = '256MB'",
-                    # Any role may connect to the server's other databases and write there. This fails those logins.
-                    "ALTER ROLE {role} SET session_preload_libraries = 'this login is for one database'",
-                    "ALTER ROLE {role} IN DATABASE {here} SET session_preload_libraries = 'plpgsql'",
-                ]
             meter = Identifier("receipt_tui", f"meter_{name}")
-            names = {"role": Identifier(role), "members": Identifier(f"rt_{mark}"), "here": Identifier(here)}
+            names = {"role": Identifier(role), "members": Identifier(f"rt_{mark}")}
             values = {"secret": secret, "connections": connections, "blocks": quota_bytes // BLOCK_BYTES}
             for statement in statements:
                 database.execute(SQL(statement).format(meter=meter, **names, **values))
+            _confine(database, role)
             database.execute(
                 "INSERT INTO receipt_tui.logins (name, role, operator, meter) VALUES (%s, %s, %s, %s) "
                 "ON CONFLICT (name) DO UPDATE SET operator = excluded.operator, meter = excluded.meter, "
@@ -127,59 +121,92 @@ class Owner:
             )
         return self._connection.address.for_login(role, password, here)
 
-    def remove(self, name: str) -> None:
-        """Its entries stay. Its connections end."""
+    def remove(self, name: str) -> str | None:
+        """Its connections end, its entries stay, and whatever else it stored goes. Says what could not."""
         if name == FOUNDING_LOGIN:
             raise Refused(f"{name} is the database's owner, which can't be removed")
         with self._connection.transaction() as database:
-            role, _ = self._present(database, name)
+            role, _ = _role_and_meter(database, name)
             # It may hold a lock on its own role, so it is also cut off first.
-            self._disconnect(database, role)
-            database.execute("UPDATE receipt_tui.logins SET removed_at = now() WHERE name = %s", [name])
-            database.execute(SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(Identifier(role)))
+            _disconnect(database, role)
+            database.execute(
+                "UPDATE receipt_tui.logins SET removed_at = now(), strain = 0, locked_out = NULL WHERE name = %s",
+                [name],
+            )
+            database.execute(SQL("ALTER ROLE {0} NOLOGIN; DROP OWNED BY {0}").format(Identifier(role)))
+            dropped = _if_allowed(database, SQL("DROP ROLE {}").format(Identifier(role)))
             database.execute("SELECT pg_stat_clear_snapshot()")
-            self._disconnect(database, role)
-
-    def _disconnect(self, database: Any, role: str) -> None:
-        database.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", [role])
+            _disconnect(database, role)
+        advice = f'there, run DROP OWNED BY "{role}"; DROP ROLE "{role}"'
+        return None if dropped else f"its role still owns something in another database: {advice}"
 
     def set_quota(self, name: str, quota_bytes: int) -> None:
         with self._connection.transaction() as database:
-            _, meter = self._present(database, name)
+            _, meter = _role_and_meter(database, name)
             if not meter:
                 raise Refused(f"{name} is an operator, and has no quota")
             (used,) = database.execute("SELECT pg_sequence_last_value(%s::regclass)", [meter]).fetchall()[0]
             blocks = max(quota_bytes // BLOCK_BYTES, used or 0)
             database.execute(SQL("ALTER SEQUENCE {} MAXVALUE {}").format(SQL(meter), Literal(blocks)))
 
-    def start_new_era(self) -> None:
+    def restored(self) -> None:
+        """Starts a new era. A dump may also lack the database's own rights and settings, so they are set again."""
         with self._connection.transaction() as database:
-            self._require_ownership(database)
+            _close_unmetered_ways(database, Identifier(f"rt_{_require_ownership(database)}"))
+            invited = "SELECT role FROM receipt_tui.logins WHERE name != %s AND removed_at IS NULL"
+            for (role,) in database.execute(invited, [FOUNDING_LOGIN]).fetchall():
+                _confine(database, role)
             database.execute("UPDATE receipt_tui.fleet SET restores = restores + 1")
 
     def logins(self) -> list[Login]:
         return [Login(*row) for row in self._connection.run("SELECT * FROM receipt_tui.usage()")]
 
-    def _present(self, database: Any, name: str) -> tuple[str, str | None]:
-        """The login's role and meter."""
-        self._require_ownership(database)
-        present = "SELECT role, meter FROM receipt_tui.logins WHERE name = %s AND removed_at IS NULL"
-        if not (row := database.execute(present, [name]).fetchone()):
-            raise BadInput(f"there is no login {name}; see `receipt-tui fleet list`")
-        return row[0], row[1]
 
-    def _require_ownership(self, database: Any) -> str:
-        """Returns the mark that starts the names of this fleet's roles."""
-        asked = (
-            "SELECT left(id, 8), has_table_privilege('receipt_tui.logins', 'INSERT') FROM receipt_tui.fleet"
+def _role_and_meter(database: Any, name: str) -> tuple[str, str | None]:
+    _require_ownership(database)
+    present = "SELECT role, meter FROM receipt_tui.logins WHERE name = %s AND removed_at IS NULL"
+    if not (row := database.execute(present, [name]).fetchone()):
+        raise BadInput(f"there is no login {name}; see `receipt-tui fleet list`")
+    return row[0], row[1]
+
+
+def _require_ownership(database: Any) -> str:
+    """Returns the mark that starts the names of this fleet's roles."""
+    asked = "SELECT left(id, 8), has_table_privilege('receipt_tui.logins', 'INSERT') FROM receipt_tui.fleet"
+    mark, owns = database.execute(asked).fetchone()
+    if not owns:
+        raise Refused("only the database's owner can do that: set RECEIPT_TUI_DATABASE to the owner's URL")
+    return str(mark)
+
+
+def _disconnect(database: Any, role: str) -> None:
+    database.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", [role])
+
+
+def _close_unmetered_ways(database: Any, members: Identifier) -> None:
+    """Only a superuser can take the functions away. For any other owner, `patrol` watches what is left."""
+    name = Identifier(database.info.dbname)
+    database.execute(SQL("REVOKE TEMPORARY, CREATE ON DATABASE {} FROM PUBLIC").format(name))
+    database.execute(SQL("GRANT CONNECT ON DATABASE {} TO {}").format(name, members))
+    if database.execute("SELECT to_regnamespace('public')").fetchone()[0]:
+        database.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    listed = "SELECT oid::regprocedure::text FROM pg_proc WHERE proname ~ %s"
+    functions = SQL(", ").join(SQL(name) for (name,) in database.execute(listed, [UNMETERED_FUNCTIONS]))
+    _if_allowed(database, SQL("REVOKE EXECUTE ON FUNCTION {} FROM PUBLIC").format(functions))
+
+
+def _confine(database: Any, role: str) -> None:
+    for statement in _CONFINEMENTS:
+        _if_allowed(
+            database, SQL(statement).format(role=Identifier(role), here=Identifier(database.info.dbname))
         )
-        mark, owns = database.execute(asked).fetchone()
-        if not owns:
-            raise Refused(
-                "only the database's owner can do that: set RECEIPT_TUI_DATABASE to the owner's URL"
-            )
-        return str(mark)
 
 
-def _is_superuser(database: Any) -> bool:
-    return bool(database.execute("SELECT rolsuper FROM pg_roles WHERE rolname = current_user").fetchone()[0])
+def _if_allowed(database: Any, statement: Composed) -> bool:
+    """Owners' rights differ from one service to the next, so the server is asked by trying."""
+    try:
+        with database.transaction():
+            database.execute(statement)
+    except (errors.InsufficientPrivilege, errors.InvalidParameterValue, errors.DependentObjectsStillExist):
+        return False
+    return True

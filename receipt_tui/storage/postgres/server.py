@@ -7,10 +7,17 @@ from typing import Any, Literal, NamedTuple
 
 from receipt_tui.errors import StorageError
 from receipt_tui.storage.postgres.connection import ChainBlocked, Connection
-from receipt_tui.storage.postgres.wire import PAGE, Cursor, Guard, Posted
+from receipt_tui.storage.postgres.wire import COLUMNS, PAGE, Cursor, Guard, Posted
+from receipt_tui.text.hashing import sha256_of
 
 FORMAT_VERSION = 2
 _LONG_SECONDS = 300
+LOCK_OUTS = {
+    "load": "it kept the server busy with costly queries, and may connect again after 5 minutes",
+    "storage": "it has stored data outside its quota, which `receipt-tui fleet remove {login}` deletes",
+}
+# `patrol` in schema.sql knows this statement, and the one that renews, by their form.
+ADD = "SELECT receipt_tui.add(%s, %s, %s, %s, %s)"
 _ENTRIES = """
 SELECT agent, chain, n, id, kind, path, key, body, signature, span, hash, author,
     coalesce(octet_length(data), 0), CASE WHEN kind IN ('decision', 'moved') THEN data END
@@ -42,7 +49,7 @@ class Server:
         self.connection, self._run = connection, connection.run
 
     def news(self, cursor: Cursor, leases_mark: str | None) -> News:
-        statement = "SELECT receipt_tui.news(%s::pg_snapshot, %s::bigint, %s::text)"
+        statement = "SELECT receipt_tui.news(%s, %s, %s)"
         ((news,),) = self._run(statement, [*cursor, leases_mark])
         if news["format"] != FORMAT_VERSION:
             raise StorageError(
@@ -95,17 +102,14 @@ class Server:
         may_unblock: bool = False,
     ) -> bool:
         """False when its place is taken, a guard fails, the era has changed or the time is up."""
-        turn = next((guard.seen + 1 for guard in guards if guard.key and guard.key == posted.key), None)
-        entry = json.dumps(posted._replace(data=None)._asdict() | {"turn": turn})
-        values = [entry, posted.data, json.dumps([guard._asdict() for guard in guards]), era, until]
-        statement = "SELECT receipt_tui.add(%s::json, %s::bytea, %s::json, %s, %s::timestamptz)"
+        values = values_to_add(posted, era, guards, until)
         try:
-            return self.connection.run_durably(statement, values) != [(None,)]
+            return self.connection.run_durably(ADD, values) == [(True,)]
         except ChainBlocked:
             if not may_unblock:
                 raise
         self.end_transactions(seconds=1)
-        return self.connection.run_durably(statement, values) != [(None,)]
+        return self.connection.run_durably(ADD, values) == [(True,)]
 
     def notify(self, agent: str) -> None:
         """Apart from the entry's commit: notifying commits take turns, and a full queue would refuse them."""
@@ -116,24 +120,39 @@ class Server:
         )
 
     def renew(self, agent: str, holds: Collection[str]) -> None:
-        self._run("SELECT receipt_tui.renew(%s, %s::text[])", [agent, list(holds)])
+        self._run("SELECT receipt_tui.renew(%s, %s)", [agent, list(holds)])
 
     def end_transactions(self, seconds: float) -> None:
         self._run("SELECT receipt_tui.end_transactions(make_interval(secs => %s))", [seconds])
 
-    def fingerprint(self, cursor: Cursor) -> str:
-        """One hash over every entry that this login could see at the cursor."""
-        statement = """
-            SELECT encode(sha256(coalesce(string_agg(sha256(convert_to(
-                json_build_array(seq, author, hash)::text, 'UTF8')), '' ORDER BY seq), '')), 'hex')
-            FROM receipt_tui.entries WHERE pg_visible_in_snapshot(xid, %s::pg_snapshot) AND seq <= %s
-        """
-        return str(self._run(statement, cursor, _LONG_SECONDS)[0][0])
+    def patrol(self) -> list[str]:
+        """Locks out the agents that abuse the server. Says which are locked out, and why."""
+        return [
+            f"the login {login} is locked out: {LOCK_OUTS[cause].format(login=login)}"
+            for login, cause in self._run("SELECT * FROM receipt_tui.patrol()")
+        ]
+
+    def settled_seq(self) -> int:
+        """No entry up to this one is still to be committed."""
+        return int(self._run("SELECT receipt_tui.settled_seq()")[0][0])
+
+    def fingerprint(self, last_seq: int) -> str:
+        """One hash over every entry up to that one. It is worked out here, since the server could claim any."""
+        statement = "SELECT seq, author, hash FROM receipt_tui.entries WHERE seq <= %s ORDER BY seq"
+        return sha256_of(json.dumps(self._run(statement, [last_seq], _LONG_SECONDS)).encode())
 
     def every_seq(self) -> list[int]:
-        return [
-            seq for (seq,) in self._run("SELECT seq FROM receipt_tui.entries ORDER BY seq", (), _LONG_SECONDS)
-        ]
+        statement = "SELECT seq FROM receipt_tui.entries ORDER BY seq"
+        return [seq for (seq,) in self._run(statement, (), _LONG_SECONDS)]
+
+
+def values_to_add(
+    posted: Posted, era: str, guards: Sequence[Guard] = (), until: datetime | None = None
+) -> list[object]:
+    """The parameters of `ADD`."""
+    entry = dict(zip(COLUMNS, posted, strict=False))
+    entry["turn"] = next((guard.seen + 1 for guard in guards if guard.key and guard.key == posted.key), None)
+    return [json.dumps(entry), posted.data, json.dumps(guards), era, until]
 
 
 def _columns(rows: Collection[tuple[Any, ...]]) -> list[list[Any]]:

@@ -70,6 +70,10 @@ class Posted(NamedTuple):
         return hashlib.sha256(json.dumps([previous, *self[:10]]).encode()).hexdigest()
 
 
+COLUMNS = Posted._fields[: Posted._fields.index("hash") + 1]
+"""What a writer gives, apart from the data."""
+
+
 class Cursor(NamedTuple):
     """How far a home has followed the database."""
 
