@@ -26,6 +26,7 @@ def test_the_rest_is_held(command):
     "command", ["pytest", COMMIT, "mkdir x", "curl https://example.com", "rm /tmp/x.log", "ls > x"]
 )
 def test_strict_holds_routine_work_and_the_policy_file_outranks_the_option(place, command):
+    (place.project / ".gitignore").write_text(".env\n*.key\n")
     assert (place.command(command).effect, place.routine(command).effect) == ("hold", "allow")
     place.set_policy('profile = "strict"')
     assert place.routine(command).effect == "hold"
