@@ -5,11 +5,11 @@ The Python API is imported on first use, because every hook call starts by impor
 
 TYPE_CHECKING = False  # Checkers take this name as true, and `typing` takes milliseconds to import.
 if TYPE_CHECKING:
-    from receipt_tui.adapters.api import Finished as Finished
-    from receipt_tui.adapters.api import Gate as Gate
-    from receipt_tui.adapters.approval import Approval as Approval
-    from receipt_tui.adapters.approval import current_approval as current_approval
-    from receipt_tui.adapters.seam_check import check_seam as check_seam
+    from receipt_tui.adapters.python.api import Finished as Finished
+    from receipt_tui.adapters.python.api import Gate as Gate
+    from receipt_tui.adapters.python.approval import Approval as Approval
+    from receipt_tui.adapters.python.approval import current_approval as current_approval
+    from receipt_tui.adapters.python.seam_check import check_seam as check_seam
     from receipt_tui.assessment.assessment import Problem as Problem
     from receipt_tui.errors import BadInput as BadInput
     from receipt_tui.errors import Changed as Changed
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from receipt_tui.trust.decisions import Decision as Decision
 else:
     _MODULES = {
-        "Finished": "adapters.api",
-        "Gate": "adapters.api",
-        "Approval": "adapters.approval",
-        "current_approval": "adapters.approval",
-        "check_seam": "adapters.seam_check",
+        "Finished": "adapters.python.api",
+        "Gate": "adapters.python.api",
+        "Approval": "adapters.python.approval",
+        "current_approval": "adapters.python.approval",
+        "check_seam": "adapters.python.seam_check",
         "Problem": "assessment.assessment",
         "Decision": "trust.decisions",
         "BadInput": "errors",

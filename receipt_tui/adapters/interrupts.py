@@ -7,9 +7,9 @@ answer that is saved and replayed, or revoked meanwhile, runs nothing.
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from receipt_tui.adapters.approval import Approval
+from receipt_tui.adapters.python.approval import Approval
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.errors import ReceiptError
 from receipt_tui.gate import tool_calls
@@ -17,6 +17,9 @@ from receipt_tui.gate.gate import Ticket, Waiter, verify, wait
 from receipt_tui.gate.redaction import action_text
 from receipt_tui.receipt.calls import Attempt, Call
 from receipt_tui.storage.store import Store
+
+if TYPE_CHECKING:
+    from receipt_tui.adapters.python.api import Gate
 
 
 class Answer(NamedTuple):
@@ -29,9 +32,7 @@ class Answer(NamedTuple):
 class Interrupts:
     """Calls that a framework stopped for. Policy can deny or label them, but not spare them a decision."""
 
-    store: Store
-    timeout: float
-    owner: str | None
+    gate: "Gate"
 
     async def answer_all(self, calls: Sequence[Call]) -> list[Answer]:
         """All are in the queue together, and may be decided in any order."""
@@ -41,24 +42,25 @@ class Interrupts:
 
     def spend(self, call: Call) -> Approval:
         """Spends the use. A call that comes here unanswered, or with other arguments, is held now."""
-        return spend(self.store, self._prepare(call), self.timeout)
+        return spend(self.gate.store, self._prepare(call), self.gate.timeout)
 
     async def spend_async(self, call: Call) -> Approval:
-        await watch(self.store, self._prepare(call), self.timeout)
-        return spend(self.store, self._prepare(call), 0)
+        await watch(self.gate.store, self._prepare(call), self.gate.timeout)
+        return spend(self.gate.store, self._prepare(call), 0)
 
     async def _answer(self, call: Call) -> Answer:
         try:
-            ticket = await watch(self.store, self._prepare(call), self.timeout)
+            ticket = await watch(self.gate.store, self._prepare(call), self.gate.timeout)
             approvers = [
-                each.decision.identity for each in verify(self.store, ticket, Attempt(editable=call.editable))
+                each.decision.identity
+                for each in verify(self.gate.store, ticket, Attempt(editable=call.editable))
             ]
         except (ReceiptError, OSError) as error:
             return Answer(refusal=refusal_for(error))
         return Answer(approved_by=", ".join(approvers))
 
     def _prepare(self, call: Call) -> tool_calls.Prepared:
-        return tool_calls.prepare(self.store, call, agent=self.owner, always_hold=True)
+        return tool_calls.prepare(self.gate.store, call, agent=self.gate.owner, always_hold=True)
 
 
 async def watch(store: Store, prepared: tool_calls.Prepared, timeout: float) -> Ticket:

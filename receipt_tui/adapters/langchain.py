@@ -15,9 +15,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, Interrupt
 from pydantic_core import to_jsonable_python
 
-from receipt_tui.adapters.api import Gate
-from receipt_tui.adapters.approval import Approval
 from receipt_tui.adapters.interrupts import Answer, Interrupts
+from receipt_tui.adapters.python.api import Gate
+from receipt_tui.adapters.python.approval import Approval
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.receipt.calls import Call
@@ -35,8 +35,7 @@ class ReceiptMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
         for tool, config in self.interrupt_on.items():
             if not {"approve", "reject"} <= set(config["allowed_decisions"]):
                 raise BadInput(f"allowed_decisions of '{tool}' must include approve and reject")
-        gate = gate or Gate()
-        self._interrupts = Interrupts(gate.store, gate.timeout, gate.owner)
+        self._interrupts = Interrupts(gate or Gate())
 
     def answer(self, interrupts: Sequence[Interrupt[Any]], config: RunnableConfig) -> Command[Any]:
         """Blocks until every call is decided or has timed out. Pass the result to `invoke`."""

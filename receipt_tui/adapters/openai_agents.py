@@ -26,9 +26,9 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 from pydantic_core import to_jsonable_python
 
-from receipt_tui.adapters.api import Gate
-from receipt_tui.adapters.approval import describe_error
 from receipt_tui.adapters.interrupts import Interrupts
+from receipt_tui.adapters.python.api import Gate
+from receipt_tui.adapters.python.approval import describe_error
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.receipt.calls import Call
@@ -39,8 +39,7 @@ _HOST = "openai-agents"
 
 class ReceiptApprovals:
     def __init__(self, gate: Gate | None = None) -> None:
-        gate = gate or Gate()
-        self._interrupts = Interrupts(gate.store, gate.timeout, gate.owner)
+        self._interrupts = Interrupts(gate or Gate())
 
     def guard(self, tool: FunctionTool) -> FunctionTool:
         """A copy of the tool that interrupts the run on each call, and runs only under a signed approval."""

@@ -15,8 +15,8 @@ from pydantic_ai.messages import ToolCallPart, ToolReturn
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import to_jsonable_python
 
-from receipt_tui.adapters.api import Gate
 from receipt_tui.adapters.interrupts import Interrupts
+from receipt_tui.adapters.python.api import Gate
 from receipt_tui.adapters.refusals import refusal_for
 from receipt_tui.errors import ReceiptError
 from receipt_tui.receipt.calls import Call
@@ -39,7 +39,7 @@ class ReceiptApprovals(AbstractCapability[Any]):
             for part in requests.approvals
         ]
         ids = [part.tool_call_id for part in requests.approvals]
-        answers = dict(zip(ids, await self._interrupts.answer_all(calls), strict=True))
+        answers = dict(zip(ids, await Interrupts(self.gate).answer_all(calls), strict=True))
         return requests.build_results(
             approvals={
                 id: ToolDenied(answer.refusal) if answer.refusal else ToolApproved()
@@ -67,7 +67,7 @@ class ReceiptApprovals(AbstractCapability[Any]):
         if not ctx.tool_call_approved:
             return await handler(args)
         try:
-            approval = await self._interrupts.spend_async(_call(call, args, ctx.conversation_id))
+            approval = await Interrupts(self.gate).spend_async(_call(call, args, ctx.conversation_id))
         except (ReceiptError, OSError) as error:
             raise ToolFailed(refusal_for(error)) from error
         with approval:
@@ -83,10 +83,6 @@ class ReceiptApprovals(AbstractCapability[Any]):
     @classmethod
     def get_serialization_name(cls) -> None:
         return None
-
-    @property
-    def _interrupts(self) -> Interrupts:
-        return Interrupts(self.gate.store, self.gate.timeout, self.gate.owner)
 
 
 def _call(part: ToolCallPart, arguments: dict[str, Any], conversation_id: str | None) -> Call:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from receipt_tui.adapters.seam_check import check_seam
+from receipt_tui.adapters.python.seam_check import check_seam
 from receipt_tui.errors import ReceiptError
 from tests.support.processes import run
 

@@ -15,7 +15,7 @@ from receipt_tui.receipt.calls import Call
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:  # These need pydantic, which a server's start should not wait for.
-    from receipt_tui.adapters.approval import Approval
+    from receipt_tui.adapters.python.approval import Approval
 
 MAX_HELD_CALLS = 100
 

@@ -14,7 +14,7 @@ from receipt_tui.errors import BadInput, ReceiptError
 from receipt_tui.storage.debug_log import log_bug
 
 if TYPE_CHECKING:
-    from receipt_tui.adapters.approval import Approval
+    from receipt_tui.adapters.python.approval import Approval
 
 
 @dataclass

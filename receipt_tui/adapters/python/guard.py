@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar, cast
 
-from receipt_tui.adapters.approval import Approval
-from receipt_tui.adapters.arguments import freeze
+from receipt_tui.adapters.python.approval import Approval
+from receipt_tui.adapters.python.arguments import freeze
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.calls import Call, Request
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
-from receipt_tui.adapters.approval import Approval, log
-from receipt_tui.adapters.guard import Guard
+from receipt_tui.adapters.python.approval import Approval, log
+from receipt_tui.adapters.python.guard import Guard
 from receipt_tui.errors import BadInput
 from receipt_tui.gate import gate
 from receipt_tui.gate.gate import Ticket
@@ -111,7 +111,7 @@ class Gate:
     ) -> Finished:
         """Holds, waits, runs exactly that command on this process's streams, and records the result."""
         held = self._describe(command, **options)
-        return self._run(held, gate.ask(self.store, held.request, self._seconds(timeout)))
+        return self._run(held, gate.wait(self.store, held.request, self._seconds(timeout)))
 
     async def run_async(
         self, command: Sequence[StrPath], *, timeout: Duration | None = None, **options: Unpack[RunOptions]
