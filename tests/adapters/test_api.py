@@ -275,3 +275,9 @@ def test_pending_follows_the_inbox_and_the_decisions(gate, on_call):
     assert [row.title for row in gate.pending("risk:high")] == ["Pay"]
     on_call.reject("no", next(case for case in on_call.cases() if case.receipt.title == "Pay"))
     assert [row.title for row in gate.pending()] == ["Tidy"]
+
+
+def test_an_inbox_that_cannot_be_listed_does_not_pass_for_an_empty_one(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ReceiptError, match="can't list"):
+        Gate(tmp_path / "file").pending()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from receipt_tui.adapters.python.approval import Approval, log
 from receipt_tui.adapters.python.guard import Guard
-from receipt_tui.errors import BadInput
+from receipt_tui.errors import BadInput, StorageError
 from receipt_tui.gate import gate
 from receipt_tui.gate.gate import Ticket
 from receipt_tui.gate.held_commands import HeldCommand, as_approved, describe_command, run_held
@@ -148,7 +148,10 @@ class Gate:
         query = parse_query(filter)
         with self._listing:
             self._queue.look_in_on_agents()
-            return list(self._queue.refresh().view(query).rows)
+            snapshot = self._queue.refresh()
+        if snapshot.error:  # An empty list would pass for "nothing to do".
+            raise StorageError(snapshot.error)
+        return list(snapshot.view(query).rows)
 
     @cached_property
     def _queue(self) -> "Queue":
