@@ -16,6 +16,9 @@ from receipt_tui.shift.diagnosis import Status
 from receipt_tui.storage.store import Store
 
 _LEFT_OUT = "this home belongs to a fleet, but no database is set, so nothing can be decided or waited on"
+_NO_SIGNER_YET = (
+    "none yet: your first decision in the console makes a key, as does `receipt-tui init --identity YOU`"
+)
 
 
 class Checkup(NamedTuple):
@@ -66,10 +69,11 @@ def _ledger(store: Store) -> Diagnosis:
 
 
 def _signer(store: Store) -> Diagnosis:
-    if not operators.current_operator(store) and any(
-        member.active for member in operators.list_signers(store)
-    ):
-        return "ok", "this account signs nothing; others are enrolled"
+    if not operators.current_operator(store):
+        if any(member.active for member in operators.list_signers(store)):
+            return "ok", "this account signs nothing; others are enrolled"
+        if not operators.list_signers(store):
+            return "warning", _NO_SIGNER_YET
     operator = operators.require_operator(store)
     if operator.needs_passphrase:
         return "ok", f"{operator.identity}, whose key has a passphrase"

@@ -137,7 +137,12 @@ def test_doctor_names_each_fault_of_the_set_up(project, store, signer):
 
 def test_doctor_reports_a_missing_signer_and_a_damaged_ledger(project, store):
     code, found = doctor(project)
-    assert (code, found["ledger"][0], found["hooks"][0]) == (1, "ok", "warning")
+    assert (code, found["ledger"][0], found["signer"][0], found["hooks"][0]) == (
+        0,
+        "ok",
+        "warning",
+        "warning",
+    )
     assert "receipt-tui init" in found["signer"][1]
     store.home.mkdir()
     store.ledger.path.write_bytes(b"not a database" * 100)
