@@ -1,5 +1,6 @@
 """How to undo a turn, worked out from what it changed. Nothing here is run."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -20,7 +21,7 @@ def way_back(changes: Changes | None, edited: Sequence[str], outward: Sequence[R
     pushed = changes and (changes.earlier_pushed or any(commit.pushed for commit in changes.commits))
     if pushed:
         steps.append("The push can't be undone: others may have fetched it.")
-    others = [call for call in outward if not (pushed and call.risk != "high" and " push" in call.text)]
+    others = [call for call in outward if not (pushed and _only_pushes(call))]
     for lasting, words in (
         (True, "Can't be undone from here"),
         (False, "May have effects that git doesn't show"),
@@ -29,6 +30,13 @@ def way_back(changes: Changes | None, edited: Sequence[str], outward: Sequence[R
         if named := [f"`{first_line(text)}`" for text in dict.fromkeys(texts)]:
             steps.append(f"{words}: {', '.join(named[:_MOST_NAMED])}.")
     return " ".join(steps) or "Nothing was changed."
+
+
+def _only_pushes(call: RecordedCall) -> bool:
+    """A forced push, or a high-risk line with other commands in it, is still named on its own."""
+    if call.risk != "high":
+        return bool(re.search(r"\bgit .*\bpush\b", call.text))
+    return call.action_class != "destructive" and bool(re.fullmatch(r"git push[^;&|\n]*", call.text))
 
 
 def _in_git(changes: Changes) -> Iterator[str]:
@@ -59,9 +67,8 @@ def _command(start: str, paths: list[str], verb: str) -> str:
         return f"{verb} {counted(len(paths), 'uncommitted file')}, with `{start} FILE`."
     # Git reads `*` and `[` in a path as a pattern, which could take other files with it.
     is_pattern = start.startswith("git ") and any(mark in path for path in paths for mark in "*?[:")
-    return (
-        f"`{start.replace('git', 'git --literal-pathspecs') if is_pattern else start} {shlex.join(paths)}`."
-    )
+    program = start.replace("git", "git --literal-pathspecs") if is_pattern else start
+    return f"`{program} {shlex.join(paths)}`."
 
 
 def _named(paths: Sequence[str]) -> str:

@@ -154,6 +154,16 @@ def test_the_next_prompt_settles_a_question_and_later_tests_settle_a_failure(run
     assert listed() == []
 
 
+@pytest.mark.parametrize(("options", "times"), [("", 1), ("--force", 2)])
+def test_the_way_back_names_a_push_again_only_if_it_was_forced(store, signer, project, options, times):
+    with_remote(project)
+    run = Run(store, project)
+    run.prompt()
+    run.shell("git commit --allow-empty -m Empty")
+    approved(store, signer, lambda: run.shell(f"git push {options} origin main"))
+    assert run.stop().receipt.rollback.how.lower().count("can't be undone") == times
+
+
 def test_no_prompt_settles_a_high_risk_act(store, signer, project):
     with_remote(project)
     run = Run(store, project)
