@@ -37,7 +37,7 @@ COMMANDS = {
     "audit": "log_audit",
     "report": "report_archive",
     "archive": "report_archive",
-    "notify": "report_archive",
+    "notify": "notify",
     "sync": "sync",
     "init": "signers",
     "signers": "signers",

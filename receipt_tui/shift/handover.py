@@ -4,16 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from statistics import median
 
 from receipt_tui.errors import BadInput
+from receipt_tui.queue.query import parse_query
 from receipt_tui.queue.rows import Row
+from receipt_tui.queue.snapshot import Snapshot
 from receipt_tui.review.cases import Case, open_case
+from receipt_tui.review.past_decisions import live_approvals, past_decisions
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
 from receipt_tui.text.brevity import counted
-from receipt_tui.text.durations import format_duration
+from receipt_tui.text.durations import format_duration, utc_now
 from receipt_tui.text.visible import one_line
 from receipt_tui.trust.decisions import Decision, clock
 
@@ -28,7 +31,7 @@ class Handover:
     decided: Sequence[Decision]
     live: Sequence[tuple[Decision, int | None]]
     """Approvals, with the uses that they have left."""
-    finished: Sequence[Case] = ()
+    finished: Sequence[Case]
     """The turns that needed nobody."""
 
     def missed(self) -> list[Row]:
@@ -88,14 +91,26 @@ class Handover:
         ]
 
     def _live(self, approval: Decision, uses: int | None) -> list[object]:
-        scope, expires = (
-            approval.scope and approval.scope.describe(),
-            approval.expires_at and clock(approval.expires_at),
-        )
+        scope = approval.scope and approval.scope.describe()
+        expires = approval.expires_at and clock(approval.expires_at)
         return [approval.title, approval.identity, scope, expires, "no limit" if uses is None else uses]
 
 
-def finished_turns(store: Store, rows: Iterable[Row], since: datetime) -> list[Case]:
+def handover_of(store: Store, snapshot: Snapshot, seconds: float) -> Handover:
+    """The queue as it is now, and what was decided or finished in the last `seconds`."""
+    now = utc_now()
+    since = now - timedelta(seconds=seconds)
+    return Handover(
+        since,
+        now,
+        snapshot.view(parse_query("")).rows,
+        [past.signed.decision for past in past_decisions(store, since) if past.signed.verified],
+        [(past.signed.decision, past.uses_left) for past in live_approvals(store)],
+        _finished_turns(store, snapshot.rows, since),
+    )
+
+
+def _finished_turns(store: Store, rows: Iterable[Row], since: datetime) -> list[Case]:
     """Oldest first. Only what the ledger backs counts: any agent can write that it has finished."""
     cases = []
     for row in sorted(rows, key=lambda row: row.at):

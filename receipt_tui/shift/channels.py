@@ -1,4 +1,4 @@
-"""Notices through apprise. Of a receipt's own text they hold only its title and its project."""
+"""Sends notices through apprise. Of a receipt's own text they hold only its title and its project."""
 
 import time
 from collections import Counter
