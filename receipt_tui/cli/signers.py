@@ -73,6 +73,7 @@ def signers_command() -> None:
 @pass_store
 def list_signers(store: Store, as_json: bool) -> None:
     """List the signers, the removed ones too."""
+    members = operators.list_signers(store)
     records = [
         {
             "identity": member.identity,
@@ -82,14 +83,14 @@ def list_signers(store: Store, as_json: bool) -> None:
             "fingerprint": operators.fingerprint(member.public_key),
             "public_key": member.public_key,
         }
-        for member in operators.list_signers(store)
+        for member in members
     ]
     if as_json:
         return emit_json(records)
-    for member in operators.list_signers(store):
-        standing = "active" if member.active else "removed" if member.removed_at else "not in allowed_signers"
+    for member in members:
+        status = "active" if member.active else "removed" if member.removed_at else "not in allowed_signers"
         emit(
-            f"{member.identity}  {standing}  {operators.fingerprint(member.public_key)}  {','.join(member.roles)}"
+            f"{member.identity}  {status}  {operators.fingerprint(member.public_key)}  {','.join(member.roles)}"
         )
     return None
 

@@ -17,6 +17,7 @@ from receipt_tui.review.documents import Document, Reference, document_holding
 from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
+from receipt_tui.text.brevity import for_file_name
 from receipt_tui.text.hashing import digest_of, sha256_of
 from receipt_tui.text.secrets import mask_secrets
 
@@ -39,7 +40,7 @@ def hold(store: Store, request: Request) -> Ticket:
     receipt, patch = in_context(store, _receipt_for(request, store.clock.now()))
     diff, receipt.diff_sha256 = stored_form(patch) if patch else (b"", None)
     data = _readable_bytes(receipt)
-    words = "-".join(re.findall(r"[a-z0-9]+", mask_secrets(receipt.title[:200]).lower()))[:40].strip("-")
+    words = for_file_name(40, mask_secrets(receipt.title[:200]))
     digest = sha256_of(data)
     path = store.inbox / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words or 'held'}-sha-{digest[:16]}.json"
     if diff:

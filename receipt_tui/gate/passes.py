@@ -1,6 +1,5 @@
 """An MCP call that meets both a hook and the proxy is held once. The hook leaves a pass for the proxy."""
 
-import hashlib
 import json
 import re
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.storage.entries import Chain, plain_entry
 from receipt_tui.storage.store import Store
+from receipt_tui.text.hashing import digest_of
 
 if TYPE_CHECKING:
     from receipt_tui.gate.permits import Permit
@@ -33,9 +33,8 @@ def take_pass(store: Store, host: str, request: Request) -> "Permit | None":
         if "passes" not in note or note["passes"] in taken:
             continue
         permit = permit_of(store, note["passes"])
-        if _spelled(note["tool"]).endswith(f"_{_spelled(request.call.tool)}") and _is_under_way(
-            store, permit, request
-        ):
+        is_same_tool = _spelled(note["tool"]).endswith(f"_{_spelled(request.call.tool)}")
+        if is_same_tool and _is_under_way(store, permit, request):
             mark = plain_entry("call", store.clock.now(), {"taken": permit.use_id}, key)
             return permit if store.notes.add_if_unchanged(mark, seen) else take_pass(store, host, request)
     return None
@@ -46,12 +45,10 @@ def _is_under_way(store: Store, permit: "Permit", request: Request) -> bool:
     from receipt_tui.review.histories import Histories
     from receipt_tui.trust.authority import meets_rules_for
 
-    history, now = Histories(store).of(permit.ticket.digest), store.clock.now()
-    standing = [each.decision for each in history.approvals if not history.objection(each)]
+    history = Histories(store).of(permit.ticket.digest)
+    in_force = [each.decision for each in history.in_force(store.clock.now())]
     return not any(outcome.use_id == permit.use_id for outcome in history.outcomes) and all(
-        decision in standing
-        and now < (decision.expires_at or now)
-        and meets_rules_for(decision, history.rules, decision.risk, request.action_class)
+        decision in in_force and meets_rules_for(decision, history.rules, decision.risk, request.action_class)
         for decision in permit.decisions
     )
 
@@ -62,5 +59,4 @@ def _spelled(tool: str) -> str:
 
 
 def _key(host: str, call: Call) -> str:
-    same = json.dumps([host, call.arguments], sort_keys=True)
-    return f"pass:{hashlib.sha256(same.encode()).hexdigest()}"
+    return f"pass:{digest_of(host, call.arguments)}"

@@ -1,6 +1,5 @@
 """Which receipts a notifier has yet to announce. What was sent is kept in the home, so restarts repeat nothing."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +12,7 @@ from receipt_tui.queue.rows import Row
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.locks import locked
 from receipt_tui.storage.tiny import open_table
+from receipt_tui.text.hashing import sha256_of
 
 FORMAT_VERSION = 1
 _LONGEST_WARNING = 15 * 60
@@ -54,7 +54,7 @@ def announce(
 ) -> Outlook:
     """Sends what is due among the `rows` that need a person. `channel` names the inbox and the address."""
     # An address is a secret, so only its hash is stored.
-    folder = home_folder(home, "notified", hashlib.sha256(os.fsencode(channel)).hexdigest()[:16])
+    folder = home_folder(home, "notified", sha256_of(os.fsencode(channel))[:16])
     with locked(folder / ".lock"):
         table, now = open_table(folder / "sent.json", "sent"), time.time()
         stored: dict[str, Any] = next((document["receipts"] for document in table.all()), {})

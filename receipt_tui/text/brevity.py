@@ -1,5 +1,6 @@
 """Counts, lists and long texts, put briefly."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -15,3 +16,8 @@ def cut_to(longest: int, text: str) -> str:
 def first_few(most: int, lines: Sequence[str]) -> list[str]:
     """The first lines, and one that says how many more there are."""
     return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else list(lines)
+
+
+def for_file_name(longest: int, text: str) -> str:
+    """Its lower-case letters and digits, joined by hyphens. Mask the text first."""
+    return "-".join(re.findall("[a-z0-9]+", text.lower()))[:longest].strip("-")

@@ -9,7 +9,9 @@ from receipt_tui.errors import BadInput
 
 def read_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)
+        return json.loads(
+            text, object_pairs_hook=without_repeats, parse_float=_finite, parse_constant=_finite
+        )
     except RecursionError:
         raise BadInput("it is nested too deeply") from None
     except json.JSONDecodeError as error:
@@ -18,7 +20,7 @@ def read_json(text: str) -> Any:
         raise BadInput(str(error)) from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:

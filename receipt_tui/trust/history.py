@@ -133,6 +133,14 @@ class History:
     def live(self, now: datetime) -> list[Signed]:
         return [approval for approval in self.approvals if self.status(approval, now) == "live"]
 
+    def in_force(self, now: datetime) -> list[Signed]:
+        """The approvals that have neither expired nor been voided, even those whose uses are spent."""
+        return [
+            each
+            for each in self.approvals
+            if now < (each.decision.expires_at or now) and not self.objection(each)
+        ]
+
     def people_needed(self, approvals: list[Signed]) -> int:
         return max((self.requirement(approval).people for approval in approvals), default=1)
 

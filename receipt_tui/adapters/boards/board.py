@@ -1,13 +1,12 @@
 """What every kind of board does: list what changed, read one item, post a decision."""
 
-import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from receipt_tui.errors import ReceiptError
 from receipt_tui.storage.board_records import ItemKind
+from receipt_tui.text.hashing import digest_of
 
 
 class BoardError(ReceiptError):
@@ -97,4 +96,4 @@ class Board(Protocol):
 
 
 def mark_of(*values: object) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+    return digest_of(*values)[:32]

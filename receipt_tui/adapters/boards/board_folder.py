@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FORGET_SECONDS = 30 * 86_400
 
 
-class Mirror:
+class BoardFolder:
     """For one round, under the board's lock."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Mirror:
         self._records, self._account, self._report = records, memory.account, report
         self._memory = memory
         self._stamps: dict[str, int] = memory.setdefault("stamps", {}).setdefault(str(store.inbox), {})
-        """Of each file, when it was last known to hold its receipt."""
+        """The stamp that each file had when it was last known to hold its receipt."""
 
     def pull(self) -> Iterator[ItemRecord]:
         """Yields each record that it has changed."""
@@ -41,7 +41,7 @@ class Mirror:
             if listed.wanted or (key in records and (records[key].posts or records[key].watched))
         }
         for record in [record for key, record in records.items() if key not in marks]:
-            if self._account in record.marks or (not record.marks and self._is_news(record, stamps)):
+            if self._account in record.marks or (not record.marks and self._has_changed(record, stamps)):
                 yield self._files.leave(record)
             elif not record.marks and not record.watched and time.time() > record.left_at + _FORGET_SECONDS:
                 self._records.remove(record)
@@ -81,13 +81,13 @@ class Mirror:
         self._memory["head"] = list(head)
         return found
 
-    def _is_news(self, record: ItemRecord, stamps: dict[str, int]) -> bool:
+    def _has_changed(self, record: ItemRecord, stamps: dict[str, int]) -> bool:
         return stamps.get(record.file, ARCHIVED) != self._stamps.get(record.file, ARCHIVED)
 
     def _is_intact(self, record: ItemRecord, stamps: dict[str, int]) -> bool:
         if record.file not in stamps:
             return self._stamps.get(record.file) == ARCHIVED
-        return not self._is_news(record, stamps) or self._files.holds(record)
+        return not self._has_changed(record, stamps) or self._files.holds(record)
 
     @cached_property
     def _files(self) -> "MirroredFiles":

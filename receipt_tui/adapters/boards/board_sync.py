@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from receipt_tui.adapters.boards.board import Board, NeedsMending
-from receipt_tui.adapters.boards.board_folder import Mirror
+from receipt_tui.adapters.boards.board_folder import BoardFolder
 from receipt_tui.adapters.syncing import SyncNews, Tell
 from receipt_tui.errors import Busy, ReceiptError
 from receipt_tui.storage.board_records import BOARDS, Memory, Records, read_record
@@ -20,7 +20,7 @@ from receipt_tui.storage.locks import locked
 from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
-    from receipt_tui.adapters.boards.posting import Outbox
+    from receipt_tui.adapters.boards.posting import Poster
 
 _LEDGER_LOOK_SECONDS = 0.2
 _SAVE_SECONDS = 5
@@ -65,10 +65,8 @@ class BoardSync:
     def __init__(self, store: Store, settings: BoardSettings) -> None:
         self.name, self.folder = settings.name, store.inbox / BOARDS / settings.folder
         self._store, self._settings = store, settings
-        self._records, self._memory = (
-            Records(store.home, settings.folder),
-            Memory(store.home, settings.folder),
-        )
+        self._records = Records(store.home, settings.folder)
+        self._memory = Memory(store.home, settings.folder)
         self._board: Board | None = None
         self._posted_up_to: int | None = None
 
@@ -137,26 +135,26 @@ class BoardSync:
         return seen, False
 
     def _round(
-        self, tell: Tell, patience: float, insist: bool = False, stopped: Callable[[], bool] = bool
+        self, tell: Tell, patience: float, insist: bool = False, stopped: Callable[[], bool] = lambda: False
     ) -> None:
         def report(name: str, text: str, fault: bool) -> None:
             tell(SyncNews(name or self.name, text, fault))
 
         @cache
-        def outbox() -> "Outbox":
+        def poster() -> "Poster":
             """A round with nothing to post does without its imports, which would take most of its time."""
-            from receipt_tui.adapters.boards.posting import Outbox
+            from receipt_tui.adapters.boards.posting import Poster
 
-            return Outbox(self._store, board, self.folder, self._records, report, insist)
+            return Poster(self._store, board, self.folder, self._records, report, insist)
 
         make_own_folder(self.folder, self._store.inbox)
         self._board = board = self._board or _open(self._settings, self._memory)
         with locked(self._records.lock, patience):
             self._records.load()
             self._memory.load()
-            mirror = Mirror(self._store, board, self.folder, self._records, self._memory, report)
+            folder = BoardFolder(self._store, board, self.folder, self._records, self._memory, report)
             try:
-                self._post_and_pull(outbox, mirror, stopped)
+                self._post_and_pull(poster, folder, stopped)
             except BaseException:
                 self._records.forget_changes()
                 raise
@@ -164,21 +162,21 @@ class BoardSync:
                 self._memory.save()
 
     def _post_and_pull(
-        self, outbox: Callable[[], "Outbox"], mirror: Mirror, stopped: Callable[[], bool]
+        self, poster: Callable[[], "Poster"], folder: BoardFolder, stopped: Callable[[], bool]
     ) -> None:
-        mirror.watch_new_decisions()
+        folder.watch_new_decisions()
         watched = [record for record in self._records.by_key.values() if record.watched]
         for record in watched:
-            outbox().settle(record)
-        if outage := watched and outbox().outage:
+            poster().settle(record)
+        if outage := watched and poster().outage:
             raise outage
         save_at = time.monotonic() + _SAVE_SECONDS
-        for changed in () if stopped() else mirror.pull():
+        for changed in () if stopped() else folder.pull():
             if changed.watched or changed.posts:
-                outbox().settle(changed)
+                poster().settle(changed)
             # A decision doesn't wait for the first fetch of a large board to end.
-            for record in mirror.watch_new_decisions():
-                outbox().settle(record)
+            for record in folder.watch_new_decisions():
+                poster().settle(record)
             if stopped():
                 return
             if time.monotonic() > save_at:

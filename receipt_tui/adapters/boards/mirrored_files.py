@@ -51,12 +51,8 @@ class MirroredFiles:
         with locked(lock_for(self._store.home, path)):
             decided = self._decided_digests(record, path)
             content = self._decided_content(record, item, fresh, decided) or fresh
-            record.kind, record.name, record.url, record.digest = (
-                item.kind,
-                item.name,
-                item.url,
-                sha256_of(content),
-            )
+            record.kind, record.name, record.url = item.kind, item.name, item.url
+            record.digest = sha256_of(content)
             record.versions[record.digest], record.handoffs[record.digest] = item.version, item.handoff
             record.checks = item.checks if content != fresh else ""
             record.watched = sorted({*record.watched, *decided.intersection(record.versions)})

@@ -32,7 +32,7 @@ _DECLINED_RETRY_SECONDS = 60
 _UNFINISHED = ("pending", "failed")
 
 
-class Outbox:
+class Poster:
     """For one round, under the board's lock."""
 
     def __init__(
@@ -66,7 +66,7 @@ class Outbox:
         now = self._store.clock.now()
         for digest, history in watched.items():
             posts = (record.posts.get(each.decision.id) for each in history.decisions)
-            if not _in_force(history, now) and not any(post and post.state in _UNFINISHED for post in posts):
+            if not history.in_force(now) and not any(post and post.state in _UNFINISHED for post in posts):
                 record.watched.remove(digest)
         current = watched.get(record.digest) or histories.of(record.digest, at=path)
         record.status, record.needs_you = _status(record, current, now)
@@ -80,7 +80,7 @@ class Outbox:
 
     def _due(self, record: ItemRecord, digest: str, history: History) -> Iterator[tuple[Decision, Post]]:
         now, is_current = self._store.clock.now(), digest == record.digest
-        in_force = _in_force(history, now) if is_current else []
+        in_force = history.in_force(now) if is_current else []
         agreed = in_force if history.quorums(in_force) else []
         for signed in history.decisions:
             decision, known = signed.decision, record.posts.get(signed.decision.id)
@@ -159,15 +159,6 @@ class Outbox:
         refresh_row(self._folder / record.file)
 
 
-def _in_force(history: History, now: datetime) -> list[Signed]:
-    """A use at a gate doesn't end what an approval says on the board."""
-    return [
-        approval
-        for approval in history.approvals
-        if now < (approval.decision.expires_at or now) and not history.objection(approval)
-    ]
-
-
 def _why_ended(approval: Signed, history: History, is_current: bool, now: datetime) -> Decision | str:
     later = history.decisions[history.decisions.index(approval) :]
     if no := next((each.decision for each in later if each.decision.verdict != "approved"), None):
@@ -191,7 +182,7 @@ def _status(record: ItemRecord, history: History, now: datetime) -> tuple[str, b
     if not last or not posted:
         return "", False
     if last.verdict == "approved" and record.marks and record.kind != "finished card":
-        if not _in_force(history, now):
+        if not history.in_force(now):
             return "; ".join(filter(None, ("the approval has lapsed", posted[-1].text))), True
         if posted[-1].state != "posted":
             return f"{posted[-1].text}: approve it again", True

@@ -3,18 +3,18 @@
 import json
 import re
 import stat
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from receipt_tui.errors import BadInput, Unreadable
 from receipt_tui.storage.files import read_file, replace_file
+from receipt_tui.text.strict_json import without_repeats
 
 
 def read(file: Path) -> dict[str, Any]:
     try:
-        settings = json.loads(_text_of(file).strip() or "{}", object_pairs_hook=_without_repeats)
+        settings = json.loads(_text_of(file).strip() or "{}", object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         has_comment = error.doc[error.pos :].startswith(("//", "/*"))
         cause = "it has a comment, and only plain JSON is read: take it out" if has_comment else error.msg
@@ -51,10 +51,3 @@ def _text_of(file: Path) -> str:
         return read_file(file.resolve(), None).data.decode("utf-8-sig")
     except FileNotFoundError:
         return ""
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, times in Counter(key for key, _ in pairs).items():
-        if times > 1:
-            raise ValueError(f"the key '{key}' appears twice in one object: keep one")
-    return dict(pairs)

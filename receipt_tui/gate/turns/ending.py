@@ -1,10 +1,8 @@
 """The end of a turn: writes its receipt, and settles what it has mended of earlier turns."""
 
 import fcntl
-import hashlib
 import json
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -25,7 +23,8 @@ from receipt_tui.storage.files import diff_path
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
-from receipt_tui.text.hashing import digest_of
+from receipt_tui.text.brevity import for_file_name
+from receipt_tui.text.hashing import digest_of, sha256_of
 from receipt_tui.text.json_texts import with_texts
 from receipt_tui.workspace.changes import Changes, changes_since
 from receipt_tui.workspace.diff_files import stored_form
@@ -147,8 +146,8 @@ def _write(store: Store, receipt: "Receipt", changes: Changes | None, project: s
         diff, receipt.diff_sha256 = stored_form(hide(changes.patch))
     shown = with_texts(receipt.model_dump(mode="json", exclude_defaults=True), hide)
     data = (json.dumps(shown, indent=2) + "\n").encode()
-    digest = hashlib.sha256(data).hexdigest()
-    words = "-".join(re.findall(r"[a-z0-9]+", shown["title"].lower()))[:40].strip("-") or "turn"
+    digest = sha256_of(data)
+    words = for_file_name(40, shown["title"]) or "turn"
     path = store.inbox / TURNS_FOLDER / f"{receipt.handed_off_at:%Y%m%d-%H%M%S}-{words}-{digest[:8]}.json"
     opening.note_later(store, {"digest": digest, "location": str(path)}, event="written")
     if diff is not None:

@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import re
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.storage.files import append_bytes, open_folder, writing
 from receipt_tui.storage.inbox.own_files import make_own_folder, write_own_file
+from receipt_tui.text.brevity import for_file_name
 from receipt_tui.text.hashing import sha256_of
 from receipt_tui.text.secrets import mask_secrets
 
@@ -62,7 +62,7 @@ def _shortened(text: str) -> str:
 
 def _file_stem(run_id: str) -> str:
     """The host chooses the id. The hash keeps apart ids that differ only in what is left out."""
-    readable = "-".join(re.findall("[a-z0-9]+", mask_secrets(run_id).lower()))[:36].strip("-")
+    readable = for_file_name(36, mask_secrets(run_id))
     digest = sha256_of(run_id.encode(errors="backslashreplace"))[:10]
     return f"{readable or 'run'}-{digest}"
 
