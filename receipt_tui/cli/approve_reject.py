@@ -90,10 +90,8 @@ def approve_command(
         raise BadInput("--prefix is empty: give a command's first words, or leave the option out")
     grant = None
     if standing == "always":
-        grant, more_terms["seconds"] = (
-            lasting_grant(case, prefix or ""),
-            more_terms["seconds"] or ALWAYS_SECONDS,
-        )
+        grant = lasting_grant(case, prefix or "")
+        more_terms["seconds"] = more_terms["seconds"] or ALWAYS_SECONDS
     elif standing:
         grant = standing_grant(case, prefix, whole_project=standing == "project")
     terms = Terms(

@@ -95,7 +95,7 @@ def _before_tool(store: Store, host: Host, event: Event, agent: Agent, options: 
     if event.get("review_only"):  # Codex asks for an opinion; nothing will run.
         tool_calls.require_not_denied(tool_calls.judge_call(store, call))
         return None
-    opening.go_on(store, agent)
+    opening.ensure_open(store, agent)
     # Not `Call.call_id`: a model's retry has a new id, and must still find its earlier receipt.
     token = event.get("tool_use_id")
     admitted, permit = tool_calls.admit(store, call, options.timeout, token, on_hold=lambda: _end_with(agent))

@@ -20,7 +20,7 @@ from receipt_tui.storage.files import writing
 from receipt_tui.storage.hooked_projects import forget_project, remember_project
 
 
-class Changed(NamedTuple):
+class ChangedFiles(NamedTuple):
     written: list[Path]
     cleared: list[Path]
     """Files that lost our entries."""
@@ -35,14 +35,14 @@ class _Edits:
         self._given_entries: set[Path] = set()
 
     def put(self, file: Path, project: Path, entries: dict[str, HookEntry]) -> None:
-        """In place of the project's earlier entries. In a project's own file, all of ours are its."""
+        """Replaces the project's entries. The user's file also has other projects' entries, which stay."""
         if file not in self._files:
             self._files[file] = agent_settings.read(file)
-        is_shared = file.resolve() == self._host.user_settings().resolve()
+        is_users = file.resolve() == self._host.user_settings().resolve()
 
         def is_old(entry: HookEntry) -> bool:
             pins = pins_in(entry) if is_ours(entry) else None
-            return (pins is not None and pins.project == project) if is_shared else is_ours(entry)
+            return (pins is not None and pins.project == project) if is_users else is_ours(entry)
 
         for event in self._host.events:
             _replace(
@@ -51,18 +51,18 @@ class _Edits:
         if entries:
             self._given_entries.add(file)
 
-    def save(self) -> Changed:
+    def save(self) -> ChangedFiles:
         # New entries are written before old ones go, so that a failure never leaves the project ungated.
         order = sorted(self._files, key=lambda file: file not in self._given_entries)
         changed = [file for file in order if agent_settings.write(file, self._files[file])]
         written = [file for file in changed if file in self._given_entries]
-        return Changed(written, [file for file in changed if file not in written])
+        return ChangedFiles(written, [file for file in changed if file not in written])
 
 
-def install(host: Host, pins: Pins) -> Changed:
+def install(host: Host, pins: Pins) -> ChangedFiles:
     project, edits = pins.project, _Edits(host)
     others = {other: theirs for other, theirs in installed(host).items() if other != project}
-    for former in [other for other in others if _was_copied_or_moved(host, other, project)]:
+    for former in [other for other in others if was_copied_or_moved(host, other, project)]:
         gated_folders.remove_mark(host, former, project)
         if not former.exists():
             edits.put(host.user_settings(), former, {})
@@ -78,7 +78,7 @@ def install(host: Host, pins: Pins) -> Changed:
     return changed
 
 
-def uninstall(host: Host, project: Path, home: Path) -> Changed:
+def uninstall(host: Host, project: Path, home: Path) -> ChangedFiles:
     edits, others = _Edits(host), installed(host)
     pins = others.pop(project, None)
     for file in (host.user_settings(), *project_files(host, project)):
@@ -120,7 +120,7 @@ def wanted_entries(host: Host, pins: Pins, everyone: dict[Path, Pins]) -> dict[s
 
 
 def entries_in(host: Host, file: Path) -> list[HookEntry]:
-    """Those for the event before a tool runs."""
+    """Our entries for the event before a tool runs."""
     return our_entries(agent_settings.read(file), host.before_event, file)
 
 
@@ -140,7 +140,8 @@ def _put_those_covering(edits: _Edits, host: Host, folder: Path, everyone: dict[
                 edits.put(project / host.private_settings, project, {} if is_tracked else entries)
 
 
-def _was_copied_or_moved(host: Host, former: Path, project: Path) -> bool:
+def was_copied_or_moved(host: Host, former: Path, project: Path) -> bool:
+    """Whether `project` carries the mark of `former`, though it is another repository."""
     elsewhere = not project.is_relative_to(former) and gated_folders.covers(host, former, project)
     return elsewhere and gated_folders.repository_of(former) != gated_folders.repository_of(project)
 
@@ -153,7 +154,7 @@ def _replace(
     new: HookEntry | None,
     keep_places: bool,
 ) -> None:
-    """The new entry takes the old one's place. With `keep_places`, an empty group does if there is none."""
+    """Puts the new entry in the old one's place. With `keep_places`, a removed entry leaves an empty group."""
     groups = groups_of(settings, event, file)
     added = [{"matcher": ".*", "hooks": [new]} if "Tool" in event else {"hooks": [new]}] if new else []
     kept = []
@@ -176,7 +177,7 @@ def _replace(
 
 
 def _hide_from_git(project: Path, name: str) -> None:
-    """By the repository's own list, which isn't committed. A global one may be missing for another account."""
+    """Uses the repository's own list, which isn't committed. Another account may not have the global one."""
     repository = gated_folders.repository_of(project)
     if repository is None:
         return

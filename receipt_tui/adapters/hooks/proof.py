@@ -24,9 +24,8 @@ _TEST_SECONDS = 30
 def is_meant_for(store: Store, host: Host, folder: Path) -> bool:
     """Whether anything says that this host should be gated there, even if its settings no longer do."""
     remembered = [each for each in hooked_projects(store.home) if installed_at(store.home, host.name, each)]
-    if any(gated_folders.covers(host, project, folder) for project in remembered) or _holder_of_entries(
-        host, folder
-    ):
+    is_remembered = any(gated_folders.covers(host, project, folder) for project in remembered)
+    if is_remembered or _holder_of_entries(host, folder):
         return True
     try:
         return install.project_at(host, folder) is not None
@@ -104,9 +103,7 @@ def _trusted_entries(store: Store, host: Host, folder: Path) -> tuple[Pins, dict
         raise Refused(f"the hook in {file} runs {pins.python}, which is not this installation: {fix}")
     if pins.home != str(store.home):
         raise Refused(f"the hook in {file} is for the home {pins.home}: {fix}")
-    if not folder.is_relative_to(project) and gated_folders.repository_of(
-        folder
-    ) != gated_folders.repository_of(project):
+    if install.was_copied_or_moved(host, project, folder):
         raise Refused(f"this is a copy of {project}, or was moved from there: install the hook here anew")
     wanted = install.wanted_entries(host, pins, everyone)
     if not _is_as_installed(file, project, wanted):

@@ -20,7 +20,7 @@ def wait_for_answer(store: Store, agent: Agent, path: Path, digest: str, timeout
     said = what_was_said(store, digest)
     if not said or opening.has_died(agent.process):
         return None
-    before = opening.standing(store, agent.run_id)
+    before = opening.latest_prompt_or_end(store, agent.run_id)
     unsettled = [each for each in before.get("unsettled", []) if each["digest"] != digest]
     opening.begin(store, agent, None, None)
     facts = {"prompt": said, "task": before.get("task"), "unsettled": unsettled}

@@ -24,6 +24,7 @@ AGENT_FILE = "agent.json"
 START_FOLDER = "start"
 _LONGEST_PROMPT = 20_000
 _FEWEST_WORDS = 4
+_FEWEST_BYTES = 25  # For languages that put no spaces between words.
 _LONGEST_TURN_SECONDS = 86_400
 
 
@@ -56,7 +57,7 @@ def begin(store: Store, agent: Agent, prompt: str | None, model: str | None) -> 
     """
     finish_abandoned(store)
     is_open = open_turn_in(folder_of(store.home, agent.run_id)) is not None
-    before = standing(store, agent.run_id)
+    before = latest_prompt_or_end(store, agent.run_id)
     task, unsettled = before.get("task"), before.get("unsettled", [])
     if not is_open:
         _open(store, agent)
@@ -64,7 +65,9 @@ def begin(store: Store, agent: Agent, prompt: str | None, model: str | None) -> 
         return None
     said = loggable({"prompt": prompt.strip()[:_LONGEST_PROMPT]}).get("prompt", "")
     # "Yes, go on" says nothing without the task that it answers.
-    is_reply = task and (is_open or (len(said.split()) < _FEWEST_WORDS and len(said.encode()) < 25))
+    is_reply = task and (
+        is_open or (len(said.split()) < _FEWEST_WORDS and len(said.encode()) < _FEWEST_BYTES)
+    )
     facts = {"prompt": said, "task": task if is_reply else said, "model": model}
     facts["unsettled"] = [each | {"asks": False} for each in unsettled if each["awaits"]]
     runs.add_note(store.notes, agent.run_id, "prompt", facts)
@@ -72,13 +75,12 @@ def begin(store: Store, agent: Agent, prompt: str | None, model: str | None) -> 
     return "\n".join(filter(None, answers)) or None
 
 
-def go_on(store: Store, agent: Agent) -> None:
-    """Before a call. An agent may go on with no prompt, as when a background task wakes it."""
+def ensure_open(store: Store, agent: Agent) -> None:
+    """Call it before each tool. It opens a turn if the agent works on with no prompt, as after a background task."""
     start = str(folder_of(store.home, agent.run_id) / START_FOLDER)
-    if (
-        not await_turn_start(start)
-        and next(runs.notes_of(store.notes, agent.run_id), {}).get("what") == "end"
-    ):
+    if await_turn_start(start):
+        return
+    if next(runs.notes_of(store.notes, agent.run_id), {}).get("what") == "end":
         with suppress(OSError, StorageError):
             _open(store, agent)
             await_turn_start(start)
@@ -103,8 +105,8 @@ def finish_abandoned(store: Store) -> None:
                 )
 
 
-def standing(store: Store, run_id: str) -> runs.Note:
-    """The latest prompt or end of a turn. Each has the task, and the receipts that a later turn may settle."""
+def latest_prompt_or_end(store: Store, run_id: str) -> runs.Note:
+    """Each of these notes has the task, and the receipts that a later turn may settle."""
     return next(
         (note for note in runs.notes_of(store.notes, run_id) if note["what"] in ("prompt", "end")), {}
     )

@@ -37,7 +37,7 @@ def run_context(store: Store, call: Call) -> RunContext:
             changes = changes_since(runs.folder_of(store.home, call.run_id) / opening.START_FOLDER)
     last_edit = last_edit_time(calls, changes)
     return RunContext(
-        opening.standing(store, call.run_id).get("task"),
+        opening.latest_prompt_or_end(store, call.run_id).get("task"),
         [f"{run.shown}: {run.describe(is_current(run, last_edit))}" for run in checks],
         [f"{first_line(each.text)}: {each.outcome()}" for each in calls[-_SHOWN:]],
     )
