@@ -1,5 +1,6 @@
 """A home and an inbox as format 1 wrote them. Every later release must open them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -49,6 +50,19 @@ def test_its_approval_opens_the_gate_within_its_terms_and_the_chain_goes_on(stor
     assert "only for the destination" in denial(store, path, destination="elsewhere")
     assert [bool(spend(store, path, destination="db.example.com")) for _ in range(3)] == [True, True, False]
     assert not audit(store, HEAD).findings
+
+
+def test_a_command_that_its_hook_held_is_still_read(store):
+    call = {"tool": "Bash", "host": "codex", "command": "git push", "simple_words": ["git", "push"]}
+    held = {
+        "receipt_tui": 1,
+        "title": "git push",
+        "intended": [{"id": "1", "text": "git push"}],
+        "call": call,
+    }
+    (store.inbox / "held.json").write_text(json.dumps(held))
+    case = open_case(store, store.inbox / "held.json")
+    assert (case.state, case.receipt.call.command) == ("held", "git push")
 
 
 def test_a_ledger_of_a_later_format_is_refused(store):

@@ -31,6 +31,8 @@ def read_native(document: Node) -> Receipt:
     nodes = {node.label: node for node in document.children}
     claimed = nodes.pop("receipt_decisions", None)
     data = {key: plain(node) for key, node in nodes.items()}
+    if isinstance(call := data.get("call"), dict):
+        call.pop("simple_words", None)  # Release 0.1.0 stored the command's words again, under this name.
     lines = {key: node.line for key, node in nodes.items()}
     try:
         receipt = Receipt.model_validate(
