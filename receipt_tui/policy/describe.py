@@ -9,6 +9,7 @@ from receipt_tui.policy.kinds import KINDS, gravity
 from receipt_tui.policy.places import Disk, Surroundings
 from receipt_tui.policy.shell.marks import shown
 from receipt_tui.policy.table.loading import section_of
+from receipt_tui.policy.table.lookup import Usage, look_up
 
 if TYPE_CHECKING:
     from receipt_tui.receipt.terms import ActionClass, Risk
@@ -64,6 +65,13 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
         kind, reason = KINDS["local"], "it writes to a file"
     understood = not line.doubts and all(command.known for command in line.commands)
     return Description(kind.action_class, kind.risk, understood, reason, steps)
+
+
+def git_usage(words: list[str]) -> Usage:
+    """The options and operands among the words that follow `git`."""
+    section = section_of("git")
+    assert section
+    return look_up(section, words)
 
 
 def is_known_program(word: str) -> bool:

@@ -160,6 +160,12 @@ class Repository:
     def empty_tree(self) -> str:
         return self.git("hash-object", "-t", "tree", "--stdin").strip()
 
+    def entries(
+        self, *arguments: str, feed: str = "", environment: Mapping[str, str] | None = None
+    ) -> list[str]:
+        """The output of a command that is given `-z`."""
+        return self.git(*arguments, feed=feed, environment=environment).split("\0")[:-1]
+
     def git(
         self,
         *arguments: str,

@@ -79,6 +79,7 @@ COMMIT = "git commit --allow-empty -m Unseen"
         ("git -c push.default=matching push", "git branch -f side main"),
         ("git commit -m Next && git push", "echo more > new.txt && git add new.txt"),
         ("git add -A && git commit -m Next && git push", "echo more > new.txt"),
+        ("git commit -m Next app.txt && git push", "echo more >> app.txt"),
         ("git switch -c next && git push -u origin next", COMMIT),
         ("git merge side && git push", "git branch -f side main"),
         ("./job.sh", "echo more >> job.sh"),

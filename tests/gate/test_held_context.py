@@ -75,7 +75,12 @@ def test_a_force_push_tells_what_it_sends_and_overwrites_and_its_way_back_works(
         ("git add new.txt && git commit -m Next", ["new.txt (added, +1 -0)", "staged.txt (added, +1 -0)"]),
         ("git reset --hard", ["app.txt (+1 -1)", "staged.txt (added, +1 -0)"]),
         ("git checkout -- app.txt", ["app.txt (+1 -1)"]),
+        ("git commit -m Next app.txt", ["app.txt (+1 -1)"]),
+        ("git checkout -f main", ["app.txt (+1 -1)", "staged.txt (added, +1 -0)"]),
+        ("git switch --discard-changes main", ["app.txt (+1 -1)", "staged.txt (added, +1 -0)"]),
+        ("git restore :/app.txt", ["app.txt (+1 -1)"]),
         ("git clean -fd", ["new.txt (added, +1 -0)"]),
+        ("git clean -fd -e '*.log'", ["new.txt (added, +1 -0)"]),
     ],
 )
 def test_the_work_that_is_committed_or_thrown_away(store, project, command, shown):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.policy.describe import CommandStep, describe_command
+from receipt_tui.policy.words import word_set
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.previews.digests import bind, bind_in
 from receipt_tui.workspace.previews.named_files import Named, named_among, named_by
@@ -24,19 +25,7 @@ _MOST_STEPS = 50
 _REMOVERS = ("rm", "unlink", "shred")
 _PUSH = r"\bgit\b[^\n;&|]{0,200}?\spush\b"
 _OPEN_PUSH = rf"{_PUSH}[^\n;&|]{{0,200}}[$`]|\bxargs\b[^\n;&|]{{0,200}}{_PUSH}"
-_MOVE_BRANCHES = (
-    "checkout",
-    "switch",
-    "merge",
-    "rebase",
-    "cherry-pick",
-    "revert",
-    "reset",
-    "branch",
-    "tag",
-    "pull",
-    "am",
-)
+_MOVE_BRANCHES = word_set("checkout switch merge rebase cherry-pick revert reset branch tag pull am")
 
 
 def preview_command(command: str, cwd: str, may_quote: Callable[[str], bool]) -> Preview:
@@ -112,7 +101,7 @@ class _GitSteps:
         elif verb == "push":
             self.pushes += 1
             previews.append(preview_push(repository, folder, self._as_from_head(words), self._commits))
-        elif verb in ("reset", "checkout", "restore", "clean"):
+        elif verb in ("reset", "checkout", "switch", "restore", "clean"):
             previews.append(preview_discard(repository, folder, verb, words))
         if verb in _MOVE_BRANCHES and is_pushed:
             names = ["HEAD", *(word for word in words if re.fullmatch(r"[\w@][\w./@~^{}-]*", word))]

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from receipt_tui.policy.describe import git_usage
+from receipt_tui.policy.table.lookup import Usage
 from receipt_tui.text.brevity import counted
 from receipt_tui.workspace.patches import parse_patch
 from receipt_tui.workspace.previews.digests import bind_in
@@ -18,21 +20,17 @@ class Staging(NamedTuple):
 
     pathspecs: tuple[str, ...] = ()
     untracked: bool = False
+    is_alone: bool = False
+    """The commit names its own files, which leaves out what is staged."""
 
     def after(self, repository: Repository, folder: str, verb: str, words: Sequence[str]) -> "Staging":
-        flags = flags_in(words)
-        if verb == "commit":
-            return self._replace(pathspecs=(*self.pathspecs, ".")) if flags & {"a", "--all"} else self
-        named = _pathspecs(repository, folder, words) or (".",)
-        return Staging(self.pathspecs + named, self.untracked or not flags & {"u", "--update"})
-
-
-def flags_in(words: Sequence[str]) -> set[str]:
-    """Long options whole, and short ones as single letters. What follows `-m` is a message."""
-    short = "".join(
-        found[1] for word in words if (found := re.fullmatch(r"-([A-Za-ln-z]*)(?:m.*)?", word, re.S))
-    )
-    return {*short, *(word.partition("=")[0] for word in words if word.startswith("--"))}
+        usage = git_usage([verb, *words])
+        named = _pathspecs(repository, folder, usage.operands)
+        if verb == "add":
+            return Staging(self.pathspecs + (named or (".",)), self.untracked or not usage.has("--update"))
+        if named and not usage.has("-i", "--include"):
+            return Staging(named, self.untracked, is_alone=True)
+        return Staging(self.pathspecs + ((".",) if usage.has("-a", "--all") else named), self.untracked)
 
 
 def preview_commit(repository: Repository, folder: str, staging: Staging, is_pushed: bool) -> Preview:
@@ -42,7 +40,11 @@ def preview_commit(repository: Repository, folder: str, staging: Staging, is_pus
     bindings = [bind_in(repository, "staged", folder)] if is_pushed else []
     if staging.pathspecs:
         bindings += [bind_in(repository, "uncommitted", folder, staging.pathspecs)] if is_pushed else []
-        staged = repository.git("diff-index", "--cached", "--name-only", "-z", base).split("\0")[:-1]
+        staged = (
+            []
+            if staging.is_alone
+            else repository.entries("diff-index", "--cached", "--name-only", "-z", base)
+        )
         pathspecs = [*staging.pathspecs, *(f":(literal){path}" for path in staged[:1_000])]
         patch = pending_patch(repository, pathspecs, untracked=staging.untracked)
     else:
@@ -54,19 +56,16 @@ def preview_commit(repository: Repository, folder: str, staging: Staging, is_pus
 
 
 def preview_discard(repository: Repository, folder: str, verb: str, words: Sequence[str]) -> Preview:
-    """For `reset --hard`, `checkout PATH`, `restore` and `clean`."""
-    flags = flags_in(words)
-    pathspecs = (".",) if verb == "reset" else _pathspecs(repository, folder, words)
-    if verb == "clean":
-        pathspecs = pathspecs or _pathspecs(repository, folder, ["."])
-    elif not pathspecs or (verb == "reset" and "--hard" not in flags) or _only_unstages(verb, flags):
+    """For `reset --hard`, `checkout`, `switch`, `restore` and `clean`."""
+    usage = git_usage([verb, *words])
+    if not (pathspecs := _discarded(repository, folder, verb, usage)):
         return Preview()
     patch = pending_patch(repository, pathspecs, untracked=verb == "clean", tracked=verb != "clean")
     lines = _files("Throws away the uncommitted work in", patch)
     way_back = ["The uncommitted work can't be restored."] if lines else []
-    if verb == "clean" and flags & {"x", "X"}:
+    if verb == "clean" and usage.has("-x", "-X"):
         lines.append("Also deletes the files that git ignores, which are not listed.")
-    if verb == "reset" and (target := repository.resolve(next((w for w in words if w[:1] != "-"), "HEAD"))):
+    if verb == "reset" and (target := repository.resolve(next(iter(usage.operands), "HEAD"))):
         head = repository.resolve("HEAD")
         if head and (dropped := repository.commits([head], [target])):
             lines += listing(
@@ -76,17 +75,32 @@ def preview_discard(repository: Repository, folder: str, verb: str, words: Seque
     return Preview(lines, patch, way_back)
 
 
-def _only_unstages(verb: str, flags: set[str]) -> bool:
-    return verb == "restore" and bool(flags & {"S", "--staged"}) and not flags & {"W", "--worktree"}
-
-
-def _pathspecs(repository: Repository, folder: str, words: Sequence[str]) -> tuple[str, ...]:
-    """From the top of the work tree."""
-    named = (
-        os.path.join(os.path.realpath(folder), word) for word in words if not word.startswith(("-", ":"))
+def _discarded(repository: Repository, folder: str, verb: str, usage: Usage) -> tuple[str, ...]:
+    """The pathspecs under which uncommitted work is lost."""
+    named = _pathspecs(repository, folder, usage.operands)
+    if verb == "clean":
+        return () if usage.has("--dry-run") else named or _pathspecs(repository, folder, ["."])
+    if verb == "reset":
+        return (".",) if usage.has("--hard") else ()
+    if verb == "restore":
+        return () if usage.has("--staged") and not usage.has("--worktree") else named
+    names_files = verb == "checkout" and (
+        usage.after_dashes or any(os.path.lexists(repository.work_tree / path) for path in named)
     )
-    paths = (os.path.relpath(path, repository.work_tree) for path in named)
-    return tuple(path for path in paths if path.split("/")[0] != "..")
+    if usage.has("-f", "--force", "--discard-changes") and not names_files:
+        return (".",)
+    return named if verb == "checkout" else ()
+
+
+def _pathspecs(repository: Repository, folder: str, operands: Sequence[str]) -> tuple[str, ...]:
+    """From the top of the work tree. An exclusion is passed over, so these may cover more than the command does."""
+    top, here = repository.work_tree, os.path.realpath(folder)
+    named = [
+        top / name[2:] if name.startswith(":/") else os.path.join(here, name)
+        for name in operands
+        if not re.match(":[^/]", name)
+    ]
+    return tuple(path for name in named if (path := os.path.relpath(name, top)).split("/")[0] != "..")
 
 
 def _files(verb: str, patch: str) -> list[str]:
