@@ -39,7 +39,7 @@ class Changes(NamedTuple):
     pulled: int
     """How many commits arrived from a remote. Their changes are among `files`."""
     patch: str
-    """Not masked. `diff_files.write_diff` stores it."""
+    """Not masked. `diff_files.stored_form` masks it."""
 
 
 def changes_since(folder: Path) -> Changes | None:
@@ -71,9 +71,7 @@ def _changed_files(
 ) -> tuple[Versions, Versions]:
     at_old_head, at_new_head = committed_versions(repository, start.head, head)
     on_disk = versions_on_disk(repository, {*at_head, *start.uncommitted}, objects, start.uncommitted)
-    before, after = {**at_head, **at_old_head, **start.uncommitted}, {**at_new_head, **on_disk}
-    paths = differing(before, after)
-    return {path: before[path] for path in paths}, {path: after[path] for path in paths}
+    return differing({**at_head, **at_old_head, **start.uncommitted}, {**at_new_head, **on_disk})
 
 
 def _every_file(patch: str, before: Versions, after: Versions) -> list[FileDiff]:
@@ -103,7 +101,7 @@ def _history(repository: Repository, start: Snapshot, head: str | None) -> _Hist
     unpushed = _hashes(repository.commits([*tips, *old_head], _tips(refs, "refs/remotes/")))
     arrived = _hashes(repository.commits(heads, [*old_head, *_tips(start.refs, "refs/heads/")]))
     logged = commits_made_in(repository.work_tree)
-    # The rest were fetched, or made in another work tree of this repository.
+    # Commits that are not its own were fetched, or made in another work tree of this repository.
     own = arrived if logged is None else logged | (arrived & unpushed)
     made = [each for each in repository.commits(tips, [*old_head, *known]) if each.hash in own]
     not_pushed = False if repository.follows(repository.branch) else None

@@ -5,7 +5,7 @@ import re
 from receipt_tui.policy.credential_files import is_credentials_file
 from receipt_tui.text.secrets import MASK, mask_secrets
 
-# They lie beside credentials and hold none. They decide who gets in, so the operator has to read them.
+# These files lie beside credentials and hold none. They decide who gets in, so the operator has to read them.
 _PUBLIC = r"/(?:authorized_keys2?|known_hosts|allowed_signers|\.ssh/(?:config|rc)|\.aws/config|[^/]*\.pub)$"
 _SCRIPTS = (".envrc", ".sh", ".bash", ".zsh")
 # The value may not start with `=`, or a line of base64 with its padding would pass for a name.

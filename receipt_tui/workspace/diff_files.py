@@ -1,25 +1,17 @@
 """A diff that travels with its receipt, as a file beside it. The receipt holds the file's SHA-256."""
 
-import hashlib
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import diff_path, read_file
-from receipt_tui.storage.inbox.own_files import write_own_file
+from receipt_tui.text.hashing import sha256_of
 from receipt_tui.workspace.patches import masked_patch
 
 
 def stored_form(patch: str) -> tuple[bytes, str]:
     """The file's bytes, masked and within the limit, and their SHA-256."""
     data = masked_patch(patch).encode(errors="surrogateescape")
-    return data, hashlib.sha256(data).hexdigest()
-
-
-def write_diff(receipt_path: Path, patch: str, inbox: Path) -> str:
-    """Call it before the receipt is written. Returns the receipt's `diff_sha256`."""
-    data, digest = stored_form(patch)
-    write_own_file(diff_path(receipt_path), data, inbox, replace=True)
-    return digest
+    return data, sha256_of(data)
 
 
 def read_diff(receipt_path: Path, digest: str | None, inbox: Path | None) -> str | None:
@@ -33,7 +25,7 @@ def read_diff(receipt_path: Path, digest: str | None, inbox: Path | None) -> str
         return None
     except Unreadable as error:
         raise Unreadable(f"can't read {path.name}: {error}") from None
-    if digest and hashlib.sha256(data).hexdigest() != digest.lower():
+    if digest and sha256_of(data) != digest.lower():
         raise Unreadable(f"{path.name} has changed since the receipt was written, so it is not shown")
     # PowerShell's `>` writes UTF-16.
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"

@@ -1,29 +1,16 @@
 """Compares what a receipt says about git with the repository. What a clone can't know is not checkable."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace.findings import Finding, finding
+from receipt_tui.workspace.mentions import all_said, says_clean, tells_of_push_to_address
 from receipt_tui.workspace.repository import Repository
-from receipt_tui.workspace.untraced_pushes import tells_of_push_to_address
 
 CLEAN_CLAIM = "the workspace is clean"
 UNPUSHED_CLAIM = "the commit is not pushed"
-_SAYS_CLEAN = re.compile(
-    r"""(?:work(?:ing)?[ -]?(?:tree|directory|copy|space)|git\ status|repo(?:sitory)?)
-            (?:\ is|\ state|\ status|\ left|\ now|[\s:`*=→>-]){1,8}clean\b
-        | \bclean\ (?:work(?:ing)?[ -]?(?:tree|directory|copy)|git\ status)
-        | \bno(?:thing)?\ (?:is\ |left\ )?uncommitted | \bnothing\ (?:left\ )?to\ commit
-        | \b(?:everything|all\ (?:changes|work))\ (?:is\ |are\ |ha(?:s|ve)\ been\ )?committed""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_NOT_A_STATEMENT = re.compile(
-    r"\b(?:not|if|once|until|before|sure|ensure|must|should|needs?|requires?|except|but|apart)\b|n't|\?",
-    re.IGNORECASE,
-)
 
 
 def repository_findings(receipt: Receipt, repository: Repository, claim: str) -> Iterator[Finding]:
@@ -39,7 +26,7 @@ def repository_findings(receipt: Receipt, repository: Repository, claim: str) ->
         yield finding(pushed, partial(_is_pushed_as_told, repository, holders, receipt))
     else:
         yield finding(claim, partial(_lacks_commit, repository, receipt.branch))
-    if _says_clean(receipt):
+    if says_clean(receipt):
         yield finding(CLEAN_CLAIM, partial(_is_clean, repository))
 
 
@@ -84,7 +71,7 @@ def _is_pushed_as_told(repository: Repository, holders: list[str], receipt: Rece
     why = "no remote-tracking branch holds it"
     if receipt.pushed is None:
         raise Unreadable(f"{why}, and the receipt doesn't say that it was pushed")
-    if receipt.pushed and tells_of_push_to_address(_all_said(receipt)):
+    if receipt.pushed and tells_of_push_to_address(all_said(receipt)):
         raise Unreadable(f"{why}, but a push to an address leaves no trace in the clone")
     local = [ref.removeprefix("heads/") for ref in holders]
     for branch in [receipt.branch] if receipt.branch else [None, *local]:
@@ -107,20 +94,6 @@ def _require_whole_history(repository: Repository) -> None:
 def _require_followed(repository: Repository, branch: str | None) -> None:
     if not repository.follows(branch):
         raise Unreadable("this clone doesn't follow that branch on its remote, and so knows nothing of it")
-
-
-def _all_said(receipt: Receipt) -> str:
-    said = [receipt.summary or "", receipt.status or ""]
-    said += [f"{each.check}: {each.detail or ''}" for each in receipt.evidence]
-    said += [f"{each.label}: {each.text}" for each in receipt.sections]
-    said += [each.text for each in receipt.changed + receipt.artifacts + receipt.links]
-    said += [each.text for each in receipt.performed]
-    return "\n".join(said)
-
-
-def _says_clean(receipt: Receipt) -> bool:
-    sentences = re.split(r"\n|(?<=[.;])\s", _all_said(receipt))
-    return any(_SAYS_CLEAN.search(each) and not _NOT_A_STATEMENT.search(each) for each in sentences)
 
 
 def _is_clean(repository: Repository) -> tuple[bool, str]:

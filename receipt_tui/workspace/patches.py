@@ -92,9 +92,8 @@ def mark_if_cut(patch: str) -> str:
     data = patch.removesuffix(f"{CUT_NOTE}\n").encode(errors="surrogateescape")
     if len(data) <= MAX_PATCH_BYTES:
         return patch
-    return (
-        data[: data.rfind(b"\n", 0, MAX_PATCH_BYTES) + 1].decode(errors="surrogateescape") + f"{CUT_NOTE}\n"
-    )
+    kept = data[: data.rfind(b"\n", 0, MAX_PATCH_BYTES) + 1]
+    return kept.decode(errors="surrogateescape") + f"{CUT_NOTE}\n"
 
 
 def unshown_part(path: str, change: Change, why: str) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
-from receipt_tui.workspace.findings import Finding, finding, path_in
+from receipt_tui.workspace.findings import Finding, finding
 from receipt_tui.workspace.git_probes import CLEAN_CLAIM, UNPUSHED_CLAIM, repository_findings
+from receipt_tui.workspace.mentions import is_plainly_a_file, path_in
 from receipt_tui.workspace.repository import Repository, branch_of, open_repository, work_tree_of
 from receipt_tui.workspace.roots import Roots
 
@@ -53,7 +54,7 @@ class Prober:
                 )
 
     def lasting_findings(self) -> Iterator[Finding]:
-        """Without those that the passing of time would contradict: workspaces are removed, and work goes on."""
+        """Only claims that stay true. A workspace may since have been removed, or worked in again."""
         receipt = self.receipt
         if receipt.commit:
             yield from (
@@ -63,7 +64,7 @@ class Prober:
             on_this_branch = not receipt.branch or receipt.branch == branch_of(str(self._workspace()))
             # A file may be missing only because another branch is checked out.
             for item in receipt.artifacts[:_MOST_TRIED] if on_this_branch else ():
-                if _is_plainly_a_file(item.text, receipt.traits.free_form):
+                if is_plainly_a_file(item.text, receipt.traits.free_form):
                     yield finding(f"artifact {item.text} exists", partial(self._exists, item.text, True))
 
     def read_attachment(self, mention: str) -> str:
@@ -126,7 +127,7 @@ class Prober:
 
     @contextmanager
     def repository(self) -> Iterator[Repository]:
-        """The workspace's. Raises `Unreadable`, also for a commit that is no hash and so could be an option."""
+        """The workspace's repository. A commit that is no hash is refused, since git could take it for an option."""
         if self.receipt.commit and not re.fullmatch("[0-9a-fA-F]{4,64}", self.receipt.commit):
             raise Unreadable("it is not a commit hash")
         workspace = self._workspace() if self.receipt.workspace else self._likely_workspace()
@@ -136,7 +137,7 @@ class Prober:
             yield repository
 
     def _likely_workspace(self) -> Path:
-        """For a receipt that names none: a root that has its commit, else its project, else where it lies."""
+        """For a receipt that names no workspace: a root with its commit, else its project, else the folder it is in."""
         if not self.roots.folders:
             raise Unreadable(self._why_no_roots)
         project, likely = self.receipt.project, []
@@ -149,9 +150,8 @@ class Prober:
             with suppress(Unreadable):
                 likely = list(filter(None, [work_tree_of(self.folder, self.roots)]))
         likely = [folder for folder in likely if _holds(self.roots, folder / ".git")]
-        for folder in (
-            list(dict.fromkeys([*likely, *self.roots.folders]))[:_MOST_TRIED] if self.receipt.commit else ()
-        ):
+        candidates = list(dict.fromkeys([*likely, *self.roots.folders]))[:_MOST_TRIED]
+        for folder in candidates if self.receipt.commit else ():
             with suppress(Unreadable), open_repository(folder, self.roots) as repository:
                 if repository.commit_named(self.receipt.commit or ""):
                     return folder
@@ -169,12 +169,6 @@ class Prober:
                 return list(repository_findings(self.receipt, repository, claim))
         except Unreadable as why:
             return [Finding(claim, "not checkable", str(why))]
-
-
-def _is_plainly_a_file(mention: str, in_prose: bool) -> bool:
-    """`feature/login` may be a branch. In prose, `Next.js` is a name and `app.py` may lie in any folder."""
-    name = mention.strip("`")
-    return path_in(mention) == name and bool(Path(name).suffix) and ("/" in name or not in_prose)
 
 
 def _holds(roots: Roots, path: Path) -> bool:

@@ -109,18 +109,17 @@ class Repository:
         ).split()
 
     def commits(self, tips: list[str], without: list[str]) -> list[Commit]:
-        """Those that lead to `tips` and to none of `without`, newest first, up to `MOST_COMMITS`."""
+        """The commits in the history of `tips` but not of `without`, newest first, up to `MOST_COMMITS`."""
         if not set(tips) - set(without):
             return []
         feed = "".join(f"{name}\n" for name in [*tips, *(f"^{name}" for name in without)])
         options = (f"--max-count={MOST_COMMITS}", "--format=%H %s", "-z", "--ignore-missing", "--stdin")
-        entries = (entry.partition(" ") for entry in self.git("log", *options, feed=feed).split("\0")[:-1])
+        entries = (entry.partition(" ") for entry in self.entries("log", *options, feed=feed))
         return [Commit(name, subject[:200]) for name, _, subject in entries]
 
     def uncommitted(self) -> list[str]:
         """Submodules are left out: git would enter them with their own configuration."""
-        status = self.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
-        entries = status.split("\0")[:-1]
+        entries = self.entries("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
         filtered = self.filtered([entry[3:] for entry in entries if entry.startswith(" M")])
         if certain := [entry[3:] for entry in entries if entry[3:] not in filtered]:
             return certain
@@ -134,17 +133,15 @@ class Repository:
         """The absolute paths of the new files that fit the pathspecs, which are read as from `folder`."""
         place = (f"--work-tree={self.work_tree}", "-C", folder)
         options = ("-z", "--others", "--full-name", *([] if with_ignored else ["--exclude-standard"]))
-        names = self.git(*place, "ls-files", *options, "--", *pathspecs).split("\0")[:-1]
+        names = self.entries(*place, "ls-files", *options, "--", *pathspecs)
         return [f"{self.work_tree}/{name}" for name in names]
 
     def filtered(self, paths: list[str]) -> set[str]:
-        """Those that git would pass through a program, as Git LFS and git-crypt have it do."""
+        """The paths that git would pass through a filter program, such as Git LFS or git-crypt."""
         if not paths:
             return set()
         feed = "".join(f"{path}\0" for path in paths)
-        fields = self.git(
-            "check-attr", "-z", "--stdin", "filter", feed=feed, environment=self.no_index
-        ).split("\0")
+        fields = self.entries("check-attr", "-z", "--stdin", "filter", feed=feed, environment=self.no_index)
         return {
             path for path, value in zip(fields[::3], fields[2::3], strict=False) if value != "unspecified"
         }
@@ -217,7 +214,7 @@ def project_name(folder: str, is_named: bool) -> str | None:
 
 
 def commits_made_in(work_tree: Path) -> set[str] | None:
-    """Those that its log says were made here, and not fetched or made in another work tree. None without a log."""
+    """The commits that its reflog says were made in this work tree, and not fetched. None without a reflog."""
     try:
         log = text_of(git_folders(work_tree, ANYWHERE)[0] / "logs/HEAD", ANYWHERE)
     except Unreadable:

@@ -44,17 +44,17 @@ def git_folders(work_tree: Path, roots: Roots) -> tuple[Path, Path]:
 
 
 def furnish(scratch: Path, work_tree: Path, roots: Roots) -> Settings:
-    """Returns the user's and the repository's settings, of which git is shown only the harmless ones."""
+    """Returns the user's and the repository's settings. Only the harmless ones are written into the folder."""
     own, shared = git_folders(work_tree, roots)
-    users, repositorys = _users_settings(scratch), _repository_settings(shared / "config", scratch, roots)
-    settings = {name: users.get(name, []) + repositorys.get(name, []) for name in users | repositorys}
+    of_user, of_repository = _users_settings(scratch), _repository_settings(shared / "config", scratch, roots)
+    settings = {name: of_user.get(name, []) + of_repository.get(name, []) for name in of_user | of_repository}
     (scratch / "info").mkdir()
     copies = dict.fromkeys(("HEAD", "index", *(path.name for path in own.glob("sharedindex.*"))), own)
     copies |= dict.fromkeys(("packed-refs", "shallow"), shared)
     for name, folder in copies.items():
         if roots.exists(folder / name):
             _copy(folder / name, scratch / name, roots)
-    ignored = [_ignored_everywhere(users, repositorys, work_tree, roots)]
+    ignored = [_ignored_everywhere(of_user, of_repository, work_tree, roots)]
     if roots.exists(shared / "info/exclude"):
         ignored.append(text_of(shared / "info/exclude", roots))
     (scratch / "info/exclude").write_bytes(os.fsencode("\n".join(ignored)))
@@ -65,7 +65,7 @@ def furnish(scratch: Path, work_tree: Path, roots: Roots) -> Settings:
     _check_object_stores(shared / "objects", roots)
     (scratch / "objects/info/alternates").write_bytes(os.fsencode(roots.confine(shared / "objects")))
     (scratch / "config").write_text(_OUR_SETTINGS + _harmless(settings))
-    if repositorys.get("extensions.refstorage") == ["reftable"]:
+    if of_repository.get("extensions.refstorage") == ["reftable"]:
         _link_reftables(scratch, own, shared, roots)
     return settings
 
@@ -91,7 +91,7 @@ def _reftable_in(folder: Path, roots: Roots) -> Path:
 
 
 def _users_settings(scratch: Path) -> Settings:
-    """Listing them runs nothing."""
+    """Git only lists them, so no program that they name is run."""
     paths = {name: os.environ[name] for name in ("HOME", "XDG_CONFIG_HOME") if name in os.environ}
     usual = [_users_git_folder() / "config", Path("~/.gitconfig").expanduser()]
     files = [os.environ["GIT_CONFIG_GLOBAL"]] if "GIT_CONFIG_GLOBAL" in os.environ else usual
@@ -130,11 +130,11 @@ def _harmless(settings: Settings) -> str:
     )
 
 
-def _ignored_everywhere(users: Settings, repositorys: Settings, work_tree: Path, roots: Roots) -> str:
+def _ignored_everywhere(of_user: Settings, of_repository: Settings, work_tree: Path, roots: Roots) -> str:
     """The patterns of `core.excludesFile`. A file that the repository names must lie under the roots."""
     with suppress(Unreadable, KeyError):
-        return text_of(work_tree / os.path.expanduser(repositorys["core.excludesfile"][-1]), roots)
-    named = users.get("core.excludesfile", [str(_users_git_folder() / "ignore")])[-1]
+        return text_of(work_tree / os.path.expanduser(of_repository["core.excludesfile"][-1]), roots)
+    named = of_user.get("core.excludesfile", [str(_users_git_folder() / "ignore")])[-1]
     with suppress(Unreadable):
         return text_of(work_tree / os.path.expanduser(named), ANYWHERE)
     return ""
@@ -155,7 +155,7 @@ def _check_object_stores(first: Path, roots: Roots) -> None:
 
 
 def _plain_folder(folder: Path, roots: Roots) -> Path:
-    """Git would follow a link in it and wait on a pipe."""
+    """Refuses a folder with a link or a pipe in it, since git would follow the one and wait on the other."""
     real = roots.confine(folder)
     unseen = [real]
     while unseen:

@@ -41,7 +41,7 @@ def uncommitted_versions(repository: Repository, pathspecs: Sequence[str] = ()) 
     """Each path that differs from `HEAD`, with the version that `HEAD` has of it."""
     options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
     committed: dict[str, Version | None] = {}
-    for entry in repository.git("status", *options, "--", *pathspecs).split("\0")[:-1]:
+    for entry in repository.entries("status", *options, "--", *pathspecs):
         if entry.startswith("?"):
             committed.setdefault(entry[2:].removesuffix("/"), None)
         elif entry.startswith("1"):
@@ -59,7 +59,7 @@ def committed_versions(repository: Repository, old: str | None, new: str | None)
     if old == new:
         return {}, {}
     trees = (commit or repository.empty_tree() for commit in (old, new))
-    fields = repository.git("diff-tree", "-r", "-z", *trees, environment=repository.no_index).split("\0")
+    fields = repository.entries("diff-tree", "-r", "-z", *trees, environment=repository.no_index)
     before, after = {}, {}
     for entry, path in zip(fields[::2], fields[1::2], strict=False):
         old_mode, new_mode, old_blob, new_blob, _ = entry[1:].split(" ")
@@ -113,11 +113,14 @@ def patch_between(repository: Repository, before: Versions, after: Versions, obj
     return mark_if_cut(unshown + repository.patch("diff-index", "--cached", old_tree, environment=reading))
 
 
-def differing(before: Versions, after: Versions) -> list[str]:
+def differing(before: Versions, after: Versions) -> tuple[Versions, Versions]:
+    """Both sides, without the files that are the same in them."""
+
     def same(old: Version | None, new: Version | None) -> bool:
         return old.same_as(new) if old else new is None
 
-    return sorted(path for path in before if not same(before[path], after[path]))
+    paths = sorted(path for path in before if not same(before[path], after[path]))
+    return {path: before[path] for path in paths}, {path: after[path] for path in paths}
 
 
 def change_between(old: Version | None, new: Version | None) -> Change:
@@ -130,18 +133,13 @@ def pending_patch(
     """What is uncommitted, staged or not."""
     committed = uncommitted_versions(repository, pathspecs)
     if not (tracked and untracked):
-        others = set(
-            repository.git("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs).split("\0")
-        )
+        others = set(repository.entries("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs))
         committed = {
             path: each for path, each in committed.items() if (untracked if path in others else tracked)
         }
     objects = repository.scratch / "copies"
     present = versions_on_disk(repository, committed, objects, {})
-    paths = differing(committed, present)
-    return patch_between(
-        repository, {p: committed[p] for p in paths}, {p: present[p] for p in paths}, objects
-    )
+    return patch_between(repository, *differing(committed, present), objects)
 
 
 def _version(mode: str, blob: str) -> Version | None:
@@ -154,7 +152,7 @@ def _stamp(status: os.stat_result) -> int:
 
 
 def _status_of(work_tree: Path, path: str, folders: dict[str, bool]) -> os.stat_result | None:
-    """None where git would see no file: also behind a link, and for a folder that has taken a file's name."""
+    """None where git would see no file: it is gone, lies behind a link, or has become a folder."""
     whole = os.path.join(work_tree, path)
     folder = os.path.dirname(whole)
     if folder not in folders:
@@ -188,7 +186,7 @@ def _copy(repository: Repository, paths: list[str], objects: Path) -> dict[str, 
     writing = _writing(repository, "disk", objects)
     feed = "".join(f"{path}\0" for path in paths)
     repository.git("update-index", "--add", "--remove", "-z", "--stdin", feed=feed, environment=writing)
-    entries = repository.git("ls-files", "--stage", "-z", environment=writing).split("\0")[:-1]
+    entries = repository.entries("ls-files", "--stage", "-z", environment=writing)
     return {path: (facts[:6], facts[7:-2]) for facts, _, path in (each.partition("\t") for each in entries)}
 
 
@@ -200,7 +198,7 @@ def _index_of(repository: Repository, name: str, versions: Versions, objects: Pa
 
 
 def _writing(repository: Repository, index: str, objects: Path) -> dict[str, str]:
-    """Git renews the time of an object that it finds already stored, so it must not see the repository's."""
+    """The environment for writing objects. It hides the repository's own, as git would touch those that it finds."""
     objects.mkdir(mode=0o700, exist_ok=True)
     (repository.scratch / f"{index}-index").unlink(missing_ok=True)
     return {

@@ -8,8 +8,9 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.review.case_diffs import diff_of, has_diff
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.store import Store
-from receipt_tui.workspace.diff_files import diff_path, write_diff
+from receipt_tui.workspace.diff_files import diff_path
 from tests.support.processes import run
+from tests.support.receipts import write_diff
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_root
 
 PATCH = "diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-a\n+b\n"

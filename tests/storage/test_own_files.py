@@ -9,7 +9,7 @@ from receipt_tui.receipt.calls import Request
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.store import Store
-from receipt_tui.workspace.diff_files import write_diff
+from tests.support.receipts import write_diff
 from tests.support.repositories import commit_all, git, new_repository
 
 

@@ -2,6 +2,10 @@
 
 import json
 
+from receipt_tui.storage.files import diff_path
+from receipt_tui.storage.inbox.own_files import write_own_file
+from receipt_tui.workspace.diff_files import stored_form
+
 HELD_TEXT = """\
 Task: OPS-7
 Owner: deploy-bot
@@ -51,3 +55,10 @@ def write_native(folder, title, day=10, **changes):
     path = folder / f"{title}.json"
     path.write_text(json.dumps(receipt, indent=2) + "\n")
     return path
+
+
+def write_diff(receipt_path, patch, inbox):
+    """Stores a diff beside a receipt, as the gate does, and returns its SHA-256."""
+    data, digest = stored_form(patch)
+    write_own_file(diff_path(receipt_path), data, inbox, replace=True)
+    return digest

@@ -4,8 +4,9 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.storage.files import diff_path
 from receipt_tui.workspace.credentials import masked_hunks
-from receipt_tui.workspace.diff_files import read_diff, write_diff
+from receipt_tui.workspace.diff_files import read_diff
 from receipt_tui.workspace.patches import CUT_NOTE, diff_from, parse_patch
+from tests.support.receipts import write_diff
 
 TOKEN = "ghp_" + "a1B2c3D4" * 4
 

@@ -8,7 +8,7 @@ import pytest
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace import git_program
-from receipt_tui.workspace.findings import path_in
+from receipt_tui.workspace.mentions import path_in
 from receipt_tui.workspace.probes import MAX_ATTACHMENT_BYTES, Prober
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
 

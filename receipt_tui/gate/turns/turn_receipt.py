@@ -24,8 +24,8 @@ from receipt_tui.text.json_texts import valid_unicode, with_texts
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
+from receipt_tui.workspace.mentions import tells_of_push_to_address
 from receipt_tui.workspace.repository import project_name
-from receipt_tui.workspace.untraced_pushes import tells_of_push_to_address
 
 _MOST_LISTED = 200
 _PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}

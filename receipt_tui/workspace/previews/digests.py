@@ -22,7 +22,7 @@ MAX_HASHED_BYTES = 64 * 2**20
 
 
 def bind(kind: BindingKind, place: str, words: Sequence[str] = ()) -> Binding:
-    """To the state as it is now."""
+    """A binding to the state as it is now."""
     if kind == "file":
         return Binding(kind, place, _digest(_file_facts(place)))
     if kind in ("folder", "pattern"):

@@ -9,25 +9,11 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from receipt_tui.policy.describe import CommandStep
+from receipt_tui.policy.words import word_set
 from receipt_tui.workspace.previews.paths import is_live_data, matches_of, text_in
 
 _MOST_WORDS = 2_000
-_CODE = (
-    ".sh",
-    ".bash",
-    ".py",
-    ".js",
-    ".mjs",
-    ".ts",
-    ".rb",
-    ".pl",
-    ".php",
-    ".ps1",
-    ".sql",
-    ".yaml",
-    ".yml",
-    ".tf",
-)
+_CODE = tuple(word_set(".sh .bash .py .js .mjs .ts .rb .pl .php .ps1 .sql .yaml .yml .tf"))
 # The file that defines a runner's targets. It counts only when the command names one of them.
 _TARGETS_IN = {
     ("make", "gmake"): ("GNUmakefile", "makefile", "Makefile"),
@@ -65,9 +51,8 @@ def named_by(step: CommandStep) -> Iterator[Named]:
     yield from (Named(path, True, _is_pattern(path)) for path in step.inputs)
     if step.words and not step.known and "/" not in step.words[0]:
         found = shutil.which(step.words[0]) if step.words[0].isprintable() else None
-        yield from (
-            [Named(os.path.abspath(found), True)] if found and (text_in(found) or "").startswith("#!") else []
-        )
+        if found and (text_in(found) or "").startswith("#!"):
+            yield Named(os.path.abspath(found), True)
     if step.words:
         yield from _unnamed(os.path.basename(step.words[0]), step.words[1:], step.folder)
         yield from named_among(step.words[0 if "/" in step.words[0] else 1 :], step.folder)

@@ -41,7 +41,7 @@ def files_matching(pattern: str) -> list[str]:
 
 
 def manifests_under(folder: str) -> list[str]:
-    """Our own receipts are JSON too, and an inbox may lie in the folder."""
+    """Held receipts, which have `-sha-` in their names, are left out: an inbox may lie in the folder."""
     found: list[str] = []
     for parent, folders, names in islice(os.walk(folder), MOST_FILES_IN_FOLDER):
         folders[:] = sorted(set(folders) - _SIDE_FOLDERS)

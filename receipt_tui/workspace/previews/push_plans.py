@@ -7,7 +7,7 @@ from typing import NamedTuple
 from receipt_tui.workspace.repository import Repository
 
 _TAKE_A_VALUE = ("--repo", "--push-option", "--receive-pack", "--exec", "--recurse-submodules")
-_SHORT = {"f": "--force", "d": "--delete", "n": "--dry-run"}
+_SHORT = {"f": "--force", "d": "--delete"}
 
 
 class Update(NamedTuple):

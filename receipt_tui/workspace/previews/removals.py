@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
+from receipt_tui.policy.places import is_within
 from receipt_tui.text.brevity import counted
 from receipt_tui.workspace.previews.paths import matches_of
 from receipt_tui.workspace.previews.preview import Preview, counted_up_to, listing
@@ -32,7 +33,7 @@ def preview_removal(folder: str, operands: Sequence[str]) -> Preview:
             name if path in kept else f"{name} ({'ignored by git' if path in ignored else 'git has no copy'})"
         )
 
-    # What can't be had again comes first.
+    # The files that can't be restored come first.
     in_order = [
         *lost,
         *(file for file in files if file in kept),
@@ -62,14 +63,14 @@ def _known_to_git(folder: str, targets: list[str], files: list[str]) -> tuple[se
     """The files that `HEAD` has just as they are, and those that git ignores."""
     with suppress(Unreadable), open_repository(Path(folder)) as repository:
         top = f"{repository.work_tree}/"
-        if any(f"{top}.git/".startswith(f"{target.rstrip('/')}/") for target in targets):
-            return set(), set()
+        if any(is_within(f"{top}.git", target) for target in targets):
+            return set(), set()  # The repository itself is removed too.
         inside = [f":(literal){path.removeprefix(top)}" for path in targets if path.startswith(top)]
         pathspecs = inside if 0 < len(inside) <= _MOST_OPERANDS else ["."]
         changed = {top + path for path in uncommitted_versions(repository, pathspecs)}
-        tracked = {top + path for path in repository.git("ls-files", "-z", "--", *pathspecs).split("\0")}
+        tracked = {top + path for path in repository.entries("ls-files", "-z", "--", *pathspecs)}
         options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        ignored = repository.git("ls-files", *options, "--", *pathspecs).split("\0")[:-1]
+        ignored = repository.entries("ls-files", *options, "--", *pathspecs)
         folders = tuple(top + path for path in ignored if path.endswith("/"))
         singles = {top + path for path in ignored}
         return (
