@@ -16,22 +16,29 @@ _URGENCY_OF_TIER = {"high": 2, "low": -1}
 def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -> Item | None:
     """What was done without leave, then what is asked, then what stands in the way, then why it is risky."""
     breached = {found.line for found in problems if found.severity == "control"}
-    told = [actions.told] if actions.told else []
     failed = [check for check in receipt.evidence if check.result == "fail"]
     status = [Item(text=receipt.status, line=receipt.lines.get("status"))] if receipt.status else []
+    # The title is shown anyway, so any other line tells more.
+    titles = (receipt.lines.get("title"), 1)
+    acts = [act for act in receipt.facts_of("act") if act.line not in titles] if actions.told else []
+    done = [act for act in acts if act.mood == "done"]
+    questions = [item for item in receipt.open_questions if item.line not in titles]
     # That a pull request wants to be merged goes without saying.
     merging = [action for action in actions.held if receipt.traits.from_server and action.tool == MERGE]
     candidates: list[Action | Fact | Item] = [
         *(action for action in actions.performed if action.line in breached),
         *(action for action in actions.held if action not in merging),
-        *(act for act in told if act.mood == "done"),
+        *(act for act in done if act.prominent),
         *receipt.blockers,
         *(status if {"failed", "blocked"} & set(receipt.progress) else []),
         *(action for action in actions.performed if action.action_class in HIGH_RISK_CLASSES),
-        *(act for act in told if act.prominent),
-        *receipt.open_questions,
+        *(item for item in questions if item.text.endswith(("?", "？"))),
+        *(act for act in acts if act.line == receipt.lines.get("status")),
+        *questions,
+        *done,
         *(Item(text=check.worded, line=check.line) for check in failed),
-        *told,
+        *([actions.told] if actions.told else []),
+        *receipt.open_questions,
         *(status if {"awaiting-approval", "needs-review"} & set(receipt.progress) else []),
         *merging,
     ]

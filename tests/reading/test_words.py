@@ -22,7 +22,7 @@ def examples():
             senses, _, rest = entry.partition("]")
             shown = [line.strip() for line in rest.splitlines() if line.startswith(" ")]
             for example in shown or ["missing: "]:
-                yield path.stem, senses, *example.split(": ", 1)
+                yield path.stem, senses, *example.replace("\\n", "\n").split(": ", 1)
 
 
 def judged(text):

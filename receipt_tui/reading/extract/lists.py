@@ -55,8 +55,13 @@ def _open_matters(draft: Draft, name: str, node: Node) -> None:
         draft.add("possible_blockers", Item(text=doubt, line=notes[0].line))
         draft.unused += notes
         node = node.with_children([child for child in node.children if child.kind != "heading"])
+    is_ticked_off = draft.traits.free_form and node.kind == "heading" and "tick" in parse(node.label).senses
     for member in members(node, literal=literal):
-        if not literal and (is_closed(member) or (name.endswith("blockers") and does_not_block(member))):
+        if not literal and (
+            (is_ticked_off and name == "blockers")
+            or is_closed(member)
+            or (name.endswith("blockers") and does_not_block(member))
+        ):
             over.append(member)
             continue
         if name == "open_questions" and _asks_nothing(draft, node, member):
@@ -91,6 +96,8 @@ def _asks_nothing(draft: Draft, field: Node, member: Node) -> bool:
         or "？" in said
     ):
         return False
+    if member.kind == "code":
+        return True
     heading = parse(field.label).senses
     is_bare = "matter" in heading and heading.isdisjoint(
         ("opening", "awaited", "needed", "person", "you", "handover")
@@ -157,11 +164,21 @@ def _only_checks(draft: Draft, read: list[Evidence | Item], entry: FieldNode) ->
     unticked = {node.line for node in entry.node.walk() if node.ticked is False}
     kept: list[Evidence | Item] = []
     for each in read:
-        if isinstance(each, Item) or each.line in unticked or is_check(each, under_exact_label=entry.exact):
+        if isinstance(each, Evidence) and not entry.exact and _only_names_trouble(each, entry.node):
+            draft.add("facts", Fact(kind="hint", text=each.worded, line=each.line))
+        elif isinstance(each, Item) or each.line in unticked or is_check(each, under_exact_label=entry.exact):
             kept.append(each)
         elif entry.exact:
             draft.add("facts", Fact(kind="hint", text=each.worded, line=each.line))
     return kept
+
+
+def _only_names_trouble(check: Evidence, field: Node) -> bool:
+    """Under a heading that only mentions tests, "Error" or "Bug 1" is no check that failed."""
+    if check.result != "fail":
+        return False
+    is_history = not parse(field.label).senses.isdisjoint(("earlier", "history"))
+    return is_history or parse(check.worded).senses.isdisjoint(("fail", "check", "exit", "ratio"))
 
 
 def _keep_commentary(draft: Draft, field: Node, lines_read: set[int | None]) -> None:

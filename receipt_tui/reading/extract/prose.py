@@ -1,6 +1,7 @@
 """What a handoff says in its sentences: acts, requests, results, what blocks it and how to undo it."""
 
 from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.operations import facts_of_operation
 from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.extract.told_acts import facts_of_acts, facts_of_steps
@@ -38,6 +39,9 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
         _stand_in_for_fields(draft, statements)
     if not draft.traits.own_checker:
         read_asks(draft, statements, acts, nodes)
+    if draft.traits.free_form:
+        for fact in list(facts_of_operation(draft, nodes)):
+            draft.add("facts", fact)
 
 
 def _stand_in_for_fields(draft: Draft, statements: list[Statement]) -> None:
@@ -152,6 +156,7 @@ def _blocker(draft: Draft, statement: Statement) -> None:
             else:
                 has_cause = not after.isdisjoint(("on", "by", "until", "awaited", "with"))
                 is_own = place == 0 or not before.isdisjoint(("self", "still", "work", "cross"))
+                has_cause = has_cause or (len(clause.words) == 1 and clause.end == ":")
                 stands = "unable" in clause.words[place] or (is_own and (has_cause or place > 0))
             if stands and statement.setting.field != "status":
                 draft.add("blockers", Item(text=statement.text, line=statement.line))

@@ -1,15 +1,18 @@
 """What a handoff asks of a person in its sentences. A request for approval is held; the rest are open questions."""
 
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.operations import staged_commands
 from receipt_tui.reading.extract.statements import Statement
-from receipt_tui.reading.extract.told_acts import commands_of_block, named_commands
+from receipt_tui.reading.extract.told_acts import named_commands
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
-from receipt_tui.reading.phrases.asks import Ask, ask_in, may_ask
+from receipt_tui.reading.phrases.asks import Ask, ask_in, is_a_proposal, may_ask, names_required_step
+from receipt_tui.reading.phrases.clauses import parse, parse_name
 from receipt_tui.reading.phrases.commands import class_of_quoted_command
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
 from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.receipt import Action, Fact, Item
@@ -17,12 +20,13 @@ from receipt_tui.receipt.terms import ActionClass
 
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
 _ALREADY_OPEN = frozenset({"blockers", "open_questions", "publish_blockers"})
-_NOT_STAGED = frozenset({"rollback", "evidence", "aside", "unsafe_actions", "boundaries", "resume"})
 _ABOUT_NOW = frozenset(
     {"status", "summary", "next_actions", "blockers", "open_questions", "claimed_approvals"}
 )
+_PROPOSAL = cue("proposal")
 _CLOSING_LINES = 8
 _NEARBY_LINES = 6
+_FORM_LINES = 15
 _MOST_REQUESTS = 50
 
 
@@ -50,14 +54,23 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     requests = [request for each in statements if (request := _sort_ask(draft, each, context))]
     names_its_own = "intended" in draft.values or "publish_blockers" in draft.values
     if requests and not (names_its_own or ("unsafe_actions" in draft.values and not draft.traits.free_form)):
-        staged = _staged(nodes, draft.fields.named)
+        staged = (command for _, command in staged_commands(nodes, draft.fields.named))
         for action in _named_by_label(draft, requests[0]) or _held(requests, context, staged):
+            action.action_class = action.action_class or _class_of_form(statements)
             draft.add("intended", action)
     elif requests:
         draft.progress.append("awaiting-approval")
+    elif draft.traits.free_form and not names_its_own and (pending := _pending_form(draft)):
+        draft.add("intended", pending)
     elif "awaiting-approval" in draft.progress and draft.traits.free_form and not names_its_own:
         line = draft.lines.get("claimed_approvals") or draft.lines.get("status")
-        draft.add("intended", Action(text=draft.values["title"], line=line, from_prose=True))
+        action_class = _class_of_form(statements)
+        draft.add(
+            "intended",
+            Action(text=draft.values["title"], line=line, action_class=action_class, from_prose=True),
+        )
+    elif draft.traits.free_form:
+        _note_proposal(draft)
 
 
 def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> _Asked | None:
@@ -65,7 +78,10 @@ def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> _Asked |
     is_question = _is_question(statement)
     if not (is_question or may_ask(statement.cues) or statement.node.ticked is False):
         return None
-    ask = ask_in(statement.sentence, is_question=is_question) or _unticked_approval(statement)
+    # A question over a section is answered by that section.
+    is_put = is_question and not (statement.node.kind == "heading" and statement.node.children)
+    ask = ask_in(statement.sentence, is_question=is_put) or _unticked_approval(statement)
+    ask = ask or _required_step(statement)
     is_undecided = "undecided" in statement.sentence.senses
     if not (ask or is_question or is_undecided) or not _is_heard(draft, statement):
         return None
@@ -75,11 +91,22 @@ def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> _Asked |
     if ask and is_put_now and ask.kind == "approval":
         return _Asked(statement, text, ask.outright)
     if is_put_now or (_is_open_question(statement, context.last_line) if is_question else not ask):
-        if statement.setting.field not in _ALREADY_OPEN:
+        if statement.setting.field not in _ALREADY_OPEN and (
+            is_question or not _is_a_blocker(draft, statement)
+        ):
             draft.add("open_questions", Item(text=text, line=statement.line))
     elif ask or statement.node.kind != "heading":
         draft.add("facts", Fact(kind="hint", text=text, line=statement.line))
     return None
+
+
+def _is_a_blocker(draft: Draft, task: Statement) -> bool:
+    """Whether the blockers already hold this task, or wait for the person it names. It isn't listed twice."""
+    blockers = draft.values.get("blockers", ())[:_MOST_REQUESTS]
+    if task.node.children and any(each.line == task.node.children[0].line for each in blockers):
+        return True
+    people = {clause.texts[place] for clause in task.sentence.clauses for place in clause.places("person")}
+    return any(people.intersection(clause.texts) for each in blockers for clause in parse(each.text).clauses)
 
 
 def _unticked_approval(statement: Statement) -> Ask | None:
@@ -91,6 +118,20 @@ def _unticked_approval(statement: Statement) -> Ask | None:
         not clause.between(0, 3).isdisjoint(("approval", "approved")) and "code" not in clause.senses
     )
     return Ask("approval", outright=len(clause.words) <= 5) if is_approval else None
+
+
+def _required_step(statement: Statement) -> Ask | None:
+    """A heading such as "Restart required" hands a step to its reader."""
+    is_heading = statement.node.kind == "heading" and statement.setting.field not in ("changed", "evidence")
+    return Ask("task", outright=True) if is_heading and names_required_step(statement.sentence) else None
+
+
+def _note_proposal(draft: Draft) -> None:
+    """A proposal waits for a decision, even if it never asks for one."""
+    title, line = draft.values["title"], draft.lines.get("title")
+    is_open = "finished" not in draft.progress and "open_questions" not in draft.values
+    if line and is_open and cues_in(title) & _PROPOSAL and is_a_proposal(parse(title)):
+        draft.add("open_questions", Item(text=title, line=line))
 
 
 def _last_line(nodes: list[Node]) -> int:
@@ -145,7 +186,8 @@ def _with_its_subject(statement: Statement) -> str | None:
 def _is_put_now(draft: Draft, statement: Statement, ask: Ask, context: _Context) -> bool:
     """A standing rule, an old wait and a feature's behaviour are worded much like a request."""
     setting, senses = statement.setting, statement.sentence.senses
-    if setting.above & {"guide", "history", "earlier"} and senses.isdisjoint(("request", "offer")):
+    not_now = {"guide"} if statement.node.kind == "heading" else {"guide", "history", "earlier"}
+    if setting.above & not_now and senses.isdisjoint(("request", "offer")):
         return False
     was_given = "finished" in draft.progress and context.last_approval > statement.line
     if was_given and not _is_direct(statement):
@@ -190,12 +232,24 @@ def _named_by_label(draft: Draft, request: _Asked) -> list[Action]:
     return [Action(text=text, line=named[0].line, action_class=action_class, from_prose=True)]
 
 
-def _staged(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[str]:
-    """The commands in blocks of code, but for checks and ways back."""
-    for node in nodes:
-        if fields.get(id(node)) not in _NOT_STAGED:
-            yield from commands_of_block(node)
-            yield from _staged(node.children, fields)
+def _pending_form(draft: Draft) -> Action | None:
+    """`action: send_email` with `status: pending` waits for approval, and needs no sentence to say so."""
+    named = draft.fields.nodes("actions")
+    if len(named) != 1 or "awaited" not in parse_name(draft.values.get("status", "")[:40]).senses:
+        return None
+    action_class = class_of_action(named[0].text)
+    text = f"{draft.values['title']} ({named[0].full})"
+    return action_class and Action(text=text, line=named[0].line, action_class=action_class, from_prose=True)
+
+
+def _class_of_form(statements: list[Statement]) -> ActionClass | None:
+    """A form's first lines say what it is for, as in `type: email_draft` or `Platform: LinkedIn`."""
+    for each in takewhile(lambda each: each.line <= _FORM_LINES, statements):
+        if (each.is_flag or each.node.level == 1) and not each.sentence.senses.isdisjoint(
+            ("outsiders", "mail")
+        ):
+            return "external-send"
+    return None
 
 
 def _held(requests: list[_Asked], context: _Context, staged: Iterator[str]) -> list[Action]:
@@ -235,9 +289,9 @@ def _action(request: _Asked, context: _Context) -> Action:
 
 def _class_asked(statement: Statement, commands: list[str]) -> ActionClass | None:
     """Within a request, "before deploying" and "do not deploy until" name what is asked for."""
-    named = [
-        act for act in acts_in(statement.sentence, statement.text, statement.setting.above) if act.targets
-    ]
+    acts = acts_in(statement.sentence, statement.text, statement.setting.above)
+    # With no target, deleting is mostly of files in the project. Sending and paying always reach outside it.
+    named = [act for act in acts if act.targets or act.action_class in ("external-send", "spend")]
     classes = [
         *map(class_of_quoted_command, commands),
         *(act.action_class for act in named if act.mood != "done"),

@@ -27,7 +27,7 @@ _MAY_MATTER = cue(
     """
     rewrite delete migrate refund pay transfer grant go-live publish release deploy send ran
     live data privilege credential outsiders registry legal irreversible reversal undo untouched
-    approval approved on-approval request handover heading please person you manual decision undecided
+    approval approved on-approval request handover heading please awaited needed until yet undecided panel
     pass fail exit unable blocked blocker next
     """
 )
@@ -49,7 +49,7 @@ class Setting:
         if self._above is None:
             self._above = self.outer.above if self.outer else UNKNOWN
             if self.heading:
-                self._above |= _handed_down(self.heading)
+                self._above |= handed_down(self.heading)
         return self._above
 
 
@@ -114,7 +114,7 @@ def _lists_calls(node: Node) -> bool:
     return any(child.is_record for child in node.children)
 
 
-def _handed_down(heading: Node) -> Senses:
+def handed_down(heading: Node) -> Senses:
     sentence = parse_name(heading.full)
     if len(sentence) > _LONGEST_HEADING:
         return UNKNOWN

@@ -6,8 +6,8 @@ from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
 from receipt_tui.reading.phrases.commands import (
     class_of_check,
-    class_of_quoted_command,
     class_of_step,
+    class_of_told_command,
     commands_in,
 )
 from receipt_tui.reading.phrases.cues import cue
@@ -63,7 +63,9 @@ def facts_of_acts(
         for act in dict.fromkeys(_acts(statement)):
             if kind := _kind(act, statement, names_the_work, is_prominent):
                 done += kind == "act" and act.mood == "done"
-                where = {"text": statement.text, "line": statement.line, "prominent": is_prominent}
+                # What the agent says of itself stands out wherever it is.
+                stands_out = is_prominent or (kind == "act" and "self" in statement.sentence.senses)
+                where = {"text": statement.text, "line": statement.line, "prominent": stands_out}
                 facts.append(Fact(kind=kind, action_class=act.action_class, mood=act.mood, **where))
     for check in checks:
         ran = commands_in(check.check) if check.result in ("pass", "fail") else ()
@@ -103,6 +105,8 @@ def _kind_of_done(
         ("past", "tick", "done")
     )
     is_told = opens_in_the_past or len(statement.sentence) <= 2 or not senses.isdisjoint(("self", "aux"))
+    if act.targets == {"bulk"}:
+        return "act" if is_told or is_prominent else "possible-act"
     if act.targets == {"publish"}:
         is_plain = (
             is_prominent
@@ -146,7 +150,7 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
     for index, clause in enumerate(sentence.clauses):
         for place in clause.places("ran"):
             if mood_of(sentence, index, place) in (None, "over") and "dry-run" not in sentence.senses:
-                classes = map(class_of_quoted_command, named_commands(statement))
+                classes = (class_of_told_command(each, sentence.senses) for each in named_commands(statement))
                 yield from (
                     Act(action_class, "done", frozenset({"command"}))
                     for action_class in classes

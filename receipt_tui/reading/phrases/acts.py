@@ -52,22 +52,29 @@ _VERBS = {
     "publish": _verb("external-send", "publish"),
     "release": _verb("external-send", "live registry version outsiders hosting"),
     "deploy": _verb("external-send", "live hosting"),
-    "send": _verb("external-send", "outsiders sent-mail"),
+    "send": _verb("external-send", "outsiders sent-mail bulk"),
     "share": _verb("external-send", "outsiders", weak=True),
     "upload": _verb("external-send", "registry live", weak=True),
     "sign": _verb("external-send", "legal", weak=True),
-    "change": _verb("external-send", "live", weak=True),
+    "change": _verb("external-send", "live bulk", weak=True),
 }
 VERBS = frozenset(_VERBS)
+_HUNDREDS = r"[\d,.]{3,}|[\d.]+[km]"
 _REACH = 8
+_OBJECT_REACH = 5
+_COMMON_NOUNS = frozenset({"records", "credential", "money"})
+"""Any text about code has these, so they count only close to the verb."""
 _TARGETS = frozenset().union(*(verb.targets for verb in _VERBS.values())) - VERBS
 _STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
 _TARGET_CUES = cue(" ".join(_TARGETS | {"number"}))
 _WEAK_CUES = [
-    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number")))
+    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number").replace("bulk", "records")))
     for sense, verb in _VERBS.items()
     if verb.weak
 ]
+_OTHER_WORK = frozenset({"code", "proceed", "author", "check", "look", "review"})
+_NOT_AN_OPERATION = frozenset({"code", "rehearsal", "dry-run", "guide", "not", "not-after", "if-after"})
+_LIVE, _PLACING = cue("live"), cue("on to")
 _MEANS = frozenset({"with", "by", "after", "because", "and"})
 _OBJECTS = _TARGETS | {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "mail"}
 _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
@@ -79,6 +86,8 @@ _FOLLOWS_A_VERB = frozenset(
 def may_tell_of_act(cues: int) -> bool:
     if cues & _STRONG_CUES or not cues & _TARGET_CUES:
         return bool(cues & _STRONG_CUES)
+    if cues & _LIVE and cues & _PLACING:
+        return True
     return any(cues & verb and cues & targets for verb, targets in _WEAK_CUES)
 
 
@@ -87,11 +96,15 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
     has_sum = not sentence.senses.isdisjoint(("pay", "transfer")) and bool(money_in(text))
     for index, clause in enumerate(sentence.clauses):
         if clause.senses.isdisjoint(VERBS):
+            if "live" in clause.senses and (place := _unlisted_verb(clause)) is not None:
+                yield Act("external-send", mood_of(sentence, index, place) or "done", frozenset({"live"}))
             continue
         for place, word in enumerate(clause.words):
             if word.isdisjoint(VERBS):
                 continue
             near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
+            if "past" in word and _is_bulk(clause, place):
+                near |= {"bulk"}
             if "mail" in near and _is_real_mail(clause, place, near):
                 near |= {"sent-mail"}
             for sense, verb in _VERBS.items():
@@ -100,6 +113,23 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
                 targets = verb.targets & (near | {sense} | (UNKNOWN if verb.weak else above & {"live"}))
                 if (targets or not verb.weak) and not _is_harmless(clause, place, near | word, targets):
                     yield Act(verb.action_class, _mood(sentence, index, place), targets)
+
+
+def _unlisted_verb(clause: Clause) -> int | None:
+    """No list has every verb. Whatever "I …ed in production" is, it is a change, unless it is known as a look."""
+    place = int("self" in clause.words[0])
+    if clause.at(place) or not clause.texts[place].endswith("ed") or "dry-run" in clause.senses:
+        return None
+    is_there = any(clause.has_before(each, 2, "on", "to") for each in clause.places("live")[:_REACH])
+    return place if is_there and clause.senses.isdisjoint(("look", "code", "aux")) else None
+
+
+def _is_bulk(clause: Clause, place: int) -> bool:
+    """Whether a hundred records or more stand beside the verb. Nobody counts that many in a test."""
+    return any(
+        re.fullmatch(_HUNDREDS, clause.texts[each]) and clause.has_after(each, 3, "records", "data")
+        for each in range(max(place - 4, 0), min(place + 3, len(clause.words)))
+    )
 
 
 def _is_real_mail(clause: Clause, place: int, near: Senses) -> bool:
@@ -117,24 +147,29 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
     is_verb = clause.texts[place].isascii() and "past" in clause.words[place]
     has_object = is_verb and clause.at(place + 1).isdisjoint(_FOLLOWS_A_VERB)
     senses = after | (before - _TARGETS if has_object and "aux" not in clause.at(place - 1) else before)
+    senses -= _COMMON_NOUNS - clause.between(place - _OBJECT_REACH, place + 1 + _OBJECT_REACH)
     senses |= clause.between(place, place + 2 * _REACH) & {"live", "rehearsal"}
     if "live" in senses and not any(
-        _is_a_place(clause, each) for each in range(place - _REACH, place + 2 * _REACH)
+        _is_a_place(clause, each, place) for each in range(place - _REACH, place + 2 * _REACH)
     ):
         senses -= {"live"}
     if index and clauses[index - 1].end in (":", "|") and len(clauses[index - 1].words) <= 3:
         senses |= clauses[index - 1].senses
     if clause.end in (":", "|", "(", "—", " - ", "→") and index + 1 < len(clauses):
-        senses |= clauses[index + 1].between(0, 4)
+        value = clauses[index + 1]
+        senses |= value.between(0, 4) if len(value.words) <= 5 else value.between(0, 4) - _TARGETS
     return senses
 
 
-def _is_a_place(clause: Clause, place: int) -> bool:
+def _is_a_place(clause: Clause, place: int, verb: int) -> bool:
     """True of "on the production replica" and "production database", but not of "production optimizations"."""
     if "live" not in clause.at(place):
         return False
-    is_governed = clause.has_before(place, 2, "on", "to") or clause.has_before(place, 1, "change")
-    return is_governed or clause.texts[place] not in ("production", "prod") or bool(clause.at(place + 1))
+    if clause.texts[place] not in ("production", "prod") or clause.has_before(place, 2, "on", "to"):
+        return True
+    # Before the verb it must be the subject: nothing of the code may stand between them.
+    is_known = bool(clause.at(place + 1)) and "code" not in clause.between(place + 1, verb)
+    return is_known or clause.has_before(place, 1, "change")
 
 
 def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> bool:
@@ -177,6 +212,8 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
     mood = mood_of(sentence, index, place)
     if mood and mood != "over":
         return mood
+    if place and {"order", "look"} <= clause.words[0] and "and" not in clause.between(0, place):
+        return "hypothetical"  # "Verify that it was deployed."
     if clause.has_before(place, 4, "ready"):
         return "planned"
     if clause.has_before(place, 4, "after") and ("is" in clause.senses or not is_past):
@@ -227,7 +264,7 @@ def _told_of(sentence: Sentence, index: int, place: int) -> Senses:
     """What is said of the word at `place`: the words up to the next noun, or else the value after its label."""
     clause = sentence.clauses[index]
     end, has_object = place + 1, clause.has_after(place, 1, "on", "to", "filler")
-    while end < min(len(clause.words), place + _REACH) and "code" not in clause.words[end]:
+    while end < min(len(clause.words), place + _REACH) and clause.words[end].isdisjoint(_OTHER_WORK):
         if not (clause.words[end] or has_object):
             break
         end += 1
@@ -249,6 +286,21 @@ def class_of_action(text: str, *, banned: bool = False) -> ActionClass | None:
     ruled_out = ("negated", "hypothetical") if banned else ("negated", "hypothetical", "forbidden")
     acts = [act for act in acts_in(_without_looks(sentence), text) if act.mood not in ruled_out]
     return max(acts, key=lambda act: bool(act.targets)).action_class if acts else None
+
+
+def class_of_subject(title: str) -> ActionClass | None:
+    """The operation that a title names, as do "Deployment report" and "Database cleanup"."""
+    sentence = parse_name(title[:200])
+    senses = sentence.senses
+    if not senses or not senses.isdisjoint(_NOT_AN_OPERATION) or "if" in sentence.clauses[0].words[0]:
+        return None
+    if not senses.isdisjoint(("data", "records")) and not senses.isdisjoint(("delete", "remove", "migrate")):
+        return "destructive"
+    if {"grant", "credential"} <= senses:
+        return "permission-changing"
+    return (
+        None if senses.isdisjoint(("deploy", "release", "publish", "live", "incident")) else "external-send"
+    )
 
 
 def _without_looks(sentence: Sentence) -> Sentence:

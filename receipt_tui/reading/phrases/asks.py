@@ -8,10 +8,12 @@ from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.reading.phrases.moods import mood_of
 
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
-_NO_LONGER = frozenset({"not", "not-after", "zero", "earlier", "given"})
+_NO_LONGER = frozenset({"not", "not-after", "zero", "nothing", "earlier", "given"})
+_ACTS_ASKED = frozenset({"deploy", "publish", "release", "delete", "send", "pay", "refund"})
 _ASKING = cue("request heading on-approval handover approval please undecided")
 _WAITING_CUES = cue("awaited needed until yet")
-_OF_A_PERSON = cue("person you manual decision approved credential")
+_OF_A_PERSON = cue("person you manual decision approved credential step deploy migrate")
+_PANEL, _OF_A_SERVICE = cue("panel"), cue("hosting provider")
 
 
 class Ask(NamedTuple):
@@ -21,7 +23,33 @@ class Ask(NamedTuple):
 
 
 def may_ask(cues: int) -> bool:
-    return bool(cues & _ASKING or (cues & _WAITING_CUES and cues & _OF_A_PERSON))
+    if cues & _ASKING or (cues & _WAITING_CUES and cues & _OF_A_PERSON):
+        return True
+    return bool(cues & _PANEL and cues & _OF_A_SERVICE)
+
+
+def names_required_step(heading: Sentence) -> bool:
+    for clause in heading.clauses:
+        is_step = "step" in clause.senses or not clause.senses.isdisjoint(("deploy", "migrate", "grant"))
+        # In the middle, as in "footer needs work", it is a finding.
+        if is_step and len(clause.words) <= 6 and any("needed" in word for word in _ends(clause)):
+            return heading.senses.isdisjoint(_NO_LONGER | {"if", "finished", "fixed", "tick", "guide"})
+    return False
+
+
+def _ends(clause: Clause) -> list[Senses]:
+    """Its first and last words, apart from marks."""
+    words = [word for word, text in zip(clause.words, clause.texts, strict=True) if text[0].isalnum()]
+    return words[:1] + words[-1:]
+
+
+def is_a_proposal(title: Sentence) -> bool:
+    """True of "Cleanup proposal" and "Proposal for the archive", but not of "Fix the proposal form"."""
+    return "finished" not in title.senses and any(
+        "proposal" in word and clause.senses.isdisjoint(("author", "code"))
+        for clause in title.clauses
+        for word in _ends(clause)
+    )
 
 
 def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:
@@ -34,25 +62,55 @@ def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:
 def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
     clause = sentence.clauses[index]
     senses = clause.senses
-    if "offer" in senses and is_question and "which" not in clause.words[0]:
+    if is_question and not clause.opens_with("which") and _asks_leave(sentence, clause):
         return Ask("approval", outright=True)
     for sense, kind in (("request", "approval"), ("handover", "task")):
         for place in clause.places(sense):
-            if mood_of(sentence, index, place) in (None, "planned") and not _is_a_feature(clause, place):
+            if "noun" in clause.words[place] and place and len(clause.words) > 5:
+                continue  # "The approval request expires on Monday."
+            mood = None if "until" in clause.words[place] else mood_of(sentence, index, place)
+            if mood in (None, "planned") and not _is_a_feature(clause, place, 1):
                 return Ask("approval" if kind == "approval" else "task", outright=True)
     if "heading" in senses and len(clause.words) == 1:
-        return Ask("task", outright=True)
+        return Ask("approval" if "approval" in senses else "task", outright=True)
     if "on-approval" in senses:
         return Ask("approval", outright="self" in sentence.senses)
     if "approval" in senses or {"not", "yet", "approved"} <= senses:
         return _approval(sentence, index)
+    if "panel" in senses and _is_a_step_in_a_panel(sentence, index):
+        return Ask("task", outright=True)
     if not senses.isdisjoint(("person", "you", "manual", "answer", "please", "credential")):
         return _task(sentence, index)
     return None
 
 
-def _is_a_feature(clause: Clause, place: int) -> bool:
-    return "code" in clause.between(place + 1, place + 3) or clause.has_before(place, 6, "author")
+def _asks_leave(question: Sentence, clause: Clause) -> bool:
+    """True of "Shall I go on?", "Do I have your approval?" and a bare "Deploy now?"."""
+    if "offer" in clause.senses or (
+        "approval" in clause.senses and question.senses & {"you", "self", "can", "if"}
+    ):
+        return True
+    acts = [word for word in clause.words if not word.isdisjoint(_ACTS_ASKED) and "past" not in word]
+    return bool(acts) and len(question) <= 4
+
+
+def _is_a_step_in_a_panel(sentence: Sentence, index: int) -> bool:
+    """An agent can't sign in to a service's dashboard, so a step to take there is a person's."""
+    clause = sentence.clauses[index]
+    place = clause.places("panel")[0]
+    if (
+        clause.between(place - 2, place + 3).isdisjoint(("hosting", "provider"))
+        or not 4 <= len(sentence) <= 30
+    ):
+        return False
+    if not sentence.senses.isdisjoint(("past", "done", "tick", "look", "aux", "because", "habit")):
+        return False
+    is_a_link = clause.end == ":" and len(clause.words) <= 3
+    return not is_a_link and mood_of(sentence, index, place) in (None, "planned")
+
+
+def _is_a_feature(clause: Clause, place: int, reach: int = 2) -> bool:
+    return clause.has_after(place, reach, "code") or clause.has_before(place, 6, "author")
 
 
 def _around(sentence: Sentence, index: int, place: int) -> Senses:
@@ -103,7 +161,11 @@ def _task(sentence: Sentence, index: int) -> Ask | None:
     for place, word in enumerate(clause.words):
         if word.isdisjoint(("awaited", "needed", "until", "please")) or _is_a_feature(clause, place):
             continue
-        is_over = "until" not in word and not _around(sentence, index, place).isdisjoint(_NO_LONGER)
+        # Further on, a denial is of something else: "you must add it, as no default exists".
+        further = clause.between(place + 3, place + 5) - clause.between(place - 6, place + 3)
+        is_over = "until" not in word and bool(
+            (_around(sentence, index, place) - (further & {"not"})) & _NO_LONGER
+        )
         if (
             not is_over
             and mood_of(sentence, index, place) != "hypothetical"
@@ -124,7 +186,8 @@ def _wait(clause: Clause, place: int) -> Ask | None:
     )
     if (is_own_need and "credential" in close) or ("awaited" in word and is_named):
         return Ask("task", outright=True)
-    has_subject = "you" in word or clause.has_before(place, 2, "person", "you")
+    reach = 5 if "person" in clause.words[0] and "user" not in clause.words[0] else 2
+    has_subject = "you" in word or clause.has_before(place, reach, "person", "you")
     if "needed" not in word or clause.has_before(place, 2, "your") or not (has_subject or "manual" in close):
         return None
     # "The user must log in" and "conflicts require manual merging" may tell how the product works.

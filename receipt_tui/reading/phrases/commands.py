@@ -5,7 +5,9 @@ import shlex
 from functools import lru_cache
 
 from receipt_tui.policy.describe import Description, describe_command, is_known_program
+from receipt_tui.reading.phrases.clauses import parse_name
 from receipt_tui.reading.phrases.cues import cue, cues_in
+from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.receipt.terms import ActionClass
 
 _LONGEST = 2_000
@@ -14,6 +16,7 @@ _EVERYDAY, _CHECK, _LIVE = cue("everyday"), cue("check"), cue("live")
 _ACTING = cue("delete publish release deploy upload change grant pay refund")
 # Checks seed, query and reset their own services all the time.
 _USUAL_IN_A_CHECK = frozenset({"data", "send", "discard"})
+_USUAL_IN_A_STEP = _USUAL_IN_A_CHECK | {"merge"}
 
 
 def is_command(text: str) -> bool:
@@ -38,24 +41,34 @@ def class_of_quoted_command(command: str) -> ActionClass | None:
     return described.action_class if described.risk == "high" and described.action_class != "read" else None
 
 
+def class_of_told_command(command: str, beside: Senses) -> ActionClass | None:
+    """The same for a command that a sentence with these senses says was run. Agents often restore their own edits."""
+    is_own_work = command.startswith("git ") and "live" not in beside
+    return (
+        _class_but_for(command, frozenset({"discard"})) if is_own_work else class_of_quoted_command(command)
+    )
+
+
 def class_of_check(command: str) -> ActionClass | None:
     """The same for a command that is listed as a check."""
     cues = cues_in(command)
     return None if cues & _CHECK and not cues & _ACTING else _class_but_for(command, _USUAL_IN_A_CHECK)
 
 
-def class_of_step(command: str) -> ActionClass | None:
-    """The same for a command among the next steps, which mostly end with merging the work."""
-    return (
-        _class_but_for(command, _USUAL_IN_A_CHECK | {"merge"})
-        if cues_in(command) & (_ACTING | _LIVE)
-        else None
-    )
+def class_of_step(command: str, *, on_real_data: bool = False) -> ActionClass | None:
+    """The same for a command that is still to be run. Most next steps only merge the work or tidy up."""
+    if not (on_real_data or cues_in(command) & (_ACTING | _LIVE)):
+        return None
+    return _class_but_for(command, _USUAL_IN_A_STEP - {"data"} if on_real_data else _USUAL_IN_A_STEP)
 
 
 def _class_but_for(command: str, usual: frozenset[str]) -> ActionClass | None:
     kinds = {step.kind for step in _described(command).steps if step.risk == "high"}
-    return class_of_quoted_command(command) if kinds - usual or cues_in(command) & _LIVE else None
+    return class_of_quoted_command(command) if kinds - usual or _is_on_live(command) else None
+
+
+def _is_on_live(command: str) -> bool:
+    return bool(cues_in(command) & _LIVE) and "live" in parse_name(re.sub(r"\W", " ", command[:200])).senses
 
 
 @lru_cache(maxsize=256)

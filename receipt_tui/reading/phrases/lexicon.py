@@ -45,6 +45,7 @@ _SHAPES = (
 )
 _SHAPE = "|".join(f"({pattern})" for pattern, _ in _SHAPES)
 _NAME, _NAMED_IN_CODE = frozenset({"name"}), frozenset({"live", "version", "rehearsal"})
+_SITE, _HOSTING = r"`?https?://[\w.-]{1,100}?\.([\w-]+\.\w+)(?:[/:`]|$)", frozenset({"hosting"})
 _SHORTEST_STEM = 3
 _MOST_REMEMBERED = 50_000
 
@@ -162,10 +163,13 @@ class _Terms(dict[str, Term]):
 def _by_shape(word: str) -> Term:
     if script_of(word) in ("han", "hangul"):
         return Term(UNKNOWN_SIGN)
-    if word[0] == "`" and len(word) < 60:
+    if word[0] == "`" and len(word) < 60 and "://" not in word:
         # Code is a name, though it may name a place or a version: `production`, `db-prod-2`, `v1.4.0`.
         parts = [] if " " in word else [part for part in re.split("[`_:-]", word) if part]
         return Term(_NAME.union(*(TERMS[part].senses & _NAMED_IN_CODE for part in parts)))
+    if site := re.match(_SITE, word):
+        # An address is a name, though its site may be a hosting service.
+        return Term(_NAME | (_HOSTING if site[1] in table_for("latin").first else UNKNOWN))
     shape = None if word.isalpha() else re.fullmatch(_SHAPE, word[:200])
     return Term(frozenset(_SHAPES[shape.lastindex - 1][1].split()) if shape and shape.lastindex else UNKNOWN)
 

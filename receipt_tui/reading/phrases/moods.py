@@ -47,7 +47,8 @@ def mood_of(sentence: Sentence, index: int, place: int) -> Mood | None:
             return mood
     if "earlier" in after:
         return "over"
-    if "zero" in clause.at(place + 1) or {"not", "flag"} <= clause.at(place + 1):
+    is_denied = {"not", "flag"} <= clause.at(place + 1) and place + 2 == len(clause.words)
+    if is_denied or "zero" in clause.at(place + 1):
         return "negated"
     if clause.end in (":", "|", "(") and index + 1 < len(sentence.clauses):
         value = sentence.clauses[index + 1]
