@@ -49,8 +49,7 @@ def check_command(store: Store, names: tuple[str, ...], probe: bool, as_json: bo
     if as_json:
         emit_json([_as_json(each) for each in checked])
     elif total > 1:
-        for each in checked:
-            emit(f"{each.name}:", *_report(each), "")
+        emit_all(line for each in checked for line in (f"{each.name}:", *_report(each), ""))
         emit(f"{done} of {total} done", "DONE" if all_done else "NOT DONE")
     elif checked and not unreadable:
         emit_all(_report(checked[0]))

@@ -6,11 +6,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from receipt_tui.text.secrets import masked_values
 from receipt_tui.text.visible import one_line
 
+_REMEMBERED_LINES = 1_000
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
 
@@ -21,7 +23,8 @@ def emit(*lines: str) -> None:
 
 
 def emit_all(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{one_line(line)}\n" for line in lines)
+    shown = lru_cache(_REMEMBERED_LINES)(one_line)  # A long report repeats its lines.
+    sys.stdout.writelines(f"{shown(line)}\n" for line in lines)
 
 
 def say(*lines: str) -> None:

@@ -14,6 +14,7 @@ from receipt_tui.queue.workers import in_batches
 from receipt_tui.receipt.terms import Risk
 from receipt_tui.review.cases import Case
 from receipt_tui.storage.store import Store
+from receipt_tui.trust.history import History
 from receipt_tui.workspace.findings import Finding
 
 _BATCH = 100
@@ -82,11 +83,14 @@ def _check_files(store: Store, folder: str, probe: bool, files: Sequence[str]) -
 def _check_untraced(store: Store, probe: bool, found: Iterable[Named]) -> list[Checked | Named]:
     """A note of a trace is handed back without its text, to be checked once its neighbours are known."""
     return [
-        Named(named.name, replace(named.case, document=None, raw="", content=b""))
-        if named.receipt.trace_id
-        else _check(store, named, probe)
-        for named in found
+        _lightened(named, probe) if named.receipt.trace_id else _check(store, named, probe) for named in found
     ]
+
+
+def _lightened(named: Named, probe: bool) -> Named:
+    history = named.case.history if probe else History()
+    case = replace(named.case, document=None, raw="", content=b"", history=history, earlier=())
+    return Named(named.name, case)
 
 
 def _check(store: Store, named: Named, probe: bool) -> Checked:

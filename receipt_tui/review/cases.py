@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import inf
@@ -23,16 +22,15 @@ from receipt_tui.review.case_states import is_sent_again, undecided_state, was_m
 from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at
 from receipt_tui.review.earlier_entries import DecidedLog, with_earlier_entries
 from receipt_tui.review.histories import Histories
-from receipt_tui.review.lockstep import Steps, in_lockstep
 from receipt_tui.review.recorded import (
     as_backed,
     assess_recorded_turn,
     is_told_in_turns,
     with_record_problems,
 )
+from receipt_tui.review.sources import Source, Steps, handfuls, in_lockstep, source_at
 from receipt_tui.storage.debug_log import log_bug
 from receipt_tui.storage.entries import LedgerEntry
-from receipt_tui.storage.files import read_file, stamp_of
 from receipt_tui.storage.store import Store
 from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.history import History, Signed
@@ -40,7 +38,6 @@ from receipt_tui.trust.states import settled_state
 
 # A writer can set a file's time to a year that `datetime` doesn't have.
 _LAST_MOMENT = 2**33
-_HANDFUL_FILES, _HANDFUL_BYTES = 100, 100_000
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ def open_even_if_gone(store: Store, name: str | Path) -> Case:
     try:
         return read_cases(store, reference.path, only=reference.part)[0]
     except FileNotFoundError:
-        source, cause = _Source(reference.path, b""), Unreadable("no such file")
+        source, cause = Source(reference.path, b""), Unreadable("no such file")
         gone = _unreadable(Histories(store), store, source, cause, reference.part)
     if not gone.earlier:
         raise BadInput(f"{reference.path}: no such file")
@@ -123,7 +120,7 @@ def require_readable(case: Case) -> Case:
 
 def read_cases(store: Store, path: Path, only: int | None = None) -> list[Case]:
     """Every receipt in the file, or `only` that part. Raises `FileNotFoundError`."""
-    source = _source(store, path)
+    source = source_at(path, store.inbox)
     return in_lockstep([_steps_to_cases(store, Histories(store), source, only)])[0]
 
 
@@ -131,7 +128,7 @@ def cases_from(
     store: Store, path: Path, data: bytes, only: int | None = None, modified: float = 0
 ) -> list[Case]:
     """The same for bytes in hand, such as standard input. `path` gives the name."""
-    return in_lockstep([_steps_to_cases(store, Histories(store), _Source(path, data, modified), only)])[0]
+    return in_lockstep([_steps_to_cases(store, Histories(store), Source(path, data, modified), only)])[0]
 
 
 def read_many(store: Store, paths: Iterable[Path], *, for_rows: bool = False) -> Iterator[list[Case]]:
@@ -140,51 +137,14 @@ def read_many(store: Store, paths: Iterable[Path], *, for_rows: bool = False) ->
     A case that is read `for_rows` has the right assessment, but no sections, and not every call of a run log.
     """
     histories = Histories(store)
-    for sources in _handfuls(store, paths):
+    for sources in handfuls(paths, store.inbox):
         steps = [_steps_to_cases(store, histories, source, None, for_rows) for source in sources if source]
         found = iter(in_lockstep(steps))
         yield from (next(found) if source else [] for source in sources)
 
 
-class _Source(NamedTuple):
-    path: Path
-    data: bytes
-    modified: float = 0
-    stamp: int = 0
-    error: Unreadable | None = None
-
-
-def _source(store: Store, path: Path) -> _Source:
-    """Raises `FileNotFoundError`."""
-    try:
-        data, status = read_file(path, store.inbox)
-    except Unreadable as error:
-        modified, stamp = 0.0, 0
-        with suppress(PermissionError):
-            status = _status_or_gone(path)
-            modified, stamp = status.st_mtime, stamp_of(status)
-        return _Source(path, f"{modified} {error}".encode(), modified, stamp, error)
-    return _Source(path, data, status.st_mtime, stamp_of(status))
-
-
-def _handfuls(store: Store, paths: Iterable[Path]) -> Iterator[list[_Source | None]]:
-    """As many files as can be in memory together. None stands for one that has gone."""
-    handful: list[_Source | None] = []
-    size = 0
-    for path in paths:
-        source = None
-        with suppress(FileNotFoundError):
-            source = _source(store, path)
-            size += len(source.data)
-        handful.append(source)
-        if size > _HANDFUL_BYTES or len(handful) == _HANDFUL_FILES:
-            yield handful
-            handful, size = [], 0
-    yield handful
-
-
 def _steps_to_cases(
-    store: Store, histories: Histories, source: _Source, only: int | None, for_rows: bool = False
+    store: Store, histories: Histories, source: Source, only: int | None, for_rows: bool = False
 ) -> Steps[list[Case]]:
     path, data, modified, stamp, cause = source
     try:
@@ -196,9 +156,9 @@ def _steps_to_cases(
             yield
             indexes = range(len(document.digests)) if only is None else [document.index_of(only)]
             yield
-            told = [histories.of(document.digests[index], document.read_as, path) for index in indexes]
+            pasts = [_past_of(histories, document, index) for index in indexes]
             yield
-            return [_case(histories, document, *each) for each in zip(indexes, told, strict=True)]
+            return [_case(document, index, past) for index, past in zip(indexes, pasts, strict=True)]
     except Unreadable as error:
         cause = error
     except ReceiptError:
@@ -222,36 +182,40 @@ def recall_case(store: Store, signed: Signed) -> Case:
     )
 
 
-def _status_or_gone(path: Path) -> os.stat_result:
-    try:
-        return path.lstat()
-    except NotADirectoryError:
-        raise FileNotFoundError(path) from None
-
-
 def as_judged(receipt: Receipt, history: History) -> Receipt:
     """Policy gives a tool call its class. One that an agent wrote up itself is judged by its words."""
     forged = receipt.call and receipt.intended and not history.held_by_gate
     return receipt.model_copy(update={"call": None}) if forged else receipt
 
 
-def _case(histories: Histories, document: Document, index: int, history: History) -> Case:
-    readings, digest = document.readings, document.digests[index]
-    part, several = readings.parts[index], len(readings.parts) > 1
-    reference = Reference(document.path, index + 1 if several else 0)
-    earlier = _earlier(histories, document.store, reference, digest, document.copies)
-    if several:  # A task's number changes when an entry is put above it.
-        earlier = tuple(each for each in earlier if each.decision.task_id == part.receipt.task_id)
+class _Past(NamedTuple):
+    reference: Reference
+    history: History
+    earlier: tuple[Signed, ...]
 
+
+def _past_of(histories: Histories, document: Document, index: int) -> _Past:
+    digest, parts = document.digests[index], document.readings.parts
+    reference = Reference(document.path, index + 1 if len(parts) > 1 else 0)
+    history = histories.of(digest, document.read_as, document.path)
+    earlier = _earlier(histories, document.store, reference, digest, document.copies)
+    if reference.part:  # A task's number changes when an entry is put above it.
+        earlier = tuple(each for each in earlier if each.decision.task_id == parts[index].receipt.task_id)
+    return _Past(reference, history, earlier)
+
+
+def _case(document: Document, index: int, past: _Past) -> Case:
+    readings, digest, (reference, history, earlier) = document.readings, document.digests[index], past
+    part = readings.parts[index]
     settled = settled_state(history, document.store.clock.now())
     sent_again = is_sent_again(document, digest, history, settled)
     approvals = [each for each in history.approvals if each.verified and not sent_again]
     signed = [
         _as_approval(each, action)
-        for each in (*_uncancelled(earlier), *approvals)
+        for each in (*(earlier and _uncancelled(earlier)), *approvals)
         for action in each.scope.actions or [Action(text=each.decision.title)]
     ]
-    text = readings.preamble + part.text if several else document.text
+    text = readings.preamble + part.text if reference.part else document.text
     board = board_item(document.store, document.path, digest, history)
     look_alike = part.receipt.traits.from_server and not board
     receipt = as_claimed(part.receipt) if look_alike else part.receipt
@@ -345,7 +309,7 @@ def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:
     )
 
 
-def _unreadable(histories: Histories, store: Store, source: _Source, error: Unreadable, part: int) -> Case:
+def _unreadable(histories: Histories, store: Store, source: Source, error: Unreadable, part: int) -> Case:
     path = source.path
     # With the path in the digest, dismissing one empty file doesn't hide the next.
     content = b"unreadable\0" + os.fsencode(path) + b"\0" + source.data

@@ -34,7 +34,7 @@ from receipt_tui.storage.entries import (
     new_id,
 )
 from receipt_tui.storage.inbox.copy_text import copy_of_decision
-from receipt_tui.storage.interfaces import Clock
+from receipt_tui.storage.interfaces import Clock, Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import requirement
@@ -167,7 +167,8 @@ def _draft(
 def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
     store.require_writable()
     store.catch_up()
-    decision = _placed(store, case, decision)
+    histories = Histories(store)
+    decision = _placed(store.ledger, histories, case, decision)
     statement = decision.as_json()
     signature = signer.key.sign(statement)
     if case.board:
@@ -193,17 +194,17 @@ def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Rec
     else:
         copy = copy_of_decision(decision, statement, signature)
         ledger_only = add_with_copy(store, case.path, new, copy, add)
-    notices = _notices(Histories(store).of(case.digest, at=case.path), case, decision, store.clock.now())
+    notices = _notices(histories.of(case.digest, at=case.path), case, decision, store.clock.now())
     notices += [
         "the approval of an earlier version is revoked" for _ in _revoke_earlier(store, signer, case, None)
     ]
     return Recorded(decision, ledger_only, tuple(notices))
 
 
-def _placed(store: Store, case: Case, decision: Decision) -> Decision:
+def _placed(ledger: Ledger, histories: Histories, case: Case, decision: Decision) -> Decision:
     """With what keeps it from counting in another ledger, for another agent, or after a later rejection."""
-    histories, (agent, path) = Histories(store), store.ledger.address_of(decision.location)
-    follows, rules = store.ledger.last_about(case.digest, decision.location), histories.published_rules
+    agent, path = ledger.address_of(decision.location)
+    follows, rules = ledger.last_about(case.digest, decision.location), histories.published_rules
     place = {"ledger": histories.identity.name, "agent": agent, "path": path}
     return decision.model_copy(update=place | {"follows": follows, "rules": rules and rules.id})
 

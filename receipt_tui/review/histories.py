@@ -118,8 +118,9 @@ class Histories:
         for entry in entries:
             if entry.kind == "decision":
                 signed = self.signed(entry)
-                if entry.seq > self.identity.inherited:
-                    signed = replace(signed, misplaced=self._misplacement(signed.decision, may_follow, at))
+                is_inherited = entry.seq <= self.identity.inherited
+                if not is_inherited and (misplaced := self._misplacement(signed.decision, may_follow, at)):
+                    signed = replace(signed, misplaced=misplaced)
                 if signed.decision.verdict != "approved":
                     may_follow = set()
                 yield signed
@@ -174,4 +175,4 @@ class Histories:
         return record
 
     def _records(self, model: type[R], kind: str, entries: Iterable[LedgerEntry]) -> tuple[R, ...]:
-        return tuple(self.record(model, entry) for entry in entries if entry.kind == kind)
+        return tuple([self.record(model, entry) for entry in entries if entry.kind == kind])

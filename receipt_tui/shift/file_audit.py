@@ -35,23 +35,26 @@ def audit_files(store: Store, uncopied: frozenset[str], jobs: Sequence[FileJob])
     """`uncopied` are the entries whose copies may not have been written yet."""
     histories, found = Histories(store), list[Found]()
     entries = {entry.id: entry for entry in store.ledger.with_ids([id for job in jobs for id in job.ids])}
+    # All the signatures, then all the contents, then the files: each kind of work is quicker in one run.
+    decisions = [entry for entry in entries.values() if entry.kind == "decision"]
+    found += (
+        Found(f"entry {entry.seq} is not signed by somebody who was enrolled at the time")
+        for entry in decisions
+        if not histories.signed(entry).verified
+    )
+    found += (
+        Found(f"the content that entry {entry.seq} decided on has been changed or removed")
+        for entry in decisions
+        if sha256_of(store.ledger.content(entry.digest or "") or b"") != entry.digest
+    )
     for file, ids in jobs:
         said = [entries[id] for id in ids if id in entries]
         found += (Found(f"an index has lost the entry {id}") for id in ids if id not in entries)
-        for entry in said:
-            found += map(Found, _decision_faults(store, histories, entry) if entry.kind == "decision" else ())
         if file:
             copied = [entry for entry in said if entry.span and entry.id not in uncopied]
             for text, is_fault in _disagreements(store, histories, Path(file), said, copied):
                 found.append(Found(f"{file}: {text}", is_fault))
     return found
-
-
-def _decision_faults(store: Store, histories: Histories, entry: LedgerEntry) -> Iterator[str]:
-    if not histories.signed(entry).verified:
-        yield f"entry {entry.seq} is not signed by somebody who was enrolled at the time"
-    if sha256_of(store.ledger.content(entry.digest or "") or b"") != entry.digest:
-        yield f"the content that entry {entry.seq} decided on has been changed or removed"
 
 
 def _disagreements(

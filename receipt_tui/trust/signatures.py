@@ -1,14 +1,15 @@
 """OpenSSH signatures (PROTOCOL.sshsig), as `ssh-keygen -Y` makes and verifies them.
 
-Ed25519, the default, is verified in process, because every gate check does it. `ssh-keygen` verifies the rest.
+Ed25519, the default, is verified in process, because every gate check does it. libsodium does that in half of
+OpenSSL's time, and signatures are most of an audit. `ssh-keygen` verifies the rest.
 """
 
 import base64
 import hashlib
 from functools import lru_cache
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from nacl.exceptions import BadSignatureError
+from nacl.signing import VerifyKey
 
 from receipt_tui.errors import Refused, StorageError
 
@@ -57,11 +58,11 @@ def signing_key(message: str, armored: str) -> str | None:
             return None
         if algorithm == b"ssh-ed25519":
             proof = signature.removeprefix(pack(algorithm))
-            Ed25519PublicKey.from_public_bytes(key_fields[0]).verify(unpack(proof)[0], bytes_to_sign(message))
+            VerifyKey(key_fields[0]).verify(bytes_to_sign(message), unpack(proof)[0])
         else:
             ssh_keygen("check-novalidate", "-s", armored, message)
         return f"{algorithm.decode()} {base64.b64encode(key).decode()}"
-    except (ValueError, IndexError, InvalidSignature, Refused):
+    except (ValueError, IndexError, BadSignatureError, Refused):
         return None
 
 

@@ -8,7 +8,7 @@ import receipt_tui
 from receipt_tui.assessment.assess import assess
 from receipt_tui.queue import queue
 from receipt_tui.queue.queue import Queue
-from receipt_tui.review import cases, deciding, operators
+from receipt_tui.review import cases, deciding, operators, sources
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.store import Store
@@ -29,8 +29,8 @@ def aged(path):
 
 @pytest.fixture
 def files_read(monkeypatch):
-    read, real = [], cases.read_file
-    monkeypatch.setattr(cases, "read_file", lambda path, inbox: read.append(path.name) or real(path, inbox))
+    read, real = [], sources.read_file
+    monkeypatch.setattr(sources, "read_file", lambda path, inbox: read.append(path.name) or real(path, inbox))
     return read
 
 

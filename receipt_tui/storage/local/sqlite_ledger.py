@@ -37,10 +37,10 @@ _SELECT = "SELECT e.*, (SELECT hash FROM entries WHERE seq = e.seq - 1) FROM ent
 
 def _to_the_second(moment: datetime) -> str:
     """Sorts before every stored time within that second."""
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+    return moment.astimezone(UTC).isoformat()[:19]
 
 
-@lru_cache(maxsize=8)  # Reading one file finds its decision three times: by id, by digest and by place.
+@lru_cache(maxsize=256)  # Reading a file finds its decision three times: by id, by digest and by place.
 def _is_intact(entry: LedgerEntry) -> bool:
     return entry.hash == entry.expected_hash()
 
@@ -72,12 +72,13 @@ class SqliteLedger:
 
     def identity(self) -> Identity:
         """The first entry has a random id, so its hash tells this ledger from any other."""
-        first = self._query("SELECT hash FROM entries WHERE seq = 1")
-        migrated = self._database.format > 1 and self._query("SELECT last_seq FROM format_1")
-        return Identity(first[0][0][:32] if first else "", migrated[0][0] if migrated else self.head().seq)
+        inherited = "last_seq FROM format_1" if self._database.format > 1 else "max(seq) FROM entries"
+        found = self._query(f"SELECT substr(hash, 1, 32), (SELECT {inherited}) FROM entries WHERE seq = 1")
+        return Identity(*found[0]) if found else Identity("", 0)
 
     def address_of(self, location: str) -> tuple[str | None, str]:
-        return None, as_stored(os.path.relpath(location, self.inbox))
+        below = location.removeprefix(f"{self.inbox}{os.sep}")
+        return None, as_stored(os.path.relpath(location, self.inbox) if below == location else below)
 
     def catch_up(self) -> None:
         """Everybody reads the same file."""
