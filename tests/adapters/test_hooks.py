@@ -214,3 +214,8 @@ def test_a_search_pattern_counts_where_it_leads(project, pattern, reaches):
 def test_a_path_that_gemini_would_rewrite_is_refused(project, path):
     with pytest.raises(BadInput, match="give it"):
         described("gemini", project, "replace", {"file_path": path, "old_string": "a", "new_string": "b"})
+
+
+def test_without_a_transcript_geminis_closing_message_is_all_that_it_said():
+    said = "May I deploy?\nBlockers: None"
+    assert host_named("gemini").closing_message({"prompt_response": said}) == said

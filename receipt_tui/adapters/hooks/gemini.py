@@ -85,7 +85,7 @@ class Gemini(Host):
     def closing_message(self, event: Event) -> str:
         """The event joins all that the model said in the turn. The transcript tells where the last reply starts."""
         said = str(event.get("prompt_response") or "").strip()
-        last = str(_last_reply(event).get("content")).strip()
+        last = str(_last_reply(event).get("content") or "").strip()
         return last if last and said.endswith(last) else said.removesuffix("[no response text]")
 
     def replacing(self, sent: Arguments, new: Arguments) -> dict[str, Any]:
