@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from receipt_tui.cli.options import duration_option, json_option, pass_store
+from receipt_tui.cli.options import RECEIPT_FILE, duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import BadInput, Conflict
@@ -25,7 +25,6 @@ from receipt_tui.review.gist import needs_you
 from receipt_tui.review.past_decisions import decision_with_id
 from receipt_tui.storage.store import Store
 
-_FILE = click.Path(readable=False)
 _answer_option = click.option(
     "--answer", "answers", multiple=True, metavar="N=TEXT", help="Answer open question N."
 )
@@ -33,7 +32,7 @@ _note_option = click.option("--note", metavar="TEXT", help="Kept with the decisi
 
 
 @click.command(epilog="Example: receipt-tui approve inbox/refund.txt --for 30m --amount '18.00 EUR'")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=RECEIPT_FILE)
 @click.option(
     "--action", "actions", multiple=True, metavar="ID", help="Only this held action. Default: all of them."
 )
@@ -112,7 +111,7 @@ def approve_command(
 
 
 @click.command(epilog="Example: receipt-tui reject inbox/refund.txt --reason 'the amount is wrong'")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=RECEIPT_FILE)
 @click.option("--reason", metavar="TEXT", help="What the agent will read.")
 @click.option("--send-back", is_flag=True, help="Give the receipt's own problems as the reason.")
 @_answer_option
@@ -135,7 +134,7 @@ def reject_command(
 
 
 @click.command(epilog="Example: receipt-tui answer inbox/discounts.md 'No, only the larger one applies'")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=RECEIPT_FILE)
 @click.argument("text", required=False)
 @_answer_option
 @json_option
@@ -156,7 +155,7 @@ def answer_command(
 
 
 @click.command(epilog="Example: receipt-tui revoke inbox/refund.txt")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=RECEIPT_FILE)
 @_note_option
 @json_option
 @pass_store
@@ -168,7 +167,7 @@ def revoke_command(store: Store, file: str, note: str | None, as_json: bool) -> 
 
 
 @click.command(epilog="Example: receipt-tui dismiss inbox/a.md inbox/b.md --note 'seen'")
-@click.argument("files", metavar="[FILE]...", nargs=-1, type=_FILE)
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=RECEIPT_FILE)
 @click.option("--unverified", is_flag=True, help="Every open receipt that doesn't need you.")
 @_note_option
 @json_option

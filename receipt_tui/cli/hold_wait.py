@@ -8,7 +8,14 @@ from typing import Any, NoReturn
 
 import click
 
-from receipt_tui.cli.options import class_option, duration_option, json_option, pass_store_as_it_is
+from receipt_tui.cli.options import (
+    RECEIPT_FILE,
+    class_option,
+    duration_option,
+    json_option,
+    owner_option,
+    pass_store_as_it_is,
+)
 from receipt_tui.cli.output import emit, emit_json, say, short_path
 from receipt_tui.errors import Changed, Denied
 from receipt_tui.gate import gate
@@ -22,7 +29,7 @@ _PIN_HELP = "Refuse unless the receipt has this digest, as `hold --json` gives i
 
 def _attempt_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
-        click.argument("file", type=click.Path(readable=False)),
+        click.argument("file", type=RECEIPT_FILE),
         click.option("--action", metavar="ID", help="The held action to take. Default: all of them."),
         click.option("--destination", metavar="D", help="Where it will go. Default: as held."),
         click.option("--amount", metavar="A", help="How much. Default: as held."),
@@ -57,9 +64,7 @@ def verify_command(store: Store, file: str, digest: str | None, as_json: bool, *
 @click.option("--destination", metavar="D", help="Where it goes. The gate enforces it.")
 @click.option("--amount", metavar="A", help="How much, as in '18.00 EUR'. The gate enforces it.")
 @click.option("--rollback", metavar="TEXT", help="How to undo it.")
-@click.option(
-    "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
-)
+@owner_option
 @json_option
 @pass_store_as_it_is
 def hold_command(store: Store, action_class: ActionClass | None, as_json: bool, **request: Any) -> None:

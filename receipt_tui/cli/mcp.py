@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from receipt_tui.cli.options import duration_option, pass_store_as_it_is, profile_option
+from receipt_tui.cli.options import duration_option, owner_option, pass_store_as_it_is, profile_option
 from receipt_tui.cli.output import say
 from receipt_tui.storage.store import Store
 
@@ -26,13 +26,7 @@ Examples, as the server's command in an MCP client's settings:
     help='How long a request waits before it is told "still pending". Keep it under the client\'s timeout. '
     "Default: 9m30s for Claude Code and Gemini CLI, 50s for Codex, 3s for any other client.",
 )
-@click.option(
-    "--owner",
-    metavar="NAME",
-    envvar="RECEIPT_TUI_AGENT",
-    default="mcp",
-    help="The agent. Default: RECEIPT_TUI_AGENT.",
-)
+@owner_option
 @click.option(
     "--run-id",
     envvar="RECEIPT_TUI_RUN",
@@ -47,7 +41,7 @@ def mcp_command(
     server: tuple[str, ...],
     timeout: float,
     patience: float | None,
-    owner: str,
+    owner: str | None,
     run_id: str | None,
     profile: str,
 ) -> None:
@@ -59,5 +53,5 @@ def mcp_command(
     from receipt_tui.adapters.mcp.proxied_calls import Options
     from receipt_tui.adapters.mcp.stdio import serve
 
-    options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner, timeout, patience, profile)
+    options = Options(run_id or f"mcp-{os.urandom(8).hex()}", owner or "mcp", timeout, patience, profile)
     sys.exit(asyncio.run(serve(store, server, options, lambda text: say(*text.splitlines()))))

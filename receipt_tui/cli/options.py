@@ -29,6 +29,12 @@ def _action_class(name: str) -> ActionClass:
     raise ValueError(f"use one of {', '.join(ACTION_CLASSES)}")
 
 
+RECEIPT_FILE = click.Path(readable=False)
+"""Click checks nothing, since the name may be `FILE#N` and our own errors say more."""
+
+owner_option = click.option(
+    "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
+)
 inbox_option = click.option(
     "--inbox",
     type=click.Path(file_okay=False, path_type=Path),

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from receipt_tui.cli.hold_wait import give_up_on_signals
-from receipt_tui.cli.options import Place, class_option, duration_option, inbox_option
+from receipt_tui.cli.options import Place, class_option, duration_option, inbox_option, owner_option
 from receipt_tui.cli.output import say, short_path
 from receipt_tui.errors import ReceiptError
 from receipt_tui.gate import gate
@@ -30,9 +30,7 @@ _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
 @class_option
 @duration_option("--timeout", default="10m", help="How long to wait for a decision.")
 @click.option("--rollback", metavar="TEXT", help="How to undo it.")
-@click.option(
-    "--owner", metavar="NAME", envvar="RECEIPT_TUI_AGENT", help="The agent. Default: RECEIPT_TUI_AGENT."
-)
+@owner_option
 @inbox_option
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 @click.pass_obj

@@ -10,7 +10,7 @@ import click
 from receipt_tui.assessment.seams import check_seam
 from receipt_tui.assessment.trace_table import Difference, TraceTable, compare_traces, trace_table
 from receipt_tui.cli.check import problem_line
-from receipt_tui.cli.options import json_option, pass_store
+from receipt_tui.cli.options import RECEIPT_FILE, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, fit, width_of
 from receipt_tui.review.cases import open_case, require_readable
 from receipt_tui.storage.store import Store
@@ -27,8 +27,8 @@ Examples:
 
 
 @click.command("seam", epilog="\b\nExample:\n  receipt-tui seam 2-scout.yaml 3-booker.yaml")
-@click.argument("before", type=click.Path(readable=False))
-@click.argument("after", type=click.Path(readable=False))
+@click.argument("before", type=RECEIPT_FILE)
+@click.argument("after", type=RECEIPT_FILE)
 @json_option
 @pass_store
 def seam_command(store: Store, before: str, after: str, as_json: bool) -> None:
@@ -42,9 +42,7 @@ def seam_command(store: Store, before: str, after: str, as_json: bool) -> None:
 
 
 @click.command("trace", epilog=TRACE_EXAMPLES)
-@click.argument(
-    "names", metavar="TRACE_ID | FOLDER | FILE...", nargs=-1, required=True, type=click.Path(readable=False)
-)
+@click.argument("names", metavar="TRACE_ID | FOLDER | FILE...", nargs=-1, required=True, type=RECEIPT_FILE)
 @click.option(
     "--good", type=click.Path(exists=True), help="A saved good trace: a folder, or one agent's note."
 )

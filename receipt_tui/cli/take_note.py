@@ -2,7 +2,7 @@
 
 import click
 
-from receipt_tui.cli.options import pass_store
+from receipt_tui.cli.options import RECEIPT_FILE, pass_store
 from receipt_tui.cli.output import emit, short_path
 from receipt_tui.cli.unlocking import unlocked_signer
 from receipt_tui.errors import Refused
@@ -12,7 +12,7 @@ from receipt_tui.storage.store import Store
 
 
 @click.command(epilog="Example: receipt-tui take inbox/refund.txt")
-@click.argument("file", type=click.Path(readable=False))
+@click.argument("file", type=RECEIPT_FILE)
 @click.option("--over", is_flag=True, help="Take it although a colleague has it.")
 @click.option("--give-back", is_flag=True, help="Leave it to whoever comes next.")
 @pass_store
@@ -28,7 +28,7 @@ def take_command(store: Store, file: str, over: bool, give_back: bool) -> None:
 
 
 @click.command(epilog="Example: receipt-tui note inbox/refund.txt 'asked finance, back at 10'")
-@click.argument("file", type=click.Path(readable=False))
+@click.argument("file", type=RECEIPT_FILE)
 @click.argument("text")
 @pass_store
 def note_command(store: Store, file: str, text: str) -> None:

@@ -21,6 +21,8 @@ from receipt_tui.workspace.repository import branch_of, project_name
 
 _MOST_LINES = 80
 _MOST_NAMED = 4
+# A timeout's message names its receipt by a long path, which says nothing to the operator.
+_ON_A_HELD_RECEIPT = r" on \S+-sha-[0-9a-f]{16}\.json\b"
 
 
 class InContext(NamedTuple):
@@ -76,6 +78,6 @@ def _sections(store: Store, call: Call, preview: Preview, hide: Callable[[str], 
         "Task": run.task,
         "What it would do": "\n".join(would_do(call, preview)),
         "Last checks": "\n".join(run.checks),
-        "Last calls": re.sub(r" on \S+\.json\b", "", "\n".join(run.calls)),
+        "Last calls": re.sub(_ON_A_HELD_RECEIPT, "", "\n".join(run.calls)),
     }
     return [Section(label=label, text=hide(text)) for label, text in texts.items() if text]
