@@ -2,6 +2,7 @@
 
 import math
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from receipt_tui.cli.output import emit, say
 from receipt_tui.receipt.terms import PROFILES
 from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.settings import invitation_file
+from receipt_tui.storage.settings import invitation_file, users_inbox
 from receipt_tui.storage.store import Store
 from receipt_tui.text.durations import format_duration, parse_duration
 
@@ -120,9 +121,14 @@ def _install(store: Store, host: Host, project: Path, options: HookOptions, prof
     earlier = pins_in(entries[0]) if entries else None
     kept = _profile_in_force(host, project, earlier) or ("strict" if entries else None)
     inbox = _inbox_for(store, project, earlier, options.inbox)
-    seconds = math.ceil(options.timeout), math.ceil(options.answer_timeout or 0)
     pins = Pins(
-        sys.executable, str(store.home), inbox, project, seconds[0], profile or kept or "routine", seconds[1]
+        python=sys.executable,
+        home=str(store.home),
+        inbox=inbox,
+        project=project,
+        seconds=math.ceil(options.timeout),
+        profile=profile or kept or "routine",
+        answer_seconds=math.ceil(options.answer_timeout or 0),
     )
     changed = install.install(host, pins)
     files = " and ".join(map(str, changed.written))
@@ -135,8 +141,10 @@ def _install(store: Store, host: Host, project: Path, options: HookOptions, prof
         emit(f"A turn that ends on a question waits {format_duration(pins.answer_seconds)} for your answer.")
     if os.environ.get("RECEIPT_TUI_DATABASE"):
         _keep_invitation(store)
-    say(f"Held calls and each turn's receipt go to {inbox}.", host.next_step)
-    say("Then check it with `receipt-tui doctor` there.")
+    say(f"Held calls and each turn's receipt go to {inbox}.")
+    if Path(inbox) != (store.settings.inbox or users_inbox()).resolve():
+        say(f"To see them from any folder, run: {shlex.join(['receipt-tui', '--inbox', inbox])}")
+    say(host.next_step, "Then check it with `receipt-tui doctor` there.")
 
 
 def _keep_invitation(store: Store) -> None:
@@ -153,7 +161,7 @@ def _keep_invitation(store: Store) -> None:
 
 
 def _profile_in_force(host: Host, project: Path, earlier: Pins | None) -> str | None:
-    """Nothing that is gated today is loosened unasked, whether by its own entries or a project's around it."""
+    """That of its own entries, or else of a project around it. An install loosens neither unless it is told to."""
     if earlier:
         return earlier.profile
     around = install.project_at(host, project)

@@ -48,6 +48,16 @@ def test_installing_keeps_what_is_theirs_and_can_be_repeated(project, tmp_path):
     assert list(project.iterdir()) == []
 
 
+def test_an_install_says_how_to_open_an_inbox_that_it_took_from_the_working_directory(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("RECEIPT_TUI_INBOX")
+    (tmp_path / "checkout/inbox").mkdir(parents=True)
+    assert "--inbox" not in run("hook", "codex", "--install", cwd=project).stderr
+    said = run("hook", "gemini", "--install", project, cwd=tmp_path / "checkout").stderr
+    assert f"receipt-tui --inbox {tmp_path / 'checkout/inbox'}" in said
+
+
 def test_geminis_deadline_is_in_milliseconds(project):
     settings = json.loads(install("gemini", project).read_text())
     assert settings["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"] == 660_000
