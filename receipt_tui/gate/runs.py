@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from receipt_tui.gate.redaction import action_text
 from receipt_tui.receipt.calls import Call
-from receipt_tui.receipt.terms import HIGH_RISK_CLASSES, TOLD_IN
+from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.inbox import run_logs
 from receipt_tui.storage.store import Store
@@ -83,7 +83,7 @@ def record(
         title = f"Tool calls of {name}" + (f" in {call.project}" if call.project else "")
         heading = {"agent": name, "title": title, "workspace": call.project}
         if folder_of(store.home, run_id).exists():
-            heading[TOLD_IN] = "a receipt for each turn"
+            heading[run_logs.TOLD_IN] = "a receipt for each turn"
         # A reader would take the tier from the class, by which fetching a page is high-risk.
         tier = ruling.risk if (ruling.risk == "high") != (ruling.action_class in HIGH_RISK_CLASSES) else None
         run_logs.append_call(store.inbox, run_id, heading, {**facts, "risk": tier})

@@ -41,7 +41,6 @@ class Description(NamedTuple):
     risk: "Risk"
     understood: bool
     """All of its syntax was read, and the table knows each program."""
-    reason: str
     steps: tuple[CommandStep, ...]
 
 
@@ -52,19 +51,17 @@ def describe_command(text: str, cwd: str | None = None, user_home: str = "/home/
         if any(file.shows_credentials(line.surroundings) for file in command.files):
             command.raise_to("secret")
     steps = tuple(_step_of(command) for command in line.commands if _is_step(command))
-    gravest = max(line.commands, key=lambda command: gravity(command.kind), default=None)
-    kind = gravest.kind if gravest else KINDS["read"]
-    reason = f"`{gravest.title()}` {gravest.does}" if gravest else "it starts no program"
+    kind = max((command.kind for command in line.commands), key=gravity, default=KINDS["read"])
     if line.doubts and kind.passes_from:
-        kind, reason = KINDS["unknown"], f"the command has {line.doubts[0]}"
+        kind = KINDS["unknown"]
     elif (
         kind.action_class == "read"
         and kind.passes_from
         and any(file.role == "write" for file in line.redirects)
     ):
-        kind, reason = KINDS["local"], "it writes to a file"
+        kind = KINDS["local"]
     understood = not line.doubts and all(command.known for command in line.commands)
-    return Description(kind.action_class, kind.risk, understood, reason, steps)
+    return Description(kind.action_class, kind.risk, understood, steps)
 
 
 def git_usage(words: list[str]) -> Usage:

@@ -10,7 +10,7 @@ An `undated` receipt has only its file's time.
 """
 
 ASSUMED_UTC = timezone(timedelta(0), "UTC")
-"""The zone of a time that was written without one. It equals UTC, and is told from it by identity."""
+"""The zone of a time that was written without one. It equals UTC, so test for it with `is`."""
 
 # A local time is up to 14 hours ahead of UTC or 12 behind it, and a bare date covers a day more.
 MOST_AHEAD, MOST_BEHIND = 14 * 3_600, 36 * 3_600
@@ -26,7 +26,7 @@ def dating_of(stated: datetime, written: float) -> Dating:
 
 
 def next_at(clock: str, written: datetime) -> datetime:
-    """A UTC time of day, on its day. One that passed up to six hours earlier is overdue, and not tomorrow's."""
+    """Gives a time of day its date. One up to six hours before `written` is taken as overdue, not as tomorrow's."""
     earliest = written.astimezone(UTC) - timedelta(hours=6)
     moment = datetime.combine(earliest.date(), time.fromisoformat(clock))
     return moment if moment >= earliest else moment + timedelta(days=1)

@@ -1,6 +1,6 @@
 """What each dialect can say, and what its fields mean. Rules ask this, and never a dialect's name."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 DialectName = Literal[
     "pull-request",
@@ -19,9 +19,7 @@ Place = Literal["checks", "results", "next_actions", "rollback", "artifact", "wo
 MERGE = "merge the pull request"
 """The `tool` of the action that every pull request holds."""
 
-_ANYTHING: frozenset[Place] = frozenset(
-    {"checks", "results", "next_actions", "rollback", "artifact", "workspace", "tier_details"}
-)
+_ANYTHING: frozenset[Place] = frozenset(get_args(Place))
 _FIXED = _ANYTHING - {"artifact", "workspace", "tier_details"}
 
 

@@ -11,7 +11,10 @@ def plain_words(text: str | None, task_id: str | None = None) -> str:
 
 
 def work_name(receipt: Receipt) -> str:
-    """Empty when the id alone names the work. A title that is taken from the summary changes with each report."""
+    """The title's words, or nothing when the task id alone must name the work.
+
+    That is so when the title was taken from the summary, which changes with each report.
+    """
     on_its_line = receipt.lines.get("title") == receipt.lines.get("summary")
     from_summary = on_its_line and plain_words(receipt.summary).startswith(plain_words(receipt.title))
     # "3" or "#12" is a task only within its own project, so it says too little without its title.

@@ -35,8 +35,6 @@ ACTION_CLASSES: tuple[ActionClass, ...] = get_args(ActionClass)
 HIGH_RISK_CLASSES: frozenset[ActionClass] = frozenset(
     {"destructive", "external-send", "spend", "permission-changing"}
 )
-TOLD_IN = "told_in"
-"""The key in a run log's heading which says that turn receipts tell of the same calls."""
 OPEN_STATES: frozenset[State] = frozenset({"held", "review", "stale", "unreadable", "missed", "abandoned"})
 
 

@@ -6,8 +6,8 @@ from receipt_tui.assessment.assessment import Assessment
 from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.assessment.turns import assess_turn
 from receipt_tui.receipt.receipt import Receipt, Turn
-from receipt_tui.receipt.terms import TOLD_IN
 from receipt_tui.review.board_items import as_claimed
+from receipt_tui.storage.inbox.run_logs import TOLD_IN
 from receipt_tui.text.visible import first_line
 from receipt_tui.trust.history import History
 

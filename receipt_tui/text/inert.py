@@ -1,4 +1,4 @@
-"""Text for somebody else's system, where it must stay text."""
+"""Text for a comment on a board, where it must notify nobody and link to no issue."""
 
 import re
 

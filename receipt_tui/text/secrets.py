@@ -89,7 +89,7 @@ def _is_placeholder(value: str) -> bool:
 
 
 def _is_reference(value: str) -> bool:
-    """A path, file, host, address, UUID, task id, date or name says where a secret is, or something else."""
+    """Whether it is a path, file, host, address, UUID, task id, date or name, and so not the secret itself."""
     return bool(
         re.fullmatch(
             r"[~.]{0,2}/[a-z0-9._/-]*|/(?:Users|Library|Volumes|home|etc|run|var|srv|opt|tmp)/.*|[~.]{1,2}/.*"

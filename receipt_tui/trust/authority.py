@@ -68,7 +68,7 @@ def requirement(rules: Sequence[ApprovalRule], risk: Risk, classes: Collection[s
 def meets_rules_for(
     approval: Decision, rules: Sequence[ApprovalRule], risk: Risk, action_class: str | None
 ) -> bool:
-    """Whether the rules under which it was given include all those for another action."""
+    """Whether the approval was given under every rule that an action of this risk and class would need."""
     needed = requirement(rules, risk, [action_class] if action_class else [])
     return set(needed.rules) <= set(requirement(rules, approval.risk, approval.classes).rules)
 

@@ -63,7 +63,7 @@ def grant_names(grant: StandingGrant, call: Call, step: HeldStep) -> bool:
 
 
 def stands_for(approval: Decision, call: Call, step: HeldStep, rules: Sequence[ApprovalRule]) -> bool:
-    """A standing approval for `git`, given on `git gc`, covers no push: nothing riskier than its own call."""
+    """A standing approval covers nothing riskier than the call that it was given on. One on `git gc` covers no push."""
     grant = approval.scope and approval.scope.standing
     if not grant or not grant_names(grant, call, step) or RISKS.index(step.risk) > RISKS.index(approval.risk):
         return False
@@ -140,5 +140,5 @@ def _wrong_amount(amount: str | None, limit: str | None, shown: tuple[str, ...])
 
 
 def _names(text: str, value: str) -> bool:
-    """As a whole: `K-1` is not in `K-10`, nor `example.com` in `a@example.com`."""
+    """Whether the text has the whole value: `K-1` is not in `K-10`, nor `example.com` in `a@example.com`."""
     return bool(re.search(rf"(?<![\w@./-])(?<!\d,){re.escape(value)}(?![\w@/-]|[.:]\w|,\d)", text))

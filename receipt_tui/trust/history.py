@@ -91,7 +91,7 @@ class History:
 
     @property
     def approvals(self) -> list[Signed]:
-        """Those that no later rejection, revocation or dismissal has cancelled."""
+        """The approvals that no later rejection, revocation or dismissal has cancelled."""
         last_no = max((each.seq for each in self.decisions if each.decision.verdict != "approved"), default=0)
         return [each for each in self.decisions if each.seq > last_no]
 
@@ -145,7 +145,7 @@ class History:
         return max((self.requirement(approval).people for approval in approvals), default=1)
 
     def quorum(self, approvals: list[Signed]) -> list[Signed]:
-        """As many of them as policy asks for, who agree on what is to run; or none. The latest wording wins."""
+        """As many approvals as policy asks for, or none. They must agree on any replacement, and the latest wins."""
         for wording in dict.fromkeys(each.scope.replacement for each in reversed(approvals)):
             if chosen := self._enough_people(
                 [each for each in approvals if each.scope.replacement == wording]
@@ -154,7 +154,7 @@ class History:
         return []
 
     def _enough_people(self, approvals: list[Signed]) -> list[Signed]:
-        """Each from another person with another key."""
+        """The first approvals that make up the number. No two may share a person or a key."""
         chosen: list[Signed] = []
         seen: set[str] = set()
         for approval in approvals:
@@ -170,7 +170,7 @@ class History:
         return []
 
     def quorums(self, approvals: list[Signed]) -> list[list[Signed]]:
-        """One for each action that has one. Two people who approve different actions don't agree."""
+        """A quorum for each action that has one. Approvals of different actions don't add up."""
         by_action: dict[str, list[Signed]] = {}
         for approval in approvals:
             for action_id in [action.id for action in approval.scope.actions] or [""]:
@@ -181,7 +181,7 @@ class History:
         return next((outcome for outcome in self.outcomes if outcome.use_id == use.id), None)
 
     def has_stopped_waiting(self, now: datetime) -> bool:
-        """By the ledger alone, which can't tell that an agent has died."""
+        """Whether each hold has ended or is past its deadline. The ledger alone can't tell that an agent has died."""
         return all(now >= hold.deadline or self.how_it_ended(hold) != "died" for hold in self.holds)
 
     def how_it_ended(self, hold: Hold) -> str:

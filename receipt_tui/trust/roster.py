@@ -48,6 +48,7 @@ class Roster:
         return None
 
     def limited_to(self, listed_words: Set[str]) -> "Roster":
+        """Shuts out each member whose key is not among the words of `allowed_signers`."""
         members = (
             member if member.public_key.split()[1] in listed_words else replace(member, listed=False)
             for member in self.members

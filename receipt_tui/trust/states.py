@@ -23,7 +23,7 @@ def settled_state(history: History, now: datetime) -> State | None:
 
 
 def approved_until(history: History, now: datetime) -> datetime | None:
-    """When too few approvals will be live, if enough are now."""
+    """The time at which too few approvals will be left. None if there are too few already."""
     longest_first = sorted(history.live(now), key=lambda each: each.decision.expires_at or now, reverse=True)
     return max(
         (chosen[-1].decision.expires_at or now for chosen in history.quorums(longest_first)), default=None

@@ -3,14 +3,12 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipt_tui.errors import BadInput, Denied
-from receipt_tui.receipt.amounts import parse_amount
+from receipt_tui.errors import Denied
 from receipt_tui.receipt.calls import Attempt
 from receipt_tui.receipt.receipt import Action
 from receipt_tui.trust.authority import ApprovalRule
@@ -112,29 +110,6 @@ def test_the_gate_opens_exactly_when_enough_people_cover_the_attempt(
         assert len(set(valid.values())) < people
     else:
         assert len({valid[approval.seq] for approval in chosen}) == len(chosen) == people
-
-
-@pytest.mark.parametrize(
-    ("text", "value", "unit"),
-    [
-        ("18.00 EUR", "18", "EUR"),
-        ("€18,50", "18.5", "EUR"),
-        ("usd 1,234.50", "1234.5", "USD"),
-        ("1.234,50 €", "1234.5", "EUR"),
-        ("0.125 BTC", "0.125", "BTC"),
-        ("40  rows", "40", "ROWS"),
-    ],
-)
-def test_amounts_are_read_as_people_write_them(text, value, unit):
-    assert parse_amount(text) == (Decimal(value), unit)
-
-
-@pytest.mark.parametrize(
-    "text", ["1,000", "1.000 EUR", "1000,000", "-5", "1e3", "NaN", "$5 EUR", "1,2,3", "٥", ""]
-)
-def test_an_amount_with_no_sure_reading_is_refused(text):
-    with pytest.raises(BadInput):
-        parse_amount(text)
 
 
 def approval_of(text, **changes):

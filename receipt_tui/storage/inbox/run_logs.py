@@ -16,6 +16,8 @@ from receipt_tui.text.secrets import mask_secrets
 
 FOLDER = "runs"
 TURNS_FOLDER = "turns"
+TOLD_IN = "told_in"
+"""The key in a run log's heading which says that turn receipts tell of the same calls."""
 # Small enough that a part of the shortest lines also stays within the limits on lines and values.
 PART_BYTES = MAX_BYTES // 8
 MAX_TEXT_LENGTH = 2_000

@@ -53,6 +53,29 @@ def test_three_digits_that_may_be_a_fraction_are_refused(written):
         parse_amount(written)
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "unit"),
+    [
+        ("18.00 EUR", "18", "EUR"),
+        ("€18,50", "18.5", "EUR"),
+        ("usd 1,234.50", "1234.5", "USD"),
+        ("1.234,50 €", "1234.5", "EUR"),
+        ("0.125 BTC", "0.125", "BTC"),
+        ("40  rows", "40", "ROWS"),
+    ],
+)
+def test_amounts_are_read_as_people_write_them(text, value, unit):
+    assert parse_amount(text) == (Decimal(value), unit)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,000", "1.000 EUR", "1000,000", "-5", "1e3", "NaN", "$5 EUR", "1,2,3", "٥", ""]
+)
+def test_an_amount_with_no_sure_reading_is_refused(text):
+    with pytest.raises(BadInput):
+        parse_amount(text)
+
+
 def test_only_money_has_a_scale():
     assert money_in("a $5 M-Pesa fee, 10k rows and 5m of waiting") == ["$5"]
     assert (parse_amount("5m"), parse_amount("5 mm")) == ((5, "M"), (5, "MM"))
