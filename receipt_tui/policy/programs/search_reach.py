@@ -30,11 +30,10 @@ _OFTEN_HARMLESS = (".npmrc", ".envrc", ".tfvars", ".env.test", ".env.development
 _SIGNS_OF_SECRETS = (*credential_files.SECRET_WORDS, "auth", "@")
 _USUAL_NAMES = ".env .env.local id_rsa secrets.json secrets.yaml credentials.json .netrc .npmrc x.pem x.key"
 
-# Every name of a credentials file has one of these in it. Most names don't, and need no closer look.
+# Every name of a credentials file has one of these in it, in lower case. Most names don't, and need no closer look.
 SUSPECT = re.compile(
     r"^[._]|secret|cred|pass|key|token|env|^id_|config|auth|account|adminsdk|settings|properties|shadow|k3s|admin"
-    r"|\.(?:pem|p12|pfx|p8|jks|ppk|tfstate|tfvars)",
-    re.IGNORECASE,
+    r"|\.(?:pem|p12|pfx|p8|jks|ppk|tfstate|tfvars)"
 )
 
 
@@ -171,10 +170,8 @@ def _walk(top: str, search: Search, around: Surroundings) -> Iterator[str]:
         is_secret_folder = credential_files.is_credentials_file(f"{folder}/x.json")
         for name, is_folder in entries.items():
             is_followed_link = is_folder is None and search.follows_links
-            if (
-                not (is_folder or is_followed_link or is_secret_folder or SUSPECT.search(name))
-                or name in _NOT_WALKED
-            ):
+            is_suspect = is_folder or is_followed_link or is_secret_folder or SUSPECT.search(name.casefold())
+            if not is_suspect or name in _NOT_WALKED:
                 continue
             path = posixpath.join(folder, name)
             matters = (
