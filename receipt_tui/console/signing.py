@@ -1,7 +1,7 @@
 """From a filled-in form to signed decisions, and telling the operator what came of them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from receipt_tui.console.content.lines import clock
 from receipt_tui.console.forms.identity import SetUpForm, UnlockForm
@@ -29,16 +29,8 @@ def require_able_to_sign(app: KeyedApp) -> None:
 
 def sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
     """Each case gets a decision of its own, and one that fails doesn't stop the others."""
-    app.signing = True
-    app.run_worker(_sign(app, cases, decide))
 
-
-async def _sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
-    try:
-        app.signer = signer = app.signer or await _unlock(app)
-        if not signer:
-            app.tell("Nothing was signed")
-            return
+    async def sign_each(signer: Signer) -> None:
         app.decided_here = {case.digest for case in cases}
         outcomes = []
         for number, case in enumerate(cases, 1):
@@ -47,26 +39,35 @@ async def _sign(app: KeyedApp, cases: Sequence[Case], decide: Decide) -> None:
         _report(app, outcomes, await asyncio.to_thread(_still_short, app.store, outcomes, cases))
         for screen in app.screens:
             screen.after_signing()
-    except ReceiptError as error:
-        _report(app, [error])
-    finally:
-        app.signing = False
+
+    _with_signer(app, sign_each)
 
 
 def sign_remark(app: KeyedApp, remark: Callable[[Signer], object], done: str) -> None:
-    async def unlock_and_sign() -> None:
+    async def sign_it(signer: Signer) -> None:
+        await asyncio.to_thread(remark, signer)
+        app.tell(f"✓ {done}", "good strong")
+
+    _with_signer(app, sign_it)
+
+
+def _with_signer(app: KeyedApp, work: Callable[[Signer], Awaitable[None]]) -> None:
+    """Unlocks the key if need be, and does the work in the background. Nothing else is signed meanwhile."""
+
+    async def unlock_and_work() -> None:
         try:
-            app.signer = signer = app.signer or await _unlock(app)
-            if signer:
-                await asyncio.to_thread(remark, signer)
-                app.tell(f"✓ {done}", "good strong")
+            app.signer = app.signer or await _unlock(app)
+            if app.signer:
+                await work(app.signer)
+            else:
+                app.tell("Nothing was signed")
         except ReceiptError as error:
             _report(app, [error])
         finally:
             app.signing = False
 
     app.signing = True
-    app.run_worker(unlock_and_sign())
+    app.run_worker(unlock_and_work())
 
 
 async def _unlock(app: KeyedApp) -> Signer | None:

@@ -236,3 +236,16 @@ async def test_a_banner_tells_of_agents_in_another_inbox_and_of_an_inbox_that_ha
             assert "Asks   rebuild the index" in operator.text
             store.inbox.rename(tmp_path / "moved")
             await operator.until(lambda: "moved or removed" in " ".join(operator.text.split()))
+
+
+async def test_a_request_for_review_is_not_shown_as_asking_nothing(store, inbox):
+    (inbox / "a.md").write_text("# Retries\n\nStatus: ready for review\n\n## Tests\n\n- pytest: 1 failed\n")
+    async with console(store) as operator:
+        await operator.sees("Asks   a review; it says: pytest")
+
+
+async def test_one_mark_on_the_receipt_on_show_opens_its_whole_form(store, signer, high):
+    high("purge")
+    async with console(store, signer) as operator:
+        await operator.press("space", "a")
+        await operator.sees("high risk: type")

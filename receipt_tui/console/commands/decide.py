@@ -36,7 +36,9 @@ Describe = Callable[[Case], Iterable[Paragraph]]
 
 
 async def approve(triage: Triage) -> None:
-    if triage.selection.marks:
+    marked, shown = list(triage.selection.marks.values()), triage.selection.shown
+    # One mark, on the receipt that is on show, is no reason to deny it the whole form.
+    if marked and not (shown and marked == [shown.row]):
         cases, subject = await _chosen(triage, subjects.allowed_text, _needs_its_own_form, essential=True)
         await _ask(triage.console, BulkApprovalForm(cases, subject), cases, deciding.approve)
     else:
@@ -144,7 +146,8 @@ async def _chosen(
         cases = on_show + [case for _, case in found if isinstance(case, Case)]
         left_out = [(row.title, why) for row, why in found if isinstance(why, str)]
         if not cases:
-            raise Refused("Each one is left out. " + "; ".join(map(": ".join, left_out[:3])))
+            reasons, back = "; ".join(map(": ".join, left_out[:3])), triage.console.keymap.key_of("back")
+            raise Refused(f"Each one is left out. {reasons}" + f". {back} takes the marks off" * (not rows))
         paragraphs = chain(subjects.left_out_text(left_out), *map(describe, cases))
         return cases, Subject.of(paragraphs) if essential else Subject.of((), paragraphs)
 

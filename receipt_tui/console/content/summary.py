@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from receipt_tui.assessment.assessment import Problem
+from receipt_tui.assessment.assessment import Assessment, Problem
 from receipt_tui.console.content.lines import RISK_TONES, Line, Span, fit, joined, span
 from receipt_tui.console.content.origins import (
     LAST_CHECKS,
@@ -80,20 +80,32 @@ def _asked(case: Case) -> Line:
     said = key.text if key else receipt.summary if receipt.summary != receipt.title else None
     if not needs_you(case):
         return [Span("nothing; it says: ", "found"), span(said)] if said else [Span("nothing", "found")]
-    if not key:
-        asks = any(each.code in ("review-asked", "approval-asked") for each in assessment.problems)
-        what = (
-            "a review"
-            if asks
-            else "help, as it is blocked"
-            if assessment.blocked
-            else "nothing, but look at it"
-        )
-        return [Span(what + "; it says: " * bool(said), "found"), span(said or "")]
-    if any(key.text == item.text for item in receipt.blockers):
+    if key and any(key.text == item.text for item in receipt.blockers):
         return [Span("blocked: ", "bad"), span(key.text, "strong")]
-    is_request = receipt.open_questions or receipt.blockers or assessment.blocked
-    return [Span("" if is_request else "nothing, but note: ", "found"), span(key.text, "strong")]
+    if key and (receipt.open_questions or receipt.blockers or assessment.blocked):
+        return [span(key.text, "strong")]
+    wanted = _wanted(assessment)
+    if key and assessment.control_failure and key.text in assessment.problems[0].message:
+        return [Span(wanted or "nothing, but it went beyond its approval", "found")]  # Proof says how.
+    if key:
+        return [
+            Span(f"{wanted}; it says: " if wanted else "nothing, but note: ", "found"),
+            span(key.text, "strong"),
+        ]
+    return [
+        Span((wanted or "nothing, but look at it") + "; it says: " * bool(said), "found"),
+        span(said or ""),
+    ]
+
+
+def _wanted(assessment: Assessment) -> str | None:
+    """For a receipt that needs a person, and holds no action."""
+    codes = {each.code for each in assessment.problems}
+    if "approval-asked" in codes:
+        return "your approval"
+    if "review-asked" in codes:
+        return "a review"
+    return "help, as it is blocked" if assessment.blocked else None
 
 
 def _proof(case: Case) -> Iterator[Span]:

@@ -11,7 +11,7 @@ from receipt_tui.console.widgets.canvas import Bar
 from receipt_tui.console.widgets.form_fields import TextField
 from receipt_tui.errors import BadInput
 
-_HINT = "words, status: task: risk: owner: trace: file:   a,b is or   -a is not"
+_HINT = "words, status: task: risk: project: owner: file:   a,b is or   -a is not"
 
 
 class FilterBar(Widget):
