@@ -192,7 +192,7 @@ def dismiss_command(
 
 def _unverified(store: Store) -> Iterator[Case]:
     """A receipt that has changed or gone since the queue was read is left out."""
-    from receipt_tui.cli.list_show import whole_queue
+    from receipt_tui.cli.listing import whole_queue
 
     snapshot = whole_queue(store)
     for row in snapshot.rows[snapshot.needs_you_count() : snapshot.open_count()]:

@@ -12,8 +12,8 @@ from receipt_tui.console import garbage
 
 # Each command is the function `NAME_command` in the module given.
 COMMANDS = {
-    "list": "list_show",
-    "show": "list_show",
+    "list": "listing",
+    "show": "show",
     "check": "check",
     "schema": "check",
     "seam": "seam_trace",
@@ -96,6 +96,5 @@ def receipt_tui(context: click.Context, inbox: Path | None, read_only: bool) -> 
 
 
 def main() -> None:
-    garbage.collect_rarely()
-    with bugs_logged():
+    with garbage.for_a_command(), bugs_logged():
         receipt_tui(prog_name="receipt-tui")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from receipt_tui.cli.list_show import whole_queue
+from receipt_tui.cli.listing import whole_queue
 from receipt_tui.cli.options import catch_up, duration_option, pass_store_as_it_is
 from receipt_tui.cli.output import say
 from receipt_tui.errors import BadInput

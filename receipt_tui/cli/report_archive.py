@@ -4,7 +4,7 @@ import time
 
 import click
 
-from receipt_tui.cli.list_show import row_json, whole_queue
+from receipt_tui.cli.listing import row_json, whole_queue
 from receipt_tui.cli.options import duration_option, json_option, pass_store
 from receipt_tui.cli.output import emit, emit_all, emit_json, progress, say, short_path
 from receipt_tui.storage.store import Store

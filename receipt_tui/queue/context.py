@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from receipt_tui.queue.chains import with_seams
-from receipt_tui.queue.queue import Queue
 from receipt_tui.queue.rows import Row
 from receipt_tui.review.cases import Case, open_case
 from receipt_tui.review.documents import Reference
@@ -47,6 +46,8 @@ def in_context(
 
     The `whole` folders are not read again, since `cases` has all of their notes.
     """
+    from receipt_tui.queue.queue import Queue  # Most single receipts are shown without it.
+
     folders: dict[Path | None, dict[str | None, list[Case]]] = defaultdict(lambda: defaultdict(list))
     given: dict[str | None, list[Case]] = defaultdict(list)
     for case in cases:
