@@ -222,9 +222,12 @@ def _is_password(value: str, before: str) -> bool:
     is_variable = before != "'" and re.fullmatch(r"\$\w*|%\w+%", value)
     is_option = value.startswith("-") and before.isspace()
     stands_in = value.lower().startswith(_STAND_INS) or value.endswith("...")
+    is_cut_mask = "[masked]".startswith(value.removesuffix("…"))
     is_path_or_prefix = re.match(rf"{_ABSOLUTE_PATH}|[a-z-]*-$", value)
     is_prose = value.lower().rstrip(".,:") in _NOT_PASSWORDS.split()
-    return bool(value) and not (is_variable or is_option or stands_in or is_path_or_prefix or is_prose)
+    return bool(value) and not (
+        is_variable or is_option or stands_in or is_cut_mask or is_path_or_prefix or is_prose
+    )
 
 
 def _is_mere_text(quoted: str, quotes: _Quotes) -> bool:

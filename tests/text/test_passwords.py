@@ -152,6 +152,7 @@ def test_a_command_as_a_json_list_is_masked():
     "text",
     [
         "mysql -u root -p shop",
+        "mysql --password='[mas…",
         "mysql -P3306 --protocol=tcp",
         'mysql -p"$DB_PASSWORD" shop',
         "mysql shop && mkdir -pv build",
