@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from receipt_tui.gate.turns.turn_record import RecordedCall
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
-from receipt_tui.text.brevity import counted
+from receipt_tui.text.brevity import counted, first_few
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
 
@@ -28,7 +28,7 @@ def way_back(changes: Changes | None, edited: Sequence[str], outward: Sequence[R
     ):
         texts = [call.text for call in others if (call.action_class in HIGH_RISK_CLASSES) == lasting]
         if named := [f"`{first_line(text)}`" for text in dict.fromkeys(texts)]:
-            steps.append(f"{words}: {', '.join(named[:_MOST_NAMED])}.")
+            steps.append(f"{words}: {_named(named)}.")
     return " ".join(steps) or "Nothing was changed."
 
 
@@ -72,5 +72,4 @@ def _command(start: str, paths: list[str], verb: str) -> str:
 
 
 def _named(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
-    return ", ".join(paths[:_MOST_NAMED]) + more
+    return ", ".join(first_few(_MOST_NAMED, paths))
