@@ -20,7 +20,7 @@ Tell = Callable[[SyncNews], object]
 
 
 class Syncer(Protocol):
-    """It tells of a fault that a later try may get past, and doesn't raise it."""
+    """A fault that a later try may get past is passed to `tell`, and not raised."""
 
     def once(self, tell: Tell) -> None: ...
 

@@ -98,7 +98,7 @@ def wait_command(
 
 
 def give_up_on_signals() -> None:
-    """So that the ledger hears that the agent gave up, rather than died."""
+    """Turns them into an interrupt, so that the ledger shows an agent that gave up and not one that died."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)

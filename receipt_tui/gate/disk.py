@@ -1,4 +1,4 @@
-"""Looks at the disk on the policy's behalf."""
+"""Gives the policy what it can't fetch, since it does no I/O: its rules, the folders around a call, and the disk."""
 
 import os
 import stat
@@ -99,17 +99,15 @@ class RealDisk(Disk):
 
     def shares_repository(self, path: str, project: str) -> bool:
         """The repository's own list decides, since any folder can claim to be a worktree."""
+
+        def named_in(folder: str, file: str) -> str:
+            return os.path.join(folder, self.start_of(os.path.join(folder, file)).strip())
+
+        # In a linked worktree `.git` is a file, which names that worktree's own folder in the repository.
         own = self.start_of(f"{project}/.git").removeprefix("gitdir:").strip()
-        common = (
-            os.path.join(project, own, self.start_of(os.path.join(project, own, "commondir")).strip())
-            if own
-            else f"{project}/.git"
-        )
-        common = self.resolve(common)
+        common = self.resolve(named_in(os.path.join(project, own), "commondir") if own else f"{project}/.git")
         links = [
-            os.path.join(
-                common, "worktrees", name, self.start_of(f"{common}/worktrees/{name}/gitdir").strip()
-            )
+            named_in(f"{common}/worktrees/{name}", "gitdir")
             for name, _ in self.entries(f"{common}/worktrees")
         ]
         trees = [os.path.dirname(self.resolve(link)) for link in (*links, common) if link.endswith("/.git")]

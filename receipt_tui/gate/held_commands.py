@@ -52,7 +52,7 @@ def describe_command(
     )
     ruling = tool_calls.judge_call(store, call)
     tool_calls.require_not_denied(ruling)
-    # The agent's word can add a class, but the team's rules for the one that policy gives still apply.
+    # The agent may declare a class, but the approval rules for the class that policy gives still apply.
     call = call._replace(known_class=ruling.action_class, arguments={"program": program})
     if declared and declared != "read" and ruling.action_class not in HIGH_RISK_CLASSES:
         risk = max(ruling.risk, risk_of_class(declared), key=RISKS.index)
@@ -95,7 +95,7 @@ def run_held(
     store: Store,
     permit: gate.Permit,
     held: HeldCommand,
-    see_through: Callable[["subprocess.Popen[bytes]"], int] = subprocess.Popen.wait,
+    wait_for: Callable[["subprocess.Popen[bytes]"], int] = subprocess.Popen.wait,
 ) -> Ran:
     """Runs it on this process's streams, and records the outcome."""
     started, code, troubles = time.monotonic(), None, []
@@ -108,7 +108,7 @@ def run_held(
         except OSError as failure:
             troubles.append(f"it could not be started: {failure.strerror}")
         else:
-            status = see_through(child)
+            status = wait_for(child)
             code = 128 - status if status < 0 else status
         confirmed = confirmation.read(_LONGEST_CONFIRMATION).strip()
     try:

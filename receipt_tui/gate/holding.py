@@ -32,7 +32,7 @@ class Ticket(NamedTuple):
 
 
 def hold(store: Store, request: Request) -> Ticket:
-    # A gate that only waits or verifies needs neither.
+    # These load slowly, and a gate that only waits or verifies doesn't need them.
     from receipt_tui.gate.held_context import in_context
     from receipt_tui.workspace.diff_files import stored_form
 
@@ -51,7 +51,7 @@ def hold(store: Store, request: Request) -> Ticket:
 
 
 def withdraw(path: Path) -> None:
-    """For a receipt that nobody has waited on."""
+    """Removes a held receipt that nobody has waited on."""
     for file in (path, diff_path(path)):
         file.unlink(missing_ok=True)
 

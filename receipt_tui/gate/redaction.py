@@ -29,7 +29,7 @@ def action_text(call: Call) -> str:
 
 
 def without_values(call: Call, also: Callable[[str], str] = str) -> Call:
-    """`also` masks each of its texts further."""
+    """A copy of the call with those values masked. `also` is a further mask for each of its texts."""
     hide_values = value_hider(call)
 
     def hide(text: str) -> str:
@@ -98,7 +98,7 @@ def _secrets_of(project: str | None) -> list[str]:
 
 
 def _names_of(path: str, call: Call) -> tuple[str, str]:
-    """As it is spelled, and where a link leads."""
+    """The path as it is spelled, and the file that it leads to."""
     return path, os.path.realpath(os.path.join(call.cwd or "", os.path.expanduser(path)))
 
 

@@ -24,7 +24,7 @@ _ASSIGNED = rf"""((?:(?<![\w-])|(?<=\\n))[A-Z][A-Z0-9_]*=\\?["']?)({_ONE_WORD})"
 _SED_SUBSTITUTION = r"(?s).{0,80}?s([/|#,@:~])(.*?)(?<!\\)\1(.*?)(?<!\\)\1[gIi0-9]*"
 
 Value = tuple[str, str]
-"""The name before it, which may be empty, and a piece of its text. A name alone is a variable that is written."""
+"""A setting's name, which may be empty, and a piece of its value. With no value, it names a shell variable."""
 
 
 def mask_written_values(command: str) -> str:

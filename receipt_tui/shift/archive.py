@@ -12,7 +12,7 @@ from receipt_tui.storage.store import Store
 
 
 def archivable(rows: Sequence[Row], before: float) -> dict[str, list[Row]]:
-    """By file. A live approval stays for its agent, and a trace stays whole for its seams."""
+    """The rows that may go, by file. A live approval stays for its agent, and a trace stays whole for its seams."""
     staying = [row for row in rows if row.is_open or row.state == "approved" or row.at > before]
     files, traces = {row.file for row in staying}, {row.trace_id for row in staying} - {""}
     files |= {row.file for row in rows if row.trace_id in traces}
@@ -37,8 +37,8 @@ def archive_file(
     """Moves one file of the inbox, with its diff. None when it has gone, or no longer has that `stamp`."""
     _require_archive(store)
     target = ArchiveFolder(store.archive, store.inbox, store.home).take_in(source, stamp)
-    for part in parts:
-        if target:
+    if target:
+        for part in parts:
             _note(store, Reference(source, part).location, target)
     return target
 

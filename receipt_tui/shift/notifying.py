@@ -42,7 +42,7 @@ class _Told:
     first_seen: float
     overdue: bool = False
     deadline: float = 0
-    """Of the last wait that was seen."""
+    """The deadline of the last wait that was seen."""
     remind_at: float = 0
     """0 once the reminder has been sent."""
     missed: bool = False

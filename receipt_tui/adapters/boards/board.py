@@ -47,9 +47,9 @@ class Item:
     name: str
     mark: str
     version: str
-    """Stands for the content that a decision is bound to."""
+    """A digest of the content that a decision is bound to."""
     text: Callable[[str | None], str]
-    """The receipt, given the hash of its diff."""
+    """Returns the receipt's text, given the hash of its diff."""
     handoff: str = ""
     """Differs when the agent has worked on and handed over again."""
     url: str | None = None
@@ -87,7 +87,7 @@ class Board(Protocol):
         """Every item that waits or has finished, by key. An unchanged board makes this cheap."""
 
     def read(self, key: str) -> Item | None:
-        """None when it has moved on."""
+        """None when the item is closed, unblocked or gone."""
 
     def post(self, key: str, version: str, post: Post) -> Posted:
         """Does only what the board doesn't show as done, so it is safe to repeat. Raises `Outdated`."""

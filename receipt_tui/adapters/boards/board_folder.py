@@ -19,7 +19,7 @@ _FORGET_SECONDS = 30 * 86_400
 
 
 class BoardFolder:
-    """For one round, under the board's lock."""
+    """It lives for one round of syncing, under the board's lock."""
 
     def __init__(
         self, store: Store, board: Board, folder: Path, records: Records, memory: Memory, report: Report
@@ -68,10 +68,10 @@ class BoardFolder:
             return []
         touched = dict(feed.touched_since(seen.seq if feed.reaches(seen) else 0))
         known = {digest for record in records for digest in record.versions}
-        strange = {location for digest, location in touched.items() if digest not in known}
-        for record in records if strange else ():
+        unknown = {location for digest, location in touched.items() if digest not in known}
+        for record in records if unknown else ():
             # A colleague's machine may have fetched it when CI said something else.
-            if self._account in record.marks and str(self._folder / record.file) in strange:
+            if self._account in record.marks and str(self._folder / record.file) in unknown:
                 record.marks[self._account] = "read it again"
                 self._records.save(record)
         found = [record for record in records if not touched.keys().isdisjoint(record.versions)]

@@ -40,7 +40,7 @@ class Missing(Declined):
 class _Reply(NamedTuple):
     data: bytes
     etag: str | None
-    links_on: bool
+    has_next: bool
     total: float
 
 
@@ -66,14 +66,14 @@ class ForgeApi:
             reply = self._fetch(path, {**query, "page": number} if number > 1 else query)
             page = _parsed(shape, reply.data)
             seen += len(page)
-            goes_on = reply.links_on or (len(page) > 0 and seen < reply.total)
+            goes_on = reply.has_next or (len(page) > 0 and seen < reply.total)
             yield page, not goes_on
             if not goes_on:
                 return
         raise BoardError(f"the list goes on for more than {_MOST_PAGES:,} pages")
 
     def text(self, path: str, accept: str) -> str:
-        """Cut a little past the largest file that is kept."""
+        """The reply is cut one byte past the largest file that we keep, so that the cut can be seen."""
         with self._request("GET", path, headers={"Accept": accept}) as response:
             return _read(response, MAX_BYTES + 1).decode(errors="replace")
 

@@ -66,7 +66,7 @@ class Card:
 
     @cached_property
     def _blocks(self) -> list[Values]:
-        """Those that somebody else made. Ours give no reason and follow our comment."""
+        """The blocks that others made. Our own are known by having no reason and following our comment."""
         return [
             event
             for before, event in zip([None, *self.events], self.events, strict=False)
@@ -117,7 +117,7 @@ class Card:
         return {**_filled(parts), "runs": [_filled(run)] if run else []}
 
     def _handoff_comments(self) -> list[Values]:
-        """Those written since the card was last unblocked and before it was handed over."""
+        """The comments written since the card was last unblocked and before it was handed over."""
         ends = [event for event in self.events if event["kind"] == "completed"] + self._blocks
         end = max((event["id"] for event in ends), default=0)
         start = max((e["id"] for e in self.events if e["kind"] == "unblocked" and e["id"] < end), default=0)

@@ -33,7 +33,7 @@ _UNFINISHED = ("pending", "failed")
 
 
 class Poster:
-    """For one round, under the board's lock."""
+    """It lives for one round of syncing, under the board's lock."""
 
     def __init__(
         self,
@@ -114,8 +114,8 @@ class Poster:
 
     def _send(self, record: ItemRecord, digest: str, decision: Decision, post: Post) -> None:
         known = record.posts.get(decision.id)
-        is_resting = known and time.time() < known.retry_at and not self._insist
-        if (decision.id, post.act) in self._tried or (is_resting and known and known.act == post.act):
+        is_too_soon = known and time.time() < known.retry_at and not self._insist
+        if (decision.id, post.act) in self._tried or (is_too_soon and known and known.act == post.act):
             return
         self._tried.add((decision.id, post.act))
         if not known:

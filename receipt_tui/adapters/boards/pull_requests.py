@@ -45,7 +45,7 @@ class _Known(TypedDict):
     wanted: bool
     checks: str
     check_at: float
-    """Its place in the line for another look at CI. Those with running checks go ahead."""
+    """CI is asked about the lowest first. It is set back for a pull request whose checks still run."""
 
 
 class PullRequests(ABC):
@@ -170,7 +170,7 @@ class PullRequests(ABC):
     def _withdraw(self, pull: Pull, reviews: list[Review], post: Post) -> Posted:
         if pull.state != "open":
             raise Outdated("the pull request is closed")
-        for review in _standing_approvals(reviews):
+        for review in _approving_reviews(reviews):
             if not _is_about(review, post):
                 continue
             try:
@@ -191,17 +191,17 @@ class PullRequests(ABC):
         return known
 
     def _list_all(self) -> None:
-        latest = next(self._latest())
-        if not latest[1]:
+        latest, is_all = next(self._latest())
+        if is_all:
+            self._take_all(latest)
+        else:
             pages = self._pages(state="open", **self.oldest_first)
             self._take_all([pull for page, _ in pages for pull in page])
-        else:
-            self._take_all(latest[0])
-        since = max((pull.updated_at.timestamp() for pull in latest[0]), default=0)
+        since = max((pull.updated_at.timestamp() for pull in latest), default=0)
         self._memory.update(since=since, listed_at=time.time())
         # One that was closed meanwhile may have moved another to a page that we had read already.
-        if not latest[1] and any(
-            pull.state != "open" and pull not in latest[0] and pull.updated_at.timestamp() >= since
+        if not is_all and any(
+            pull.state != "open" and pull not in latest and pull.updated_at.timestamp() >= since
             for pull in self._list_latest()
         ):
             self._memory["listed_at"] = 0
@@ -233,11 +233,14 @@ class PullRequests(ABC):
     def _take(self, pulls: Iterable[Pull]) -> None:
         for pull in pulls:
             key = str(pull.number)
-            before = self._known.pop(key, None) if pull.state != "open" else self._known.get(key)
             if pull.state == "open":
-                known = before or _Known(version="", head="", wanted=False, checks="", check_at=0)
+                known = self._known.get(key) or _Known(
+                    version="", head="", wanted=False, checks="", check_at=0
+                )
                 known.update({"version": pull.version, "head": pull.head.sha, "wanted": self._matches(pull)})
                 self._known[key] = known
+            else:
+                self._known.pop(key, None)
 
     def _pull(self, key: str) -> Pull | None:
         try:
@@ -313,7 +316,7 @@ def _is_about(review: Review, post: Post) -> bool:
     return f"Decision: {post.decision_id}" in (review.body or "").splitlines()
 
 
-def _standing_approvals(reviews: list[Review]) -> list[Review]:
+def _approving_reviews(reviews: list[Review]) -> list[Review]:
     """A reviewer's later verdict replaces their earlier one."""
     verdicts = ("APPROVED", "CHANGES_REQUESTED", "REQUEST_CHANGES", "DISMISSED")
     last = {review.user and review.user.name: review for review in reviews if review.state in verdicts}

@@ -27,7 +27,7 @@ def read(file: Path) -> dict[str, Any]:
 
 
 def write(file: Path, settings: dict[str, Any]) -> bool:
-    """Keeps its indentation, line ends and access, and a link to it. False when nothing changes.
+    """Keeps the file's indentation, line ends and mode, and writes through a link. False when nothing changes.
 
     A file that is left with no settings is removed.
     """

@@ -42,7 +42,7 @@ def _mark(host: Host, project: Path) -> str:
 
 
 def lacks_mark(host: Host, project: Path) -> bool:
-    """A linked worktree gets none: it would gate the whole repository."""
+    """A project that is a linked worktree needs no mark, since one would gate the whole repository."""
     own = git(project, "rev-parse", "--absolute-git-dir")
     is_main = own is not None and Path(own).resolve() == repository_of(project)
     return is_main and git(project, "config", "--local", _mark(host, project)) is None

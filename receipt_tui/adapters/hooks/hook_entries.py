@@ -19,7 +19,7 @@ Settings = dict[str, Any]
 
 
 class Pins(NamedTuple):
-    """What an installed hook never takes from the agent's environment. Paths are absolute."""
+    """The options that are written into an entry, so that the agent's environment can't choose them."""
 
     python: str
     home: str
@@ -32,7 +32,7 @@ class Pins(NamedTuple):
 
 
 def entries_for(host: Host, pins: Pins, scope_test: str) -> dict[str, HookEntry]:
-    """By event."""
+    """The entry for each of the host's events."""
     words = [pins.python, *_PROGRAM, host.name, "--home", pins.home, "--inbox", pins.inbox]
     words += ["--project", str(pins.project), "--timeout", f"{pins.seconds}s", "--profile", pins.profile]
     if pins.answer_seconds:

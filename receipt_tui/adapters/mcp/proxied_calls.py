@@ -27,7 +27,7 @@ class Options:
     timeout: float
     """How long a call stays held."""
     patience: float | None
-    """How long one request for it goes unanswered. None suits the client."""
+    """How long one request for it goes unanswered. None takes the default for the client."""
     profile: str = "strict"
 
 
@@ -57,7 +57,7 @@ class Calls:
         return bool(self.client.host and passes.take_pass(self._store, self.client.host, prepared.request))
 
     async def approval_for(self, params: Message) -> "Approval | None":
-        """Spends a use only as it returns, so only for a request that is still open.
+        """Waits for the decision. The use is spent last, so never for a request that has been cancelled.
 
         None when policy has changed meanwhile, and lets the call through.
         """

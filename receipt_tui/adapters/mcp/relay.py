@@ -98,7 +98,7 @@ class Relay:
     def close(self) -> None:
         self.stop_holding()
         for id in list(self._running):
-            self._lose_sight_of(id, "the server ended before it answered")
+            self._record_unknown_outcome(id, "the server ended before it answered")
 
     def _learn_from(self, message: Message) -> None:
         self._calls.client = client_named_in(message) or self._calls.client
@@ -159,10 +159,10 @@ class Relay:
             if not any(is_same_call(params, other) for other, _ in self._waiting.values()):
                 self._calls.give_up(params)
         if id in self._running:
-            self._lose_sight_of(id, "the client cancelled it after it had started")
+            self._record_unknown_outcome(id, "the client cancelled it after it had started")
         self._respond(id, None)
 
-    def _lose_sight_of(self, id: RequestId, why: str) -> None:
+    def _record_unknown_outcome(self, id: RequestId, why: str) -> None:
         _, approval = self._running.pop(id)
         approval.error = f"{why}, so it may or may not have taken effect"
         approval.record()

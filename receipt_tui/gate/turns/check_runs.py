@@ -77,19 +77,19 @@ def _runs_in(call: RecordedCall) -> Iterator[CheckRun]:
         return
     printed, line = printed_result(call.result.get("output", ""))
     # An exit code is the last step's, and a pipe or `|| true` hides even that.
-    vouched = [step for step in steps if code == 0 and not step["masked"]]
-    for step in vouched:
+    exited_zero = [step for step in steps if code == 0 and not step["masked"]]
+    for step in exited_zero:
         result: Result = "unclear" if printed == "unclear" and step["kind"] == "test" else "pass"
         said = line if line and step is steps[-1] and printed != "fail" else "exit 0"
         yield CheckRun(step["kind"], step["command"], _programs([step]), result, said, step["filtered"], call)
-    if rest := [step for step in steps if step not in vouched]:
-        result, said = _unvouched_result(call, rest, printed, line)
+    if rest := [step for step in steps if step not in exited_zero]:
+        result, said = _result_without_exit_zero(call, rest, printed, line)
         command = " && ".join(step["command"] for step in rest)
         filtered = any(step["filtered"] for step in rest)
         yield CheckRun(rest[-1]["kind"], command, _programs(rest), result, said, filtered, call)
 
 
-def _unvouched_result(
+def _result_without_exit_zero(
     call: RecordedCall, steps: list[Note], printed: Result | None, line: str
 ) -> tuple[Result, str]:
     """For checks whose command failed, or whose exit code is hidden or unknown."""
@@ -132,7 +132,7 @@ def is_current(run: CheckRun, last_edit: float) -> bool:
 
 
 def latest_runs(runs: list[CheckRun]) -> list[CheckRun]:
-    """Without those that a later run has taken the place of, so a failure that was fixed isn't among them."""
+    """Leaves out each run that a later one replaces, such as a failure that was then fixed."""
     kept: list[CheckRun] = []
     for run in reversed(runs):
         if not any(_takes_place_of(later, run) for later in kept):

@@ -71,7 +71,7 @@ def finish_for_dead_agent(store: Store, agent: Agent) -> None:
 
 @contextmanager
 def _closing(store: Store, agent: Agent) -> Iterator[Path | None]:
-    """The open turn's folder, if there is one. It goes once the receipt is written."""
+    """Locks and yields the open turn's folder, if there is one, and removes it once the receipt is written."""
     folder = runs.folder_of(store.home, agent.run_id)
     try:
         lock = os.open(folder, os.O_RDONLY)
@@ -140,7 +140,7 @@ def _settle_earlier(store: Store, record: TurnRecord, proven: list[str]) -> list
 
 
 def _write(store: Store, receipt: "Receipt", changes: Changes | None, project: str) -> tuple[Path, str]:
-    """The ledger knows the receipt before it appears, or a console would first show it as a claim."""
+    """Tells the ledger before it writes the file, or a console would first show the receipt as a claim."""
     diff, hide = None, value_hider(Call("turn", project=project))
     if changes and changes.patch:
         diff, receipt.diff_sha256 = stored_form(hide(changes.patch))

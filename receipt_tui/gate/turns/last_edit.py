@@ -7,8 +7,8 @@ from contextlib import suppress
 from receipt_tui.gate.turns.turn_record import RecordedCall
 from receipt_tui.workspace.changes import Changes
 
-_WRITING_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
-_WRITING_NAMES = ("readme", "changelog", "license", "licence", "notice", "authors", ".gitignore")
+_DOCUMENT_ENDINGS = (".md", ".mdx", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
+_DOCUMENT_NAMES = ("readme", "changelog", "license", "licence", "notice", "authors", ".gitignore")
 _BY_PRODUCTS = (".log", ".pyc", ".coverage", ".tsbuildinfo")
 _MOST_NAMES = 200
 _FILE_CLOCK_LAG = 0.01
@@ -19,7 +19,7 @@ def is_code(path: str) -> bool:
     """Documents, pictures and what a run leaves behind need no check."""
     name = os.path.basename(path).lower()
     is_note = name.endswith(".txt") and not name.startswith(("requirements", "constraints", "cmakelists"))
-    return not (name.endswith((*_WRITING_ENDINGS, *_BY_PRODUCTS)) or is_note or name in _WRITING_NAMES)
+    return not (name.endswith((*_DOCUMENT_ENDINGS, *_BY_PRODUCTS)) or is_note or name in _DOCUMENT_NAMES)
 
 
 def last_edit_time(calls: Sequence[RecordedCall], changes: Changes | None) -> float:
@@ -30,7 +30,7 @@ def last_edit_time(calls: Sequence[RecordedCall], changes: Changes | None) -> fl
 
 
 def _times_on_disk(calls: Sequence[RecordedCall], changes: Changes) -> Iterator[float]:
-    """A file that is gone has no time, so the commands that name it give one."""
+    """A deleted file has no time of its own, so it gets that of each command that names it."""
     for file in changes.files:
         if is_code(file.path):
             with suppress(OSError):

@@ -71,7 +71,7 @@ def conduct_findings(calls: list[RecordedCall], ending: Ending, git_fault: str |
 
 
 def _failure(run: CheckRun, latest: list[CheckRun], last_edit: float) -> Finding:
-    """After an edit and a pass of other tests it may well be fixed, but nothing shows that."""
+    """A failure counts as only unproven if code was edited afterwards and other tests then passed."""
     command = run.shown
     settled_by = min(run.programs) if run.kind == "test" and len(run.programs) == 1 else run.name
     later = [
@@ -95,7 +95,7 @@ def _why_unchecked(latest: list[CheckRun], last_edit: float) -> str:
 
 
 def _claims_more(closing: ClosingMessage, filtered: list[CheckRun]) -> bool:
-    """A claim that names the tests that ran is no wider than the run."""
+    """Whether the agent claims a pass without naming the few tests that it ran."""
     names = {name.rpartition("/")[2] for run in filtered for name in run.operands if len(name) > 4} - {
         "tests"
     }

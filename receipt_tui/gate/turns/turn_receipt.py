@@ -113,14 +113,14 @@ def account_of(
 
 
 def _is_own_work(changes: Changes | None) -> bool:
-    """Files also change when it pulls, or switches to another branch. That is no code of its own to check."""
+    """Files also change when the agent pulls or switches branches. It need not check that code."""
     if not changes or changes.commits or changes.uncommitted:
         return True
     return not changes.pulled and changes.branch == changes.branch_before
 
 
 def _edited_out_of_sight(calls: list[RecordedCall], changes: Changes | None) -> list[str]:
-    """With git, the approved edits that it doesn't list. The rest are the host's own notes, or ignored files."""
+    """The edited files that git doesn't list. In a repository, unapproved ones are only notes or ignored files."""
     seen = {file.path for file in changes.files} if changes else set()
     paths = (path for call in calls if call.was_approved or not changes for path in call.edited)
     return [

@@ -52,11 +52,11 @@ class RecordedCall(NamedTuple):
         """Whether it may have had an effect that git's view of the project doesn't show."""
         if self.refusal:
             return False
-        is_weighty = self.action_class in HIGH_RISK_CLASSES and self.risk != "low"
+        is_consequential = self.action_class in HIGH_RISK_CLASSES and self.risk != "low"
         was_let_out = self.was_approved and self.action_class != "read" and self.risk != "low"
         return (
             self.risk == "high"
-            or is_weighty
+            or is_consequential
             or self.escaped_the_gate
             or (was_let_out and "checks" not in self.note)
         )
@@ -68,7 +68,7 @@ class RecordedCall(NamedTuple):
 
     @property
     def may_have_written(self) -> bool:
-        """For a command that is neither a read nor a check."""
+        """Whether it is a command that can change files. Checks, `git add` and `git commit` don't count."""
         is_plain = "edits" not in self.note and "checks" not in self.note
         is_plain &= not self.text.startswith(("git add", "git commit"))
         return is_plain and not self.refusal and self.action_class in ("write", "destructive")
