@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 
 OPEN_TURNS = "turns"
-"""In the home, with a folder for each run that is in the middle of a turn."""
+"""A folder in the home. It has a subfolder for each run that is in the middle of a turn."""
 _RECENT_CALLS = 10_000
 # A host may fill these in or change them, and they don't change what a call does.
 _COSMETIC_ARGUMENTS = ("description", "timeout")
@@ -43,7 +43,7 @@ def record(
     token: str | None = None,
     refusal: str | None = None,
 ) -> None:
-    """A refused call is in the ledger only, since it did nothing."""
+    """Notes the call in the ledger and in the run log. A refused call did nothing, so the log leaves it out."""
     run_id = run_id_of(call)
     facts = run_logs.loggable(
         {
@@ -84,7 +84,7 @@ def record(
         heading = {"agent": name, "title": title, "workspace": call.project}
         if folder_of(store.home, run_id).exists():
             heading[run_logs.TOLD_IN] = "a receipt for each turn"
-        # A reader would take the tier from the class, by which fetching a page is high-risk.
+        # The log states the tier only where the class alone would give its reader another one.
         tier = ruling.risk if (ruling.risk == "high") != (ruling.action_class in HIGH_RISK_CLASSES) else None
         run_logs.append_call(store.inbox, run_id, heading, {**facts, "risk": tier})
 

@@ -5,12 +5,10 @@ from collections import Counter
 
 from receipt_tui.errors import BadInput
 from receipt_tui.shift.notifying import Notice
-from receipt_tui.text.visible import one_line
+from receipt_tui.text.inert import for_chat
 
 _LINES_PER_MESSAGE = 20
 _TITLE_LENGTH = 120
-# Look-alikes for what chat services turn into mentions, links or markup: @all, <!channel>, [text](url), `code`.
-_INERT = str.maketrans({"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］", "`": "ˋ", "&": "＆", "\\": "＼"})
 
 
 class Channel:
@@ -43,12 +41,8 @@ class Channel:
         row = notice.row
         label = row.risk.upper() + f" {notice.occasion}" * (notice.occasion in ("overdue", "missed"))
         facts = [
-            _inert(row.title)[:_TITLE_LENGTH],
-            row.project and f"project {_inert(row.project)[:_TITLE_LENGTH]}",
-            _inert(row.reason_at(time.time()) if row.waiting else row.signers_note),
+            for_chat(row.title)[:_TITLE_LENGTH],
+            row.project and f"project {for_chat(row.project)[:_TITLE_LENGTH]}",
+            for_chat(row.reason_at(time.time()) if row.waiting else row.signers_note),
         ]
-        return f"{label}: {' · '.join(filter(None, facts))} ({_inert(f'{self._inbox}/{row.name}')})"
-
-
-def _inert(text: str) -> str:
-    return one_line(text).translate(_INERT).replace("://", "：//")
+        return f"{label}: {' · '.join(filter(None, facts))} ({for_chat(f'{self._inbox}/{row.name}')})"

@@ -1,6 +1,5 @@
 """The Markdown handover for the next operator."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,10 +16,8 @@ from receipt_tui.storage.inbox.run_logs import TURNS_FOLDER
 from receipt_tui.storage.store import Store
 from receipt_tui.text.brevity import counted
 from receipt_tui.text.durations import format_duration, utc_now
-from receipt_tui.text.visible import one_line
+from receipt_tui.text.inert import for_markdown
 from receipt_tui.trust.decisions import Decision, clock
-
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$!#]")
 
 
 @dataclass(frozen=True)
@@ -150,12 +147,6 @@ def _decided(decision: Decision) -> list[object]:
 
 
 def _section(heading: str, columns: str, rows: Iterable[list[object]]) -> list[str]:
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in rows]
+    lines = [f"| {' | '.join(for_markdown(str(cell or '')) for cell in row)} |" for row in rows]
     table = [f"| {columns} |", "|" + "---|" * (columns.count("|") + 1), *lines]
     return ["", f"## {heading} ({len(lines)})", "", *(table if lines else ["None."])]
-
-
-def _cell(value: object) -> str:
-    """No links, images or HTML; and no mention once the report is pasted into a chat."""
-    text = _MARKDOWN.sub(r"\\\g<0>", one_line(str(value or "")))
-    return re.sub(r"(?<![^\W_])@", "＠", text)

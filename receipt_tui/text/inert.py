@@ -13,6 +13,11 @@ _REFERENCES = (
     (r"(?i)(?:(?<=/issues)|(?<=/pull)|(?<=/pulls))/(?=\d)", "∕"),
     (r"(?i)&(?=[#＃]x?[0-9a-f]+;|commat;|num;|excl;)", "＆"),
 )
+# Look-alikes for what chat services turn into mentions, links or markup: @all, <!channel>, [text](url), `code`.
+_CHAT_MARKS = str.maketrans(
+    {"@": "＠", "<": "‹", ">": "›", "[": "［", "]": "］", "`": "ˋ", "&": "＆", "\\": "＼"}
+)
+_MARKDOWN_MARKS = r"[\\`*_\[\]<>|~&$!#]"
 
 
 def without_references(text: str) -> str:
@@ -21,3 +26,13 @@ def without_references(text: str) -> str:
     for pattern, look_alike in _REFERENCES:
         text = re.sub(pattern, look_alike, text)
     return text
+
+
+def for_chat(text: str) -> str:
+    """One line with its secrets masked, in which a chat service finds no mention, link or markup."""
+    return one_line(text).translate(_CHAT_MARKS).replace("://", "：//")
+
+
+def for_markdown(text: str) -> str:
+    """One line with its secrets masked, with no link, image or HTML, and no mention if it is pasted into a chat."""
+    return re.sub(r"(?<![^\W_])@", "＠", re.sub(_MARKDOWN_MARKS, r"\\\g<0>", one_line(text)))
