@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from importlib import import_module
 from types import ModuleType
 
 
@@ -10,6 +11,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"]:
         gc.disable()  # A hook makes little garbage, and is over soon.
         _import_pathlib_without_urllib()
+        _import_only_the_c_datetime()
         from receipt_tui.cli.hook_call import answer_host, plain_options
 
         if options := plain_options(sys.argv[2:]):
@@ -40,6 +42,12 @@ def _import_pathlib_without_urllib() -> None:
         import pathlib  # noqa: F401
 
         del sys.modules["urllib.parse"]
+
+
+def _import_only_the_c_datetime() -> None:
+    """Before Python 3.12, datetime defines every class in Python and then replaces it with the one from C."""
+    if sys.version_info < (3, 12):
+        sys.modules.setdefault("datetime", import_module("_datetime"))
 
 
 def _open_console() -> None:

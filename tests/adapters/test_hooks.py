@@ -61,7 +61,7 @@ def test_a_read_gets_no_answer_and_only_an_approval_says_allow(host, project, st
 
 SLOW_TO_IMPORT = {"pydantic", "click", "textual", "yaml", "cryptography", "asyncio", "subprocess", "psycopg"}
 SLOW_TO_IMPORT |= {"dataclasses", "hashlib", "urllib.parse", "tomllib", "platformdirs", "tempfile", "difflib"}
-SLOW_TO_IMPORT |= {"threading", "select"}
+SLOW_TO_IMPORT |= {"threading", "select", "math"}
 SLOW_TO_IMPORT |= {"unicodedata", "receipt_tui.policy.programs.search_reach"}
 
 
