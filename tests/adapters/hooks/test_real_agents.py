@@ -26,7 +26,7 @@ def agent(request, tmp_path, signer):
 
 
 def test_approved_as_the_manual_says_the_action_happens_once(agent, store, signer):
-    page = (Path(__file__).parents[2] / "docs" / "integrations" / f"{agent.host}.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "integrations" / f"{agent.host}.md").read_text()
     example = re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].replace("~/src/shop", str(agent.project))
     set_up, check = (shlex.split(line)[1:] for line in example.splitlines())
     assert run(*set_up, "--profile", "strict").returncode == 0

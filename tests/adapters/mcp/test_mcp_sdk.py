@@ -19,7 +19,7 @@ from tests.support.hooks import logged_calls
 from tests.support.on_call import OnCall, example
 from tests.support.processes import PROGRAM, until
 
-SERVER = Path(__file__).parents[1] / "support" / "billing_server.py"
+SERVER = Path(__file__).parents[2] / "support" / "billing_server.py"
 PAGE = "integrations/mcp.md"
 both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
 

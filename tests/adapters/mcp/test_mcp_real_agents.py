@@ -21,7 +21,7 @@ from tests.support.on_call import OnCall
 from tests.support.processes import PROGRAM
 from tests.support.scripted_model import scripted_model
 
-SERVER = Path(__file__).parents[1] / "support" / "billing_server.py"
+SERVER = Path(__file__).parents[2] / "support" / "billing_server.py"
 TOOL_NAMES = {"claude-code": "mcp__billing__{}", "codex": "mcp__billing.{}", "gemini": "mcp_billing_{}"}
 
 
