@@ -34,10 +34,10 @@ from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.entries import new_id
 from receipt_tui.storage.postgres.connection import Connection
-from receipt_tui.storage.postgres.fleet_ledger import LEASE_SECONDS
+from receipt_tui.storage.postgres.logins import copy_in
 from receipt_tui.storage.postgres.server import ADD, values_to_add
 from receipt_tui.storage.postgres.server import Server as Database
-from receipt_tui.storage.postgres.wire import TEAM, TEAM_CHAIN, Cursor, Guard, Posted
+from receipt_tui.storage.postgres.wire import LEASE_SECONDS, TEAM, TEAM_CHAIN, Cursor, Guard, Posted
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Hold
 from tests.support.fleets import Machine, Team
@@ -210,7 +210,7 @@ def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
     def renew_those_due() -> None:
         for _ in range(sum(at < time.monotonic() for at, *_ in due)):
             _, database, login, hold, cursor = due.popleft()
-            news = database.news(cursor, None)
+            news = database.news(cursor)
             database.renew(login, [hold])
             due.append(
                 (time.monotonic() + _PACE, database, login, hold, Cursor(news.snapshot, news.last_seq))
@@ -218,7 +218,7 @@ def _wait_as_gates_do(agents: list[tuple[str, str, bytes]]) -> None:
 
     for url, login, receipt in agents:
         database, now = Database(Connection(url)), datetime.now(UTC)
-        news, digest = database.news(Cursor(), None), hashlib.sha256(receipt).hexdigest()
+        news, digest = database.news(Cursor()), hashlib.sha256(receipt).hexdigest()
         database.connection.listen(news.channel)
         hold = Hold(id=new_id(), at=now, deadline=now + timedelta(hours=1), live_call=False)
         holding = Posted(
@@ -283,7 +283,7 @@ def _seconds_for_each_entry(url: str, writers: int) -> float:
 
     def write() -> None:
         database, count = Database(Connection(url)), 0
-        era = database.news(Cursor(), None).era
+        era = database.news(Cursor()).era
         database.add(_use(new_id(), os.urandom(32).hex()), era, _GUARDS)
         together.wait(_PATIENCE)
         started = time.monotonic()
@@ -305,7 +305,7 @@ def _with_pgbench(box: Sandbox, url: str, writers: int) -> float:
     """The product's statement from a client that costs next to nothing, as if the writers had cores of their own."""
     database = Database(connection := Connection(url))
     use = _use("rt-000000:r", "0" * 46 + ":r")  # pgbench puts 18 random digits in the place of `:r`.
-    values = values_to_add(use, database.news(Cursor(), None).era, _GUARDS)
+    values = values_to_add(use, database.news(Cursor()).era, _GUARDS)
     statement = ADD % tuple(Literal(value).as_string() for value in values)
     (script := box.folder / "add.sql").write_text(f"\\set r random({10**17}, {10**18 - 1})\n{statement}\n")
     count = "SELECT count(*) FROM receipt_tui.entries"
@@ -324,11 +324,7 @@ def mirrored_start(local: Sandbox, remote: Sandbox, count: int) -> Iterator[Figu
     with _fleet(remote) as (_, team):
         team.invite("ci")
         with team.admin.store.fleet.ledger.server.connection.transaction() as database:
-            columns = "agent, chain, n, id, kind, path, key, body, signature, span, hash, data"
-            with database.cursor().copy(f"COPY receipt_tui.entries ({columns}) FROM STDIN") as copy:
-                for file in local.inbox.iterdir():
-                    row = _file("ci", file.name, file.read_bytes())
-                    copy.write_row([*row[:11], row.data])
+            copy_in(database, (_file("ci", file.name, file.read_bytes()) for file in local.inbox.iterdir()))
         yield Figure(f"First mirroring of {count:,} receipts", timed(team.admin.sync))
         remote.inbox, remote.environment = team.admin.inbox, _environment(remote, team.admin)
         for store in (team.admin.store, local.store):

@@ -34,10 +34,9 @@ class FleetSyncer:
         with closing(fleet.listen(None, new_id())) as listener:
             while not stop.is_set():
                 write_back_some(self._store)
-                if time.monotonic() > probe_at and not fleet.trouble:
-                    with suppress(
-                        StorageError
-                    ):  # The fleet's thread meets the same trouble, and tells of it.
+                if time.monotonic() > probe_at:
+                    # The fleet's thread meets the same trouble, and tells of it.
+                    with suppress(StorageError):
                         report_workspaces(self._store)
                     probe_at = time.monotonic() + _PROBE_SECONDS
                 if fleet.trouble != told:

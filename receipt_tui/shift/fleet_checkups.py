@@ -11,16 +11,16 @@ from receipt_tui.storage.postgres.fleet_link import Fleet
 from receipt_tui.storage.postgres.logins import UNMETERED_FUNCTIONS, Owner
 from receipt_tui.storage.store import Store
 
-# Of the group that every invited login is in, so that the owner's `doctor` speaks of its agents too.
+# Of every role, so that the owner's `doctor` speaks of its agents too.
 _OPEN_WAYS = """
-SELECT has_database_privilege(members, current_database(), 'TEMPORARY, CREATE')
-        OR EXISTS (SELECT FROM pg_namespace WHERE has_schema_privilege(members, oid, 'CREATE')
+SELECT has_database_privilege('public', current_database(), 'TEMPORARY, CREATE')
+        OR EXISTS (SELECT FROM pg_namespace WHERE has_schema_privilege('public', oid, 'CREATE')
             AND nspname !~ '^pg_(toast_)?temp'),
-    EXISTS (SELECT FROM pg_proc WHERE proname ~ %s AND has_function_privilege(members, oid, 'EXECUTE')),
+    EXISTS (SELECT FROM pg_proc WHERE proname ~ %s AND has_function_privilege('public', oid, 'EXECUTE')),
     current_setting('temp_file_limit') = '-1' AND NOT has_parameter_privilege(nspowner, 'temp_file_limit', 'SET'),
     NOT has_parameter_privilege(nspowner, 'session_preload_libraries', 'SET') AND EXISTS (SELECT FROM pg_database
-        WHERE datallowconn AND datname <> current_database() AND has_database_privilege(members, oid, 'CONNECT'))
-FROM (SELECT 'rt_' || left(id, 8) AS members FROM receipt_tui.fleet) fleet, pg_namespace WHERE nspname = 'receipt_tui'
+        WHERE datallowconn AND datname <> current_database() AND has_database_privilege('public', oid, 'CONNECT'))
+FROM pg_namespace WHERE nspname = 'receipt_tui'
 """
 _POWERS = """
 SELECT (SELECT rolsuper OR rolcreaterole OR rolbypassrls FROM pg_roles WHERE rolname = session_user)
@@ -28,8 +28,7 @@ SELECT (SELECT rolsuper OR rolcreaterole OR rolbypassrls FROM pg_roles WHERE rol
     OR has_any_column_privilege('receipt_tui.entries', 'INSERT, UPDATE')
     OR has_any_column_privilege('receipt_tui.logins', 'INSERT, UPDATE')
     OR has_any_column_privilege('receipt_tui.fleet', 'INSERT, UPDATE')
-    OR NOT row_security_active('receipt_tui.entries'),
-    has_function_privilege('receipt_tui.add'::regproc, 'EXECUTE')
+    OR NOT row_security_active('receipt_tui.entries')
 """
 _WAYS = (
     "make tables",
@@ -51,9 +50,9 @@ def open_ways(connection: Connection) -> str | None:
 
 
 def database(store: Store) -> Diagnosis:
-    assert store.fleet
-    store.feed.catch_up()
-    connection, mine = store.fleet.ledger.server.connection, store.fleet.membership
+    fleet = _fleet_of(store)
+    fleet.ledger.catch_up()
+    connection, mine = fleet.ledger.server.connection, fleet.membership
     ((version, durable),) = connection.run(
         "SELECT current_setting('server_version'), current_setting('fsync')"
     )
@@ -85,9 +84,7 @@ def _encryption(store: Store) -> Diagnosis:
 def _rights(store: Store) -> Diagnosis:
     fleet = _fleet_of(store)
     connection = fleet.ledger.server.connection
-    ((alters, adds),) = connection.run(_POWERS)
-    if not adds:
-        return "failed", "this login can't add entries: remove it and invite it again"
+    ((alters,),) = connection.run(_POWERS)
     if alters and not fleet.membership.operator:
         return (
             "failed",

@@ -36,12 +36,13 @@ def founder_in(roster: Roster) -> str:
 def found_fleet(store: Store) -> int | None:
     """Returns how many entries moved in; None when the database had a fleet already, which this home joins."""
     store.require_writable()
-    owner, local, moved = owner_of(store), store.alone(), []
+    owner, local, moved = owner_of(store), store.alone(), None
     roster = Histories(local).roster
 
     def history() -> tuple[str, int, Iterable[Posted]]:
+        nonlocal moved
         head = _sealed(local)
-        moved.append(head.seq)
+        moved = head.seq
         return head.hash, head.seq, chain(_linked(_moved(local, head)), _linked(_signers(local, head)))
 
     if not (fleet := owner.fleet_id()):
@@ -57,12 +58,10 @@ def found_fleet(store: Store) -> int | None:
             )
         fleet = owner.found(history)
     if not store.membership:
-        folder, joined = (
-            home_folder(store.home, "fleet"),
-            Membership(True, FOUNDING_LOGIN, fleet, founder_in(roster)),
-        )
+        folder = home_folder(store.home, "fleet")
+        joined = Membership(True, FOUNDING_LOGIN, fleet, founder_in(roster))
         replace_file(membership_file(store.home), f"{joined}\n".encode(), mode=shared_mode(folder))
-    return moved[0] if moved else None
+    return moved
 
 
 def _sealed(local: Store) -> Head:

@@ -191,6 +191,27 @@ def test_approvals_expire_by_the_servers_clock(team, agent, monkeypatch):
         assert denial(agent.store, path) is None
 
 
+def test_a_machine_whose_clock_is_behind_gets_no_more_time(team, agent, monkeypatch):
+    mirrored = team.mirrored(agent, path := hold(agent.store))
+    approval = approve(team.admin.store, team.signer, mirrored, seconds=1).decision
+    monkeypatch.setattr(clock, "utc_now", lambda: datetime.now(UTC) - timedelta(days=1))
+    processes.until(lambda: datetime.now(UTC) > approval.expires_at)
+    assert "expired" in denial(agent.store, path) and not spend(agent.store, path)
+
+
+def test_hold_wait_and_verify_keep_an_approvals_limits_and_a_colleague_reads_the_note(team, agent):
+    asked = ["--task", "FIN-88 Refund", "--action", "refund it", "--class", "spend", "--amount", "18.00 EUR"]
+    path = agent.run("hold", *asked).stdout.strip()
+    job = agent.start("wait", path, "--amount", "18.00 EUR")
+    mirrored, (colleague, _) = team.waiting().path, team.operator("bo")
+    assert colleague.run("note", team.waiting(at=colleague).path, "finance agrees").returncode == 0
+    assert "finance agrees" in team.admin.run("show", mirrored).stdout
+    assert team.admin.run("approve", mirrored, "--uses", "2").returncode == 0
+    assert job.wait(60) == 0
+    answers = [agent.run("verify", path, "--amount", amount).returncode for amount in ("9 EUR", "99 EUR")]
+    assert answers == [0, 1]
+
+
 def test_the_console_sees_an_agent_wait_die_and_come_back(team, agent):
     console = Follower(team.admin.store, lambda _: None)
     console.start()
@@ -259,3 +280,10 @@ def test_a_job_that_timed_out_and_runs_again_in_a_new_container_uses_the_late_ap
     shutil.rmtree(agent.inbox)
     assert agent.run("run", "--timeout", "30s", "--", "touch", "ran").returncode == 0
     assert len(open_case(agent.store, agent.inbox / mirrored.name).document.copies) == 2
+
+
+def test_an_agent_does_not_have_the_server_sift_the_others_entries_twice(team, agent):
+    agent.sync()
+    hold(team.invite("other").store)
+    ((last,),) = team.admin.sql("SELECT max(seq) FROM receipt_tui.entries")
+    assert agent.sync().store.fleet.ledger.recalled("last_seq") == last

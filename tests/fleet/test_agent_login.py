@@ -260,6 +260,23 @@ def test_a_removed_login_is_cut_off_and_its_history_stays(team, agent):
     assert state(team.admin.store, team.mirrored(agent, path)) == "approved"
 
 
+def test_it_can_act_in_no_other_name_and_a_role_that_was_not_invited_gets_nothing(team, agent):
+    assert agent.sql("SELECT count(*) FROM pg_roles WHERE pg_has_role(oid, 'MEMBER')") == [(1,)]
+    entry = row_values(agent)
+    team.admin.sql("DELETE FROM receipt_tui.logins WHERE name = 'ci'")
+    asked = ["entries", "logins", "usage()", "news(NULL, 0, '')", "settled_seq()", "renew('ci', '{}')"]
+    for statement, values in [(ADD, entry), *((f"SELECT * FROM receipt_tui.{each}", []) for each in asked)]:
+        with pytest.raises(errors.InsufficientPrivilege):
+            agent.sql(statement, *values)
+
+
+def test_a_login_gets_into_a_database_that_is_closed_to_the_public(team):
+    ((name,),) = team.admin.sql("SELECT current_database()")
+    team.admin.sql(f"REVOKE CONNECT ON DATABASE {name} FROM PUBLIC")
+    team.invite("ci").sync()
+    assert team.admin.run("fleet", "remove", "ci").stderr == ""
+
+
 def test_it_invites_nobody(agent):
     result = agent.run("fleet", "invite", "friend", "--operator")
     assert (result.returncode, result.stdout) == (1, "") and "only the database's owner" in result.stderr

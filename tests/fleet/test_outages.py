@@ -13,7 +13,8 @@ from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
 from receipt_tui.storage.entries import TEAM_CHAINS
 from tests.adapters.test_mcp_wire import Session, request
-from tests.support.gating import approve, denial, hold, reject, spend, state, write
+from tests.cli import test_notify
+from tests.support.gating import approve, denial, hold, reject, spend, state, task_entry, write
 from tests.support.needs import need
 from tests.support.postgres import Pooler, Relay, Server, need_postgres, pgbouncer_program, sql
 from tests.support.processes import until
@@ -22,6 +23,8 @@ need_postgres()
 from tests.support.fleets import Team  # noqa: E402
 
 USE, DECISION = b'"kind": "use"', b'"kind": "decision"'
+
+webhook = test_notify.server
 
 
 @pytest.fixture
@@ -230,6 +233,35 @@ def test_behind_a_pooler_polling_is_enough(team, agent, server):
         assert {
             check["subject"]: check["status"] for check in json.loads(agent.run("doctor", "--json").stdout)
         }["rights"] == "ok"
+
+
+def test_behind_a_pooler_a_waiting_agent_outlasts_the_server_and_the_pooler(own_server, own_team):
+    need(pgbouncer_program(), "PgBouncer")
+    team, agent = own_team, own_team.invite("ci")
+    with Pooler(own_server) as pooler:
+        job = agent.through(pooler.port).start("run", "--", "sh", "-c", "echo >> ran")
+        path = team.waiting().path
+        own_server.kill()
+        pooler.kill()
+        own_server.start()
+        approve(team.admin.store, team.signer, path)
+        pooler.start()
+        assert job.wait(60) == 0
+    assert uses(team) == 1 and (agent.folder / "ran").read_text() == "\n"
+
+
+def test_notify_and_sync_outlast_an_outage(team, agent, server, webhook):
+    with Relay(server.port) as network:
+        agent.through(network.port).start("sync")
+        team.admin.through(network.port).start("notify", webhook.url)
+        write(agent.inbox / "before.txt")
+        until(lambda: "ci/before.txt" in "".join(webhook.messages), 90)
+        network.down = True
+        until(lambda: "out of touch" in agent.run("list").stderr)
+        write(agent.inbox / "during.txt", task_entry("OPS-2"))
+        network.down = False
+        until(lambda: "ci/during.txt" in "".join(webhook.messages), 90)
+    assert "".join(webhook.messages).count("ci/before.txt") == 1
 
 
 def test_of_many_machines_that_race_for_a_use_one_gets_it(team, agent):

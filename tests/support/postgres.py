@@ -130,14 +130,17 @@ class Pooler(_Daemon):
     def __init__(self, server):
         super().__init__()
         users = self.write("users", f'"owner" "{PASSWORD}"\n')
-        settings = self.write(
+        self._settings = self.write(
             "pgbouncer.ini",
             f"[databases]\n* = host=127.0.0.1 port={server.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
             f"listen_port = {self.port}\nunix_socket_dir =\npool_mode = transaction\nmax_client_conn = 2000\n"
             f"default_pool_size = 4\nauth_type = scram-sha-256\nauth_file = {users}\nauth_user = owner\n"
             "log_connections = 0\nlog_disconnections = 0\n",
         )
-        self._launch(pgbouncer_program(), settings)
+        self.start()
+
+    def start(self):
+        self._launch(pgbouncer_program(), self._settings)
 
     def kill(self):
         if self.process:

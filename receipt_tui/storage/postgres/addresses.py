@@ -1,6 +1,5 @@
 """Which file on this machine is which agent's receipt. Between machines a receipt is an agent and a path."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from receipt_tui.storage.entries import as_stored
 from receipt_tui.storage.local.database import Database
 from receipt_tui.storage.postgres.wire import is_safe_path
+from receipt_tui.text.hashing import sha256_of
 
 OUTSIDE = "elsewhere"
 """The folder under which a file from outside the inbox travels."""
@@ -92,7 +92,7 @@ class Places:
         if is_safe_path(inside):
             return inside
         folder, _, name = file.rpartition("/")
-        return f"{OUTSIDE}/{hashlib.sha256(folder.encode()).hexdigest()[:8]}/{name[-200:]}"
+        return f"{OUTSIDE}/{sha256_of(folder.encode())[:8]}/{name[-200:]}"
 
 
 class Place(NamedTuple):

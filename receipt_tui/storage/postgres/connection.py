@@ -91,8 +91,7 @@ class Connection:
         self._open: psycopg.Connection[Any] | None = None
         self._turn, self._process = threading.RLock(), os.getpid()
         self._warning: str | None = None
-        self._listening = False
-        self._lost_one = False
+        self._listening = self._direct = self._lost_one = False
         self.reconnected_at = float("-inf")
 
     def run(
@@ -129,14 +128,14 @@ class Connection:
     def listen(self, channel: str) -> int | None:
         """The socket that a notification makes readable. None behind a pooler, which would deliver none."""
         with self._turn:
-            ((backend,),) = [(0,)] if self._listening else self.run("SELECT pg_backend_pid()")
-            assert self._open
             if not self._listening:
-                self._direct = backend == self._open.info.backend_pid
+                ((backend,),) = self.run("SELECT pg_backend_pid()")
+                # A pooler makes up the process id that it gives when one connects.
+                self._direct = backend == self._connected().info.backend_pid
                 if self._direct:
                     self._run(psycopg.sql.SQL("LISTEN {}").format(psycopg.sql.Identifier(channel)), (), 5)
                 self._listening = True
-            return self._open.fileno() if self._direct else None
+            return self._connected().fileno() if self._direct else None
 
     @property
     def encrypted(self) -> bool:

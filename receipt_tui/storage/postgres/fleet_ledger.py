@@ -1,6 +1,5 @@
 """The ledger of a fleet. It reads from the home's replica, and adds by compare-and-swap on the server."""
 
-import hashlib
 import json
 import threading
 import time
@@ -30,6 +29,7 @@ from receipt_tui.storage.postgres.membership import Membership
 from receipt_tui.storage.postgres.replica import Replica
 from receipt_tui.storage.postgres.wire import (
     FILE_CHAIN,
+    LEASE_SECONDS,
     PAGE,
     TEAM,
     TEAM_CHAIN,
@@ -38,13 +38,12 @@ from receipt_tui.storage.postgres.wire import (
     Guard,
     Posted,
 )
+from receipt_tui.text.hashing import sha256_of
 
 if TYPE_CHECKING:
     from receipt_tui.storage.postgres.server import News, Server
 
 _TEAM_KEYS = {chain.value for chain in TEAM_CHAINS}
-LEASE_SECONDS = 12
-"""As in schema.sql."""
 _MOST_TRIES = 200
 
 
@@ -84,13 +83,12 @@ class FleetLedger(Replica):
 
     def catch_up(self) -> None:
         cursor = Cursor(self.recalled("snapshot"), self.recalled("last_seq") or 0)
-        mark = (self.recalled("leases_mark") or "") if self.membership.operator else None
-        news = self._checked_news(self.server.news(cursor, mark))
-        rewound = news.era != self.recalled("era") or news.last_seq < cursor.last_seq
-        if rewound:
+        news = self._checked_news(self.server.news(cursor, self.recalled("leases_mark") or ""))
+        if news.era != self.recalled("era") or news.last_seq < cursor.last_seq:
             self._start_again(news, cursor.snapshot)
             if cursor.snapshot:
-                return self.catch_up()
+                self.catch_up()
+                return
         if self.news and self.news.era != news.era:
             self._fetched.clear()  # Another process may have started again for us.
         if news.leases is not None:
@@ -98,13 +96,13 @@ class FleetLedger(Replica):
             settled = time.monotonic() > self.server.connection.reconnected_at + LEASE_SECONDS
             self.take_leases(news.leases, news.leases_mark if settled else None)
         self._fetch(news.seqs)
-        if news.seqs or not cursor.snapshot:
+        # The cursor also moves past other agents' entries, or the server would sift them again at each look.
+        if news.seqs or news.last_seq != cursor.last_seq or not cursor.snapshot:
             with self._database.transaction(durable=False):
                 if self.recalled("era") == news.era:
                     self.remember(snapshot=news.snapshot, last_seq=news.last_seq)
         self.news = news
         self._send_unsent()
-        return None
 
     def _checked_news(self, news: "News") -> "News":
         mine, database = self.membership, f"the database {self.server.connection.address}"
@@ -112,7 +110,7 @@ class FleetLedger(Replica):
             raise BadInput(f"{database} holds the fleet {news.id}, and this home belongs to {mine.fleet}")
         if (news.login, news.operator) != (mine.login, mine.operator):
             raise BadInput(
-                f"{database} knows this login as {news.login or 'nobody'}, not as {mine.login}: "
+                f"{database} knows this login as {news.login}, not as {mine.login}: "
                 "use the two lines of one `receipt-tui fleet invite` together"
             )
         self._server_clock.set(news.now)
@@ -315,7 +313,7 @@ class FleetLedger(Replica):
             for row in page:
                 seen, before = hashes.pop(row[:3], None), previous.get(row[:2])
                 previous[row[:2]] = row.hash
-                altered = row.kind == "decision" and hashlib.sha256(row.data or b"").hexdigest() != row.chain
+                altered = row.kind == "decision" and sha256_of(row.data or b"") != row.chain
                 if seen not in (None, row.hash) or row.hash != row.hash_after(before) or altered:
                     findings.append(f"{row.name} has been changed in the database")
         findings += (f"{Posted.name_of(*link)} has been removed from the database" for link in hashes)

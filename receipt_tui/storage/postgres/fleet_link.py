@@ -13,8 +13,9 @@ from receipt_tui.errors import ReceiptError
 from receipt_tui.storage.clock import server_clock
 from receipt_tui.storage.inbox.own_files import make_own_folder
 from receipt_tui.storage.local.pipes import PipeListener, PipeWakeUps
-from receipt_tui.storage.postgres.fleet_ledger import LEASE_SECONDS, FleetLedger
+from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.membership import Membership
+from receipt_tui.storage.postgres.wire import LEASE_SECONDS
 
 if TYPE_CHECKING:
     from receipt_tui.storage.postgres.mirror import Mirror

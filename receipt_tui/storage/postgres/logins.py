@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from receipt_tui.storage.postgres.addresses import BOARDS, OUTSIDE
 from receipt_tui.storage.postgres.connection import Connection
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, LOGIN_NAME
 from receipt_tui.storage.postgres.server import FORMAT_VERSION
-from receipt_tui.storage.postgres.wire import AGENT_KINDS, COLUMNS, Posted
+from receipt_tui.storage.postgres.wire import AGENT_KINDS, COLUMNS, LEASE_SECONDS, Posted
 
 # psycopg comes after `connection`, which explains a missing extra.
 # isort: split
@@ -60,23 +60,21 @@ class Owner:
 
     def found(self, history: Callable[[], tuple[str, int, Iterable[Posted]]]) -> str:
         """All or nothing. `history` is called once the tables stand, for its last hash, its length and rows."""
-        mark = secrets.token_hex(4)
-        members = Identifier(f"rt_{mark}")
+        schema = SQL(Path(__file__).with_name("schema.sql").read_text()).format(
+            agent_kinds=list(AGENT_KINDS),
+            founding_login=FOUNDING_LOGIN,
+            lease=timedelta(seconds=LEASE_SECONDS),
+        )
         with self._connection.transaction() as database:
-            database.execute(SQL("CREATE ROLE {} NOLOGIN").format(members))
-            schema = Path(__file__).with_name("schema.sql").read_text()
-            schema = schema.replace(":agent_kinds", Literal(list(AGENT_KINDS)).as_string())
-            database.execute(schema.replace(":members", members.as_string()).encode())
+            database.execute(schema)
             database.execute(
                 "INSERT INTO logins (name, role, operator) VALUES (%s, session_user, true)", [FOUNDING_LOGIN]
             )
-            _close_unmetered_ways(database, members)
+            _close_unmetered_ways(database)
             last_hash, moved, rows = history()
-            fleet = mark + last_hash.ljust(24, "0")[:24]
+            fleet = secrets.token_hex(4) + last_hash.ljust(24, "0")[:24]
             database.execute("INSERT INTO fleet VALUES (%s, %s, era(0), %s)", [fleet, FORMAT_VERSION, moved])
-            with database.cursor().copy(f"COPY entries ({', '.join(COLUMNS)}, data) FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row([*row[: len(COLUMNS)], row.data])
+            copy_in(database, rows)
             database.execute("ANALYZE entries")
         return fleet
 
@@ -100,7 +98,7 @@ class Owner:
                 password.encode(), role.encode(), b"scram-sha-256"
             ).decode()
             statements = [
-                "CREATE ROLE {role} LOGIN PASSWORD {secret} CONNECTION LIMIT {connections} IN ROLE {members}",
+                "CREATE ROLE {role} LOGIN PASSWORD {secret} CONNECTION LIMIT {connections}",
                 # So that the owner's functions may end its transactions.
                 "GRANT {role} TO CURRENT_USER",
             ]
@@ -108,10 +106,9 @@ class Owner:
                 statements.append("CREATE SEQUENCE IF NOT EXISTS {meter}")
                 statements.append("ALTER SEQUENCE {meter} MAXVALUE {blocks}")
             meter = Identifier("receipt_tui", f"meter_{name}")
-            names = {"role": Identifier(role), "members": Identifier(f"rt_{mark}")}
             values = {"secret": secret, "connections": connections, "blocks": quota_bytes // BLOCK_BYTES}
             for statement in statements:
-                database.execute(SQL(statement).format(meter=meter, **names, **values))
+                database.execute(SQL(statement).format(meter=meter, role=Identifier(role), **values))
             _confine(database, role)
             database.execute(
                 "INSERT INTO receipt_tui.logins (name, role, operator, meter) VALUES (%s, %s, %s, %s) "
@@ -152,7 +149,8 @@ class Owner:
     def restored(self) -> None:
         """Starts a new era. A dump may also lack the database's own rights and settings, so they are set again."""
         with self._connection.transaction() as database:
-            _close_unmetered_ways(database, Identifier(f"rt_{_require_ownership(database)}"))
+            _require_ownership(database)
+            _close_unmetered_ways(database)
             invited = "SELECT role FROM receipt_tui.logins WHERE name != %s AND removed_at IS NULL"
             for (role,) in database.execute(invited, [FOUNDING_LOGIN]).fetchall():
                 _confine(database, role)
@@ -160,6 +158,13 @@ class Owner:
 
     def logins(self) -> list[Login]:
         return [Login(*row) for row in self._connection.run("SELECT * FROM receipt_tui.usage()")]
+
+
+def copy_in(database: Any, rows: Iterable[Posted]) -> None:
+    """In bulk and unchecked, which only the owner can."""
+    with database.cursor().copy(f"COPY receipt_tui.entries ({', '.join(COLUMNS)}, data) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row([*row[: len(COLUMNS)], row.data])
 
 
 def _role_and_meter(database: Any, name: str) -> tuple[str, str | None]:
@@ -183,11 +188,10 @@ def _disconnect(database: Any, role: str) -> None:
     database.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s", [role])
 
 
-def _close_unmetered_ways(database: Any, members: Identifier) -> None:
+def _close_unmetered_ways(database: Any) -> None:
     """Only a superuser can take the functions away. For any other owner, `patrol` watches what is left."""
     name = Identifier(database.info.dbname)
     database.execute(SQL("REVOKE TEMPORARY, CREATE ON DATABASE {} FROM PUBLIC").format(name))
-    database.execute(SQL("GRANT CONNECT ON DATABASE {} TO {}").format(name, members))
     if database.execute("SELECT to_regnamespace('public')").fetchone()[0]:
         database.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
     listed = "SELECT oid::regprocedure::text FROM pg_proc WHERE proname ~ %s"
@@ -196,10 +200,14 @@ def _close_unmetered_ways(database: Any, members: Identifier) -> None:
 
 
 def _confine(database: Any, role: str) -> None:
+    """Lets the role into this database and, as far as the owner can, into no other."""
+    names = {"role": Identifier(role), "here": Identifier(database.info.dbname)}
+    if not database.execute(
+        "SELECT has_database_privilege(%s, current_database(), 'CONNECT')", [role]
+    ).fetchone()[0]:
+        database.execute(SQL("GRANT CONNECT ON DATABASE {here} TO {role}").format(**names))
     for statement in _CONFINEMENTS:
-        _if_allowed(
-            database, SQL(statement).format(role=Identifier(role), here=Identifier(database.info.dbname))
-        )
+        _if_allowed(database, SQL(statement).format(**names))
 
 
 def _if_allowed(database: Any, statement: Composed) -> bool:

@@ -1,12 +1,12 @@
 """Which fleet a home belongs to. It comes from the home's own settings, so the database can't change it."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.errors import BadInput
+from receipt_tui.text.hashing import sha256_of
 
 FOUNDING_LOGIN = "admin"
 """The name of the database's owner, to whom the founding home's receipts belong."""
@@ -28,7 +28,7 @@ class Membership(NamedTuple):
     def replica_folder(self, home: Path, inbox: Path) -> Path:
         """Operators all see the same, so they share one. A replica knows its files by their paths in one inbox."""
         view = os.fsencode(f"{'' if self.operator else self.login}\0{inbox}")
-        return home / "fleet" / f"{self.fleet[:8]}-{hashlib.sha256(view).hexdigest()[:12]}"
+        return home / "fleet" / f"{self.fleet[:8]}-{sha256_of(view)[:12]}"
 
 
 def parse_membership(text: str, source: str) -> Membership:

@@ -3,7 +3,6 @@
 Each side writes the copies of decisions into its own file, so a file that has only gained one isn't sent again.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -22,6 +21,7 @@ from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE, FILE_CHAIN, Posted
+from receipt_tui.text.hashing import sha256_of
 
 _UNREADABLE = "Task: A file that can't be sent\nStatus: blocked\nBlocked: on the agent's machine, {cause}\n"
 
@@ -145,7 +145,7 @@ class Outbox:
             data = read_file(file, self._inbox).data
         except Unreadable as error:
             data = _UNREADABLE.format(cause=error).encode()  # The operator must hear of it too.
-        digest = _sha256(self._without_copies(data))
+        digest = sha256_of(self._without_copies(data))
         for path in _names_for(wanted):
             self._look_up([] if looked_up and path == wanted else [path])
             taken = self._database.query(
@@ -185,7 +185,7 @@ class Outbox:
             return True
         self._look_up([path])
         self._remember(file, path, None)
-        return self._put(path, diff, _sha256(diff))
+        return self._put(path, diff, sha256_of(diff))
 
     def _put(self, path: str, data: bytes, digest: str) -> bool:
         """False when another machine wrote to that path first. Of a file that has grown, only the end is sent."""
@@ -193,9 +193,9 @@ class Outbox:
         tip, latest = self._ledger.tip(agent, chain)[0], self._latest(path)
         if digest == latest.digest:
             return True
-        start = latest.size if latest.last == tip and _sha256(data[: latest.size]) == latest.sha256 else 0
+        start = latest.size if latest.last == tip and sha256_of(data[: latest.size]) == latest.sha256 else 0
         body = json.dumps(
-            {"id": id, "start": start, "sha256": _sha256(data), "digest": digest, "machine": self._machine}
+            {"id": id, "start": start, "sha256": sha256_of(data), "digest": digest, "machine": self._machine}
         )
         piece = Posted(agent, chain, tip + 1, id, FILE, path, None, body, None, None)
         piece = piece._replace(author=self._ledger.membership.login, data=data[start:])
@@ -207,10 +207,6 @@ class Outbox:
             self._database.query("INSERT OR REPLACE INTO sent VALUES (?, ?, ?, ?)", *values)
             if unprobed:
                 self._database.query("INSERT OR IGNORE INTO unprobed VALUES (?)", os.fsencode(file))
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def _names_for(path: str) -> Iterator[str]:

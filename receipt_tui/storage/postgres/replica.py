@@ -3,7 +3,6 @@
 Nothing from the database gets in unchecked. An entry that fails a check becomes a `fault` on its own chain.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -27,6 +26,7 @@ from receipt_tui.storage.postgres import addresses
 from receipt_tui.storage.postgres.addresses import Place, Places
 from receipt_tui.storage.postgres.membership import FOUNDING_LOGIN, Membership
 from receipt_tui.storage.postgres.wire import FILE, MOVED, TEAM, Posted, flaw_in, is_true_span
+from receipt_tui.text.hashing import sha256_of
 
 if TYPE_CHECKING:
     from receipt_tui.storage.interfaces import Clock
@@ -221,9 +221,7 @@ class Replica(SqliteLedger):
         # Another agent's try of the same call is not a try of this one's.
         foreign = row.key and row.kind in ("hold", "use") and row.agent != self.places.own_agent
         key = f"{row.agent}/{row.key}" if foreign else row.key
-        content = (
-            row.data if row.data is not None and hashlib.sha256(row.data).hexdigest() == row.digest else None
-        )
+        content = row.data if row.data is not None and sha256_of(row.data) == row.digest else None
         kind: Any = row.kind
         self._insert(
             NewEntry(

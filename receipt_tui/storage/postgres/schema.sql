@@ -1,4 +1,5 @@
 -- The database orders entries and keeps logins apart. It knows nothing of approvals: each gate judges those.
+-- `logins.py` fills in the names in braces.
 CREATE SCHEMA receipt_tui;
 SET LOCAL search_path = receipt_tui;
 
@@ -32,7 +33,7 @@ CREATE TABLE entries (
     xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
     seq bigserial,
     at timestamptz NOT NULL DEFAULT clock_timestamp(),
-    author text COLLATE "C" NOT NULL DEFAULT 'admin',
+    author text COLLATE "C" NOT NULL DEFAULT {founding_login},
     -- Inserting the next n of a chain is the compare-and-swap. The team's own chain has the agent ''.
     agent text COLLATE "C",
     chain text COLLATE "C",
@@ -67,8 +68,13 @@ CREATE UNLOGGED TABLE leases (
 
 CREATE FUNCTION me() RETURNS logins LANGUAGE plpgsql STABLE SECURITY DEFINER
 SET search_path = receipt_tui, pg_temp AS $$
+DECLARE
+    login logins := (SELECT logins FROM logins WHERE role = session_user AND removed_at IS NULL);
 BEGIN
-    RETURN (SELECT logins FROM logins WHERE role = session_user AND removed_at IS NULL);
+    IF login.name IS NULL THEN
+        RAISE insufficient_privilege USING MESSAGE = session_user || ' is not a login of this fleet';
+    END IF;
+    RETURN login;
 END $$;
 
 -- None of this changes while a connection lasts. Called immutable, it is worked out once for each of them.
@@ -104,7 +110,7 @@ BEGIN
     IF login.operator IS NOT TRUE THEN
         IF (e.agent = login.name) IS NOT TRUE THEN
             RAISE insufficient_privilege USING MESSAGE = 'an agent adds to its own receipts only';
-        ELSIF e.kind <> ALL (:agent_kinds) OR e.signature IS NOT NULL THEN
+        ELSIF e.kind <> ALL ({agent_kinds}) OR e.signature IS NOT NULL THEN
             RAISE insufficient_privilege USING MESSAGE = 'only an operator''s login adds a ' || e.kind;
         ELSIF words > 262144 OR names > 2400 OR octet_length(bytes) > 4194304 OR e.n > 20000 THEN
             RAISE check_violation USING MESSAGE = 'the entry is too large, or its receipt has too many';
@@ -112,7 +118,7 @@ BEGIN
         -- The names count twice, for the indexes.
         words := charge(login.meter, 512 + words + 2 * names + coalesce(octet_length(bytes), 0));
     END IF;
-    IF e.path ~ '(^|/)\.{0,2}(/|$)' OR octet_length(e.path) > 1000 THEN
+    IF e.path ~ '(^|/)\.?\.?(/|$)' OR octet_length(e.path) > 1000 THEN
         RAISE check_violation USING MESSAGE = 'the path leaves its folder, or is too long';
     END IF;
     IF era(login.restores) <> seen_era OR clock_timestamp() >= until THEN
@@ -144,7 +150,7 @@ BEGIN
     VALUES (login.name, e.agent, e.chain, e.n, e.id, e.kind, e.path, e.key, e.turn, e.body, e.signature, e.span, bytes, e.hash)
     ON CONFLICT DO NOTHING;
     IF FOUND AND e.kind = 'hold' THEN
-        INSERT INTO leases VALUES (e.agent, e.id, e.chain, clock_timestamp() + interval '12 s') ON CONFLICT DO NOTHING;
+        INSERT INTO leases VALUES (e.agent, e.id, e.chain, clock_timestamp() + {lease}) ON CONFLICT DO NOTHING;
         RETURN true;
     END IF;
     RETURN FOUND;
@@ -160,7 +166,7 @@ BEGIN
     PERFORM charge(login.meter, 255 * cardinality(holds));
     INSERT INTO leases
     WITH named AS MATERIALIZED (SELECT agent, id, chain, kind, author FROM entries WHERE id = ANY (holds))
-    SELECT agent, id, chain, clock_timestamp() + interval '12 s' FROM named
+    SELECT agent, id, chain, clock_timestamp() + {lease} FROM named
     WHERE agent = owner AND kind = 'hold' AND author = login.name
     ON CONFLICT (agent, hold) DO UPDATE SET until = excluded.until;
 END $$;
@@ -170,7 +176,7 @@ END $$;
 CREATE FUNCTION end_transactions(older_than interval) RETURNS void LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = receipt_tui, pg_temp AS $$
 BEGIN
-    IF (me()).operator IS NOT TRUE THEN
+    IF NOT (me()).operator THEN
         RAISE insufficient_privilege USING MESSAGE = 'only an operator ends transactions';
     END IF;
     SET LOCAL synchronous_commit = off;
@@ -192,7 +198,7 @@ DECLARE
     second bigint := date_part('epoch', clock_timestamp());
     agent record;
 BEGIN
-    IF (me()).operator IS NOT TRUE THEN
+    IF NOT (me()).operator THEN
         RAISE insufficient_privilege USING MESSAGE = 'only an operator patrols';
     END IF;
     -- However many consoles are open, there is one look in about 5 seconds.
@@ -241,6 +247,7 @@ DECLARE
         SELECT min(xact_start) FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL
     ));
 BEGIN
+    PERFORM me();
     RETURN coalesce((SELECT seq FROM entries WHERE at < before ORDER BY seq DESC LIMIT 1), 0);
 END $$;
 
@@ -303,10 +310,11 @@ $$;
 ALTER TABLE entries ENABLE ROW LEVEL SECURITY;
 ALTER TABLE logins ENABLE ROW LEVEL SECURITY;
 CREATE POLICY reading ON entries FOR SELECT
-    USING (agent IN ('', (SELECT (me()).name)) OR (SELECT (me()).operator));
+    USING ((SELECT (me()).operator) OR agent IN ('', (SELECT (me()).name)));
 CREATE POLICY reading ON logins FOR SELECT USING (role = session_user OR (SELECT (me()).operator));
 
+-- The logins share no group, since one could store things in its name. So any role may ask, and `me` refuses it.
 REVOKE ALL ON ALL FUNCTIONS IN SCHEMA receipt_tui FROM PUBLIC;
-GRANT USAGE ON SCHEMA receipt_tui TO :members;
-GRANT EXECUTE ON FUNCTION me, add, news, usage, renew, end_transactions, patrol, settled_seq TO :members;
-GRANT SELECT ON fleet, logins, entries TO :members;
+GRANT USAGE ON SCHEMA receipt_tui TO PUBLIC;
+GRANT EXECUTE ON FUNCTION me, add, news, usage, renew, end_transactions, patrol, settled_seq TO PUBLIC;
+GRANT SELECT ON fleet, logins, entries TO PUBLIC;

@@ -32,23 +32,23 @@ class News(NamedTuple):
     """Changes whenever the server may have lost entries: a failover, a recovery, a restored dump."""
     founded_in: str
     moved: int
-    login: str | None
+    login: str
     operator: bool
     channel: str
     now: float
     snapshot: str
     last_seq: int
     seqs: list[int]
-    leases_mark: str
+    leases_mark: str | None
     leases: list[list[str]] | None
-    """The digest and id of each hold whose agent is still there. None if the mark is the one that was given."""
+    """For an operator, the digest and id of each hold whose agent is there. None if the mark hasn't changed."""
 
 
 class Server:
     def __init__(self, connection: Connection) -> None:
         self.connection, self._run = connection, connection.run
 
-    def news(self, cursor: Cursor, leases_mark: str | None) -> News:
+    def news(self, cursor: Cursor, leases_mark: str = "") -> News:
         statement = "SELECT receipt_tui.news(%s, %s, %s)"
         ((news,),) = self._run(statement, [*cursor, leases_mark])
         if news["format"] != FORMAT_VERSION:

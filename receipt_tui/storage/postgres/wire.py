@@ -1,6 +1,5 @@
 """An entry as the database holds it, and the checks that it must pass before a home believes it."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.storage.entries import RESTORE_KEY, RULES_KEY, SIGNERS_KEY, STANDING_KEY
 from receipt_tui.storage.inbox.copies import KEY
 from receipt_tui.storage.postgres.membership import LOGIN_NAME
+from receipt_tui.text.hashing import sha256_of
 
 if TYPE_CHECKING:
     from receipt_tui.storage.inbox.copy_text import Copy
@@ -26,6 +26,7 @@ TEAM_KINDS = ("signer", "rules")
 AGENT_KINDS = ("file", "hold", "release", "use", "outcome", "turn", "report")
 """What an agent's login may add. Everything else takes an operator's."""
 PAGE = 500
+LEASE_SECONDS = 12
 DIGEST = re.compile(r"[0-9a-f]{64}")
 _ID = re.compile(r"rt-[0-9a-f]{24}")
 _KINDS_OF_KEYS = {SIGNERS_KEY: "signer", RULES_KEY: "rules", STANDING_KEY: "decision", RESTORE_KEY: None}
@@ -67,7 +68,7 @@ class Posted(NamedTuple):
         return f"entry {n} of {agent or 'the team'}'s chain {chain[:200]}"
 
     def hash_after(self, previous: str | None) -> str:
-        return hashlib.sha256(json.dumps([previous, *self[:10]]).encode()).hexdigest()
+        return sha256_of(json.dumps([previous, *self[:10]]).encode())
 
 
 COLUMNS = Posted._fields[: Posted._fields.index("hash") + 1]
