@@ -28,6 +28,8 @@ _LEAST_POLL_SECONDS = 0.01
 _RENEWAL_SECONDS = LEASE_SECONDS / 3
 _PATROL_SECONDS = 5
 _GAP_PER_COST = 50
+_RESTORE_GAP_PER_COST = 600
+"""It looks at every mirrored file, even in a console that is idle."""
 
 T = TypeVar("T")
 
@@ -155,17 +157,19 @@ class Fleet:
             self._unsent = self.outbox.send_all(changed)
         if not self.membership.operator:
             return self._unsent
-        self._every(60, "restore", self.mirror.restore_missing)
+        self._every(60, "restore", self.mirror.restore_missing, _RESTORE_GAP_PER_COST)
         if (locked_out := self._every(_PATROL_SECONDS, "patrol", self.ledger.server.patrol)) is not None:
             self._locked_out = locked_out
         return self._unsent + self.mirror.update(patience=0) + self._locked_out
 
-    def _every(self, seconds: float, name: str, work: Callable[[], T]) -> T | None:
+    def _every(
+        self, seconds: float, name: str, work: Callable[[], T], gap_per_cost: int = _GAP_PER_COST
+    ) -> T | None:
         """More seldom for work that has been costly."""
         if time.monotonic() < self._due.get(name, 0):
             return None
         before, result = time.thread_time(), work()
-        self._due[name] = time.monotonic() + max(seconds, (time.thread_time() - before) * _GAP_PER_COST)
+        self._due[name] = time.monotonic() + max(seconds, (time.thread_time() - before) * gap_per_cost)
         return result
 
     def _report_bug(self, error: Exception) -> None:

@@ -55,16 +55,25 @@ class Mirror:
 
     def restore_missing(self) -> None:
         """Deleting a mirrored file must not take open work out of the queue."""
-        mirrored = self._database.query("SELECT agent, path FROM files WHERE state = 'mirrored' AND last > 0")
-        gone = [
-            place for place in mirrored if not os.path.lexists(f"{self._ledger.inbox}/{place[0]}/{place[1]}")
-        ]
+        inbox = self._ledger.inbox
+        gone = [place for place in self._mirrored() if not os.path.lexists(f"{inbox}/{place[0]}/{place[1]}")]
         if gone := [place for place in gone if self._is_foreign(*place)]:
             with self._database.transaction(durable=False):
                 for place in gone:
                     self._database.query(
                         "UPDATE files SET state = 'due' WHERE agent = ? AND path = ?", *place
                     )
+
+    def _mirrored(self) -> Iterator[tuple[str, str]]:
+        """In batches, since all at once would leave a console with 100,000 files a tenth larger."""
+        query = (
+            "SELECT agent, path FROM files WHERE (agent, path) > (?, ?) AND state = 'mirrored' AND last > 0 "
+            "ORDER BY agent, path LIMIT ?"
+        )
+        after = "", ""
+        while batch := self._database.query(query, *after, _BATCH_FILES):
+            yield from batch
+            after = batch[-1]
 
     def _versions(self, state: str, most: int) -> list[_Version]:
         query = (
