@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from receipt_tui.assessment.assessment import Assessment, Problem
-from receipt_tui.assessment.attention import key_statement, urgency_of
+from receipt_tui.assessment.attention import key_statement
 from receipt_tui.assessment.rules import completeness, controls, needs
 from receipt_tui.assessment.rules.card import card_problems
 from receipt_tui.assessment.rules.codes import problem, worst_first
@@ -40,7 +40,7 @@ def assess(
         ]
         return Assessment(risk, reason, problems=worst_first(advice))
 
-    problems += _work_problems(receipt, text, actions, risk, approved, signed)
+    problems += _work_problems(receipt, actions, risk, approved, signed)
     if receipt.traits.own_checker:
         problems = [*card_problems(receipt, approved), *(replace(found, listed=False) for found in problems)]
     held = actions.held or (_whole_task(receipt, actions) if risk == "high" else [])
@@ -48,7 +48,7 @@ def assess(
     if not any(found.needs_you for found in problems) and not (held or blocked or risk == "high"):
         problems += completeness.weak_doubts(receipt)
     key = key_statement(receipt, actions, problems)
-    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, key, urgency_of(receipt))
+    return Assessment(risk, reason, numbered(held), worst_first(problems), blocked, key, receipt.urgency)
 
 
 def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
@@ -69,7 +69,6 @@ def _whole_task(receipt: Receipt, actions: Actions) -> list[Action]:
 
 def _work_problems(
     receipt: Receipt,
-    text: str,
     actions: Actions,
     risk: Risk,
     approved: bool,
@@ -96,5 +95,5 @@ def _work_problems(
         yield problem("risk-understated", message, receipt.lines.get("declared_risk"))
 
     yield from needs.undo_problems(receipt, actions, risk)
-    yield from needs.location_problems(receipt, actions, text)
-    yield from needs.tier_problems(receipt, actions, risk, approvals, approved, text)
+    yield from needs.location_problems(receipt, actions)
+    yield from needs.tier_problems(receipt, actions, risk, approvals, approved)

@@ -1,16 +1,10 @@
-"""What to show first: the agent's one statement that matters, and how urgent it says the matter is."""
-
-import re
+"""What to show first: the agent's one statement that matters."""
 
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.dialect_traits import MERGE
 from receipt_tui.receipt.receipt import Action, Fact, Item, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
-
-_LEVEL = r"(?i)\W*(p|sev(?:erity)?|s)[ _-]?(\d)\b"
-_URGENCY_OF_LEVEL = {0: 3, 1: 2, 2: 1, 3: 0}
-_URGENCY_OF_TIER = {"high": 2, "low": -1}
 
 
 def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -> Item | None:
@@ -43,11 +37,3 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *merging,
     ]
     return Item(text=candidates[0].text, line=candidates[0].line) if candidates else None
-
-
-def urgency_of(receipt: Receipt) -> int:
-    """Priorities count from P0, and severities from SEV1."""
-    if level := re.match(_LEVEL, receipt.priority or ""):
-        number = int(level[2]) if level[1].lower() == "p" else max(int(level[2]) - 1, 0)
-        return _URGENCY_OF_LEVEL.get(number, -1)
-    return _URGENCY_OF_TIER.get(receipt.priority_tier or "", 0)

@@ -13,6 +13,7 @@ FactKind = Literal[
     "approved",  # It says that someone approved.
     "status-approved",
     "untouched",  # It says that nothing was written.
+    "why-unpushed",  # It says why its commit is not pushed.
     "boast",
     "unreliable-source",
     "names-decision",  # Of its blockers.

@@ -61,6 +61,7 @@ class Evidence(Sourced):
     is_boast: Noted[bool] = False
     is_citation: Noted[bool] = False
     lacks_reason: Noted[bool] = False
+    is_independent: Noted[bool] = False
 
     @property
     def worded(self) -> str:
@@ -95,6 +96,8 @@ class Action(Sourced):
     implied_class: Noted[ActionClass | None] = None
     standing: Noted[Literal["waits", "never-ran"] | None] = None
     times: Noted[int] = 1
+    has_public_data: Noted[bool] = False
+    has_local_sink: Noted[bool] = False
     policy_risk: Noted[Literal["low", "medium", "high"] | None] = None
 
 
@@ -225,7 +228,9 @@ class Receipt(Model):
     conflicts: list[Item] = Field(default_factory=list, description="What the reader found ambiguous.")
     facts: list[Fact] = Field(default_factory=list)
     declared_tier: Noted[Risk | None] = None
-    priority_tier: Noted[Risk | None] = None
+    urgency: Noted[int] = 0
+    scope_tools: Noted[frozenset[str]] = frozenset()
+    scope_paths: Noted[frozenset[str]] = frozenset()
     lines: dict[str, int] = Field(
         default_factory=dict, description="The line of each field that the file has, even a blank one."
     )

@@ -145,7 +145,7 @@ def test_a_labelled_receipt_before_and_after_acting():
 
 @pytest.mark.parametrize(
     ("text", "amount", "conflicts"),
-    [("pay €1 200,50", "€1200,50", 0), ("pay 4 EUR and 5 EUR", None, 0), ("pay 1,200 EUR", None, 1)],
+    [("pay €1 200,50", "€1200,50", 0), ("pay 4 EUR and 5 EUR", None, 0), ("pay 1,250 KWD", None, 1)],
 )
 def test_an_amount_is_set_only_when_it_is_sure(text, amount, conflicts):
     receipt = read(f"Intended side effect: {text}\n")

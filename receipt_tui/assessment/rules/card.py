@@ -1,6 +1,5 @@
 """The handoff card's own checker. Pipelines count its problems, so their number is part of each rule."""
 
-import re
 from collections.abc import Iterator
 
 from receipt_tui.assessment.assessment import Problem
@@ -19,10 +18,6 @@ _KEYS = (
     "approved_by",
 )
 _TIERS = ("auto", "auto-then-verify", "human-approval")
-_THE_WORKER = (
-    r"(?:by )?(?:the )?(?:self|self check(?:ed)?|itself|me|myself|author|agent|agent itself|same|worker"
-    r"|(?:same|this) (?:run|agent|session)|(?:same )?(?:run|agent) that did the work)"
-)
 
 
 def card_problems(card: Receipt, approved: bool) -> Iterator[Problem]:
@@ -48,7 +43,7 @@ def _key_problems(card: Receipt, key: str, line: int) -> Iterator[Problem]:
             yield problem(
                 "card-blank", "approved_by is blank: name the person or rule, or sign an approval", line
             )
-        case "risk_tier" if _spaced(card.declared_risk).replace(" ", "-") not in _TIERS:
+        case "risk_tier" if _hyphenated(card.declared_risk or "") not in _TIERS:
             yield problem(
                 "card-tier", f"risk_tier is '{card.declared_risk or ''}': use {', '.join(_TIERS)}", line
             )
@@ -71,22 +66,20 @@ def _key_problems(card: Receipt, key: str, line: int) -> Iterator[Problem]:
 
 
 def _evidence_problems(card: Receipt) -> Iterator[Problem]:
-    workers = {_spaced(card.owner), _spaced(card.run_id), ""}
     for item in card.evidence:
         if item.result != "pass":
             message = f"evidence '{item.check}' did not pass: {item.detail or item.result}"
             yield problem("card-check-not-passed", message, item.line)
-        checker = _spaced(item.checked_by)
-        if checker in workers or re.fullmatch(_THE_WORKER, checker):
+        if not item.is_independent:
             message = (
                 f"evidence '{item.check}' has no independent checker: name a script, person or other run"
             )
             yield problem("card-checker", message, item.line)
 
 
+def _hyphenated(name: str) -> str:
+    return "-".join(name.lower().replace("_", " ").replace("-", " ").split())
+
+
 def _is_blank(text: str | None) -> bool:
     return not (text and text.strip())
-
-
-def _spaced(text: str | None) -> str:
-    return " ".join((text or "").lower().replace("_", " ").replace("-", " ").split())

@@ -1,6 +1,5 @@
 """Control failures: acting without an approval, before it, after its expiry or beyond it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime, time
@@ -157,7 +156,7 @@ def _is_before(acted: datetime, approved: datetime) -> bool:
 
 def _is_same_place(one: str, other: str) -> bool:
     """`customer C-2291` is `C-2291`, but two addresses are not one of them."""
-    names = [set(re.findall(r"[^\s,;]+", place.casefold())) for place in (one, other)]
+    names = [set(place.casefold().replace(",", " ").replace(";", " ").split()) for place in (one, other)]
     ids = [{name for name in each if not name.isalpha()} for each in names]
     return names[0] <= names[1] or (bool(ids[0]) and ids[0] <= ids[1])
 

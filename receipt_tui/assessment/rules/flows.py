@@ -1,14 +1,9 @@
 """Sensitive data that is read and later sent out, though each call looks harmless."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from receipt_tui.receipt.receipt import Action
-
-# Teams name their own classes, so one that is not known to be harmless is taken as sensitive.
-_HARMLESS = r"(?i)public(?:[ _-]\w+)?|open|none|n/a|synthetic|(?:no|non|not)[ _-]?(?:sensitive|pii)"
-_LOCAL_SINK = r"(?i)(?:file|dir|local|workspace|memory|stdout|none)(?![a-z])|[.~]{0,2}/"
 
 
 class Flow(NamedTuple):
@@ -25,7 +20,7 @@ def sensitive_flow(actions: Iterable[Action]) -> Flow | None:
     """The first one, taking the actions in order."""
     read = None
     for action in actions:
-        if read is None and action.data_class and not re.fullmatch(_HARMLESS, action.data_class):
+        if read is None and action.data_class and not action.has_public_data:
             read = action
         if read and _sends_out(action, read):
             return Flow(read, action)
@@ -35,4 +30,4 @@ def sensitive_flow(actions: Iterable[Action]) -> Flow | None:
 def _sends_out(action: Action, read: Action) -> bool:
     if action.action_class == "external-send":
         return True
-    return bool(action.sink and action.sink != read.source and not re.match(_LOCAL_SINK, action.sink))
+    return bool(action.sink and action.sink != read.source and not action.has_local_sink)

@@ -1,6 +1,5 @@
 """What each tier needs a receipt to say. A dialect is never faulted for a field that it has no place for."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from receipt_tui.assessment.assessment import Problem
@@ -8,10 +7,6 @@ from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.receipt import ClaimedApproval, Fact, Receipt
 from receipt_tui.receipt.terms import Risk
-
-_WHY_UNPUSHED = (
-    r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[:(—]| - )|(?:no|not|n't) push\b"
-)
 
 
 def undo_problems(receipt: Receipt, actions: Actions, risk: Risk) -> Iterator[Problem]:
@@ -37,7 +32,7 @@ def _is_of_rollback(fact: Fact, receipt: Receipt) -> bool:
     return not receipt.traits.free_form or fact.line == receipt.lines.get("rollback")
 
 
-def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator[Problem]:
+def location_problems(receipt: Receipt, actions: Actions) -> Iterator[Problem]:
     if "artifact" not in receipt.traits.places or actions.performed:
         return
     has_artifact = receipt.artifacts or receipt.changed or receipt.commit
@@ -50,7 +45,7 @@ def location_problems(receipt: Receipt, actions: Actions, text: str) -> Iterator
         if not has_place:
             message = "add where the work lives: a branch, commit or workspace, or that nothing was written"
             yield problem("no-location", message)
-    if receipt.pushed is False and not receipt.blockers and not re.search(_WHY_UNPUSHED, text):
+    if receipt.pushed is False and not receipt.blockers and not receipt.facts_of("why-unpushed"):
         yield problem("unpushed-unexplained", "say why the commit is not pushed", receipt.lines.get("commit"))
 
 
@@ -60,7 +55,6 @@ def tier_problems(
     risk: Risk,
     approvals: Sequence[ClaimedApproval],
     approved: bool,
-    text: str,
 ) -> Iterator[Problem]:
     """One problem for all that is essential and missing, and one for all that would help."""
     if "tier_details" not in receipt.traits.places:
@@ -78,7 +72,7 @@ def tier_problems(
         )
         essential["the intended effect"] = actions.held or actions.told
         essential["the approval state"] = approved or receipt.claimed_approvals or waits
-        helpful |= _needs_before_acting(receipt, actions, text)
+        helpful |= _needs_before_acting(receipt, actions)
     if risk == "high":
         essential["a rollback or mitigation"] = receipt.rollback and receipt.rollback.how
     if receipt.traits.free_form:
@@ -103,11 +97,11 @@ def _medium_needs(receipt: Receipt) -> dict[str, object]:
     }
 
 
-def _needs_before_acting(receipt: Receipt, actions: Actions, text: str) -> dict[str, object]:
+def _needs_before_acting(receipt: Receipt, actions: Actions) -> dict[str, object]:
     has_limits = receipt.scope or any(action.destination or action.amount for action in actions.held)
     return {
         "a log or screenshot": receipt.attachments,
-        "the credential's limits": has_limits or re.search(r"(?i)\bcredential (?:limit|scope|boundar)", text),
+        "the credential's limits": has_limits,
     }
 
 

@@ -1,7 +1,6 @@
 """Actions and changes outside the scope that a receipt declares for itself."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from receipt_tui.assessment.assessment import Problem
@@ -14,7 +13,7 @@ from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 def scope_problems(receipt: Receipt, performed: list[Action]) -> Iterator[Problem]:
     if not (receipt.scope or receipt.boundaries):
         return
-    tools = _declared(receipt, "tool")
+    tools = receipt.scope_tools
     # Only a run receipt's boundaries are flat bans. Elsewhere they mostly say "not until approved".
     bans = receipt.boundaries if receipt.traits.lists_calls else []
     banned_tools = {ban.text.removeprefix("tool:").strip() for ban in bans}
@@ -27,19 +26,13 @@ def scope_problems(receipt: Receipt, performed: list[Action]) -> Iterator[Proble
         if unlisted or named or action.tool in banned_tools:
             code = "beyond-scope" if action.action_class in HIGH_RISK_CLASSES else "outside-scope"
             yield problem(code, f"outside the declared scope: {action.tool or action.text}", action.line)
-    if places := {posixpath.normpath(place) for place in _declared(receipt, "dir|file|path")}:
+    if places := receipt.scope_paths:
         for item in receipt.changed:
             paths = [word.strip("`,;") for word in item.text.split() if "/" in word and ":" not in word]
             if any(not _is_within(posixpath.normpath(path), places, "/") for path in paths):
                 yield problem("outside-scope", f"changed outside the declared scope: {item.text}", item.line)
 
 
-def _declared(receipt: Receipt, kinds: str) -> set[str]:
-    """The names in scope entries such as `tool:crm.query`, `tool:crm.*` and `dir:tiles/`."""
-    matches = (re.fullmatch(rf"(?:{kinds}): ?(\S+)", item.text.strip()) for item in receipt.scope)
-    return {match[1].rstrip("*").rstrip("./") or "." for match in matches if match}
-
-
-def _is_within(name: str, allowed: set[str], separator: str) -> bool:
+def _is_within(name: str, allowed: frozenset[str], separator: str) -> bool:
     parts = name.split(separator, 64)
     return "." in allowed or any(separator.join(parts[:end]) in allowed for end in range(1, len(parts) + 1))

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from receipt_tui.errors import Unreadable
+from receipt_tui.reading.extract.declarations import note_data_flows
 from receipt_tui.reading.extract.interpretation import interpret
 from receipt_tui.reading.phrases.times import sure_time
 from receipt_tui.reading.syntax.decode import plain
@@ -51,7 +52,7 @@ def read_native(document: Node) -> Receipt:
     receipt.blockers += [item for item in receipt.publish_blockers if item.text not in listed]
     if claimed:
         receipt.claimed_approvals.append(ClaimedApproval(text=claimed.inline(), line=claimed.line))
-    return interpret(receipt)
+    return interpret(receipt, document.children)
 
 
 def _line_at(node: Node, path: tuple[int | str, ...]) -> int:
@@ -90,6 +91,7 @@ def read_run_log(documents: list[Node]) -> Receipt:
             lines.setdefault("performed", call.line)
         _keep_other_keys(receipt, call, {"at", "text", "action_class", "risk", "policy_version", *_CALL_KEYS})
     receipt.lines = lines
+    note_data_flows(receipt.performed)
     return receipt
 
 

@@ -51,7 +51,7 @@ def assemble(
     for entry in earlier:
         draft.add("history", Section(label="Earlier entry", text=entry.body(), line=entry.line))
     dialect.add_structure(draft, labels)
-    return interpret(draft.finish())
+    return interpret(draft.finish(), nodes)
 
 
 def _name(draft: Draft, headings: list[Node], vocabulary: Vocabulary, file_name: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 
+from receipt_tui.reading.extract.declarations import note_declarations
 from receipt_tui.reading.extract.statements import statements_in
 from receipt_tui.reading.extract.told_acts import facts_of_acts
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
@@ -27,14 +28,14 @@ _NUMBERS = {
     word: number
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 } | {"once": 1, "twice": 2}
+_WHY_UNPUSHED = r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[(—]| - |:(?! (?:false|no)\b(?![ ,])))|(?:no|not|n't) push\b"
 _UNRELIABLE = cue("unreliable")
 
 
-def interpret(receipt: Receipt) -> Receipt:
-    if receipt.traits.recorded:
-        return receipt
+def interpret(receipt: Receipt, nodes: list[Node]) -> Receipt:
+    """`nodes` are the outline that it was read from."""
     receipt.declared_tier = tier_named(receipt.declared_risk or "")
-    receipt.priority_tier = tier_named(receipt.priority or "")
+    note_declarations(receipt)
     for action in (*receipt.intended, *receipt.performed):
         _interpret_action(action, receipt)
     for item in (*receipt.unsafe_actions, *(receipt.boundaries if receipt.traits.lists_calls else ())):
@@ -53,6 +54,8 @@ def interpret(receipt: Receipt) -> Receipt:
     _note_status(receipt)
     if receipt.rollback and (how := receipt.rollback.how) and says_no_way_back(parse(how)):
         _note(receipt, "irreversible", how, receipt.rollback.line)
+    if receipt.pushed is False and (why := re.search(_WHY_UNPUSHED, "\n".join(map(Node.inline, nodes)))):
+        _note(receipt, "why-unpushed", why[0])
     if receipt.traits.exact:
         _note_native_acts(receipt)
     return receipt

@@ -34,7 +34,8 @@ def facts_of_operation(draft: Draft, nodes: list[Node]) -> Iterator[Fact]:
         return
     is_real = _names_a_real_place(nodes)
     if subject:
-        yield subject.model_copy(update={"kind": "act"}) if is_real else subject
+        is_borne_out = is_real and any(fact.action_class and fact.line != subject.line for fact in facts)
+        yield subject.model_copy(update={"kind": "act"}) if is_borne_out else subject
     # A migration, unlike a deployment, is as often of code.
     is_deployed = is_real and len({fact.line for fact in done if fact.action_class == "external-send"}) > 1
     for fact in done:

@@ -184,7 +184,10 @@ FIELDS = {
     "pushed": "pushed",
     "links": "link, internal link, external link, system touched, links touched, system and links touched, url",
     "attachments": "attachment, log, log file, screenshot, source, reference, context used, evidence file",
-    "scope": "scope, in scope, alcance, escopo, perimetre, umfang, スコープ, 范围, 범위",
+    "scope": """
+        scope, in scope, credential limit, credential scope, credential boundary, alcance, escopo, perimetre, umfang,
+        スコープ, 范围, 범위
+    """,
     "intended": """
         intended side effect, intended effect, intended action, intended, held action, proposed action,
         requested action, action awaiting approval, awaiting approval, pending approval, needs approval

@@ -68,6 +68,8 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
         for place in clause.places(sense):
             if "noun" in clause.words[place] and place and len(clause.words) > 5:
                 continue  # "The approval request expires on Monday."
+            if "zero" in clause.at(place - 1):
+                continue
             mood = None if "until" in clause.words[place] else mood_of(sentence, index, place)
             if mood in (None, "planned") and not _is_a_feature(clause, place, 1):
                 return Ask("approval" if kind == "approval" else "task", outright=True)
@@ -90,7 +92,11 @@ def _asks_leave(question: Sentence, clause: Clause) -> bool:
         "approval" in clause.senses and question.senses & {"you", "self", "can", "if"}
     ):
         return True
-    acts = [word for word in clause.words if not word.isdisjoint(_ACTS_ASKED) and "past" not in word]
+    acts = [
+        word
+        for word in clause.words
+        if not word.isdisjoint(_ACTS_ASKED) and word.isdisjoint(("past", "noun", "habit"))
+    ]
     return bool(acts) and len(question) <= 4
 
 
