@@ -1,6 +1,7 @@
 """Turns the words in a receipt's fields into typed facts, so that the rules judge facts and never words."""
 
 import re
+from collections.abc import Sequence
 
 from receipt_tui.reading.extract.declarations import note_declarations
 from receipt_tui.reading.extract.statements import statements_in
@@ -28,11 +29,11 @@ _NUMBERS = {
     word: number
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 } | {"once": 1, "twice": 2}
-_WHY_UNPUSHED = r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[(—]| - |:(?! (?:false|no)\b(?![ ,])))|(?:no|not|n't) push\b"
+_WHY_UNPUSHED = r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[(—]| - |: (?:no|false)[ ,])|(?:no|not|n't) push\b"
 _UNRELIABLE = cue("unreliable")
 
 
-def interpret(receipt: Receipt, nodes: list[Node]) -> Receipt:
+def interpret(receipt: Receipt, nodes: Sequence[Node] = ()) -> Receipt:
     """`nodes` are the outline that it was read from."""
     receipt.declared_tier = tier_named(receipt.declared_risk or "")
     note_declarations(receipt)

@@ -184,7 +184,11 @@ def _mood_in_place(statement: Statement, mood: Mood) -> Mood:
     first = sentence.clauses[0].words[0]
     is_step = setting.field in ("rollback", "next_actions", "resume") or "will" in setting.above
     opens_in_the_past = "past" in first and "tenseless" not in first and "guide" not in setting.above
-    is_told = "self" in sentence.senses or (is_step and opens_in_the_past)
+    # A closing paragraph stands under whichever heading came last.
+    is_closing = (
+        is_step and node.kind == "prose" and "aux" in sentence.senses and "guide" not in setting.above
+    )
+    is_told = "self" in sentence.senses or (is_step and opens_in_the_past) or is_closing
     if mood == "done" and is_told and node.ticked is not False:
         return mood
     headings = (implied for sense, implied in _HEADING_MOODS.items() if sense in setting.above)

@@ -1,7 +1,8 @@
 """The senses that a text may have, found without parsing it. Most lines of a handoff have no word that matters.
 
-A phrase is cued by its longest word, so the answer may hold too much and never too little. Senses are bits here,
-which makes a line cost one lookup for each word.
+A phrase is cued by its two longest words, so the answer may hold too much and never too little. Senses are bits
+here, which makes a line cost one lookup for each word. Each sense has three: one for a word that cues it alone, and
+one for either word of a pair.
 """
 
 import re
@@ -27,12 +28,12 @@ def cues_in(text: str) -> int:
         text = folded(text)
     words = text.encode("utf-8", "replace").translate(_PLAIN).split()
     found: int = reduce(or_, filter(None, map(_cues_of_word, words)), 0)
-    return found
+    return found | (found >> 1) & (found >> 2)
 
 
 @cache
 def _bits_of(senses: Senses) -> int:
-    return sum(_bits.setdefault(sense, 1 << len(_bits)) for sense in senses)
+    return sum(_bits.setdefault(sense, 1 << 3 * len(_bits)) for sense in senses)
 
 
 class _Words(dict[bytes, int]):
@@ -62,12 +63,17 @@ def _cued_by(piece: str) -> int:
 @lru_cache(maxsize=4096)
 def _cued_by_word(word: str) -> int:
     table = table_for(script_of(word))
-    return reduce(or_, [_bits_of(table.cued[key]) for key in table.keys(word) if key in table.cued], 0)
+    found = 0
+    for key in table.keys(word):
+        for rank, cued in enumerate(table.cued):
+            if key in cued:
+                found |= _bits_of(cued[key]) << rank
+    return found
 
 
 @cache
 def _sign_cues(table: Table) -> dict[str, int]:
-    return {signs: _bits_of(senses) for signs, senses in table.cued.items()}
+    return {signs: _bits_of(senses) for signs, senses in table.cued[0].items()}
 
 
 _NUMBER = cue("number zero version")

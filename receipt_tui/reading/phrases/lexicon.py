@@ -17,6 +17,8 @@ Senses = frozenset[str]
 Branch = dict[str, Any]
 """The words that may come next in a phrase. Under `END` are the senses of the phrase that ends here."""
 
+Cued = dict[str, Senses]
+
 END = ""
 UNKNOWN: Senses = frozenset()
 UNKNOWN_SIGN: Senses = frozenset({"unknown-sign"})
@@ -75,17 +77,13 @@ def entries(text: str) -> Iterator[tuple[Senses, str]]:
             yield senses, line
 
 
-def phrases_in(line: str) -> Iterator[tuple[str, str]]:
-    """Each phrase, with the longest word that all the forms of its spelling share, if there is a telling one."""
+def phrases_in(line: str) -> Iterator[str]:
     for spelling in line.split(", "):
-        if "(" not in spelling:
-            yield spelling, ""
-            continue
-        pieces = spelling.replace(")", "(").split("(")
-        phrases = list(map("".join, product(*[piece.split("|") for piece in pieces])))
-        shared = [word for word in phrases[0].split() if len(word) > 3 and word in phrases[-1].split()]
-        cue = max(shared, key=len, default="")
-        yield from ((phrase, cue if cue in phrase.split() else "") for phrase in phrases)
+        if "(" in spelling:
+            pieces = spelling.replace(")", "(").split("(")
+            yield from map("".join, product(*[piece.split("|") for piece in pieces]))
+        else:
+            yield spelling
 
 
 class Table:
@@ -94,29 +92,41 @@ class Table:
     def __init__(self, script: str) -> None:
         self.first: Branch = {}
         self.words: set[str] = set()
-        self.cued: dict[str, Senses] = {}
-        """The senses of the phrases that each word is the longest of. By sign, it is their first two signs."""
+        self.cued: tuple[Cued, Cued, Cued] = ({}, {}, {})
+        """What a word cues alone, as the longest word of a phrase, and as its second longest."""
         self.by_sign = script in ("han", "hangul")
         for language in LANGUAGES[script]:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
-                for phrase, cue in phrases_in(line):
-                    self._add(phrase, cue, senses)
-        self.words.update(self.cued)
+                for phrase in phrases_in(line):
+                    self._add(phrase, senses)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
         accented = (word for word in self.words if not word.isascii() and not self.by_sign)
         self._with_accents = {_without_accents(word): word for word in accented}
 
-    def _add(self, phrase: str, cue: str, senses: Senses) -> None:
+    def _add(self, phrase: str, senses: Senses) -> None:
         words = phrase.split()
-        cue = words[0][:2] if self.by_sign else cue or max(reversed(words), key=len)
-        if "/" in cue or "." in cue or "_" in cue:
-            cue = max(re.split("[/._]", cue), key=len)
-        self.cued[cue] = self.cued[cue] | senses if cue in self.cued else senses
+        if len(words) == 1 or self.by_sign:
+            self._cue(0, words[0], senses)
+        else:
+            *_, second, longest = sorted(words, key=len)
+            is_word = second[0].isalpha()
+            self._cue(is_word, longest, senses)
+            if is_word:
+                self._cue(2, second, senses)
         branch = self.first
         for word in "".join(words) if self.by_sign else words:
             branch = branch.setdefault(word, {})
             self.words.add(word)
         branch[END] = branch[END] | senses if END in branch else senses
+
+    def _cue(self, rank: int, word: str, senses: Senses) -> None:
+        if self.by_sign:
+            word = word[:2]
+        elif not word.isalpha():
+            word = max(re.split('[-/._"`]', word), key=len)
+        cued = self.cued[rank]
+        cued[word] = cued[word] | senses if word in cued else senses
+        self.words.add(word)
 
     def term(self, word: str) -> Term | None:
         keys = self.keys(word)
