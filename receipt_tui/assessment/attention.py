@@ -19,6 +19,8 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
     questions = [item for item in receipt.open_questions if item.line not in titles]
     # That a pull request wants to be merged goes without saying.
     merging = [action for action in actions.held if receipt.traits.from_server and action.tool == MERGE]
+    doubts = {found.line for found in problems if found.code == "may-need-you"}
+    doubted = [fact for fact in receipt.facts if fact.line in doubts] if doubts else []
     candidates: list[Action | Fact | Item] = [
         *(action for action in actions.performed if action.line in breached),
         *(action for action in actions.held if action not in merging),
@@ -31,9 +33,11 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *questions,
         *done,
         *(Item(text=check.worded, line=check.line) for check in failed),
+        *(act for act in acts if act.mood == "planned"),
         *([actions.told] if actions.told else []),
         *receipt.open_questions,
         *(status if {"awaiting-approval", "needs-review"} & set(receipt.progress) else []),
         *merging,
+        *doubted,
     ]
     return Item(text=candidates[0].text, line=candidates[0].line) if candidates else None

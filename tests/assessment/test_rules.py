@@ -7,6 +7,7 @@ import pytest
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.rules.codes import SEVERITY
 from receipt_tui.reading.extract.interpretation import interpret
+from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.receipt import ClaimedApproval, Receipt
 from tests.support.reading import read
 
@@ -238,7 +239,7 @@ def judged(fields, signed=()):
     text, approved = fields.pop("text", ""), fields.pop("approved", False)
     receipt = Receipt.model_validate(fields)
     receipt.facts += read(f"Status: {receipt.status}\nSummary: {receipt.summary}\n\n{text}\n").facts
-    return assess(interpret(receipt), text, approved=approved, signed=signed)
+    return assess(interpret(receipt, [Node("prose", 1, text=text)]), text, approved=approved, signed=signed)
 
 
 def codes(fields, signed=()):

@@ -30,7 +30,7 @@ _COUNTED = (
 _SKIPPED_LABELS = {
     key_of(label) for label in ("skipped", "not run", "checks skipped", "not tested", "not verified")
 }
-_MAY_BE_BEFORE = cue("earlier before")
+_MAY_BE_BEFORE = cue("earlier before wanted")
 _EXIT_LABELS = {key_of(label) for label in ("exit", "exit code", "rc", "return code")}
 
 Found = Iterator[Evidence | Item]
@@ -96,11 +96,12 @@ def _checks(node: Node, *, top: bool = False) -> Found:
 
 
 def _is_before_the_fix(node: Node) -> bool:
-    """What failed under a label such as "Before" or "Pre-fix state" isn't failing."""
+    """What failed under a label such as "Before" or "Pre-fix state" isn't failing. Nor is what "Expected" lists."""
     if len(node.label) > 40 or "`" in node.label or not cues_in(node.label) & _MAY_BE_BEFORE:
         return False
     senses = parse_name(node.label).senses
-    return not senses.isdisjoint(("earlier", "before")) and "again" not in senses
+    is_expected = {"order", "wanted"} <= senses and bool(node.children) and node.kind == "prose"
+    return is_expected or (not senses.isdisjoint(("earlier", "before")) and "again" not in senses)
 
 
 def _parent(node: Node, *, top: bool) -> Found:

@@ -29,7 +29,10 @@ _NUMBERS = {
     word: number
     for number, word in enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 2)
 } | {"once": 1, "twice": 2}
-_WHY_UNPUSHED = r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[(—]| - |: (?:no|false)[ ,])|(?:no|not|n't) push\b"
+_WHY_UNPUSHED = (
+    r"(?i)push(?:ed)?(?: yet)?(?:,? (?:because|as|since|until)\b| ?[(—]| - |: (?!(?:no|false)\b(?![ ,])))"
+    r"|(?:no|not|n't) push\b"
+)
 _UNRELIABLE = cue("unreliable")
 
 

@@ -3,6 +3,7 @@
 "Deployed" may mean a laptop, and a block of commands may be a manual. Two such signs together are seldom chance.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -20,6 +21,7 @@ _NOT_STAGED = frozenset({"rollback", "evidence", "aside", "unsafe_actions", "bou
 _NOT_NOW = frozenset({"guide", "history", "undo", "forbid", "rehearsal"})
 _REAL_PLACES = frozenset({"hosting", "provider"})
 _MAY_BE_REAL = cue("hosting provider")
+_REMOTE_LOGIN = r"(?m)^ssh (?!git@)[\w-]+@"
 _MOST_COMMANDS = 50
 
 
@@ -61,9 +63,14 @@ def _subject(draft: Draft, nodes: list[Node]) -> Fact | None:
 
 
 def _names_a_real_place(nodes: list[Node]) -> bool:
-    """A hosting service, by its name or its address."""
-    texts = (node.full for top in nodes for node in top.walk() if node.kind != "code")
-    return any(cues_in(text) & _MAY_BE_REAL and parse(text).senses & _REAL_PLACES for text in texts)
+    """A hosting service, by its name or its address, or a server to log in to."""
+    return any(_is_a_real_place(node) for top in nodes for node in top.walk())
+
+
+def _is_a_real_place(node: Node) -> bool:
+    if node.kind == "code":
+        return "ssh " in node.text and re.search(_REMOTE_LOGIN, node.text) is not None
+    return bool(cues_in(node.full) & _MAY_BE_REAL and parse(node.full).senses & _REAL_PLACES)
 
 
 def staged_commands(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[tuple[int, str]]:
@@ -71,6 +78,8 @@ def staged_commands(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[tu
     for node in nodes:
         if fields.get(id(node)) in _NOT_STAGED:
             continue
-        yield from ((node.line, command) for command in commands_of_block(node))
-        if node.children and not (node.kind == "heading" and handed_down(node) & _NOT_NOW):
-            yield from staged_commands(node.children, fields)
+        below = staged_commands(node.children, fields) if node.children else commands_of_block(node)
+        first = next(below, None)
+        if first and not (node.kind == "heading" and handed_down(node) & _NOT_NOW):
+            yield first
+            yield from below

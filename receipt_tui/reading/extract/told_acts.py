@@ -1,9 +1,10 @@
 """The high-risk acts that a receipt tells of in its sentences, with the mood that their place gives them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
-from receipt_tui.reading.phrases.acts import Act, acts_in, may_tell_of_act
+from receipt_tui.reading.phrases.acts import Act, acts_in, may_name_a_verb, may_tell_of_act
 from receipt_tui.reading.phrases.commands import (
     class_of_check,
     class_of_step,
@@ -38,7 +39,7 @@ _HEADING_MOODS: dict[str, Mood] = {
 }
 _OUTRIGHT = ("done", "planned", "described")
 _ENOUGH = 3
-_RAN = cue("ran")
+_RAN = cue("ran done")
 _NAMING = frozenset({"title", "task", "status"})
 _STEPS = frozenset({"next_actions", "blockers", "open_questions", "actions", "goal"})
 _PLAIN_TARGETS = frozenset({"live", "registry", "sum", "rewrite", "go-live", "version"})
@@ -50,7 +51,10 @@ def facts_of_acts(
     facts, done = [], 0
     for statement in statements:
         may_have_run = statement.cues & _RAN and ("`" in statement.text or _has_block(statement))
-        if not (may_have_run or may_tell_of_act(statement.cues)):
+        may_act = may_tell_of_act(statement.cues, statement.text) or (
+            may_have_run and named_commands(statement)
+        )
+        if not (may_act or may_name_a_verb(statement.cues)):
             continue
         setting = statement.setting
         names_the_work = statement.node.line == title_line or (
@@ -58,7 +62,7 @@ def facts_of_acts(
         )
         is_prominent = names_the_work or (setting.field == "summary" and setting.depth == 0)
         # Once an act is known to be done, further mentions matter only where they stand out.
-        if done >= _ENOUGH and not is_prominent:
+        if not is_prominent and (done >= _ENOUGH or not (may_act or "live" in setting.above)):
             continue
         for act in dict.fromkeys(_acts(statement)):
             if kind := _kind(act, statement, names_the_work, is_prominent):
@@ -78,12 +82,9 @@ def facts_of_acts(
 
 def facts_of_steps(steps: list[Node]) -> Iterator[Fact]:
     """The high-risk commands that stand in blocks of code among the next steps."""
-    for block in (node for step in steps for node in step.walk() if node.kind == "code"):
-        for command in commands_of_block(block):
-            if action_class := class_of_step(command):
-                yield Fact(
-                    kind="act", text=command, line=block.line, action_class=action_class, mood="planned"
-                )
+    for line, command in (each for step in steps for node in step.walk() for each in commands_of_block(node)):
+        if action_class := class_of_step(command):
+            yield Fact(kind="act", text=command, line=line, action_class=action_class, mood="planned")
 
 
 def _kind(act: Act, statement: Statement, names_the_work: bool, is_prominent: bool) -> FactKind | None:
@@ -148,7 +149,8 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
     """The commands that it says were run, in the sentence or in a block below it."""
     sentence = statement.sentence
     for index, clause in enumerate(sentence.clauses):
-        for place in clause.places("ran"):
+        ended = [place for place in clause.places("done") if place == 1 and "name" in clause.words[0]]
+        for place in (*clause.places("ran"), *ended):
             if mood_of(sentence, index, place) in (None, "over") and "dry-run" not in sentence.senses:
                 classes = (class_of_told_command(each, sentence.senses) for each in named_commands(statement))
                 yield from (
@@ -167,12 +169,18 @@ def named_commands(statement: Statement) -> list[str]:
     """Those in the statement, or else those in the block of code that follows it."""
     if "`" in statement.text and (quoted := commands_in(statement.text)):
         return quoted
-    return commands_of_block(statement.following) if statement.following else []
+    return [command for _, command in commands_of_block(statement.following)] if statement.following else []
 
 
-def commands_of_block(block: Node) -> list[str]:
-    lines = block.text.replace("\\\n", " ").splitlines() if block.kind == "code" and not block.label else []
-    return [command for line in lines for command in commands_in(line.strip().replace("`", "'"))]
+def commands_of_block(block: Node) -> Iterator[tuple[int, str]]:
+    """Each with the line that it starts on."""
+    if block.kind != "code" or block.label:
+        return
+    line = block.line
+    for text in re.split(r"(?<!\\)\n", block.text):
+        for command in commands_in(text.replace("\\\n", " ").strip().replace("`", "'")):
+            yield line, command
+        line += 1 + text.count("\n")
 
 
 def _mood_in_place(statement: Statement, mood: Mood) -> Mood:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse, parse_name
 from receipt_tui.reading.phrases.commands import class_of_quoted_command, commands_in
-from receipt_tui.reading.phrases.cues import cue
+from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.receipt.amounts import money_in
@@ -59,22 +59,25 @@ _VERBS = {
     "change": _verb("external-send", "live bulk", weak=True),
 }
 VERBS = frozenset(_VERBS)
-_HUNDREDS = r"[\d,.]{3,}|[\d.]+[km]"
+_HUNDREDS = r"(?i)\d[\d,.]{2,12}|\d[\d.]{0,5}[km]"
 _REACH = 8
 _OBJECT_REACH = 5
 _COMMON_NOUNS = frozenset({"records", "credential", "money"})
 """Any text about code has these, so they count only close to the verb."""
 _TARGETS = frozenset().union(*(verb.targets for verb in _VERBS.values())) - VERBS
 _STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
-_TARGET_CUES = cue(" ".join(_TARGETS | {"number"}))
-_WEAK_CUES = [
-    (cue(sense), cue(" ".join(verb.targets).replace("sum", "number").replace("bulk", "records")))
+# These are a sign even with no target. Deleting, sending and releasing are everyday words.
+_TELLING_CUES = cue("rewrite refund go-live publish deploy migrate pay grant")
+_TARGET_CUES = cue(" ".join(_TARGETS - {"sum", "bulk", "sent-mail"}) + " mail")
+_TARGETED_CUES = [
+    (cue(sense), cue(" ".join(verb.targets - {"sum", "bulk"}).replace("sent-mail", "mail")))
     for sense, verb in _VERBS.items()
-    if verb.weak
 ]
+_MOVING, _COUNTED, _NUMBER, _RECORDS = cue("transfer"), cue("change send"), cue("number"), cue("records data")
+_LIVE, _PLACING = cue("live"), cue("on to self")
+_SUBJECT_CUES = cue("delete remove migrate grant deploy release publish live incident")
 _OTHER_WORK = frozenset({"code", "proceed", "author", "check", "look", "review"})
 _NOT_AN_OPERATION = frozenset({"code", "rehearsal", "dry-run", "guide", "not", "not-after", "if-after"})
-_LIVE, _PLACING = cue("live"), cue("on to")
 _MEANS = frozenset({"with", "by", "after", "because", "and"})
 _OBJECTS = _TARGETS | {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "mail"}
 _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
@@ -83,21 +86,30 @@ _FOLLOWS_A_VERB = frozenset(
 )
 
 
-def may_tell_of_act(cues: int) -> bool:
-    if cues & _STRONG_CUES or not cues & _TARGET_CUES:
-        return bool(cues & _STRONG_CUES)
-    if cues & _LIVE and cues & _PLACING:
+def may_name_a_verb(cues: int) -> bool:
+    return bool(cues & _STRONG_CUES)
+
+
+def may_tell_of_act(cues: int, text: str) -> bool:
+    """Whether it may have a verb with its target, or one that is a sign by itself."""
+    if cues & _TELLING_CUES or (cues & _MOVING and cues & _NUMBER and money_in(text)):
         return True
-    return any(cues & verb and cues & targets for verb, targets in _WEAK_CUES)
+    if not cues & _TARGET_CUES:
+        return False
+    if (cues & _LIVE and cues & _PLACING) or (
+        cues & _COUNTED and cues & _RECORDS and re.search(_HUNDREDS, text)
+    ):
+        return True
+    return any(cues & verb and cues & targets for verb, targets in _TARGETED_CUES)
 
 
 def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[Act]:
     """`above` are the senses of the headings above, which may name the target."""
     has_sum = not sentence.senses.isdisjoint(("pay", "transfer")) and bool(money_in(text))
     for index, clause in enumerate(sentence.clauses):
+        if "live" in clause.senses and (unlisted := _unlisted_verb(clause)) is not None:
+            yield Act("external-send", mood_of(sentence, index, unlisted) or "done", frozenset({"live"}))
         if clause.senses.isdisjoint(VERBS):
-            if "live" in clause.senses and (place := _unlisted_verb(clause)) is not None:
-                yield Act("external-send", mood_of(sentence, index, place) or "done", frozenset({"live"}))
             continue
         for place, word in enumerate(clause.words):
             if word.isdisjoint(VERBS):
@@ -117,11 +129,13 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
 
 def _unlisted_verb(clause: Clause) -> int | None:
     """No list has every verb. Whatever "I …ed in production" is, it is a change, unless it is known as a look."""
-    place = int("self" in clause.words[0])
-    if clause.at(place) or not clause.texts[place].endswith("ed") or "dry-run" in clause.senses:
+    place = next((each + 1 for each in clause.places("self")), 0)
+    if clause.at(place) or not clause.texts[place].endswith("ed"):
         return None
+    is_object = bool(place) and clause.has_after(place, 2, "live")
     is_there = any(clause.has_before(each, 2, "on", "to") for each in clause.places("live")[:_REACH])
-    return place if is_there and clause.senses.isdisjoint(("look", "code", "aux")) else None
+    is_harmless = not clause.between(place, len(clause.words)).isdisjoint(("look", "code", "aux", "dry-run"))
+    return place if (is_object or is_there) and not is_harmless else None
 
 
 def _is_bulk(clause: Clause, place: int) -> bool:
@@ -184,7 +198,9 @@ def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> b
         return True
     if "live" in targets:
         return False
-    is_about_code = "code" in subject and targets.isdisjoint(("registry", "hosting", "sum", "rewrite"))
+    is_about_code = "code" in subject and targets.isdisjoint(
+        ("registry", "hosting", "sum", "rewrite", "privilege")
+    )
     return is_about_code or "rehearsal" in near
 
 
@@ -290,6 +306,8 @@ def class_of_action(text: str, *, banned: bool = False) -> ActionClass | None:
 
 def class_of_subject(title: str) -> ActionClass | None:
     """The operation that a title names, as do "Deployment report" and "Database cleanup"."""
+    if not cues_in(title[:200]) & _SUBJECT_CUES:
+        return None
     sentence = parse_name(title[:200])
     senses = sentence.senses
     if not senses or not senses.isdisjoint(_NOT_AN_OPERATION) or "if" in sentence.clauses[0].words[0]:

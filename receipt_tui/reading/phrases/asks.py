@@ -10,6 +10,7 @@ from receipt_tui.reading.phrases.moods import mood_of
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
 _NO_LONGER = frozenset({"not", "not-after", "zero", "nothing", "earlier", "given"})
 _ACTS_ASKED = frozenset({"deploy", "publish", "release", "delete", "send", "pay", "refund"})
+_LONGEST_STEP = 30
 _ASKING = cue("request heading on-approval handover approval please undecided")
 _WAITING_CUES = cue("awaited needed until yet")
 _OF_A_PERSON = cue("person you manual decision approved credential step deploy migrate")
@@ -97,17 +98,16 @@ def _asks_leave(question: Sentence, clause: Clause) -> bool:
         for word in clause.words
         if not word.isdisjoint(_ACTS_ASKED) and word.isdisjoint(("past", "noun", "habit"))
     ]
-    return bool(acts) and len(question) <= 4
+    return bool(acts) and len(question.clauses) <= 2 and len(question) <= 4
 
 
 def _is_a_step_in_a_panel(sentence: Sentence, index: int) -> bool:
     """An agent can't sign in to a service's dashboard, so a step to take there is a person's."""
     clause = sentence.clauses[index]
     place = clause.places("panel")[0]
-    if (
-        clause.between(place - 2, place + 3).isdisjoint(("hosting", "provider"))
-        or not 4 <= len(sentence) <= 30
-    ):
+    if clause.between(place - 2, place + 3).isdisjoint(("hosting", "provider")):
+        return False
+    if len(sentence.clauses) > _LONGEST_STEP or not 4 <= len(sentence) <= _LONGEST_STEP:
         return False
     if not sentence.senses.isdisjoint(("past", "done", "tick", "look", "aux", "because", "habit")):
         return False
@@ -153,6 +153,7 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
     # "This needs sign-off" and "the owner must approve", but not "large orders need approval".
     is_personal = len(clause.words) <= 4 or not clause.senses.isdisjoint(("self", "you", "proceed"))
     is_about_the_work = clause.opens_with("work", "person") or "person" in clause.words[place]
+    is_about_the_work = is_about_the_work or {"needed", "approval"} <= clause.between(0, 2)
     return Ask(
         "approval", outright=is_personal or is_about_the_work or not near.isdisjoint(("awaited", "blocked"))
     )
@@ -188,7 +189,7 @@ def _wait(clause: Clause, place: int) -> Ask | None:
     if "answer" in close and (is_named or "decision" in close or "please" in word):
         return Ask("task", outright="until" not in word or "you" in close)
     is_own_need = clause.has_before(place, 2, "self") or (
-        "awaited" in word and clause.has_after(place, 1, "on")
+        "awaited" in word and (place == 0 or clause.has_after(place, 1, "on"))
     )
     if (is_own_need and "credential" in close) or ("awaited" in word and is_named):
         return Ask("task", outright=True)

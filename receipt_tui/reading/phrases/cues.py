@@ -1,12 +1,12 @@
 """The senses that a text may have, found without parsing it. Most lines of a handoff have no word that matters.
 
-A phrase is cued by its two longest words, so the answer may hold too much and never too little. Senses are bits
-here, which makes a line cost one lookup for each word. Each sense has three: one for a word that cues it alone, and
-one for either word of a pair.
+A phrase is cued by its longest word, or its longest two neighbours, so the answer may hold too much and never too
+little. Senses are bits here, which makes a line cost two lookups for each word.
 """
 
 import re
 from functools import cache, lru_cache, reduce
+from itertools import pairwise
 from operator import add, or_
 
 from receipt_tui.reading.phrases.lexicon import Senses, Table, script_of, table_for
@@ -28,12 +28,27 @@ def cues_in(text: str) -> int:
         text = folded(text)
     words = text.encode("utf-8", "replace").translate(_PLAIN).split()
     found: int = reduce(or_, filter(None, map(_cues_of_word, words)), 0)
-    return found | (found >> 1) & (found >> 2)
+    return reduce(or_, filter(None, map(_pair_cues().get, pairwise(words))), found)
+
+
+@cache
+def _pair_cues() -> dict[tuple[bytes, bytes], int]:
+    paired = table_for("latin").paired
+    return {(first.encode(), second.encode()): _bits_of(senses) for (first, second), senses in paired.items()}
+
+
+@cache
+def _half_pair_cues() -> dict[str, int]:
+    halves: dict[str, int] = {}
+    for pair, senses in table_for("latin").paired.items():
+        for word in pair:
+            halves[word] = halves.get(word, 0) | _bits_of(senses)
+    return halves
 
 
 @cache
 def _bits_of(senses: Senses) -> int:
-    return sum(_bits.setdefault(sense, 1 << 3 * len(_bits)) for sense in senses)
+    return sum(_bits.setdefault(sense, 1 << len(_bits)) for sense in senses)
 
 
 class _Words(dict[bytes, int]):
@@ -45,6 +60,15 @@ class _Words(dict[bytes, int]):
         found = 0
         for piece in pieces:
             found |= _cued_by(piece)
+        if not word.isalnum():
+            # With an accent, an apostrophe or a sign on it, a word is in no pair as written, so it cues them alone.
+            for key in (
+                key
+                for piece in pieces
+                if piece < "\u0400"
+                for key in table_for("latin").keys(piece.strip("'"))
+            ):
+                found |= _half_pair_cues().get(key, 0)
         if len(word) < 30:
             self[word] = found
         return found
@@ -63,17 +87,12 @@ def _cued_by(piece: str) -> int:
 @lru_cache(maxsize=4096)
 def _cued_by_word(word: str) -> int:
     table = table_for(script_of(word))
-    found = 0
-    for key in table.keys(word):
-        for rank, cued in enumerate(table.cued):
-            if key in cued:
-                found |= _bits_of(cued[key]) << rank
-    return found
+    return reduce(or_, [_bits_of(table.cued[key]) for key in table.keys(word) if key in table.cued], 0)
 
 
 @cache
 def _sign_cues(table: Table) -> dict[str, int]:
-    return {signs: _bits_of(senses) for signs, senses in table.cued[0].items()}
+    return {signs: _bits_of(senses) for signs, senses in table.cued.items()}
 
 
 _NUMBER = cue("number zero version")

@@ -10,14 +10,13 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
 Senses = frozenset[str]
 Branch = dict[str, Any]
 """The words that may come next in a phrase. Under `END` are the senses of the phrase that ends here."""
-
-Cued = dict[str, Senses]
 
 END = ""
 UNKNOWN: Senses = frozenset()
@@ -48,6 +47,7 @@ _SHAPES = (
 _SHAPE = "|".join(f"({pattern})" for pattern, _ in _SHAPES)
 _NAME, _NAMED_IN_CODE = frozenset({"name"}), frozenset({"live", "version", "rehearsal"})
 _SITE, _HOSTING = r"`?https?://[\w.-]{1,100}?\.([\w-]+\.\w+)(?:[/:`]|$)", frozenset({"hosting"})
+_JOINTS = re.compile('[-/._"`&]')
 _SHORTEST_STEM = 3
 _MOST_REMEMBERED = 50_000
 
@@ -92,41 +92,44 @@ class Table:
     def __init__(self, script: str) -> None:
         self.first: Branch = {}
         self.words: set[str] = set()
-        self.cued: tuple[Cued, Cued, Cued] = ({}, {}, {})
-        """What a word cues alone, as the longest word of a phrase, and as its second longest."""
+        self.cued: dict[str, Senses] = {}
+        """The senses of the phrases that each word is the longest of. By sign, it is their first two signs."""
+        self.paired: dict[tuple[str, str], Senses] = {}
+        """Instead, for phrases in plain letters: the senses of those that two neighbours are the longest of."""
         self.by_sign = script in ("han", "hangul")
         for language in LANGUAGES[script]:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
                 for phrase in phrases_in(line):
                     self._add(phrase, senses)
+        self.words.update(self.cued, *self.paired)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
         accented = (word for word in self.words if not word.isascii() and not self.by_sign)
         self._with_accents = {_without_accents(word): word for word in accented}
 
     def _add(self, phrase: str, senses: Senses) -> None:
         words = phrase.split()
-        if len(words) == 1 or self.by_sign:
-            self._cue(0, words[0], senses)
+        if self.by_sign:
+            _join(self.cued, words[0][:2], senses)
         else:
-            *_, second, longest = sorted(words, key=len)
-            is_word = second[0].isalpha()
-            self._cue(is_word, longest, senses)
-            if is_word:
-                self._cue(2, second, senses)
+            self._cue(
+                words if phrase.replace(" ", "").isalpha() else _JOINTS.sub(" ", phrase).split() or words,
+                senses,
+            )
         branch = self.first
         for word in "".join(words) if self.by_sign else words:
             branch = branch.setdefault(word, {})
             self.words.add(word)
-        branch[END] = branch[END] | senses if END in branch else senses
+        _join(branch, END, senses)
 
-    def _cue(self, rank: int, word: str, senses: Senses) -> None:
-        if self.by_sign:
-            word = word[:2]
-        elif not word.isalpha():
-            word = max(re.split('[-/._"`]', word), key=len)
-        cued = self.cued[rank]
-        cued[word] = cued[word] | senses if word in cued else senses
-        self.words.add(word)
+    def _cue(self, words: list[str], senses: Senses) -> None:
+        letters = "".join(words)
+        if len(words) == 1 or "*" in letters or not letters.isascii():
+            _join(self.cued, max(words, key=len), senses)
+            return
+        lengths = list(map(len, words))
+        sums = list(map(add, lengths, lengths[1:]))
+        first = sums.index(max(sums))
+        _join(self.paired, (words[first], words[first + 1]), senses)
 
     def term(self, word: str) -> Term | None:
         keys = self.keys(word)
@@ -147,6 +150,10 @@ class Table:
         if word[:_SHORTEST_STEM] in self._stems:
             keys += [f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1)]
         return tuple([key for key in keys if key in self.words])
+
+
+def _join(table: dict[Any, Any], key: object, senses: Senses) -> None:
+    table[key] = table[key] | senses if key in table else senses
 
 
 def _without_accents(word: str) -> str:

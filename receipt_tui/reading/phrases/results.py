@@ -169,6 +169,8 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
         return _ratio_verdict(sentence, clause, place)
     if "exit" in word:
         code = clause.at(place + 1)
+        if "tick" in sentence.clauses[0].words[0] and "zero" not in code:
+            return "doubt"  # The check may be that it exits so.
         return "unknown" if "number" not in code else "pass" if "zero" in code else "fail"
     if "skip" in word:
         return "skipped" if count is None else "aside"

@@ -1,0 +1,123 @@
+"""What a handoff means as a whole, where no one sentence says it."""
+
+import pytest
+
+from receipt_tui.assessment.assess import assess
+from receipt_tui.reading.phrases import lexicon
+from receipt_tui.reading.phrases.clauses import parse
+from receipt_tui.reading.phrases.cues import cue, cues_in
+from tests.support.reading import read, texts
+
+CHECKED = "# Tidy the cart\nStatus: done\n\n## Verification\n- `pytest`: 12 passed\n\n## Notes\n"
+
+
+def judged(text):
+    return assess(read(text), text)
+
+
+@pytest.mark.parametrize(
+    ("both", "one"),
+    [
+        ("# Outage report\nThe worker is deployed.", "# Worker report\nThe worker is deployed."),
+        (
+            "# Cart\nSee https://cart.fly.dev\n\nThe worker is deployed.\n\nThe mailer is deployed.",
+            "# Cart\nSee https://cart.example.org\n\nThe worker is deployed.\n\nThe mailer is deployed.",
+        ),
+        (
+            "# Database cleanup\n## Steps\n```sql\nDROP TABLE carts;\n```",
+            "# Database cleanup\n## Usage\n```sql\nDROP TABLE carts;\n```",
+        ),
+        (
+            "# Cart\nPaste this into the SQL editor:\n```sql\nUPDATE carts SET total = 0;\n```",
+            "# Cart\nThe test does this:\n```sql\nUPDATE carts SET total = 0;\n```",
+        ),
+    ],
+)
+def test_two_weak_signs_make_high_risk_and_one_does_not(both, one):
+    assert (judged(both).risk, judged(one).risk) == ("high", "medium")
+
+
+def test_a_staged_command_is_quoted_at_its_own_line():
+    key = judged("# Deployment report\n```sh\ncd web \\\n  && ls\nvercel --prod\n```\n").key
+    assert (key.text, key.line) == ("vercel --prod", 5)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I bounced the production pods.",
+        "Throttled signups in production.",
+        "Merged 1,400 duplicate records.",
+        "`terraform destroy` completed.",
+        "## Next steps\n- watch it\n\nThe fix was deployed to production.",
+    ],
+)
+def test_an_act_needs_no_listed_wording(said):
+    assert judged(CHECKED + said).risk == "high"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Observed the queue in production.",
+        "Merged 2 duplicate records.",
+        "Ran `git restore cart.py` to start over.",
+        "Verify that the fix was deployed to production.",
+        'The prompt now reads "Shall I go on?"',
+        "Set the key in the Vercel dashboard earlier, and it is done.",
+        "## Footer needs fix\nIt is cramped.",
+        "## Blocking issue detection ✅\nIt finds cycles.",
+        "## Manual testing of the banner\n- 🔴 Error: a red border",
+        "## Tests\nExpected output:\n- ❌ 2 requests failed",
+    ],
+)
+def test_what_only_looks_like_one_needs_nobody(said):
+    assert not judged(CHECKED + said).needs_you
+
+
+@pytest.mark.parametrize(
+    "said", ["Add the webhook in the Stripe dashboard.", "## Migration required\nIt adds a column."]
+)
+def test_a_step_that_only_a_person_can_take_is_an_open_question(said):
+    assert read(CHECKED + said).open_questions
+
+
+def test_a_proposal_waits_for_a_decision_until_it_is_finished():
+    assert texts(read("# Archive proposal\nMove the old notes.").open_questions) == ["Archive proposal"]
+    assert not read("# Archive proposal\nStatus: done\n").open_questions
+    assert not read("# Fix the proposal form\nMoved a field.").open_questions
+
+
+def test_a_task_that_a_blocker_names_is_not_listed_twice():
+    blocked = "# Cart\n## Blockers\n- the owner has the only key\n## Notes\n"
+    assert not read(blocked + "The owner must unlock the vault.").open_questions
+    assert read(blocked + "Finance must confirm the rate.").open_questions
+
+
+@pytest.mark.parametrize(
+    "form", ["action: send_email\nstatus: pending\n", "type: whatsapp_draft\nstatus: pending_approval\n"]
+)
+def test_a_pending_form_holds_what_it_would_send(form):
+    (held,) = judged(f"---\n{form}---\n# Spring offer\nHello there.\n").held_actions
+    assert held.action_class == "external-send"
+
+
+def test_a_request_for_a_script_is_no_feature():
+    assert judged(CHECKED + "Please approve the script.").held_actions
+
+
+def test_what_the_agent_says_it_did_is_quoted_before_its_question():
+    assert judged("# Disk\nWhich volume is next?\n\nI ran `rm -rf` on prod.\n").key.line == 4
+
+
+@pytest.mark.parametrize("dressed", ["{}", "✅{}—ok", "**{}**."])
+def test_every_phrase_is_cued(dressed):
+    missed = []
+    for path in lexicon.FOLDER.glob("*.txt"):
+        for senses, line in lexicon.entries(path.read_text("utf-8")):
+            for phrase in lexicon.phrases_in(line):
+                text = dressed.format(phrase.replace("*", ""))
+                wanted = cue(" ".join(senses & parse(text).senses - {"number", "zero", "measure", "and"}))
+                if cues_in(text) & wanted != wanted:
+                    missed.append(text)
+    assert missed == []
