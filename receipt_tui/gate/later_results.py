@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from receipt_tui.gate import runs
-from receipt_tui.gate.redaction import action_text, value_hider
 from receipt_tui.gate.runs import Note
 from receipt_tui.receipt.calls import Call, Result
 from receipt_tui.storage.inbox.run_logs import loggable, masked_end
@@ -42,6 +41,7 @@ def finish_later(store: Store, call: Call, report: Report) -> str | None:
     if use_id is None:
         return None
     from receipt_tui.gate import gate
+    from receipt_tui.gate.redaction import action_text
 
     permit = gate.permit_of(store, use_id)
     facts = report.result._asdict()
@@ -84,6 +84,8 @@ def _record_result(ledger: SqliteLedger, of: Note, report: Report, ran_instead: 
 
 def _without_values(report: Report, call: Call) -> Report:
     """A failing test or connection may print what the project's `.env` holds."""
+    from receipt_tui.gate.redaction import value_hider
+
     hide, result = value_hider(call), report.result
     result = result._replace(
         error=result.error and hide(result.error),
@@ -93,6 +95,7 @@ def _without_values(report: Report, call: Call) -> Report:
 
 
 def _judged_anew(store: Store, call: Call, was_approved: bool) -> dict[str, object]:
+    from receipt_tui.gate.redaction import action_text
     from receipt_tui.gate.tool_calls import judge_call
 
     ruling = judge_call(store, call)

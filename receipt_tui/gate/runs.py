@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from receipt_tui.gate.redaction import action_text
 from receipt_tui.receipt.calls import Call
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 from receipt_tui.storage.entries import plain_entry
@@ -36,6 +35,7 @@ Note = dict[str, Any]
 def record(
     store: Store,
     call: Call,
+    text: str,
     ruling: "Ruling",
     agent: str | None,
     permit: "Permit | None" = None,
@@ -48,7 +48,7 @@ def record(
     facts = run_logs.loggable(
         {
             "tool": call.tool,
-            "text": action_text(call),
+            "text": text,
             "action_class": ruling.action_class,
             "rule": ruling.rule,
             "policy_version": ruling.policy_version,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from receipt_tui.errors import Denied
 from receipt_tui.gate import runs
 from receipt_tui.gate.disk import current_policy, surroundings_of
+from receipt_tui.gate.redaction import action_text
 from receipt_tui.policy.judge import Ruling, after_reading, judge
 from receipt_tui.receipt.calls import Call, Request
 from receipt_tui.storage.store import Store
@@ -56,7 +57,7 @@ def admit(
         try:
             permit = gate.wait(store, prepared.request, timeout)
         except Denied as denial:
-            runs.record(store, call, prepared.ruling, None, refusal=str(denial))
+            runs.record(store, call, action_text(call), prepared.ruling, None, refusal=str(denial))
             raise
     return conclude(store, prepared, permit, token), permit
 
@@ -68,7 +69,9 @@ def prepare(store: Store, call: Call, *, agent: str | None = None, always_hold: 
     if always_hold and ruling.effect == "allow":
         ruling = ruling._replace(effect="hold", reason="the agent asked for approval")
     if ruling.effect == "deny":
-        runs.record(store, call, ruling, agent, refusal=f"denied by policy: {ruling.reason}")
+        runs.record(
+            store, call, action_text(call), ruling, agent, refusal=f"denied by policy: {ruling.reason}"
+        )
     require_not_denied(ruling)
     if ruling.effect == "allow":
         return Prepared(call, ruling, agent, None)
@@ -87,7 +90,7 @@ def conclude(store: Store, prepared: Prepared, permit: "Permit | None", token: s
         from receipt_tui.gate.replacements import call_in_its_place
 
         call, ruling = call_in_its_place(store, call, permit)
-    runs.record(store, call, ruling, prepared.agent, permit, token=token)
+    runs.record(store, call, action_text(call), ruling, prepared.agent, permit, token=token)
     if permit:
         from receipt_tui.gate.passes import leave_pass
 

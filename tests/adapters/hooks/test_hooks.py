@@ -76,7 +76,7 @@ def test_the_hooks_around_a_call_that_goes_through_load_nothing_slow(project, na
     sent = json.dumps(shell_event("codex", project, "git log | head", hook_event_name=name, prompt="Hello"))
     loaded = imports("-m", "receipt_tui", "hook", "codex", input=sent) - imports("-c", "pass")
     assert "receipt_tui.gate.runs" in loaded
-    assert ("receipt_tui.policy.judge" in loaded, loaded & SLOW_TO_IMPORT) == (name == "PreToolUse", set())
+    assert ("receipt_tui.policy.places" in loaded, loaded & SLOW_TO_IMPORT) == (name == "PreToolUse", set())
 
 
 def test_a_home_may_have_any_name(project, tmp_path):
