@@ -3,13 +3,17 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
 from types import ModuleType
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
         gc.disable()  # A hook makes little garbage, and is over soon.
+        sys.meta_path.insert(0, _OwnModules())
         _import_pathlib_without_urllib()
         _import_only_the_c_datetime()
         from receipt_tui.cli.hook_call import answer_host, plain_options
@@ -26,6 +30,17 @@ def main() -> None:
         from receipt_tui.cli.main import main as run_command
 
         run_command()
+
+
+class _OwnModules:
+    """Finds our modules by name. Python would first ask each other finder, and list each of our folders."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if path and name.startswith("receipt_tui."):
+            stem = f"{path[0]}/{name.rpartition('.')[2]}"
+            for file in filter(os.path.isfile, (f"{stem}.py", f"{stem}/__init__.py")):
+                return spec_from_file_location(name, file)
+        return None
 
 
 def _import_pathlib_without_urllib() -> None:
