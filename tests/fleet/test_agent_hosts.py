@@ -14,9 +14,9 @@ from receipt_tui.review.approval_terms import Terms, standing_grant
 from receipt_tui.review.case_diffs import diff_of
 from receipt_tui.review.cases import open_case
 from receipt_tui.review.probing import probe
-from tests.adapters.test_mcp_wire import Session, request
 from tests.support.gating import write
 from tests.support.hooks import ended, install, shell_event, start_hook
+from tests.support.mcp_wire import Session, request
 from tests.support.postgres import Relay
 from tests.support.real_agents import Agent
 from tests.support.repositories import new_repository

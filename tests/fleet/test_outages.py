@@ -12,9 +12,9 @@ from receipt_tui.queue.following import Follower
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
 from receipt_tui.storage.entries import TEAM_CHAINS
-from tests.adapters.test_mcp_wire import Session, request
 from tests.cli import test_notify
 from tests.support.gating import approve, denial, hold, reject, spend, state, task_entry, write
+from tests.support.mcp_wire import Session, request
 from tests.support.needs import need
 from tests.support.postgres import Pooler, Relay, Server, need_postgres, pgbouncer_program, sql
 from tests.support.processes import until
