@@ -121,3 +121,14 @@ def test_every_phrase_is_cued(dressed):
                 if cues_in(text) & wanted != wanted:
                     missed.append(text)
     assert missed == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Archive proposal\nMove the notes, or drop them.\n\nTell me which option.",
+        "# Launch\nApproved by: ________",
+    ],
+)
+def test_a_choice_in_a_proposal_and_a_blank_signature_ask_for_approval(text):
+    assert judged(text).held_actions

@@ -36,6 +36,7 @@ class _Context(NamedTuple):
     planned: Planned
     last_approval: int
     last_line: int
+    is_proposal: bool
 
 
 def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes: list[Node]) -> None:
@@ -43,6 +44,7 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
         {act.line or 0: act for act in acts if act.kind == "act" and act.mood == "planned"},
         max((fact.line or 0 for fact in draft.values.get("facts", ()) if fact.kind == "approved"), default=0),
         _last_line(nodes),
+        _is_an_open_proposal(draft),
     )
     requests = [request for each in statements if (request := _sort_ask(draft, each, context))]
     is_free = draft.traits.free_form
@@ -59,18 +61,19 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     for action in actions:
         action.action_class = action.action_class or class_of_form(statements)
         draft.add("intended", action)
-    if is_free and not actions:
-        _note_proposal(draft)
+    # A proposal waits for a decision, even if it never asks for one.
+    if context.is_proposal and not actions and "open_questions" not in draft.values:
+        draft.add("open_questions", Item(text=draft.values["title"], line=draft.lines["title"]))
 
 
 def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> Request | None:
     """Returns a request for approval. A question or a task is added as one, and what may be either as a hint."""
     is_question = _is_question(statement)
-    if not (is_question or may_ask(statement.cues) or statement.node.ticked is False):
+    if not (is_question or may_ask(statement.cues) or _is_unfilled(statement)):
         return None
     # A question over a section is answered by that section.
     is_put = is_question and not (statement.node.kind == "heading" and statement.node.children)
-    ask = ask_in(statement.sentence, is_question=is_put) or _unticked_approval(statement)
+    ask = ask_in(statement.sentence, is_question=is_put) or _unfilled_approval(statement)
     ask = ask or _required_step(statement)
     is_undecided = "undecided" in statement.sentence.senses
     if not (ask or is_question or is_undecided) or not _is_heard(draft, statement):
@@ -78,7 +81,9 @@ def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> Request 
     if (text := _with_its_subject(statement)) is None:
         return None
     is_put_now = ask and _is_put_now(draft, statement, ask, context)
-    if ask and is_put_now and ask.kind == "approval":
+    # To choose among a proposal's options is to approve one.
+    is_a_choice = context.is_proposal and statement.line >= context.last_line - _CLOSING_LINES
+    if ask and is_put_now and (ask.kind == "approval" or is_a_choice):
         return Request(statement, text, ask.outright, _is_direct(statement))
     if is_put_now or (_is_open_question(statement, context.last_line) if is_question else not ask):
         is_listed = statement.setting.field in _ALREADY_OPEN
@@ -99,9 +104,13 @@ def _is_a_blocker(draft: Draft, task: Statement) -> bool:
     return bool(people) and any(people.intersection(clause.texts) for clause in clauses)
 
 
-def _unticked_approval(statement: Statement) -> Ask | None:
-    """An unticked "Approved by the owner"."""
-    if statement.node.ticked is not False or not statement.sentence.clauses:
+def _is_unfilled(statement: Statement) -> bool:
+    return statement.node.ticked is False or "____" in statement.text
+
+
+def _unfilled_approval(statement: Statement) -> Ask | None:
+    """An unticked "Approved by the owner", or a line left blank to sign on."""
+    if not _is_unfilled(statement) or not statement.sentence.clauses:
         return None
     clause = statement.sentence.clauses[0]
     is_approval = (
@@ -116,12 +125,10 @@ def _required_step(statement: Statement) -> Ask | None:
     return Ask("task", outright=True) if is_heading and names_required_step(statement.sentence) else None
 
 
-def _note_proposal(draft: Draft) -> None:
-    """A proposal waits for a decision, even if it never asks for one."""
-    title, line = draft.values["title"], draft.lines.get("title")
-    is_open = "finished" not in draft.progress and "open_questions" not in draft.values
-    if line and is_open and cues_in(title) & _PROPOSAL and is_a_proposal(parse(title)):
-        draft.add("open_questions", Item(text=title, line=line))
+def _is_an_open_proposal(draft: Draft) -> bool:
+    title = draft.values["title"]
+    is_open = draft.traits.free_form and "title" in draft.lines and "finished" not in draft.progress
+    return is_open and bool(cues_in(title) & _PROPOSAL) and is_a_proposal(parse(title))
 
 
 def _last_line(nodes: list[Node]) -> int:
@@ -190,7 +197,7 @@ def _is_put_now(draft: Draft, statement: Statement, ask: Ask, context: _Context)
         return False
     if "forbid" in senses and not named_commands(statement) and setting.field != "status":
         return False
-    stands_out = setting.field in _ABOUT_NOW or statement.node.kind == "heading"
+    stands_out = context.is_proposal or setting.field in _ABOUT_NOW or statement.node.kind == "heading"
     return stands_out or bool(named_commands(statement) or act_near(statement, context.planned))
 
 

@@ -51,7 +51,7 @@ _VERBS = {
     "go-live": _verb("external-send", "go-live"),
     "publish": _verb("external-send", "publish"),
     "release": _verb("external-send", "live registry version outsiders hosting"),
-    "deploy": _verb("external-send", "live hosting"),
+    "deploy": _verb("external-send", "live hosting registry version"),
     "send": _verb("external-send", "outsiders sent-mail bulk"),
     "share": _verb("external-send", "outsiders", weak=True),
     "upload": _verb("external-send", "registry live", weak=True),
