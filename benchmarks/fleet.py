@@ -149,8 +149,8 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         yield Figure(f"The same, slowest of {len(times)}", max(times))
         writer = team.invite("writer", connections=2 * WRITERS)
         yield _many_beside_one(f"beside {label}", partial(_seconds_for_each_entry, writer.url))
-        if (left := waiting()) < len(others):
-            raise RuntimeError(f"only {left} of {len(others)} agents kept their leases")
+        lapsed = max(0, len(others) - waiting())
+        yield Figure("Waiting agents whose lease has run out after that", lapsed, unit="agents")
 
 
 def _keep_reading(screen: Screen) -> None:

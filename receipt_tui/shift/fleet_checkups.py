@@ -32,20 +32,20 @@ SELECT (SELECT rolsuper OR rolcreaterole OR rolbypassrls FROM pg_roles WHERE rol
 """
 _WAYS = (
     "make tables",
-    "write large objects",
+    "write large objects, take advisory locks",
     "write temporary files",
     "connect to other databases",
 )
 
 
 def open_ways(connection: Connection) -> str | None:
-    """How an agent's login could still write past its quota, and what stands in its way."""
+    """How an agent's login could still write past its quota, or stall the others."""
     (found,) = connection.run(_OPEN_WAYS, [UNMETERED_FUNCTIONS])
     if not (ways := ", ".join(compress(_WAYS, found))):
         return None
     return (
-        f"this server lets an agent's login {ways}. An operator's console or `sync` locks out one that abuses "
-        "that, so keep one running; docs/fleet.md says how a superuser closes these ways"
+        f"this server lets an agent's login {ways}. Keep a console or `sync` running, which stops some abuse "
+        "of that. docs/fleet.md says what remains, and how a superuser closes it"
     )
 
 

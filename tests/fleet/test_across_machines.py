@@ -287,3 +287,32 @@ def test_an_agent_does_not_have_the_server_sift_the_others_entries_twice(team, a
     hold(team.invite("other").store)
     ((last,),) = team.admin.sql("SELECT max(seq) FROM receipt_tui.entries")
     assert agent.sync().store.fleet.ledger.recalled("last_seq") == last
+
+
+@pytest.mark.parametrize("statistics", ["SELECT", "ANALYZE"])
+def test_a_gates_statements_read_few_rows_however_many_there_are(team, agent, statistics):
+    import psycopg
+
+    from tests.fleet.test_agent_login import ADD, row_values
+
+    def add_many(whose):
+        team.admin.sql(
+            "INSERT INTO receipt_tui.entries (agent, chain, n, id, kind, body, hash) "
+            "SELECT %s, i, 1, i, 'use', '', '' FROM generate_series(1, 2000) i",
+            whose,
+        )
+
+    add_many("ci")
+    ((news,),) = agent.sql("SELECT receipt_tui.news(NULL, 0, '')")
+    add_many("other")
+    team.admin.sql(statistics)
+    entry, data, _, era, until = row_values(agent)
+    guards = json.dumps([["ci", "2" * 64, None, 0], ["ci", None, "a key", 0]])
+    with psycopg.connect(agent.url) as connection:
+        connection.execute(ADD, [entry, data, guards, era, until])
+        connection.execute("SELECT receipt_tui.renew('ci', %s)", [[json.loads(entry)["id"]]])
+        connection.execute("SELECT receipt_tui.news(%s, %s, '')", [news["snapshot"], news["last_seq"]])
+        (read,) = connection.execute(
+            "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'entries'"
+        ).fetchone()
+    assert 0 < read < 50

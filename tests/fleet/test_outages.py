@@ -283,9 +283,11 @@ def test_an_entry_that_commits_late_is_not_missed(team, agent):
 
     with closing(psycopg.connect(agent.url)) as slow:
         slow.execute(ADD, row_values(agent))
-        team.mirrored(agent, hold(agent.store))
+        team.mirrored(agent.sync(), hold(agent.store))
+        agent.sync()
         slow.commit()
-    assert len(list(team.admin.sync().store.ledger.newest("hold"))) == 1
+    for machine in (team.admin, agent):
+        assert len(list(machine.sync().store.ledger.newest("hold"))) == 1
 
 
 def test_with_two_hosts_in_its_url_a_waiting_agent_finds_the_new_primary(own_server, own_team):

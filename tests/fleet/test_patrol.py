@@ -48,7 +48,7 @@ def running(team, agent):
 def test_the_fleet_works_and_doctor_says_what_is_open(team, agent):
     assert spend(agent.store, approved(team, agent))
     status, detail = checkups(agent)["rights"]
-    assert status == "warning" and "write large objects, write temporary files, connect to other" in detail
+    assert status == "warning" and "advisory locks, write temporary files, connect to other" in detail
     assert look(team, times=30) == []
 
 
@@ -81,6 +81,13 @@ def test_an_open_console_locks_out_a_login_that_stores_a_large_object_and_says_s
     assert team.admin.run("fleet", "remove", "ci").returncode == 0
     assert team.admin.sql("SELECT count(*) FROM pg_largeobject_metadata") == [(0,)] and look(team) == []
     assert spend((again := team.invite("ci")).store, approved(team, again))
+
+
+def test_a_connection_to_another_database_is_ended(team, agent):
+    with psycopg.connect(agent.url, autocommit=True, dbname="postgres") as elsewhere:
+        assert look(team) == []
+        with pytest.raises(psycopg.OperationalError):
+            until(lambda: not elsewhere.execute("SELECT 1"))
 
 
 def test_a_login_that_fills_its_own_settings_is_locked_out(team, agent):

@@ -54,6 +54,10 @@ CREATE TABLE entries (
 );
 CREATE INDEX ON entries (seq);
 CREATE INDEX ON entries (xid);
+-- These two spare a waiting agent from sifting what the others add. POSIX sorts as C does, and only `news` asks for
+-- it: with stale statistics, the planner would take them for any look-up by agent.
+CREATE INDEX ON entries (agent COLLATE "POSIX", seq);
+CREATE INDEX ON entries (agent COLLATE "POSIX", xid);
 CREATE INDEX ON entries (author, at);
 CREATE UNIQUE INDEX ON entries (key, agent, turn) WHERE key IS NOT NULL;
 
@@ -259,19 +263,27 @@ SET enable_seqscan = off SET jit = off SET plan_cache_mode = force_generic_plan 
 DECLARE
     login logins := me();
     snapshot pg_snapshot := pg_current_snapshot();
+    reached xid8 := pg_snapshot_xmax(snapshot);
+    unfinished xid8[] := ARRAY(SELECT pg_snapshot_xip(seen));
     seqs bigint[];
     waiting json;
 BEGIN
-    IF seen IS NOT NULL THEN
-        -- Rows from another server's dump have ids that this server has not reached, and are no news.
+    -- Rows from another server's dump have ids that this server has not reached, and are no news.
+    IF seen IS NOT NULL AND login.operator THEN
         seqs := ARRAY(
-            WITH recent AS MATERIALIZED (
-                SELECT seq, agent FROM entries
-                WHERE xid BETWEEN pg_snapshot_xmax(seen) AND pg_snapshot_xmax(snapshot)
-                    OR xid = ANY (ARRAY(SELECT pg_snapshot_xip(seen)))
-                    OR seq BETWEEN last_seq + 1 AND 9223372036854775807
-            )
-            SELECT seq FROM recent WHERE agent IN ('', login.name) OR login.operator ORDER BY seq
+            SELECT seq FROM entries WHERE xid BETWEEN pg_snapshot_xmax(seen) AND reached OR xid = ANY (unfinished)
+            UNION SELECT seq FROM entries WHERE seq > last_seq ORDER BY seq
+        );
+    ELSIF seen IS NOT NULL THEN
+        -- With `agent = whose` and no order, the planner may take an index that goes through every agent's rows.
+        seqs := ARRAY(
+            SELECT seq FROM unnest(ARRAY['', login.name]) AS whose, LATERAL (
+                (SELECT seq FROM entries WHERE agent COLLATE "POSIX" BETWEEN whose AND whose
+                    AND xid BETWEEN pg_snapshot_xmin(seen) AND reached AND NOT pg_visible_in_snapshot(xid, seen)
+                ORDER BY agent COLLATE "POSIX", xid)
+                UNION (SELECT seq FROM entries WHERE agent COLLATE "POSIX" BETWEEN whose AND whose AND seq > last_seq
+                ORDER BY agent COLLATE "POSIX", seq)
+            ) AS recent ORDER BY seq
         );
     ELSIF login.operator THEN
         seqs := ARRAY(SELECT seq FROM entries ORDER BY seq);
