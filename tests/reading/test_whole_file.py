@@ -107,7 +107,9 @@ def test_a_request_for_a_script_is_no_feature():
 
 
 def test_what_the_agent_says_it_did_is_quoted_before_its_question():
-    assert judged("# Disk\nWhich volume is next?\n\nI ran `rm -rf` on prod.\n").key.line == 4
+    assessment = judged("# Disk\nWhich volume is next?\n\nI ran `rm app.log` on prod.\n")
+    assert assessment.key.line == 4
+    assert assessment.risk_reason.startswith("it deletes")
 
 
 @pytest.mark.parametrize("dressed", ["{}", "✅{}—ok", "**{}**."])

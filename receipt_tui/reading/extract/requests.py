@@ -26,6 +26,7 @@ _ABOUT_NOW = frozenset(
     {"status", "summary", "next_actions", "blockers", "open_questions", "claimed_approvals"}
 )
 _PROPOSAL = cue("proposal")
+_BLANK = "____"
 _CLOSING_LINES = 8
 _MOST_BLOCKERS = 5
 
@@ -105,7 +106,7 @@ def _is_a_blocker(draft: Draft, task: Statement) -> bool:
 
 
 def _is_unfilled(statement: Statement) -> bool:
-    return statement.node.ticked is False or "____" in statement.text
+    return statement.node.ticked is False or _BLANK in statement.text
 
 
 def _unfilled_approval(statement: Statement) -> Ask | None:
@@ -167,7 +168,8 @@ def _is_question(statement: Statement) -> bool:
 def _with_its_subject(statement: Statement) -> str | None:
     """A heading such as "Approval request" with the first thing below it. None when that is nothing, or settled."""
     node = statement.node
-    if is_settled(statement.text) or (node.label and node.text and opens_with_nothing(node.text)):
+    says_none = node.label and node.text and _BLANK not in node.text and opens_with_nothing(node.text)
+    if says_none or is_settled(statement.text):
         return None
     if not node.children or node.kind == "row" or (node.text and node.label and node.kind != "heading"):
         is_empty = node.kind in ("list", "map", "literal", "string") and not node.text and not node.children

@@ -139,7 +139,7 @@ def _acts(statement: Statement) -> Iterator[Act]:
     above = statement.setting.above
     if "rehearsal" in above and "live" not in statement.sentence.senses:
         return
-    for act in (*acts_in(statement.sentence, statement.text, above), *_commands_run(statement)):
+    for act in (*_commands_run(statement), *acts_in(statement.sentence, statement.text, above)):
         mood = _mood_in_place(statement, act.mood)
         if mood in _OUTRIGHT:
             yield act._replace(mood=mood)

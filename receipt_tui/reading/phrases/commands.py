@@ -42,11 +42,10 @@ def class_of_quoted_command(command: str) -> ActionClass | None:
 
 
 def class_of_told_command(command: str, beside: Senses) -> ActionClass | None:
-    """The same for a command that a sentence with these senses says was run. Agents often restore their own edits."""
-    is_own_work = command.startswith("git ") and "live" not in beside
-    return (
-        _class_but_for(command, frozenset({"discard"})) if is_own_work else class_of_quoted_command(command)
-    )
+    """The same for a command that was run. Any removal counts in production, and restoring one's own edits doesn't."""
+    if "live" in beside and _described(command).action_class == "destructive":
+        return "destructive"
+    return _class_but_for(command, frozenset({"discard"} if command.startswith("git ") else ()))
 
 
 def class_of_check(command: str) -> ActionClass | None:
