@@ -18,6 +18,7 @@ FactKind = Literal[
     "unreliable-source",
     "names-decision",  # Of its blockers.
     "names-person",
+    "names-safe-work",
     "next-step-ships",
     "due-clock",  # A deadline with no date. The text is the time of day, in ISO 8601.
 ]

@@ -42,7 +42,9 @@ class Fact(Sourced):
     text: str
     action_class: ActionClass | None = None
     mood: Mood | None = None
-    prominent: bool = Field(False, description="It stands in the title, the status or the summary.")
+    prominent: bool = Field(
+        False, description="It is in the title, status or summary, or in the first person."
+    )
 
 
 class Section(Sourced):

@@ -75,12 +75,11 @@ def blocker_problems(receipt: Receipt) -> Iterator[Problem]:
     if receipt.progress == ["finished"] and len(receipt.blockers) > len(receipt.publish_blockers):
         message = f"the status is '{receipt.status}' but a blocker stands: which is right?"
         yield problem("blocker-under-finished", message, line)
-    said = " ".join(item.text for item in receipt.blockers)
     parts = {
         "the decision that is needed": receipt.facts_of("names-decision"),
         "who can take it": receipt.facts_of("names-person"),
         "what is safe to do meanwhile": receipt.next_actions
-        or "meanwhile" in said
+        or receipt.facts_of("names-safe-work")
         or "next_actions" not in receipt.traits.places,
     }
     if missing := [part for part, given in parts.items() if not given]:

@@ -180,6 +180,8 @@ def _note_blockers(receipt: Receipt) -> None:
     senses = parse(said).senses
     if not senses.isdisjoint(("answer", "approval", "needed", "awaited", "that")):
         _note(receipt, "names-decision", said)
+    if "meanwhile" in said:
+        _note(receipt, "names-safe-work", said)
     is_named = re.search(
         r"@\w|\b(?:[Bb]y|from|on|[Aa]sk) [A-Z]|\b[A-Z][a-z]+ (?:must|has|needs|to|should)\b", said
     )
