@@ -40,7 +40,6 @@ __all__ = [
     "Permit",
     "Ticket",
     "Waiter",
-    "ask",
     "hold",
     "lack_of_signers",
     "permit_of",
@@ -320,8 +319,3 @@ def lack_of_signers(store: Store) -> str | None:
 def wait(store: Store, subject: Ticket | Request, timeout: float, attempt: Attempt | None = None) -> Permit:
     with Waiter(store, subject, timeout, attempt) as waiter:
         return waiter.wait()
-
-
-def ask(store: Store, request: Request, timeout: float) -> Permit:
-    """Hold a call and wait for it."""
-    return wait(store, request, timeout)

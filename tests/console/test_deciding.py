@@ -184,7 +184,7 @@ async def test_a_standing_approval_is_granted_listed_and_revoked(store, signer):
             await operator.press("enter", "enter")
             await operator.sees("✓ Approved")
             assert waiter.poll()
-            assert gate.ask(store, request("pytest", "-x"), 5)
+            assert gate.wait(store, request("pytest", "-x"), 5)
 
             await operator.press("H")
             await operator.sees("live 59m, any number of uses")
@@ -193,7 +193,7 @@ async def test_a_standing_approval_is_granted_listed_and_revoked(store, signer):
             await operator.press("u")
             await operator.sees("That is not a live approval")
     with pytest.raises(Denied):
-        gate.ask(store, request("pytest", "-v"), 0)
+        gate.wait(store, request("pytest", "-v"), 0)
 
 
 async def test_the_form_offers_always_in_this_project_or_says_why_not(store, signer):
@@ -212,7 +212,7 @@ async def test_the_form_offers_always_in_this_project_or_says_why_not(store, sig
             await operator.press("enter", "enter")
             await operator.sees("✓ Approved")
             assert waiter.poll()
-        assert gate.ask(store, request("shipit status --all", run_id="run-2"), 5).standing
+        assert gate.wait(store, request("shipit status --all", run_id="run-2"), 5).standing
         with gate.Waiter(store, request("python3 - <<< 'print(1)'"), 60) as waiter:
             waiter.poll()
             await operator.sees("python3 -")

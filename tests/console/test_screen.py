@@ -216,7 +216,7 @@ async def test_a_link_is_shown_and_then_opened_or_copied(store, inbox, tmp_path,
 async def test_a_missed_call_stays_and_its_form_says_that_nobody_waits(store, signer):
     request = Request("make deploy", "make deploy", "exec", call=Call("Bash", command="make deploy"))
     with pytest.raises(TimedOut):
-        gate.ask(store, request, 0.01)
+        gate.wait(store, request, 0.01)
     async with console(store, signer, size=(80, 24)) as operator:
         assert "1 missed" in operator.lines[0]
         await operator.sees("Asks   missed: make deploy")

@@ -276,7 +276,7 @@ def test_read_only_mode_refuses_every_write(store, signer, second):
         lambda: deciding.dismiss(viewer, signer, open_case(viewer, path)),
         lambda: hold(viewer),
         lambda: spend(viewer, path),
-        lambda: gate.ask(viewer, Request("Task", "act"), 1),
+        lambda: gate.wait(viewer, Request("Task", "act"), 1),
         lambda: gate.record_outcome(viewer, permit),
         lambda: operators.set_up(viewer, "other@example.com", "secret"),
         lambda: operators.add_signer(viewer, signer, second.identity, second.key.public_key),
