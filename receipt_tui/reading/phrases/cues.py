@@ -1,12 +1,11 @@
 """The senses that a text may have, found without parsing it. Most lines of a handoff have no word that matters.
 
 A phrase is cued by its longest word, or its longest two neighbours, so the answer may hold too much and never too
-little. Senses are bits here, which makes a line cost two lookups for each word.
+little. Senses are bits here, which makes a line cost about one lookup for each word.
 """
 
 import re
 from functools import cache, lru_cache, reduce
-from itertools import pairwise
 from operator import add, or_
 
 from receipt_tui.reading.phrases.lexicon import Senses, Table, script_of, table_for
@@ -16,6 +15,9 @@ _PLAIN = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 39 else 32 f
 _PIECE = re.compile(r"[a-z0-9ß-öø-ɏа-ӿ']+|[^\W\x00-ӿ]+|[^\s!-~、。]")
 _MOST_REMEMBERED = 100_000
 _bits: dict[str, int] = {}
+_Pairs = dict[bytes, int]
+"""The bits of each word that makes a pair after some first one."""
+_NO_CUE = (0, None)
 
 
 def cue(senses: str) -> int:
@@ -26,15 +28,22 @@ def cue(senses: str) -> int:
 def cues_in(text: str) -> int:
     if "\x1b" in text:
         text = folded(text)
-    words = text.encode("utf-8", "replace").translate(_PLAIN).split()
-    found: int = reduce(or_, filter(None, map(_cues_of_word, words)), 0)
-    return reduce(or_, filter(None, map(_pair_cues().get, pairwise(words))), found)
+    found, pairs = 0, None
+    for word in text.encode("utf-8", "replace").translate(_PLAIN).split():
+        if pairs and word in pairs:
+            found |= pairs[word]
+        bits, pairs = _WORDS[word]
+        if bits:
+            found |= bits
+    return found
 
 
 @cache
-def _pair_cues() -> dict[tuple[bytes, bytes], int]:
-    paired = table_for("latin").paired
-    return {(first.encode(), second.encode()): _bits_of(senses) for (first, second), senses in paired.items()}
+def _pair_cues() -> dict[str, _Pairs]:
+    by_first: dict[str, _Pairs] = {}
+    for (first, second), senses in table_for("latin").paired.items():
+        by_first.setdefault(first, {})[second.encode()] = _bits_of(senses)
+    return by_first
 
 
 @cache
@@ -51,8 +60,8 @@ def _bits_of(senses: Senses) -> int:
     return sum(_bits.setdefault(sense, 1 << len(_bits)) for sense in senses)
 
 
-class _Words(dict[bytes, int]):
-    def __missing__(self, word: bytes) -> int:
+class _Words(dict[bytes, tuple[int, _Pairs | None]]):
+    def __missing__(self, word: bytes) -> tuple[int, _Pairs | None]:
         if len(self) > _MOST_REMEMBERED:
             self.clear()
         text = word.decode()
@@ -69,9 +78,11 @@ class _Words(dict[bytes, int]):
                 for key in table_for("latin").keys(piece.strip("'"))
             ):
                 found |= _half_pair_cues().get(key, 0)
+        pairs = _pair_cues().get(text)
+        cues = (found, pairs) if found or pairs else _NO_CUE
         if len(word) < 30:
-            self[word] = found
-        return found
+            self[word] = cues
+        return cues
 
 
 def _cued_by(piece: str) -> int:
@@ -96,4 +107,4 @@ def _sign_cues(table: Table) -> dict[str, int]:
 
 
 _NUMBER = cue("number zero version")
-_cues_of_word = _Words().__getitem__
+_WORDS = _Words()
