@@ -77,7 +77,7 @@ def _check_folder(
 
 
 def _check_files(store: Store, folder: str, probe: bool, files: Sequence[str]) -> list[Checked | Named]:
-    return _check_untraced(store, probe, cases_in(store, folder, files))
+    return _check_untraced(store, probe, cases_in(store, folder, files, "whole" if probe else "assessment"))
 
 
 def _check_untraced(store: Store, probe: bool, found: Iterable[Named]) -> list[Checked | Named]:

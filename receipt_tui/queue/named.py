@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, StorageError
 from receipt_tui.receipt.receipt import Receipt
-from receipt_tui.review.cases import Case, cases_from, open_case, read_many
+from receipt_tui.review.cases import Case, Depth, cases_from, open_case, read_many
 from receipt_tui.storage.inbox.scan import scan_inbox
 from receipt_tui.storage.store import Store
 
@@ -39,10 +39,10 @@ def files_in(folder: str) -> list[str]:
     return sorted(set(scan.files))
 
 
-def cases_in(store: Store, folder: str, files: Sequence[str]) -> Iterator[Named]:
+def cases_in(store: Store, folder: str, files: Sequence[str], depth: Depth = "whole") -> Iterator[Named]:
     real = Path(folder).resolve()
     typed = str(Path(folder, "_")).removesuffix("_")
-    for file, cases in zip(files, read_many(store, map(real.joinpath, files)), strict=True):
+    for file, cases in zip(files, read_many(store, map(real.joinpath, files), depth), strict=True):
         for case in cases:
             part = case.reference.part
             yield Named(f"{typed}{file}#{part}" if part else typed + file, case)

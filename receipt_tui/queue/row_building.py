@@ -30,9 +30,7 @@ _FRESH_SECONDS_WITHOUT_FRACTIONS = 2
 def read_rows(store: Store, files: Sequence[str]) -> dict[str, tuple[Row, ...]]:
     """A file that has gone has no rows."""
     started, found = time.time(), {}
-    for file, cases in zip(
-        files, read_many(store, map(store.inbox.joinpath, files), for_rows=True), strict=True
-    ):
+    for file, cases in zip(files, read_many(store, map(store.inbox.joinpath, files), "row"), strict=True):
         found[file] = tuple(_row_of(case, file, started) for case in cases)
     return found
 

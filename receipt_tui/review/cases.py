@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from receipt_tui.assessment.assess import assess
 from receipt_tui.assessment.assessment import Assessment, Problem
@@ -36,6 +36,8 @@ from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
 
+Depth = Literal["whole", "assessment", "row"]
+"""How much of a file is read. Its assessment needs no sections, and its row not every call of a run log."""
 # A writer can set a file's time to a year that `datetime` doesn't have.
 _LAST_MOMENT = 2**33
 
@@ -131,27 +133,24 @@ def cases_from(
     return in_lockstep([_steps_to_cases(store, Histories(store), Source(path, data, modified), only)])[0]
 
 
-def read_many(store: Store, paths: Iterable[Path], *, for_rows: bool = False) -> Iterator[list[Case]]:
-    """The cases of each file in turn. One that has gone has none.
-
-    A case that is read `for_rows` has the right assessment, but no sections, and not every call of a run log.
-    """
+def read_many(store: Store, paths: Iterable[Path], depth: Depth = "whole") -> Iterator[list[Case]]:
+    """The cases of each file in turn. One that has gone has none."""
     histories = Histories(store)
     for sources in handfuls(paths, store.inbox):
-        steps = [_steps_to_cases(store, histories, source, None, for_rows) for source in sources if source]
+        steps = [_steps_to_cases(store, histories, source, None, depth) for source in sources if source]
         found = iter(in_lockstep(steps))
         yield from (next(found) if source else [] for source in sources)
 
 
 def _steps_to_cases(
-    store: Store, histories: Histories, source: Source, only: int | None, for_rows: bool = False
+    store: Store, histories: Histories, source: Source, only: int | None, depth: Depth = "whole"
 ) -> Steps[list[Case]]:
     path, data, modified, stamp, cause = source
     try:
         if not cause:
             document = document_from(store, path, data, modified, stamp)
-            if for_rows:
-                text = document.text if document.copies else abridged(document.text)
+            if depth != "whole":
+                text = abridged(document.text) if depth == "row" and not document.copies else document.text
                 document = replace(document, text=text, with_sections=False)
             yield
             indexes = range(len(document.digests)) if only is None else [document.index_of(only)]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from receipt_tui.reading.extract.draft import Draft
-from receipt_tui.reading.labels.vocabulary import Vocabulary, key_of
+from receipt_tui.reading.labels.vocabulary import Vocabulary, is_wordy, key_of
 from receipt_tui.reading.syntax.outline import Node
 from receipt_tui.receipt.dialect_traits import TRAITS, DialectName, Traits
 
@@ -16,7 +16,7 @@ class Labels:
         self._nodes: dict[str, Node] = {}
         for _ in range(3):
             for node in nodes:
-                if node.label:
+                if node.label and not is_wordy(node.label):
                     self._nodes.setdefault(key_of(node.label), node)
             wrappers = [
                 node for node in nodes if node.kind == "heading" or (node.kind == "map" and len(nodes) <= 2)

@@ -38,7 +38,7 @@ def assemble(
     labels = Labels(nodes + preamble)
     dialect = dialect_of(labels)
     nodes, earlier = dialect.current_and_earlier(nodes, vocabulary)
-    draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect.name)
+    draft = Draft(sort_fields(nodes, preamble, headings, vocabulary), dialect.name, with_sections)
     read_header(draft)
     read_lists(draft)
     _name(draft, headings, vocabulary, file_name)

@@ -12,9 +12,10 @@ _RECEIPT_FIELDS = frozenset(Receipt.model_fields) - {"id", "title", "task_id"}
 
 
 class Draft:
-    def __init__(self, fields: Fields, dialect: DialectName) -> None:
+    def __init__(self, fields: Fields, dialect: DialectName, with_sections: bool) -> None:
         self.fields = fields
         self.dialect = dialect
+        self.with_sections = with_sections
         self.traits = TRAITS[dialect]
         self.conflicts: list[Item] = []
         self.progress: list[Progress] = []

@@ -147,7 +147,8 @@ def _evidence(draft: Draft) -> None:
         if draft.traits.has_prose and node.kind in ("heading", "prose", "item"):
             read = _only_checks(draft, read, entry)
         found += read
-        _keep_commentary(draft, node, {each.line for each in read})
+        if draft.with_sections:
+            _keep_commentary(draft, node, {each.line for each in read})
     found = with_counts(found, counts)
     found += [check for node in nodes("failed_checks") for check in listed_checks(node, "fail")]
     found += [check for node in nodes("skipped_checks") for check in listed_checks(node, "skipped")]

@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from itertools import islice
 
 from receipt_tui.reading.extract.draft import Draft
@@ -34,18 +35,18 @@ def facts_of_operation(draft: Draft, nodes: list[Node]) -> Iterator[Fact]:
     is_stopped = any(name in draft.values for name in ("intended", "blockers", "open_questions"))
     if not (subject or done[1:] or is_stopped):
         return
-    is_real = _names_a_real_place(nodes)
+    is_real = cache(partial(_names_a_real_place, nodes))
     if subject:
-        is_borne_out = is_real and any(fact.action_class and fact.line != subject.line for fact in facts)
+        is_borne_out = any(fact.action_class and fact.line != subject.line for fact in facts) and is_real()
         yield subject.model_copy(update={"kind": "act"}) if is_borne_out else subject
     # A migration, unlike a deployment, is as often of code.
-    is_deployed = is_real and len({fact.line for fact in done if fact.action_class == "external-send"}) > 1
+    is_deployed = len({fact.line for fact in done if fact.action_class == "external-send"}) > 1 and is_real()
     for fact in done:
         if (subject and subject.action_class == fact.action_class) or is_deployed:
             yield fact.model_copy(update={"kind": "act"})
     if subject or is_stopped:
         for line, command in islice(staged_commands(nodes, draft.fields.named), _MOST_COMMANDS):
-            if action_class := class_of_step(command, on_real_data=is_real):
+            if action_class := class_of_step(command, on_real_data=is_real()):
                 yield Fact(kind="act", text=command, line=line, action_class=action_class, mood="planned")
 
 

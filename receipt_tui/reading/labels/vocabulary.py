@@ -19,7 +19,7 @@ _PLAIN_LABEL = re.compile(
 )
 """Most labels are words and nothing else, and are spared the other patterns."""
 _BRACKETED = re.compile(r"\([^()]*\)")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_CAMEL_HUMP = re.compile(r"[A-Z](?<=[a-z][A-Z])(?=[a-z])")
 _NUMBERING = re.compile(r"^[\W_]*+(?:\d[\d.]*+|(?:[a-z]|[ivx]{2,4})[.)](?= )|[一二三四五六七八九十]、)")
 _WORD = re.compile(r"[^\W_]+")
 _JOINER = re.compile(r"(?i)\s?[/&+,、・]\s?| (?:and|or|y|e|et|und|[–—-]) |_and_|[与和と]")
@@ -42,7 +42,7 @@ def words_of(label: str) -> str:
     label = label[:LONGEST_LABEL]
     if plain := _PLAIN_LABEL.fullmatch(label):
         return f"{plain[1].lower().replace('_', ' ')} ".replace("s ", " ").rstrip()
-    label = folded(_CAMEL_HUMP.sub(" ", label) if not label[1:].islower() else label).replace("'", "")
+    label = folded(_CAMEL_HUMP.sub(r" \g<0>", label) if _CAMEL_HUMP.search(label) else label).replace("'", "")
     if not label.isascii():
         label = label.replace("résumé", "summary")  # Without its accents it is another label.
         label = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", label)))
@@ -61,6 +61,11 @@ def _singular(words: str) -> str:
 def key_of(label: str) -> str:
     """What two spellings of one label share."""
     return words_of(label).replace(" ", "")
+
+
+def is_wordy(label: str) -> bool:
+    """No spelling has that many words before a bracket."""
+    return len(label) > LONGEST_LABEL or label.partition("(")[0].count(" ") > _MOST_SPACES
 
 
 def _spellings(listed: str) -> list[str]:
@@ -108,10 +113,7 @@ class Vocabulary:
 
     def exact(self, label: str) -> Meaning | None:
         """`meaning` without the starred spellings, which cost far more to try."""
-        is_long = len(label) > _SHORT and (
-            len(label) > LONGEST_LABEL or label.partition("(")[0].count(" ") > _MOST_SPACES
-        )
-        return None if is_long else self._exact.get(key_of(label))
+        return None if len(label) > _SHORT and is_wordy(label) else self._exact.get(key_of(label))
 
     def is_label(self, text: str) -> bool:
         """Whether these words alone are a field's label."""

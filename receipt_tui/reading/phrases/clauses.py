@@ -1,10 +1,10 @@
 """Cuts a sentence into clauses, and gives each word its senses. Every other reader of words starts here."""
 
 import re
-from functools import lru_cache
 from operator import attrgetter
 
 from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN, UNKNOWN_SIGN, Senses, Term
+from receipt_tui.reading.phrases.remembering import remembered
 from receipt_tui.text.folding import folded
 
 _LETTERS = "a-z0-9ß-öø-ɏа-ӿ"
@@ -60,16 +60,13 @@ class Sentence:
         return sum([len(clause.words) for clause in self.clauses])
 
 
-def parse(text: str) -> Sentence:
-    return _parse_remembered(text) if len(text) < 200 else _parse(text)
-
-
 def parse_name(text: str) -> Sentence:
     """For a status or a key, where `in_progress` and `done/merged` are words and not names."""
     return parse(text.replace("_", " ").replace("/", ", "))
 
 
-def _parse(text: str) -> Sentence:
+@remembered
+def parse(text: str) -> Sentence:
     tokens = _TOKEN.findall(folded(text))
     terms = list(map(TERMS.__getitem__, tokens))
     clauses: list[Clause] = []
@@ -117,7 +114,3 @@ def _is_value(terms: list[Term], index: int) -> bool:
     """`failed: 0` and `success: false` are each one clause, and `success: no issues` is two."""
     value, after, *_ = [*(term.senses for term in terms[index : index + 2]), BREAK, BREAK]
     return "number" in value or "ratio" in value or ("flag" in value and after is BREAK)
-
-
-# A line is asked about by several readers in turn, and most files share their headings.
-_parse_remembered = lru_cache(maxsize=1024)(_parse)

@@ -7,6 +7,7 @@ from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.reading.phrases.remembering import remembered
 from receipt_tui.reading.phrases.wording import is_placeholder
 from receipt_tui.receipt.terms import Result
 
@@ -28,6 +29,7 @@ _OUTPUT = re.compile(
 )
 
 
+@remembered
 def result_of(text: str) -> Result | None:
     """None when the words say nothing about a result."""
     if is_placeholder(text):

@@ -4,6 +4,7 @@ import re
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
+from receipt_tui.reading.phrases.remembering import remembered
 from receipt_tui.receipt.terms import RISKS, Risk
 from receipt_tui.text.folding import folded
 
@@ -50,6 +51,7 @@ def is_blank(text: str) -> bool:
     return bare(text) in _EMPTY_VALUES or is_placeholder(text)
 
 
+@remembered
 def is_nothing(text: str) -> bool:
     """`None.` and its kin, unless a real item follows."""
     words = bare(text)
