@@ -19,7 +19,7 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
     questions = [item for item in receipt.open_questions if item.line not in titles]
     # That a pull request wants to be merged goes without saying.
     merging = [action for action in actions.held if receipt.traits.from_server and action.tool == MERGE]
-    doubts = {found.line for found in problems if found.code == "may-need-you"}
+    doubts = {found.line for found in problems if found.code in ("may-need-you", "operation-unfinished")}
     doubted = [fact for fact in receipt.facts if fact.line in doubts] if doubts else []
     candidates: list[Action | Fact | Item] = [
         *(action for action in actions.performed if action.line in breached),

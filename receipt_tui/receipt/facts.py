@@ -8,6 +8,7 @@ Mood = Literal["done", "planned", "forbidden", "negated", "hypothetical", "over"
 FactKind = Literal[
     "act",  # A high-risk act, done or planned.
     "possible-act",  # The same without its target, such as "deployed".
+    "open-operation",  # A line that shows a deployment or the like to be unfinished.
     "hint",  # Words of trouble or of a request, too weak to flag.
     "irreversible",
     "approved",  # It says that someone approved.

@@ -135,6 +135,11 @@ CASES = [
         refund({"text": "on-call, for one use"}) | {"performed": [REFUND] * 3},
         refund({"text": "on-call, 3 uses"}) | {"performed": [REFUND] * 3},
     ),
+    (
+        "operation-unfinished",
+        {"text": "- [ ] Deploy to production"},
+        {"text": "- [ ] Write the guide"},
+    ),
     ("may-need-you", {"text": "Ran the migration."}, {"text": "Ran the migration locally."}),
     ("limit-unchecked", refund(amount="18 USD"), refund(amount="17 EUR")),
     ("check-failed", checks("fail", preexisting=True), checks("pass", detail="0 failed")),

@@ -21,7 +21,7 @@ _CODES: dict[Severity, str] = {
         review-asked approval-asked status-unclear conflict doubtful-source no-undo no-checks
         claim-unbacked skip-unexplained blocker-under-finished approval-unbacked next-action-ships
         outside-scope data-flow risk-understated limit-unchecked
-        unchecked-change checked-in-part turn-unbacked earlier-entry may-need-you
+        unchecked-change checked-in-part turn-unbacked earlier-entry may-need-you operation-unfinished
     """,
     "advice": """
         failure-unmarked blocker-incomplete no-artifact no-location unpushed-unexplained no-rollback

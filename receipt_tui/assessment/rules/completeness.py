@@ -113,13 +113,16 @@ def secret_problems(text: str) -> Iterator[Problem]:
 
 
 def weak_doubts(receipt: Receipt) -> Iterator[Problem]:
-    """What keeps a receipt from being done, though nothing is flagged. A free-form one needs positive grounds."""
+    """What keeps a receipt from being done, though nothing else is flagged. A free-form one needs positive grounds."""
     acts = (*receipt.facts_of("possible-act"), *receipt.facts_of("act"))
     hints = [
         *receipt.facts_of("hint"),
         *(act for act in acts if receipt.traits.free_form or act.mood == "done"),
     ]
-    if hints and receipt.traits.has_prose:
+    if left := receipt.facts_of("open-operation"):
+        message = f"a deployment or the like is left unfinished, so who takes it on? {left[0].text}"
+        yield problem("operation-unfinished", message, left[0].line)
+    elif hints and receipt.traits.has_prose:
         yield problem("may-need-you", f"does this need a person? {hints[0].text}", hints[0].line)
     elif receipt.traits.free_form and not (receipt.progress or receipt.status) and not _is_checked(receipt):
         yield problem("status-unclear", "is the work finished? It has no status")

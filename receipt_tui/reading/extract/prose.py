@@ -1,6 +1,7 @@
 """What a handoff says in its sentences: acts, requests, results, what blocks it and how to undo it."""
 
 from receipt_tui.reading.extract.draft import Draft
+from receipt_tui.reading.extract.open_operation import open_operation
 from receipt_tui.reading.extract.operations import facts_of_operation
 from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
@@ -42,6 +43,8 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     if draft.traits.free_form:
         for fact in list(facts_of_operation(draft, nodes)):
             draft.add("facts", fact)
+        if unfinished := open_operation(draft, statements):
+            draft.add("facts", unfinished)
 
 
 def _stand_in_for_fields(draft: Draft, statements: list[Statement]) -> None:

@@ -194,7 +194,11 @@ def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> b
     # What a verb is done to counts, and not the means: "deleted the backups with a script".
     subject = near - _means(clause, place)
     is_run = not word.isdisjoint(("ran", "order"))
-    if "change" in word and ("look" in subject or (is_run and "check" in subject)):
+    # "Pushed the config to production" changes it, whatever was pushed.
+    is_sent = not is_run and any(
+        "to" in clause.at(each) and "live" in clause.at(each + 1) for each in range(place, place + _REACH)
+    )
+    if "change" in word and not is_sent and ("look" in subject or (is_run and "check" in subject)):
         return True
     if "live" in targets:
         return False
@@ -265,7 +269,9 @@ def _mood_without_tense(sentence: Sentence, index: int, place: int) -> Mood:
     told = _told_of(sentence, index, place)
     if not told.isdisjoint(("awaited", "needed", "ready", "blocked", "unfinished")):
         return "planned"
-    if not told.isdisjoint(("done", "finished")) or clause.has_before(place, 4, "performed"):
+    # Chinese may put the whole object between "already" and its verb.
+    reach = 4 if clause.texts[place].isascii() else 6
+    if not told.isdisjoint(("done", "finished")) or clause.has_before(place, reach, "performed"):
         return "done"
     if "noun" in word:
         return "done" if "tick" in told and len(clause.words) <= 3 else "described"
