@@ -24,7 +24,7 @@ Rows = dict[str, tuple[Row, ...]]
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _BATCH = 20
-_WORKERS_BATCH = 200
+_WORKERS_BATCH = 100
 _WORTH_WORKERS = 1_500
 _WORTH_WORKERS_BYTES = 1_000_000
 """Fewer files are worth them too, when they are this long in all."""
@@ -90,6 +90,7 @@ class Queue:
 
     def refresh(self, progress: Callable[[int, int], None] | None = None) -> Snapshot:
         """Bring every row up to date, for a command. `progress` gets the files done and the files to do."""
+        self._glimpsed = []  # Nothing is shown before all is read.
         try:
             self.open()
             self.repair()
@@ -246,20 +247,16 @@ class Queue:
 
     def _start_workers(self, in_background: bool) -> None:
         """A console reads a first batch itself, so that it has something to show while they start."""
-        from receipt_tui.queue.row_building import read_rows
-
         files, own = list(self._unread), _BATCH if in_background else 0
         size = min(_WORKERS_BATCH, len(files) // _FEWEST_BATCHES + 1)
         batches = [files[at : at + size] for at in range(own, len(files), size)]
         self._touched_while_unread.clear()
-        work = partial(read_rows, self.store)
+        work = partial(_read_rows, self.store)
         self._workers = Workers(work, batches) if in_background else Workers(work, batches, niceness=0)
         self._read(files[:own])
 
     def _read(self, files: list[str]) -> None:
-        from receipt_tui.queue.row_building import read_rows
-
-        self.table.put(read_rows(self.store, files))
+        self.table.put(_read_rows(self.store, files))
         for file in files:
             self._unread.pop(file, None)
 
@@ -301,6 +298,15 @@ class Queue:
         from receipt_tui.queue.chains import seam_failure
 
         return seam_failure(self.store, before, after)
+
+
+def _read_rows(store: Store, files: list[str]) -> Rows:
+    """The reader is slow to load, and a process that leaves every file to its workers needs none."""
+    if not files:
+        return {}
+    from receipt_tui.queue.row_building import read_rows
+
+    return read_rows(store, files)
 
 
 def _source_stamps(folder: str) -> Iterator[tuple[str, int]]:

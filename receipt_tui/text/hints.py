@@ -1,12 +1,11 @@
 """A quick first look at a text, which spares it the patterns that can't match."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from itertools import filterfalse, islice
 
 Span = tuple[int, int]
 
 _ONLY_WORDS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
-_LONG_TEXT = 200
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 50_000, 16
 
 
@@ -18,29 +17,29 @@ class Hints:
     """Pieces of lower-case ASCII text to look for."""
 
     def __init__(self, hints: Iterable[str]) -> None:
-        self._hints = list(hints)
+        self._by_longest_word: dict[str, list[str]] = {}
+        for hint in hints:
+            self._by_longest_word.setdefault(max(_words(hint), key=len, default=b"").decode(), []).append(
+                hint
+            )
+        self._only_signs = self._by_longest_word.pop("", [])
         self._without_hints: set[bytes] = set()
 
-    @cached_property
-    def _by_longest_word(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for hint in self._hints:
-            found.setdefault(max(_words(hint), key=len, default=b"").decode(), []).append(hint)
-        return found
-
     def found_in(self, text: str) -> set[str]:
-        if len(text) < _LONG_TEXT:
-            return set(filter(text.__contains__, self._hints))
+        possible = self._only_signs
         # Texts repeat their words, so hints are first looked for in the words that are not known to have none.
-        doubtful = set(_words(text)) - self._without_hints
-        listed = b" ".join(doubtful).decode()
-        present = list(filter(listed.__contains__, self._by_longest_word))
+        if doubtful := set(filterfalse(self._without_hints.__contains__, _words(text))):
+            present = list(filter(b" ".join(doubtful).decode().__contains__, self._by_longest_word))
+            possible = possible + [hint for word in present for hint in self._by_longest_word[word]]
+            self._remember(doubtful, present)
+        return set(filter(text.__contains__, possible))
+
+    def _remember(self, words: set[bytes], present: list[str]) -> None:
         if len(self._without_hints) < _MOST_REMEMBERED:
-            clear = [word for word in doubtful if len(word) <= _LONGEST_REMEMBERED]
-            for piece in map(str.encode, filter(None, present)):
+            clear = [word for word in islice(words, _MOST_REMEMBERED) if len(word) <= _LONGEST_REMEMBERED]
+            for piece in map(str.encode, present):
                 clear = [word for word in clear if piece not in word]
             self._without_hints.update(clear)
-        return {hint for word in present for hint in self._by_longest_word[word] if hint in text}
 
 
 def lines_with(hints: Iterable[str], text: str) -> list[Span]:

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import select
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from multiprocessing.connection import wait
 
 import pytest
 
@@ -52,7 +52,7 @@ def add(backend, entry):
 
 
 def is_awake(listener, seconds):
-    return bool(select.select([listener], [], [], seconds)[0])
+    return bool(wait([listener], seconds))
 
 
 def test_an_empty_ledger_answers_every_question(backend):

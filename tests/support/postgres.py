@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import select
 import shutil
 import signal
 import socket
@@ -12,6 +11,7 @@ import threading
 import time
 from contextlib import suppress
 from itertools import count
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import pytest
@@ -203,7 +203,7 @@ class Relay:
         with suppress(OSError), home, socket.create_connection(("127.0.0.1", self._server_port)) as server:
             doomed = False
             while not self.down:
-                for source in select.select([home, server], [], [], 0.05)[0]:
+                for source in wait([home, server], 0.05):
                     if not (data := source.recv(2**16)):
                         return
                     if doomed and source is server:

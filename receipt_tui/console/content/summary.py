@@ -76,7 +76,9 @@ def _asked(case: Case) -> Line:
         limits = {"to ": first.destination, "": first.amount}
         unsaid = (span(label + value) for label, value in limits.items() if value and value not in text)
         more = Span(f"and {len(held) - 1:,} more", "warn strong") if len(held) > 1 else None
-        return [*lead, *joined([span(text, "strong"), *unsaid, more])]
+        # Where the task as a whole is held, the key statement is only something that is said about it.
+        task = span(first.text, "strong") if receipt.title == first.text and first.text not in text else None
+        return [*lead, *joined([task, span(text, "strong"), *unsaid, more])]
     said = key.text if key else receipt.summary if receipt.summary != receipt.title else None
     if not needs_you(case):
         return [Span("nothing; it says: ", "found"), span(said)] if said else [Span("nothing", "found")]

@@ -36,7 +36,7 @@ class Meaning(NamedTuple):
     exact: bool = True
 
 
-@lru_cache(maxsize=16)  # Looking a label up asks for its words twice.
+@lru_cache(maxsize=512)  # A label is asked for its key, and later in its file for its words.
 def words_of(label: str) -> str:
     """The label's words in lower case, without accents, numbering, brackets or plural endings."""
     label = label[:LONGEST_LABEL]
