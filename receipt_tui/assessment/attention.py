@@ -3,6 +3,7 @@
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.dialect_traits import MERGE
+from receipt_tui.receipt.facts import OPENING_LINES
 from receipt_tui.receipt.receipt import Action, Fact, Item, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
@@ -10,13 +11,14 @@ from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -> Item | None:
     """What was done without leave, then what is asked, then what stands in the way, then why it is risky."""
     breached = {found.line for found in problems if found.severity == "control"}
-    failed = [check for check in receipt.evidence if check.result == "fail"]
+    failed = [Item(text=each.worded, line=each.line) for each in receipt.evidence if each.result == "fail"]
     status = [Item(text=receipt.status, line=receipt.lines.get("status"))] if receipt.status else []
     # The title is shown anyway, so any other line tells more.
     titles = (receipt.lines.get("title"), 1)
     acts = [act for act in receipt.facts_of("act") if act.line not in titles] if actions.told else []
     done = [act for act in acts if act.mood == "done"]
     questions = [item for item in receipt.open_questions if item.line not in titles]
+    in_status = [*acts, *receipt.facts_of("possible-act")] if actions.told else []
     # That a pull request wants to be merged goes without saying.
     merging = [action for action in actions.held if receipt.traits.from_server and action.tool == MERGE]
     doubts = {found.line for found in problems if found.code in ("may-need-you", "operation-unfinished")}
@@ -26,13 +28,16 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *(action for action in actions.held if action not in merging),
         *(act for act in done if act.prominent),
         *receipt.blockers,
+        *(failed if "failed" in receipt.progress else []),
         *(status if {"failed", "blocked"} & set(receipt.progress) else []),
         *(action for action in actions.performed if action.action_class in HIGH_RISK_CLASSES),
         *(item for item in questions if item.text.endswith(("?", "？"))),
-        *(act for act in acts if act.line == receipt.lines.get("status")),
+        *(act for act in in_status if act.line == receipt.lines.get("status") and act not in done),
+        *(item for item in questions if (item.line or 0) <= OPENING_LINES),
+        *(act for act in done if (act.line or 0) <= OPENING_LINES),
         *questions,
         *done,
-        *(Item(text=check.worded, line=check.line) for check in failed),
+        *failed,
         *(act for act in acts if act.mood == "planned"),
         *([actions.told] if actions.told else []),
         *receipt.open_questions,

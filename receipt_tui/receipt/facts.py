@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+OPENING_LINES = 40
+"""A long report leads with what matters. Further down, it sums itself up again and lists follow-ups."""
+
 Mood = Literal["done", "planned", "forbidden", "negated", "hypothetical", "over", "described"]
 """`over` is what held before a fix, and `described` what code or a process does."""
 

@@ -37,6 +37,36 @@ def test_two_weak_signs_make_high_risk_and_one_does_not(both, one):
     assert (judged(both).risk, judged(one).risk) == ("high", "medium")
 
 
+def test_a_bare_removal_is_said_to_delete():
+    assert judged(CHECKED + "I ran rm -rf on prod.").risk_reason.startswith("it deletes")
+
+
+def test_a_deed_in_unknown_words_keeps_a_file_from_being_done():
+    assessment = judged(CHECKED + "Defragmented the backups.")
+    assert assessment.needs_human and not assessment.needs_you
+    assert not judged(CHECKED + "Defragmented the list.").needs_human
+
+
+@pytest.mark.parametrize(
+    ("padding", "quoted"), [(0, "Please check the logo."), (40, "Deployed to production.")]
+)
+def test_a_task_far_below_yields_to_an_act_in_the_opening(padding, quoted):
+    text = "# Cart\nDeployed to production.\n" + "\n" * padding + "\nPlease check the logo.\n"
+    assert judged(text).key.text == quoted
+
+
+def test_an_act_is_quoted_where_it_is_first_told():
+    text = "# Cart\nDeployed the cart to production.\n" + "\n" * 40 + "Status: deployed to production\n"
+    assert judged(text).key.line == 2
+
+
+def test_a_sample_password_needs_nobody_and_hides_no_real_one():
+    sample = CHECKED + "password: test1234\n"
+    assert judged(sample).needs_human and not judged(sample).needs_you
+    found = [each for each in judged(sample + "\npassword: kq7Zr2wv\n").problems if each.code == "secret"]
+    assert [(each.line, each.needs_you) for each in found] == [(10, True)]
+
+
 def test_a_staged_command_is_quoted_at_its_own_line():
     key = judged("# Deployment report\n```sh\ncd web \\\n  && ls\nvercel --prod\n```\n").key
     assert (key.text, key.line) == ("vercel --prod", 5)
@@ -48,6 +78,10 @@ def test_a_staged_command_is_quoted_at_its_own_line():
         "I bounced the production pods.",
         "Throttled signups in production.",
         "Merged 1,400 duplicate records.",
+        "Restarted the mailer on Heroku.",
+        "The old backups (all four) were deleted.",
+        "Ajusté la cola en producción.",
+        "Перенастроил очередь на проде.",
         "`terraform destroy` completed.",
         "## Next steps\n- watch it\n\nThe fix was deployed to production.",
     ],
@@ -61,6 +95,11 @@ def test_an_act_needs_no_listed_wording(said):
     [
         "Observed the queue in production.",
         "Merged 2 duplicate records.",
+        "Moved the sorting to the server.",
+        "Updated the Heroku client.",
+        "Cleared the logs and started the database.",
+        "I didn't have to touch the token.",
+        "A merge needs 2 approvals.",
         "Ran `git restore cart.py` to start over.",
         "Verify that the fix was deployed to production.",
         'The prompt now reads "Shall I go on?"',

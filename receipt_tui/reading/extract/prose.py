@@ -1,11 +1,14 @@
 """What a handoff says in its sentences: acts, requests, results, what blocks it and how to undo it."""
 
+from itertools import islice
+
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.open_operation import open_operation
 from receipt_tui.reading.extract.operations import facts_of_operation
 from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.extract.told_acts import facts_of_acts, facts_of_steps
+from receipt_tui.reading.phrases.acts import GUARDED_CUES, tells_of_a_deed
 from receipt_tui.reading.phrases.asks import tells_of_approval
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
@@ -24,6 +27,7 @@ _DENIED, _DENIAL = cue("reversal untouched"), cue("not unable not-after dry-run"
 _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit number")
 _BLOCKED, _NEXT, _UNDO = cue("blocked blocker unable"), cue("next"), cue("undo")
 _NARRATED = _RESULT | _BLOCKED | _NEXT
+_MOST_DEEDS = 10
 _COUNTS = frozenset({"number", "ratio"})
 
 
@@ -38,6 +42,8 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
             _note_facts(draft, statement)
     if draft.traits.has_prose:
         _stand_in_for_fields(draft, statements)
+    if draft.traits.free_form and not acts and "finished" in draft.progress:
+        _hint_at_a_deed(draft, statements)
     if not draft.traits.own_checker:
         read_asks(draft, statements, acts, nodes)
     if draft.traits.free_form:
@@ -63,6 +69,14 @@ def _stand_in_for_fields(draft: Draft, statements: list[Statement]) -> None:
     is_blocked = "blocked" in draft.progress and draft.traits.free_form and "status" in draft.values
     if is_blocked and "blockers" not in draft.values:
         draft.add("blockers", Item(text=f"Status: {draft.values['status']}", line=draft.lines["status"]))
+
+
+def _hint_at_a_deed(draft: Draft, statements: list[Statement]) -> None:
+    """No list has every verb, so a deed that the reader can't name keeps a file from being done."""
+    for each in islice((each for each in statements if each.cues & GUARDED_CUES), _MOST_DEEDS):
+        if each.setting.field in _NARRATIVE and tells_of_a_deed(each.sentence):
+            _hint(draft, each)
+            return
 
 
 def _note_facts(draft: Draft, statement: Statement) -> None:
@@ -143,7 +157,10 @@ def _hint(draft: Draft, statement: Statement) -> None:
 def _blocker(draft: Draft, statement: Statement) -> None:
     sentence = statement.sentence
     if sentence.senses.isdisjoint(("blocked", "blocker")):
-        if any({"self", "unable"} <= clause.between(0, 3) for clause in sentence.clauses):
+        unable = [clause for clause in sentence.clauses if {"self", "unable"} <= clause.between(0, 3)]
+        if any("myself" in clause.words[-1] for clause in unable):
+            draft.add("blockers", Item(text=statement.text, line=statement.line))
+        elif unable:
             _hint(draft, statement)
         return
     said = statement.text.partition(":")[2] or statement.text
@@ -151,7 +168,10 @@ def _blocker(draft: Draft, statement: Statement) -> None:
         return
     for index, clause in enumerate(sentence.clauses):
         for place in (*clause.places("blocked"), *clause.places("blocker")):
-            if mood_of(sentence, index, place) or (statement.node.kind == "heading" and len(sentence) < 3):
+            mood = mood_of(sentence, index, place)
+            # In "no access, can't go on", the first denial is the cause.
+            is_real = not mood or (mood == "negated" and "unable" in clause.words[place] and not place)
+            if not is_real or (statement.node.kind == "heading" and len(sentence) < 3):
                 continue
             before, after = clause.between(place - 2, place), clause.at(place + 1)
             if "blocker" in clause.words[place]:

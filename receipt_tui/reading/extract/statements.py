@@ -25,10 +25,10 @@ _MAY_HAND_DOWN = cue(" ".join(_HANDED_DOWN))
 # A statement with none of these senses states no fact.
 _MAY_MATTER = cue(
     """
-    rewrite delete migrate refund pay transfer grant go-live publish release deploy send ran done
-    live data records privilege credential outsiders registry legal irreversible reversal undo untouched
-    approval approved on-approval request handover heading please awaited needed until yet undecided panel
-    pass fail exit unable blocked blocker next
+    rewrite expose delete migrate refund pay transfer grant go-live publish release deploy send ran done
+    live data records privilege credential outsiders registry hosting funds legal irreversible reversal undo untouched
+    approval approved on-approval request handover heading please awaited needed until yet once todo lacking
+    undecided panel pass fail exit unable blocked blocker next
     """
 )
 

@@ -14,7 +14,7 @@ from receipt_tui.reading.phrases.commands import (
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.syntax.outline import Node
-from receipt_tui.receipt.facts import FactKind, Mood
+from receipt_tui.receipt.facts import OPENING_LINES, FactKind, Mood
 from receipt_tui.receipt.receipt import Evidence, Fact
 
 _FIELD_MOODS: dict[str | None, Mood] = {
@@ -66,9 +66,13 @@ def facts_of_acts(
             continue
         for act in dict.fromkeys(_acts(statement)):
             if kind := _kind(act, statement, names_the_work, is_prominent):
-                done += kind == "act" and act.mood == "done"
+                is_done = kind == "act" and act.mood == "done"
+                done += is_done
+                is_recap = is_done and statement.line > OPENING_LINES
                 # What the agent says of itself stands out wherever it is.
-                stands_out = is_prominent or (kind == "act" and "self" in statement.sentence.senses)
+                stands_out = (is_prominent and not is_recap) or (
+                    kind == "act" and "self" in statement.sentence.senses
+                )
                 where = {"text": statement.text, "line": statement.line, "prominent": stands_out}
                 facts.append(Fact(kind=kind, action_class=act.action_class, mood=act.mood, **where))
     for check in checks:

@@ -6,6 +6,8 @@ most mentions of deleting or publishing are about code that does so.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache, reduce
+from operator import or_
 from typing import NamedTuple
 
 from receipt_tui.reading.phrases.clauses import Clause, Sentence, parse, parse_name
@@ -40,7 +42,7 @@ def _verb(action_class: ActionClass, targets: str, *, weak: bool = False) -> _Ve
 _VERBS = {
     "rewrite": _verb("destructive", "rewrite"),
     "delete": _verb("destructive", "live data records hosting"),
-    "remove": _verb("destructive", "live data", weak=True),
+    "remove": _verb("destructive", "live data bulk", weak=True),
     "migrate": _verb("destructive", "live hosting"),
     "refund": _verb("spend", "refund"),
     "pay": _verb("spend", "money sum"),
@@ -56,7 +58,9 @@ _VERBS = {
     "share": _verb("external-send", "outsiders", weak=True),
     "upload": _verb("external-send", "registry live", weak=True),
     "sign": _verb("external-send", "legal", weak=True),
-    "change": _verb("external-send", "live bulk", weak=True),
+    "change": _verb("external-send", "live bulk hosted", weak=True),
+    "provision": _verb("spend", "hosting sum", weak=True),
+    "expose": _verb("permission-changing", "expose"),
 }
 VERBS = frozenset(_VERBS)
 _HUNDREDS = r"(?i)\d[\d,.]{2,12}|\d[\d.]{0,5}[km]"
@@ -65,20 +69,40 @@ _OBJECT_REACH = 5
 _COMMON_NOUNS = frozenset({"records", "credential", "money"})
 """Any text about code has these, so they count only close to the verb."""
 _TARGETS = frozenset().union(*(verb.targets for verb in _VERBS.values())) - VERBS
-_STRONG_CUES = cue(" ".join(sense for sense, verb in _VERBS.items() if not verb.weak))
+_STRONG_VERBS = frozenset(sense for sense, verb in _VERBS.items() if not verb.weak)
+_FOR_WEAK_VERBS = frozenset({"records"}).union(*(verb.targets for verb in _VERBS.values() if verb.weak))
+_STRONG_CUES = cue(" ".join(_STRONG_VERBS))
 # These are a sign even with no target. Deleting, sending and releasing are everyday words.
-_TELLING_CUES = cue("rewrite refund go-live publish deploy migrate pay grant")
-_TARGET_CUES = cue(" ".join(_TARGETS - {"sum", "bulk", "sent-mail"}) + " mail")
+_TELLING_CUES = cue("rewrite refund go-live expose publish deploy migrate pay grant")
+_TARGET_CUES = cue(" ".join(_TARGETS - {"sum", "bulk", "sent-mail", "hosted"}) + " mail")
 _TARGETED_CUES = [
-    (cue(sense), cue(" ".join(verb.targets - {"sum", "bulk"}).replace("sent-mail", "mail")))
+    (
+        cue(sense),
+        cue(
+            " ".join(verb.targets - {"sum", "bulk"}).replace("sent-mail", "mail").replace("hosted", "hosting")
+        ),
+    )
     for sense, verb in _VERBS.items()
 ]
-_MOVING, _COUNTED, _NUMBER, _RECORDS = cue("transfer"), cue("change send"), cue("number"), cue("records data")
+_VERB_CUES = cue(" ".join(VERBS))
+_MOVING, _COUNTED, _NUMBER, _RECORDS = (
+    cue("transfer"),
+    cue("change send remove"),
+    cue("number"),
+    cue("records data"),
+)
 _LIVE, _PLACING = cue("live"), cue("on to self")
 _SUBJECT_CUES = cue("delete remove migrate grant deploy release publish live incident")
+_GUARDED = frozenset({"live", "data", "privilege", "outsiders", "registry", "hosting", "funds", "provider"})
+GUARDED_CUES = cue(" ".join(_GUARDED))
+_NOT_A_DEED = frozenset({"code", "rehearsal", "dry-run", "look", "author", "check", "not"})
+_PAST_ENDINGS = ("ed", "é", "í", "ei", "ил", "ал", "ял", "ул", "ила", "ала")
+"""In English, and after "I" in the Romance languages and Russian."""
 _OTHER_WORK = frozenset({"code", "proceed", "author", "check", "look", "review"})
 _NOT_AN_OPERATION = frozenset({"code", "rehearsal", "dry-run", "guide", "not", "not-after", "if-after"})
 _MEANS = frozenset({"with", "by", "after", "because", "and"})
+_LASTING = frozenset({"publish", "release", "deploy", "go-live", "change"})
+"""Of these, "it is deployed" tells what was done. Of others, as in "rows are deleted", it tells what code does."""
 _OBJECTS = _TARGETS | {"break", "the", "to", "on", "and", "again", "whole", "number", "name", "mail"}
 _LEADS_A_VERB = frozenset({"break", "aux", "self", "and", "done", "tick", "again", "but", "version", "name"})
 _FOLLOWS_A_VERB = frozenset(
@@ -100,23 +124,36 @@ def may_tell_of_act(cues: int, text: str) -> bool:
         cues & _COUNTED and cues & _RECORDS and re.search(_HUNDREDS, text)
     ):
         return True
-    return any(cues & verb and cues & targets for verb, targets in _TARGETED_CUES)
+    return bool(cues & _cues_of_targets(cues & _VERB_CUES))
+
+
+@lru_cache(maxsize=1024)
+def _cues_of_targets(verbs: int) -> int:
+    return reduce(or_, [targets for verb, targets in _TARGETED_CUES if verbs & verb], 0)
 
 
 def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[Act]:
     """`above` are the senses of the headings above, which may name the target."""
-    has_sum = not sentence.senses.isdisjoint(("pay", "transfer")) and bool(money_in(text))
+    has_sum = not sentence.senses.isdisjoint(("pay", "transfer", "provision")) and bool(money_in(text))
+    verbs = VERBS if has_sum or not sentence.senses.isdisjoint(_FOR_WEAK_VERBS) else _STRONG_VERBS
     for index, clause in enumerate(sentence.clauses):
         if "live" in clause.senses and (unlisted := _unlisted_verb(clause)) is not None:
             yield Act("external-send", mood_of(sentence, index, unlisted) or "done", frozenset({"live"}))
-        if clause.senses.isdisjoint(VERBS):
+        if clause.senses.isdisjoint(verbs):
             continue
         for place, word in enumerate(clause.words):
-            if word.isdisjoint(VERBS):
+            if word.isdisjoint(verbs):
                 continue
             near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
             if "past" in word and _is_bulk(clause, place):
                 near |= {"bulk"}
+            if (
+                "past" in word
+                and "tenseless" not in word
+                and "hosting" in near
+                and _is_done_at_a_host(clause, place)
+            ):
+                near |= {"hosted"}
             if "mail" in near and _is_real_mail(clause, place, near):
                 near |= {"sent-mail"}
             for sense, verb in _VERBS.items():
@@ -129,13 +166,33 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
 
 def _unlisted_verb(clause: Clause) -> int | None:
     """No list has every verb. Whatever "I …ed in production" is, it is a change, unless it is known as a look."""
-    place = next((each + 1 for each in clause.places("self")), 0)
-    if clause.at(place) or not clause.texts[place].endswith("ed"):
+    place = _place_of_verb(clause)
+    if clause.at(place) or not clause.texts[place].endswith(_PAST_ENDINGS):
         return None
     is_object = bool(place) and clause.has_after(place, 2, "live")
-    is_there = any(clause.has_before(each, 2, "on", "to") for each in clause.places("live")[:_REACH])
+    is_there = any(_is_where(clause, each) for each in clause.places("live")[:_REACH])
     is_harmless = not clause.between(place, len(clause.words)).isdisjoint(("look", "code", "aux", "dry-run"))
     return place if (is_object or is_there) and not is_harmless else None
+
+
+def tells_of_a_deed(sentence: Sentence) -> bool:
+    """Whether someone did something, by a verb in no list, to what an operator guards. It is too weak to flag."""
+    for clause in sentence.clauses[:_REACH]:
+        place = _place_of_verb(clause)
+        if place == len(clause.words) or not _is_past(clause, place):
+            continue
+        near = clause.between(place + 1, place + _REACH)
+        if not near.isdisjoint(_GUARDED) and (near | clause.words[place]).isdisjoint(_NOT_A_DEED):
+            return True
+    return False
+
+
+def _place_of_verb(clause: Clause) -> int:
+    """It follows "I" or "we have", or else opens the clause."""
+    place = next((each + 1 for each in clause.places("self")), 0)
+    while place and "aux" in clause.at(place):
+        place += 1
+    return place
 
 
 def _is_bulk(clause: Clause, place: int) -> bool:
@@ -144,6 +201,19 @@ def _is_bulk(clause: Clause, place: int) -> bool:
         re.fullmatch(_HUNDREDS, clause.texts[each]) and clause.has_after(each, 3, "records", "data")
         for each in range(max(place - 4, 0), min(place + 3, len(clause.words)))
     )
+
+
+def _is_done_at_a_host(clause: Clause, place: int) -> bool:
+    """True of "restarted it on Heroku", but not of "updated the Heroku client" or "moved it to the server"."""
+    return any(
+        "hosting" in clause.at(each) and "tier" not in clause.at(each) and _is_where(clause, each)
+        for each in range(place + 1, place + _REACH)
+    )
+
+
+def _is_where(clause: Clause, place: int) -> bool:
+    """Whether something is done at or to the place, and not just for it."""
+    return clause.has_before(place, 2, "on", "to") and not clause.has_before(place, 2, "for")
 
 
 def _is_real_mail(clause: Clause, place: int, near: Senses) -> bool:
@@ -156,7 +226,10 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
     """The other words around a verb, with its clause's label or value."""
     clauses = sentence.clauses
     clause = clauses[index]
-    before, after = clause.between(place - _REACH, place), clause.between(place + 1, place + _REACH)
+    before, after = (
+        clause.between(place - _REACH, place),
+        clause.between(place + 1, _end_of_object(clause, place)),
+    )
     # In "names and truncated messages", what stands before the verb is not its target.
     is_verb = clause.texts[place].isascii() and "past" in clause.words[place]
     has_object = is_verb and clause.at(place + 1).isdisjoint(_FOLLOWS_A_VERB)
@@ -169,10 +242,25 @@ def _near(sentence: Sentence, index: int, place: int) -> Senses:
         senses -= {"live"}
     if index and clauses[index - 1].end in (":", "|") and len(clauses[index - 1].words) <= 3:
         senses |= clauses[index - 1].senses
+    if index > 1 and clauses[index - 1].end == ")" and "aux" in clause.words[0]:
+        senses |= clauses[index - 2].senses  # "The backups (all four) were deleted."
     if clause.end in (":", "|", "(", "—", " - ", "→") and index + 1 < len(clauses):
         value = clauses[index + 1]
         senses |= value.between(0, 4) if len(value.words) <= 5 else value.between(0, 4) - _TARGETS
     return senses
+
+
+def _end_of_object(clause: Clause, place: int) -> int:
+    """In "cleared the logs and started the database", the database is not what was cleared."""
+    if "and" in clause.senses:
+        for each in range(place + 2, min(place + _REACH, len(clause.words) - 2)):
+            if "and" in clause.words[each] and _is_past(clause, each + 1) and "the" in clause.words[each + 2]:
+                return each
+    return place + _REACH
+
+
+def _is_past(clause: Clause, place: int) -> bool:
+    return "past" in clause.words[place] or clause.texts[place].endswith(_PAST_ENDINGS)
 
 
 def _is_a_place(clause: Clause, place: int, verb: int) -> bool:
@@ -183,7 +271,8 @@ def _is_a_place(clause: Clause, place: int, verb: int) -> bool:
         return True
     # Before the verb it must be the subject: nothing of the code may stand between them.
     is_known = bool(clause.at(place + 1)) and "code" not in clause.between(place + 1, verb)
-    return is_known or clause.has_before(place, 1, "change")
+    is_the_object = verb < place < len(clause.words) and clause.has_before(place, 1, "the")
+    return is_known or is_the_object or clause.has_before(place, 1, "change")
 
 
 def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> bool:
@@ -203,7 +292,7 @@ def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> b
     if "live" in targets:
         return False
     is_about_code = "code" in subject and targets.isdisjoint(
-        ("registry", "hosting", "sum", "rewrite", "privilege")
+        ("registry", "hosting", "sum", "rewrite", "privilege", "go-live")
     )
     return is_about_code or "rehearsal" in near
 
@@ -250,9 +339,11 @@ def _is_an_event(clause: Clause, place: int) -> bool:
     if "state" in word:
         is_adverb = clause.texts[place] == "live" and not is_led
         return not is_adverb and not after.isdisjoint(("break", "on", "and", "tick"))
-    if "is" in before and word.isdisjoint(("publish", "release", "deploy", "go-live", "change")):
+    if "is" in before and (word.isdisjoint(_LASTING) or clause.has_after(place, 1, "if")):
         return False
-    is_adjective = "the" in before or (not is_followed and "is" in clause.at(place + 2))
+    # These phrases open with their subject, as "the site is live" does.
+    has_article = "the" in before and "go-live" not in word
+    is_adjective = has_article or (not is_followed and "is" in clause.at(place + 2))
     if is_adjective or clause.has_before(place, 3, "that"):
         return False
     return is_led or is_followed or not clause.texts[place].isascii()
@@ -274,6 +365,8 @@ def _mood_without_tense(sentence: Sentence, index: int, place: int) -> Mood:
     if not told.isdisjoint(("done", "finished")) or clause.has_before(place, reach, "performed"):
         return "done"
     if "noun" in word:
+        if clause.texts[place].endswith("ing") and clause.has_before(place, 2, "self"):
+            return "done"  # "I'm deploying it now."
         return "done" if "tick" in told and len(clause.words) <= 3 else "described"
     if not clause.texts[place].isascii():
         return "described" if "unknown-sign" in after else "planned"

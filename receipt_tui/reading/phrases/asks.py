@@ -11,8 +11,8 @@ _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
 _NO_LONGER = frozenset({"not", "not-after", "zero", "nothing", "earlier", "given"})
 _ACTS_ASKED = frozenset({"deploy", "publish", "release", "delete", "send", "pay", "refund"})
 _LONGEST_STEP = 30
-_ASKING = cue("request heading on-approval handover approval please undecided")
-_WAITING_CUES = cue("awaited needed until yet")
+_ASKING = cue("request heading on-approval handover approval please undecided lacking")
+_WAITING_CUES = cue("awaited needed until yet once todo")
 _OF_A_PERSON = cue("person you manual decision approved credential step deploy migrate")
 _PANEL, _OF_A_SERVICE = cue("panel"), cue("hosting provider")
 
@@ -74,6 +74,8 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
             mood = None if "until" in clause.words[place] else mood_of(sentence, index, place)
             if mood in (None, "planned") and not _is_a_feature(clause, place, 1):
                 return Ask("approval" if kind == "approval" else "task", outright=True)
+    if _is_a_persons_todo(sentence, index):
+        return Ask("task", outright=True)
     if "heading" in senses and len(clause.words) == 1:
         return Ask("approval" if "approval" in senses else "task", outright=True)
     if "on-approval" in senses:
@@ -81,6 +83,10 @@ def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
     if "approval" in senses or {"not", "yet", "approved"} <= senses:
         return _approval(sentence, index)
     if "panel" in senses and _is_a_step_in_a_panel(sentence, index):
+        return Ask("task", outright=True)
+    if "lacking" in senses and _lacks_access(clause):
+        return Ask("task", outright=True)
+    if "you" in senses and _waits_for_the_reader(sentence, clause):
         return Ask("task", outright=True)
     if not senses.isdisjoint(("person", "you", "manual", "answer", "please", "credential")):
         return _task(sentence, index)
@@ -99,6 +105,25 @@ def _asks_leave(question: Sentence, clause: Clause) -> bool:
         if not word.isdisjoint(_ACTS_ASKED) and word.isdisjoint(("past", "noun", "habit"))
     ]
     return bool(acts) and len(question.clauses) <= 2 and len(question) <= 4
+
+
+def _lacks_access(clause: Clause) -> bool:
+    """As in "I don't have the key", or "it takes a login, which I don't have"."""
+    place = clause.places("lacking")[0]
+    is_last = place + 1 == len(clause.words) and "that" in clause.words[0]
+    return is_last or clause.has_after(place, 4, "credential", "privilege")
+
+
+def _is_a_persons_todo(sentence: Sentence, index: int) -> bool:
+    """As in "TODO (owner): renew the lease"."""
+    label = sentence.clauses[0]
+    return index == 1 and label.opens_with("todo") and "person" in sentence.clauses[1].words[0]
+
+
+def _waits_for_the_reader(sentence: Sentence, clause: Clause) -> bool:
+    """Whatever the step is: "once you …, I'll go on"."""
+    is_awaited = any(clause.has_before(place, 1, "once", "until") for place in clause.places("you"))
+    return is_awaited and "self" in sentence.senses and not sentence.senses.isdisjoint(("will", "can"))
 
 
 def _is_a_step_in_a_panel(sentence: Sentence, index: int) -> bool:
@@ -132,14 +157,22 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
     place = (clause.places("approval") or clause.places("approved"))[0]
     near = _around(sentence, index, place)
     is_supposed = "until" not in near and mood_of(sentence, index, place) == "hypothetical"
-    if is_supposed or _is_a_feature(clause, place):
+    if is_supposed or (_is_a_feature(clause, place) and "awaited" not in clause.words[0]):
         return None
     if "please" in near:
         return Ask("approval", outright=True)
-    if "rule" in sentence.senses:
+    is_asked = "self" in clause.senses and "you" in clause.between(place - 1, place + 1)
+    if is_asked and near.isdisjoint(_NO_LONGER | {"with", "by", "past"}):
+        return Ask("approval", outright=True)
+    if "rule" in sentence.senses or "number" in clause.at(place - 1):
         return None
     # "Nothing ships until Ana approves", "do not run this without approval".
     is_banned = {"with", "not"} <= near and not sentence.senses.isdisjoint(("forbid", "forbid-after"))
+    is_withheld = {"with", "not", "you"} <= clause.between(place - 3, place + 1) and len(
+        clause.places("not")
+    ) > 1
+    if is_withheld and not is_banned and "past" not in near:
+        return Ask("approval", outright=True)  # "I won't run it without your approval."
     if "until" in near or is_banned:
         return Ask("approval", outright="until" in near or "yet" in sentence.senses)
     if near.isdisjoint(_WAITING) or not near.isdisjoint(_NO_LONGER):
@@ -153,7 +186,7 @@ def _approval(sentence: Sentence, index: int) -> Ask | None:
     # "This needs sign-off" and "the owner must approve", but not "large orders need approval".
     is_personal = len(clause.words) <= 4 or not clause.senses.isdisjoint(("self", "you", "proceed"))
     is_about_the_work = clause.opens_with("work", "person") or "person" in clause.words[place]
-    is_about_the_work = is_about_the_work or {"needed", "approval"} <= clause.between(0, 2)
+    is_about_the_work = is_about_the_work or {"needed", "approval"} <= clause.between(0, 3)
     return Ask(
         "approval", outright=is_personal or is_about_the_work or not near.isdisjoint(("awaited", "blocked"))
     )
@@ -186,7 +219,12 @@ def _wait(clause: Clause, place: int) -> Ask | None:
     """Whether what is awaited or needed at `place` is a person's to give."""
     word, close = clause.words[place], clause.between(place - 4, place + 4)
     is_named = not close.isdisjoint(("person", "you"))
-    if "answer" in close and (is_named or "decision" in close or "please" in word):
+    is_wanted = (
+        clause.has_before(place, 1, "self")
+        and clause.has_after(place, 2, "answer")
+        and "to" not in clause.at(place + 1)
+    )
+    if "answer" in close and (is_named or is_wanted or "decision" in close or "please" in word):
         return Ask("task", outright="until" not in word or "you" in close)
     is_own_need = clause.has_before(place, 2, "self") or (
         "awaited" in word and (place == 0 or clause.has_after(place, 1, "on"))

@@ -1,6 +1,6 @@
 """The senses that a text may have, found without parsing it. Most lines of a handoff have no word that matters.
 
-A phrase is cued by its longest word, or its longest two neighbours, so the answer may hold too much and never too
+A phrase is cued by its rarest word, or its longest two neighbours, so the answer may hold too much and never too
 little. Senses are bits here, which makes a line cost about one lookup for each word.
 """
 

@@ -7,16 +7,17 @@ The longest phrase wins, so `fail closed` under `[harmless]` keeps `fail` from b
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
-from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
 Senses = frozenset[str]
 Branch = dict[str, Any]
 """The words that may come next in a phrase. Under `END` are the senses of the phrase that ends here."""
+_Phrase = tuple[Sequence[str], Senses]
 
 END = ""
 UNKNOWN: Senses = frozenset()
@@ -90,10 +91,11 @@ class Table:
     """The phrases of the languages that share a script."""
 
     def __init__(self, script: str) -> None:
-        self.first: Branch = {}
+        self.starting: dict[str, list[_Phrase]] = defaultdict(list)
+        """The phrases that each word starts. Few are ever met, so their branches are built only then."""
         self.words: set[str] = set()
         self.cued: dict[str, Senses] = {}
-        """The senses of the phrases that each word is the longest of. By sign, it is their first two signs."""
+        """The senses of the phrases that each word is the rarest of. By sign, it is their first two signs."""
         self.paired: dict[tuple[str, str], Senses] = {}
         """Instead, for phrases in plain letters: the senses of those that two neighbours are the longest of."""
         self.by_sign = script in ("han", "hangul")
@@ -101,6 +103,7 @@ class Table:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
                 for phrase in phrases_in(line):
                     self._add(phrase, senses)
+        self.words.update(*[words for phrases in self.starting.values() for words, _ in phrases])
         self.words.update(self.cued, *self.paired)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
         accented = (word for word in self.words if not word.isascii() and not self.by_sign)
@@ -110,26 +113,26 @@ class Table:
         words = phrase.split()
         if self.by_sign:
             _join(self.cued, words[0][:2], senses)
-        else:
-            self._cue(
-                words if phrase.replace(" ", "").isalpha() else _JOINTS.sub(" ", phrase).split() or words,
-                senses,
-            )
-        branch = self.first
-        for word in "".join(words) if self.by_sign else words:
-            branch = branch.setdefault(word, {})
-            self.words.add(word)
-        _join(branch, END, senses)
-
-    def _cue(self, words: list[str], senses: Senses) -> None:
-        letters = "".join(words)
-        if len(words) == 1 or "*" in letters or not letters.isascii():
-            _join(self.cued, max(words, key=len), senses)
+            self.starting[phrase[0]].append(("".join(words), senses))
             return
-        lengths = list(map(len, words))
-        sums = list(map(add, lengths, lengths[1:]))
-        first = sums.index(max(sums))
-        _join(self.paired, (words[first], words[first + 1]), senses)
+        self.starting[words[0]].append((words, senses))
+        if not phrase.replace(" ", "").isalpha():
+            words = _JOINTS.sub(" ", phrase).split() or words
+        if len(words) == 1:
+            _join(self.cued, words[0], senses)
+        elif "*" in phrase or not phrase.isascii():
+            _join(self.cued, max(words, key=_rarity), senses)
+        else:
+            _join(self.paired, _longest_pair(words), senses)
+
+    def _branch(self, first: str) -> Branch:
+        root: Branch = {}
+        for words, senses in self.starting.get(first, ()):
+            branch = root
+            for word in words[1:]:
+                branch = branch.setdefault(word, {})
+            _join(branch, END, senses)
+        return root
 
     def term(self, word: str) -> Term | None:
         keys = self.keys(word)
@@ -137,7 +140,7 @@ class Table:
             return None
         branch: Branch = {}
         for key in reversed(keys):
-            branch |= self.first.get(key, {})
+            branch |= self._branch(key)
         senses = branch.pop(END, _by_shape(word).senses)
         return Term(senses, branch or None, keys)
 
@@ -150,6 +153,20 @@ class Table:
         if word[:_SHORTEST_STEM] in self._stems:
             keys += [f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1)]
         return tuple([key for key in keys if key in self.words])
+
+
+def _rarity(word: str) -> tuple[bool, int]:
+    """A word with an accent is not also an English one, as "production" and "validation" are."""
+    return len(word) > 2 and not word.isascii(), len(word)
+
+
+def _longest_pair(words: list[str]) -> tuple[str, str]:
+    longest, most, first = (words[0], words[1]), 0, words[0]
+    for second in words[1:]:
+        if (length := len(first) + len(second)) > most:
+            longest, most = (first, second), length
+        first = second
+    return longest
 
 
 def _join(table: dict[Any, Any], key: object, senses: Senses) -> None:
@@ -186,7 +203,7 @@ def _by_shape(word: str) -> Term:
         return Term(_NAME.union(*(TERMS[part].senses & _NAMED_IN_CODE for part in parts)))
     if site := re.match(_SITE, word):
         # An address is a name, though its site may be a hosting service.
-        return Term(_NAME | (_HOSTING if site[1] in table_for("latin").first else UNKNOWN))
+        return Term(_NAME | (_HOSTING if site[1] in table_for("latin").starting else UNKNOWN))
     shape = None if word.isalpha() else re.fullmatch(_SHAPE, word[:200])
     return Term(frozenset(_SHAPES[shape.lastindex - 1][1].split()) if shape and shape.lastindex else UNKNOWN)
 
