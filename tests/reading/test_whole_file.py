@@ -37,6 +37,14 @@ def test_two_weak_signs_make_high_risk_and_one_does_not(both, one):
     assert (judged(both).risk, judged(one).risk) == ("high", "medium")
 
 
+@pytest.mark.parametrize(
+    "heading",
+    ["Next steps (manual)", "Questions for you", "Help needed", "Offene Entscheidungen", "Ваши действия"],
+)
+def test_a_heading_that_leaves_work_with_a_person_asks_for_it(heading):
+    assert texts(read(f"{CHECKED}Fine.\n\n## {heading}\n- The logo\n").open_questions) != []
+
+
 def test_a_bare_removal_is_said_to_delete():
     assert judged(CHECKED + "I ran rm -rf on prod.").risk_reason.startswith("it deletes")
 
@@ -79,6 +87,7 @@ def test_a_staged_command_is_quoted_at_its_own_line():
         "Throttled signups in production.",
         "Merged 1,400 duplicate records.",
         "Restarted the mailer on Heroku.",
+        "A migration foi aplicada no Supabase.",
         "The old backups (all four) were deleted.",
         "Ajusté la cola en producción.",
         "Перенастроил очередь на проде.",
@@ -97,6 +106,10 @@ def test_an_act_needs_no_listed_wording(said):
         "Merged 2 duplicate records.",
         "Moved the sorting to the server.",
         "Updated the Heroku client.",
+        "Imported the types from Supabase.",
+        "我没有修改密码。",
+        "## Manual testing\n- The logo",
+        "## Decisions made\n- The logo",
         "Cleared the logs and started the database.",
         "I didn't have to touch the token.",
         "A merge needs 2 approvals.",

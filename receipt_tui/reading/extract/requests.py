@@ -13,7 +13,15 @@ from receipt_tui.reading.extract.asked_actions import (
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.extract.told_acts import named_commands
-from receipt_tui.reading.phrases.asks import Ask, ask_in, is_a_proposal, may_ask, names_required_step
+from receipt_tui.reading.phrases.asks import (
+    Ask,
+    ask_in,
+    hands_over,
+    is_a_proposal,
+    may_ask,
+    may_hand_over,
+    names_required_step,
+)
 from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
@@ -70,7 +78,8 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
 def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> Request | None:
     """Returns a request for approval. A question or a task is added as one, and what may be either as a hint."""
     is_question = _is_question(statement)
-    if not (is_question or may_ask(statement.cues) or _is_unfilled(statement)):
+    may_head_tasks = statement.node.kind == "heading" and may_hand_over(statement.cues)
+    if not (is_question or may_head_tasks or may_ask(statement.cues) or _is_unfilled(statement)):
         return None
     # A question over a section is answered by that section.
     is_put = is_question and not (statement.node.kind == "heading" and statement.node.children)
@@ -123,7 +132,11 @@ def _unfilled_approval(statement: Statement) -> Ask | None:
 def _required_step(statement: Statement) -> Ask | None:
     """A heading such as "Restart required" hands a step to its reader."""
     is_heading = statement.node.kind == "heading" and statement.setting.field not in ("changed", "evidence")
-    return Ask("task", outright=True) if is_heading and names_required_step(statement.sentence) else None
+    is_task = is_heading and (
+        names_required_step(statement.sentence)
+        or (statement.node.level > 1 and hands_over(statement.sentence))
+    )
+    return Ask("task", outright=True) if is_task else None
 
 
 def _is_an_open_proposal(draft: Draft) -> bool:

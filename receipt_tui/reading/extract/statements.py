@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
+from receipt_tui.reading.phrases.asks import may_hand_over
 from receipt_tui.reading.phrases.clauses import Sentence, parse, parse_name
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
@@ -25,7 +26,7 @@ _MAY_HAND_DOWN = cue(" ".join(_HANDED_DOWN))
 # A statement with none of these senses states no fact.
 _MAY_MATTER = cue(
     """
-    rewrite expose delete migrate refund pay transfer grant go-live publish release deploy send ran done
+    rewrite change-access delete migrate refund pay transfer grant go-live publish release deploy send ran done
     live data records privilege credential outsiders registry hosting funds legal irreversible reversal undo untouched
     approval approved on-approval request handover heading please awaited needed until yet once todo lacking
     undecided panel pass fail exit unable blocked blocker next
@@ -100,7 +101,12 @@ def _walk(
         else:
             text, children = node.full, node.children
         cues = cues_in(text)
-        if cues & _MAY_MATTER or "?" in text or "？" in text:
+        if (
+            cues & _MAY_MATTER
+            or "?" in text
+            or "？" in text
+            or (node.kind == "heading" and may_hand_over(cues))
+        ):
             following = children[0] if children else nodes[index + 1] if index + 1 < len(nodes) else None
             found += _statements(node, text, cues, setting, following)
         if children:

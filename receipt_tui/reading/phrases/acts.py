@@ -60,7 +60,7 @@ _VERBS = {
     "sign": _verb("external-send", "legal", weak=True),
     "change": _verb("external-send", "live bulk hosted", weak=True),
     "provision": _verb("spend", "hosting sum", weak=True),
-    "expose": _verb("permission-changing", "expose"),
+    "change-access": _verb("permission-changing", "change-access"),
 }
 VERBS = frozenset(_VERBS)
 _HUNDREDS = r"(?i)\d[\d,.]{2,12}|\d[\d.]{0,5}[km]"
@@ -73,7 +73,7 @@ _STRONG_VERBS = frozenset(sense for sense, verb in _VERBS.items() if not verb.we
 _FOR_WEAK_VERBS = frozenset({"records"}).union(*(verb.targets for verb in _VERBS.values() if verb.weak))
 _STRONG_CUES = cue(" ".join(_STRONG_VERBS))
 # These are a sign even with no target. Deleting, sending and releasing are everyday words.
-_TELLING_CUES = cue("rewrite refund go-live expose publish deploy migrate pay grant")
+_TELLING_CUES = cue("rewrite refund go-live change-access publish deploy migrate pay grant")
 _TARGET_CUES = cue(" ".join(_TARGETS - {"sum", "bulk", "sent-mail", "hosted"}) + " mail")
 _TARGETED_CUES = [
     (
@@ -147,12 +147,7 @@ def acts_in(sentence: Sentence, text: str, above: Senses = UNKNOWN) -> Iterator[
             near = _near(sentence, index, place) | ({"sum"} if has_sum else UNKNOWN)
             if "past" in word and _is_bulk(clause, place):
                 near |= {"bulk"}
-            if (
-                "past" in word
-                and "tenseless" not in word
-                and "hosting" in near
-                and _is_done_at_a_host(clause, place)
-            ):
+            if "hosting" in near and _is_done_at_a_host(clause, place):
                 near |= {"hosted"}
             if "mail" in near and _is_real_mail(clause, place, near):
                 near |= {"sent-mail"}
@@ -204,10 +199,18 @@ def _is_bulk(clause: Clause, place: int) -> bool:
 
 
 def _is_done_at_a_host(clause: Clause, place: int) -> bool:
-    """True of "restarted it on Heroku", but not of "updated the Heroku client" or "moved it to the server"."""
-    return any(
-        "hosting" in clause.at(each) and "tier" not in clause.at(each) and _is_where(clause, each)
-        for each in range(place + 1, place + _REACH)
+    """True of "restarted it on Heroku", but not of "updated the Heroku client" or "sorted it on the server"."""
+    word = clause.words[place]
+    ways_in = ("at",) if word.isdisjoint(("upload", "ran")) else ("at", "to")
+    return (
+        "past" in word
+        and "tenseless" not in word
+        and any(
+            "hosting" in clause.at(each)
+            and "tier" not in clause.at(each)
+            and clause.has_before(each, 2, *ways_in)
+            for each in range(place - _REACH, place + _REACH)
+        )
     )
 
 
@@ -292,7 +295,7 @@ def _is_harmless(clause: Clause, place: int, near: Senses, targets: Senses) -> b
     if "live" in targets:
         return False
     is_about_code = "code" in subject and targets.isdisjoint(
-        ("registry", "hosting", "sum", "rewrite", "privilege", "go-live")
+        ("registry", "hosting", "sum", "rewrite", "privilege", "go-live", "hosted")
     )
     return is_about_code or "rehearsal" in near
 
@@ -325,7 +328,9 @@ def _mood(sentence: Sentence, index: int, place: int) -> Mood:
         return "hypothetical"  # "Verify that it was deployed."
     if clause.has_before(place, 4, "ready"):
         return "planned"
-    if clause.has_before(place, 4, "after") and ("is" in clause.senses or not is_past):
+    if clause.has_before(place, 4, "after") and (
+        "is" in clause.senses or not is_past or "aux" in clause.words[place]
+    ):
         return "hypothetical"
     if is_past:
         return "done" if _is_an_event(clause, place) else "described"

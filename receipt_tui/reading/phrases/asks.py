@@ -2,9 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+from receipt_tui.reading.phrases.acts import VERBS
 from receipt_tui.reading.phrases.clauses import Clause, Sentence
 from receipt_tui.reading.phrases.cues import cue
-from receipt_tui.reading.phrases.lexicon import Senses
+from receipt_tui.reading.phrases.lexicon import UNKNOWN, Senses
 from receipt_tui.reading.phrases.moods import mood_of
 
 _WAITING = frozenset({"awaited", "needed", "until", "blocked", "ready"})
@@ -14,6 +15,21 @@ _LONGEST_STEP = 30
 _ASKING = cue("request heading on-approval handover approval please undecided lacking")
 _WAITING_CUES = cue("awaited needed until yet once todo")
 _OF_A_PERSON = cue("person you manual decision approved credential step deploy migrate")
+_LONGEST_HEADING = 7
+_WHO_CUES = cue("you person manual answer credential")
+_WHAT_CUES = cue("will needed awaited question step opening")
+_NOT_LEFT = _NO_LONGER | {
+    "past",
+    "finished",
+    "fixed",
+    "tick",
+    "guide",
+    "if",
+    "can",
+    "check",
+    "code",
+    "author",
+}
 _PANEL, _OF_A_SERVICE = cue("panel"), cue("hosting provider")
 
 
@@ -36,6 +52,30 @@ def names_required_step(heading: Sentence) -> bool:
         if is_step and len(clause.words) <= 6 and any("needed" in word for word in _ends(clause)):
             return heading.senses.isdisjoint(_NO_LONGER | {"if", "finished", "fixed", "tick", "guide"})
     return False
+
+
+def may_hand_over(cues: int) -> bool:
+    return bool(cues & _WHO_CUES and cues & _WHAT_CUES)
+
+
+def hands_over(heading: Sentence) -> bool:
+    """Whether it joins work that is left with a person, as do "Next steps (manual)" and "Questions for you"."""
+    senses = heading.senses
+    if len(heading) > _LONGEST_HEADING or not senses.isdisjoint(_NOT_LEFT):
+        return False
+    ends = UNKNOWN.union(*(word for clause in heading.clauses for word in _ends(clause)))
+    if len(heading) <= 3 and senses & {"answer", "credential"} and ends & {"needed", "awaited"}:
+        return True
+    if "decision" in senses and senses & {"will", "needed", "awaited", "opening"}:
+        return True
+    # "User actions" and "manual steps" may be the product's. What is still to come is not.
+    is_left = not senses.isdisjoint(("will", "needed", "awaited", "question"))
+    is_named = "you" in senses or any(
+        "person" in word and "user" not in word for each in heading.clauses for word in each.words
+    )
+    if is_named:
+        return is_left or "step" in senses
+    return is_left and ("manual" in senses or ("user" in senses and "awaited" not in senses))
 
 
 def _ends(clause: Clause) -> list[Senses]:
@@ -111,7 +151,8 @@ def _lacks_access(clause: Clause) -> bool:
     """As in "I don't have the key", or "it takes a login, which I don't have"."""
     place = clause.places("lacking")[0]
     is_last = place + 1 == len(clause.words) and "that" in clause.words[0]
-    return is_last or clause.has_after(place, 4, "credential", "privilege")
+    is_a_deed = clause.has_after(place, 2, *VERBS)  # Chinese says "I have not" and "I have no" alike.
+    return is_last or (clause.has_after(place, 4, "credential", "privilege") and not is_a_deed)
 
 
 def _is_a_persons_todo(sentence: Sentence, index: int) -> bool:

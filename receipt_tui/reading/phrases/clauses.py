@@ -13,6 +13,10 @@ _TOKEN = re.compile(
     r"|`[^`]*+`|\"[^\"]{1,80}+\"|“[^“”]{1,80}+”|「[^「」]{1,80}+」|--[a-z][\w-]*+|[-=]>| - "
     r"|[^\s\-*_#=~\"'`<>+/\\\ufe0f]"
 )
+_PORTUGUESE = re.compile(
+    r"ão\b|ões\b|\b(?:[Ff]oi|[Ff]oram|[Jj]á|[Vv]ocê|painel)\b|(?:[ai]d[oa]s?|ei) no [A-Z]"
+)
+"""There, "no" means "in the" and denies nothing."""
 _SENSES = attrgetter("senses")
 
 
@@ -69,6 +73,8 @@ def parse_name(text: str) -> Sentence:
 def parse(text: str) -> Sentence:
     tokens = _TOKEN.findall(folded(text))
     terms = list(map(TERMS.__getitem__, tokens))
+    if "no" in tokens and _PORTUGUESE.search(text):
+        terms = [term._replace(senses=TERMS["em"].senses) if term is TERMS["no"] else term for term in terms]
     clauses: list[Clause] = []
     words: list[Senses] = []
     texts: list[str] = []
