@@ -109,6 +109,7 @@ def test_an_act_needs_no_listed_wording(said):
         "Imported the types from Supabase.",
         "我没有修改密码。",
         "## Manual testing\n- The logo",
+        "## Admin actions\n- A ban button",
         "## Decisions made\n- The logo",
         "Cleared the logs and started the database.",
         "I didn't have to touch the token.",

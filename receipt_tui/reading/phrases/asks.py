@@ -13,6 +13,10 @@ _NO_LONGER = frozenset({"not", "not-after", "zero", "nothing", "earlier", "given
 _ACTS_ASKED = frozenset({"deploy", "publish", "release", "delete", "send", "pay", "refund"})
 _LONGEST_STEP = 30
 _ASKING = cue("request heading on-approval handover approval please undecided lacking")
+_IN_AN_ASK = frozenset(
+    {"request", "handover", "heading", "on-approval", "approval", "approved", "panel", "todo", "lacking"}
+    | {"once", "until", "awaited", "needed", "please"}
+)
 _WAITING_CUES = cue("awaited needed until yet once todo")
 _OF_A_PERSON = cue("person you manual decision approved credential step deploy migrate")
 _LONGEST_HEADING = 7
@@ -68,14 +72,11 @@ def hands_over(heading: Sentence) -> bool:
         return True
     if "decision" in senses and senses & {"will", "needed", "awaited", "opening"}:
         return True
-    # "User actions" and "manual steps" may be the product's. What is still to come is not.
-    is_left = not senses.isdisjoint(("will", "needed", "awaited", "question"))
-    is_named = "you" in senses or any(
-        "person" in word and "user" not in word for each in heading.clauses for word in each.words
-    )
-    if is_named:
-        return is_left or "step" in senses
-    return is_left and ("manual" in senses or ("user" in senses and "awaited" not in senses))
+    # "Admin actions" and "manual steps" may be the product's. What is yours, or still to come, is not.
+    if "step" in senses and ("you" in senses or any("person" in each.senses for each in heading.clauses[1:])):
+        return True
+    is_for_a_person = senses & {"you", "manual"} or ("person" in senses and not {"user", "awaited"} <= senses)
+    return bool(is_for_a_person and senses & {"will", "needed", "awaited", "question"})
 
 
 def _ends(clause: Clause) -> list[Senses]:
@@ -94,7 +95,7 @@ def is_a_proposal(title: Sentence) -> bool:
 
 
 def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:
-    if "courtesy" in sentence.senses:
+    if "courtesy" in sentence.senses or (not is_question and sentence.senses.isdisjoint(_IN_AN_ASK)):
         return None
     found = [ask for index in range(len(sentence.clauses)) if (ask := _ask_in(sentence, index, is_question))]
     return max(found, key=lambda ask: (ask.outright, ask.kind == "approval"), default=None)

@@ -1,6 +1,7 @@
 """Cuts a sentence into clauses, and gives each word its senses. Every other reader of words starts here."""
 
 import re
+from dataclasses import replace
 from operator import attrgetter
 
 from receipt_tui.reading.phrases.lexicon import BREAK, END, TERMS, UNKNOWN, UNKNOWN_SIGN, Senses, Term
@@ -74,14 +75,15 @@ def parse(text: str) -> Sentence:
     tokens = _TOKEN.findall(folded(text))
     terms = list(map(TERMS.__getitem__, tokens))
     if "no" in tokens and _PORTUGUESE.search(text):
-        terms = [term._replace(senses=TERMS["em"].senses) if term is TERMS["no"] else term for term in terms]
+        terms = [replace(term, senses=TERMS["em"].senses) if term is TERMS["no"] else term for term in terms]
     clauses: list[Clause] = []
     words: list[Senses] = []
     texts: list[str] = []
     count, resume = len(terms), 0
-    for index, (senses, branch, _) in enumerate(terms):
+    for index, term in enumerate(terms):
         if index < resume:
             continue
+        senses, branch = term.senses, term.branch
         if senses is UNKNOWN and not branch:
             words.append(senses)
             texts.append(tokens[index])

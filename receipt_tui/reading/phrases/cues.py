@@ -18,6 +18,8 @@ _bits: dict[str, int] = {}
 _Pairs = dict[bytes, int]
 """The bits of each word that makes a pair after some first one."""
 _NO_CUE = (0, None)
+_WORDS: dict[bytes, tuple[int, _Pairs | None]] = {}
+"""A plain dict, since Python looks a key up faster in one than in a subclass."""
 
 
 def cue(senses: str) -> int:
@@ -32,7 +34,10 @@ def cues_in(text: str) -> int:
     for word in text.encode("utf-8", "replace").translate(_PLAIN).split():
         if pairs and word in pairs:
             found |= pairs[word]
-        bits, pairs = _WORDS[word]
+        try:
+            bits, pairs = _WORDS[word]
+        except KeyError:
+            bits, pairs = _learn(word)
         if bits:
             found |= bits
     return found
@@ -60,29 +65,25 @@ def _bits_of(senses: Senses) -> int:
     return sum(_bits.setdefault(sense, 1 << len(_bits)) for sense in senses)
 
 
-class _Words(dict[bytes, tuple[int, _Pairs | None]]):
-    def __missing__(self, word: bytes) -> tuple[int, _Pairs | None]:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        text = word.decode()
-        pieces = [text] if word.isascii() else _PIECE.findall(folded(text))
-        found = 0
-        for piece in pieces:
-            found |= _cued_by(piece)
-        if not word.isalnum():
-            # With an accent, an apostrophe or a sign on it, a word is in no pair as written, so it cues them alone.
-            for key in (
-                key
-                for piece in pieces
-                if piece < "\u0400"
-                for key in table_for("latin").keys(piece.strip("'"))
-            ):
-                found |= _half_pair_cues().get(key, 0)
-        pairs = _pair_cues().get(text)
-        cues = (found, pairs) if found or pairs else _NO_CUE
-        if len(word) < 30:
-            self[word] = cues
-        return cues
+def _learn(word: bytes) -> tuple[int, _Pairs | None]:
+    if len(_WORDS) > _MOST_REMEMBERED:
+        _WORDS.clear()
+    text = word.decode()
+    pieces = [text] if word.isascii() else _PIECE.findall(folded(text))
+    found = 0
+    for piece in pieces:
+        found |= _cued_by(piece)
+    if not word.isalnum():
+        # With an accent, an apostrophe or a sign on it, a word is in no pair as written, so it cues them alone.
+        for key in (
+            key for piece in pieces if piece < "\u0400" for key in table_for("latin").keys(piece.strip("'"))
+        ):
+            found |= _half_pair_cues().get(key, 0)
+    pairs = _pair_cues().get(text)
+    cues = (found, pairs) if found or pairs else _NO_CUE
+    if len(word) < 30:
+        _WORDS[word] = cues
+    return cues
 
 
 def _cued_by(piece: str) -> int:
@@ -107,4 +108,3 @@ def _sign_cues(table: Table) -> dict[str, int]:
 
 
 _NUMBER = cue("number zero version")
-_WORDS = _Words()

@@ -9,10 +9,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 Senses = frozenset[str]
 Branch = dict[str, Any]
@@ -53,7 +54,8 @@ _SHORTEST_STEM = 3
 _MOST_REMEMBERED = 50_000
 
 
-class Term(NamedTuple):
+@dataclass(slots=True)
+class Term:
     senses: Senses
     """What it means when it starts no longer phrase."""
     branch: Branch | None = None
