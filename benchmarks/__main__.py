@@ -86,7 +86,7 @@ def measures(
     if "gate" in parts:
         yield gate.wake_up(new())
         yield from gate.cold_commands(new())
-        yield from gate.in_process(new())
+        yield from gate.in_process(new(), released())
     if "boards" in parts:
         yield from boards.syncing(new)
     if "fleet" in parts:

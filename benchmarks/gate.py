@@ -1,4 +1,4 @@
-"""The gate and the Python API beside a polling loop, an import of pydantic, and LangGraph."""
+"""The gate and the Python API beside a polling loop, an import of pydantic, release 0.1.0 and LangGraph."""
 
 import itertools
 import sqlite3
@@ -6,9 +6,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from statistics import mean
 from typing import TypedDict
 
+from benchmarks import release
 from benchmarks.figures import PROGRAM, Figure, command_timer, side_by_side, timed
 from benchmarks.inboxes import Sandbox
 from receipt_tui import Gate
@@ -72,7 +75,7 @@ def cold_commands(box: Sandbox) -> Iterator[Figure]:
     yield Figure("Cold `verify`", verify, pydantic, "importing pydantic", 3)
 
 
-def in_process(box: Sandbox) -> Iterator[Figure]:
+def in_process(box: Sandbox, released: Path) -> Iterator[Figure]:
     from langgraph.types import Command
 
     gate, graph, threads = Gate(box.inbox, home=box.store.home), _graph(box), itertools.count()
@@ -82,12 +85,15 @@ def in_process(box: Sandbox) -> Iterator[Figure]:
         graph.invoke({"answer": ""}, config)
         return config
 
-    times = side_by_side(
-        200,
-        lambda: timed(lambda: round_trip(box, gate)),
-        lambda: timed(lambda: graph.invoke(Command(resume="yes"), interrupted())),
-    )
-    yield Figure("Hold, decide and spend in process", *times, "LangGraph on SQLite", 1)
+    with _round_trips_of(released, box.folder / "released") as released_round_trip:
+        ours, before, theirs = side_by_side(
+            200,
+            lambda: timed(lambda: round_trip(box, gate)),
+            released_round_trip,
+            lambda: timed(lambda: graph.invoke(Command(resume="yes"), interrupted())),
+        )
+    yield Figure("Hold, decide and spend in process", ours, before, release.NAME, 1)
+    yield Figure("Hold, decide and spend in process", ours, theirs, "LangGraph on SQLite")
 
     for path in box.inbox.iterdir():
         path.unlink()
@@ -99,6 +105,19 @@ def in_process(box: Sandbox) -> Iterator[Figure]:
         11, lambda: timed(gate.pending), lambda: timed(lambda: list(map(graph.get_state, configs)))
     )
     yield Figure(f"List {PENDING:,} pending in process", *times, "LangGraph `get_state`", 1 / 2)
+
+
+@contextmanager
+def _round_trips_of(released: Path, folder: Path) -> Iterator[Callable[[], float]]:
+    script = Path(__file__).with_name("baselines") / "released_round_trip.py"
+    command, pipe = [released.with_name("python"), script, folder], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+
+        def one() -> float:
+            print(file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        yield one
 
 
 def round_trip(box: Sandbox, gate: Gate) -> None:

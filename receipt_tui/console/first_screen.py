@@ -17,6 +17,7 @@ from receipt_tui.storage.store import Store
 
 if TYPE_CHECKING:
     from receipt_tui.console.content.layout import Layout
+    from receipt_tui.queue.queue import Queue
     from receipt_tui.queue.snapshot import Snapshot
 
 _PATIENCE_SECONDS = 2
@@ -33,14 +34,17 @@ class FirstScreen(NamedTuple):
 class Prefetch:
     """It forks, so make it before this process has a thread or has opened the ledger."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, is_huge: bool) -> None:
+        self.is_huge = is_huge
         self._pipe, write_end = os.pipe()
         self._child = os.fork()
         if not self._child:
             try:
                 os.close(self._pipe)
                 with open(write_end, "wb") as pipe:
-                    pipe.write(pickle.dumps(_work_out(store.looking_at(store.inbox, read_only=True))))
+                    pipe.write(
+                        pickle.dumps(_work_out(store.looking_at(store.inbox, read_only=True), is_huge))
+                    )
             finally:
                 os._exit(0)  # After a failure, the console does the same work and meets the error itself.
         os.close(write_end)
@@ -54,12 +58,18 @@ class Prefetch:
 
 
 def prefetch(store: Store) -> Prefetch | None:
-    """A huge inbox takes far longer to load than the readers do, so loading it twice would gain nothing.
+    """A huge index takes far longer to load than the readers do, so loading it twice would gain nothing.
 
     In a fleet, only an operator's home can be read without asking the database.
     """
     needs_database = store.database and not (store.membership and store.membership.operator)
-    return None if needs_database or os.cpu_count() == 1 or _is_huge(store.inbox) else Prefetch(store)
+    if needs_database or os.cpu_count() == 1:
+        return None
+    if not _is_huge(store.inbox):
+        return Prefetch(store, is_huge=False)
+    from receipt_tui.queue.index import Index
+
+    return None if Index(store.home, store.inbox).exists() else Prefetch(store, is_huge=True)
 
 
 def _is_huge(inbox: Path) -> bool:
@@ -73,21 +83,30 @@ def _is_huge(inbox: Path) -> bool:
     return count >= _HUGE
 
 
-def _work_out(store: Store) -> FirstScreen | None:
+def _work_out(store: Store, is_huge: bool) -> FirstScreen | None:
+    """Of a huge inbox, it reads only the first few files that it finds."""
     from receipt_tui.queue.queue import Queue
 
-    queue = Queue(store)  # It starts to scan a large inbox at once, so it comes before the slow imports.
+    # It starts to scan a large inbox at once, so it comes before the slow imports.
+    queue = Queue(store, loose=is_huge)
     from receipt_tui.console.content.shown import layout_of
     from receipt_tui.queue.context import case_of_row
 
     queue.open()
-    new_files = queue.scan()
-    if queue.backlog <= _FEW_UNREAD:
-        queue.read_some()
+    if is_huge:
+        queue.read_a_few()
     else:
-        queue.read_now(new_files)  # The workers that the rest would take are the console's to start.
+        _catch_up(queue)
     queue.settle()
     snapshot = replace(queue.snapshot(), connecting=bool(store.database))
     if not snapshot.open_count():
         return None
     return FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))
+
+
+def _catch_up(queue: "Queue") -> None:
+    new_files = queue.scan()
+    if queue.backlog <= _FEW_UNREAD:
+        queue.read_some()
+    else:
+        queue.read_now(new_files)  # The workers that the rest would take are the console's to start.

@@ -21,7 +21,7 @@ def open_console(store: Store, signer: "Signer | None" = None) -> None:
     os.environ["TEXTUAL_SMOOTH_SCROLL"] = "0"
     # Whoever has a signer has opened the ledger, and may have started threads.
     first = None if signer else prefetch(store)
-    if not first:
+    if not first or first.is_huge:
         garbage.give_back_large_blocks()
     from receipt_tui.console.actions import Keymap
     from receipt_tui.console.feed import Feed

@@ -64,6 +64,9 @@ class Index:
         self._home = home
         self._name = hashlib.sha256(os.fsencode(inbox)).hexdigest()[:16]
 
+    def exists(self) -> bool:
+        return self._file(0).exists()
+
     def load(self, shard: int, reader: str) -> tuple[Basis, list[Row]] | None:
         """None when the shard is missing or damaged, or another `reader` made its rows."""
         try:

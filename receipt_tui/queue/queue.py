@@ -182,6 +182,10 @@ class Queue:
         if urgent:
             self._read(urgent[:_BATCH])
 
+    def read_a_few(self) -> None:
+        """Whichever files come first, without a scan."""
+        self._read(some_files(self.store.inbox, _BATCH))
+
     def read_some(self, *, in_background: bool = True) -> None:
         """Read a part of the backlog, small enough for the caller to stay responsive.
 
