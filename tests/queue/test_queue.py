@@ -177,7 +177,7 @@ def test_workers_give_the_same_rows_as_reading_in_process(store, inbox, monkeypa
     monkeypatch.setattr(queue, "_WORTH_SCANNING_ASIDE", 100)
     reports = []
     assert Queue(store).refresh(lambda *report: reports.append(report)).rows == expected
-    assert len(files_read) < 100 and reports[-1] == (280, 280)  # One batch was read ahead of the scan.
+    assert len(files_read) < 100 and reports[-1] == (300, 300)
 
 
 def test_a_file_that_trips_a_bug_is_one_unreadable_row(store, inbox, monkeypatch):

@@ -43,21 +43,17 @@ def cues_in(text: str) -> int:
     return found
 
 
-@cache
-def _pair_cues() -> dict[str, _Pairs]:
-    by_first: dict[str, _Pairs] = {}
-    for (first, second), senses in table_for("latin").paired.items():
-        by_first.setdefault(first, {})[second.encode()] = _bits_of(senses)
-    return by_first
+def _pairs_after(word: str) -> _Pairs | None:
+    pairs: _Pairs = {}
+    for first, second, senses in table_for("latin").paired.get(word, ()):
+        if first == word:
+            pairs[second.encode()] = pairs.get(second.encode(), 0) | _bits_of(senses)
+    return pairs or None
 
 
-@cache
-def _half_pair_cues() -> dict[str, int]:
-    halves: dict[str, int] = {}
-    for pair, senses in table_for("latin").paired.items():
-        for word in pair:
-            halves[word] = halves.get(word, 0) | _bits_of(senses)
-    return halves
+@lru_cache(maxsize=1024)
+def _cued_as_half_a_pair(word: str) -> int:
+    return reduce(or_, [_bits_of(senses) for *_, senses in table_for("latin").paired.get(word, ())], 0)
 
 
 @cache
@@ -78,8 +74,8 @@ def _learn(word: bytes) -> tuple[int, _Pairs | None]:
         for key in (
             key for piece in pieces if piece < "\u0400" for key in table_for("latin").keys(piece.strip("'"))
         ):
-            found |= _half_pair_cues().get(key, 0)
-    pairs = _pair_cues().get(text)
+            found |= _cued_as_half_a_pair(key)
+    pairs = _pairs_after(text)
     cues = (found, pairs) if found or pairs else _NO_CUE
     if len(word) < 30:
         _WORDS[word] = cues

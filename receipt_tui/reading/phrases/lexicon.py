@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
 from typing import Any
 
@@ -98,17 +98,16 @@ class Table:
         self.words: set[str] = set()
         self.cued: dict[str, Senses] = {}
         """The senses of the phrases that each word is the rarest of. By sign, it is their first two signs."""
-        self.paired: dict[tuple[str, str], Senses] = {}
-        """Instead, for phrases in plain letters: the senses of those that two neighbours are the longest of."""
+        self.paired: dict[str, list[tuple[str, str, Senses]]] = defaultdict(list)
+        """Instead, for phrases in plain letters: their longest two neighbours with their senses, by either word."""
         self.by_sign = script in ("han", "hangul")
         for language in LANGUAGES[script]:
             for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
                 for phrase in phrases_in(line):
                     self._add(phrase, senses)
-        self.words.update(*[words for phrases in self.starting.values() for words, _ in phrases])
-        self.words.update(self.cued, *self.paired)
-        self._stems = {word[:_SHORTEST_STEM] for word in self.words if word.endswith("*")}
-        accented = (word for word in self.words if not word.isascii() and not self.by_sign)
+        self.words.update(self.cued, self.paired)
+        self._stems = {word[:_SHORTEST_STEM] for word in self.words if word[-1] == "*"}
+        accented = () if self.by_sign else filterfalse(str.isascii, self.words)
         self._with_accents = {_without_accents(word): word for word in accented}
 
     def _add(self, phrase: str, senses: Senses) -> None:
@@ -116,16 +115,20 @@ class Table:
         if self.by_sign:
             _join(self.cued, words[0][:2], senses)
             self.starting[phrase[0]].append(("".join(words), senses))
+            self.words.update(*words)
             return
         self.starting[words[0]].append((words, senses))
-        if not phrase.replace(" ", "").isalpha():
+        self.words.update(words)
+        if not "".join(words).isalpha():
             words = _JOINTS.sub(" ", phrase).split() or words
         if len(words) == 1:
             _join(self.cued, words[0], senses)
         elif "*" in phrase or not phrase.isascii():
             _join(self.cued, max(words, key=_rarity), senses)
         else:
-            _join(self.paired, _longest_pair(words), senses)
+            first, second = words if len(words) == 2 else _longest_pair(words)
+            self.paired[first].append(pair := (first, second, senses))
+            self.paired[second].append(pair)
 
     def _branch(self, first: str) -> Branch:
         root: Branch = {}
