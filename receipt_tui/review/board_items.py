@@ -7,7 +7,6 @@ from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import Verdict
 from receipt_tui.storage.board_records import BOARDS, ItemKind, ItemRecord, read_record, signing_mark
-from receipt_tui.storage.board_settings import boards_from
 from receipt_tui.storage.files import create_file
 from receipt_tui.storage.store import Store
 from receipt_tui.trust.decisions import Decision
@@ -80,6 +79,8 @@ def board_item(store: Store, path: Path, digest: str, history: History) -> Board
     record = read_record(store.home, folder, path.name)
     if not record or record.digest != digest:
         return None
+    from receipt_tui.storage.board_settings import boards_from
+
     boards = boards_from(store.settings.boards, store.home)
     unsent = any(signing_mark(store.home, folder, each.decision.id).exists() for each in history.decisions)
     return next((BoardItem(record, board.name, unsent) for board in boards if board.folder == folder), None)

@@ -107,8 +107,8 @@ class Table:
                     self._add(phrase, senses)
         self.words.update(self.cued, self.paired)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word[-1] == "*"}
-        accented = () if self.by_sign else filterfalse(str.isascii, self.words)
-        self._with_accents = {_without_accents(word): word for word in accented}
+        accented = [] if self.by_sign else list(filterfalse(str.isascii, self.words))
+        self._with_accents = dict(zip(_without_accents(" ".join(accented)).split(), accented, strict=True))
 
     def _add(self, phrase: str, senses: Senses) -> None:
         words = phrase.split()
@@ -179,9 +179,7 @@ def _join(table: dict[Any, Any], key: object, senses: Senses) -> None:
 
 
 def _without_accents(word: str) -> str:
-    if word.isascii():
-        return word
-    return "".join(sign for sign in unicodedata.normalize("NFD", word) if not unicodedata.combining(sign))
+    return word if word.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
 
 
 table_for = cache(Table)
