@@ -11,9 +11,9 @@ from types import ModuleType
 
 
 def main() -> None:
+    sys.meta_path.insert(0, _OwnModules())
     if sys.argv[1:2] == ["hook"]:
         gc.disable()  # A hook makes little garbage, and is over soon.
-        sys.meta_path.insert(0, _OwnModules())
         _import_pathlib_without_urllib()
         _import_only_the_c_datetime()
         from receipt_tui.cli.hook_call import answer_host, plain_options

@@ -1,6 +1,5 @@
 """What a command line does, for previews and for commands that receipts quote. It decides nothing and uses no disk."""
 
-import posixpath
 from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.policy.command import Command
@@ -69,10 +68,6 @@ def git_usage(words: list[str]) -> Usage:
     section = section_of("git")
     assert section
     return look_up(section, words)
-
-
-def is_known_program(word: str) -> bool:
-    return word == "cd" or section_of(posixpath.basename(word)) is not None
 
 
 def _step_of(command: Command) -> CommandStep:

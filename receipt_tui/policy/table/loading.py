@@ -77,3 +77,7 @@ def section_of(program: str) -> Section | None:
     return section_named(program) or section_named(
         program.rstrip("0123456789.-") if program[-1:].isdigit() else ""
     )
+
+
+def is_known_program(word: str) -> bool:
+    return word == "cd" or section_of(word.rpartition("/")[2]) is not None

@@ -3,12 +3,16 @@
 import re
 import shlex
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from receipt_tui.policy.describe import Description, describe_command, is_known_program
+from receipt_tui.policy.table.loading import is_known_program
 from receipt_tui.reading.phrases.clauses import parse_name
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.lexicon import Senses
 from receipt_tui.receipt.terms import ActionClass
+
+if TYPE_CHECKING:
+    from receipt_tui.policy.describe import Description
 
 _LONGEST = 2_000
 _SQL = ("DELETE FROM ", "DROP ", "TRUNCATE ", "UPDATE ", "ALTER ", "GRANT ", "REVOKE ")
@@ -71,6 +75,8 @@ def _is_on_live(command: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _described(command: str) -> Description:
+def _described(command: str) -> "Description":
+    from receipt_tui.policy.describe import describe_command  # Most receipts quote no command.
+
     command = command[:_LONGEST]
     return describe_command(f"psql -c {shlex.quote(command)}" if command.startswith(_SQL) else command)
