@@ -149,6 +149,8 @@ def crowd(box: Sandbox, agents: int) -> Iterator[Figure]:
         yield Figure(f"The same, slowest of {len(times)}", max(times))
         writer = team.invite("writer", connections=2 * WRITERS)
         yield _many_beside_one(f"beside {label}", partial(_seconds_for_each_entry, writer.url))
+        far = writer.through(running.enter_context(Relay(server.port, round_trip=0.02)).port)
+        yield _many_beside_one(f"20 ms away, beside {label}", partial(_seconds_for_each_entry, far.url))
         lapsed = max(0, len(others) - waiting())
         yield Figure("Waiting agents whose lease has run out after that", lapsed, unit="agents")
 
