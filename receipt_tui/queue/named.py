@@ -40,12 +40,10 @@ def files_in(folder: str) -> list[str]:
 
 
 def cases_in(store: Store, folder: str, files: Sequence[str], depth: Depth = "whole") -> Iterator[Named]:
-    real = Path(folder).resolve()
-    typed = str(Path(folder, "_")).removesuffix("_")
+    typed, real = Path(folder), Path(folder).resolve()
     for file, cases in zip(files, read_many(store, map(real.joinpath, files), depth), strict=True):
         for case in cases:
-            part = case.reference.part
-            yield Named(f"{typed}{file}#{part}" if part else typed + file, case)
+            yield Named(str(case.reference._replace(path=typed / file)), case)
 
 
 def case_in_hand(store: Store, data: bytes, label: str = "standard input") -> Named:

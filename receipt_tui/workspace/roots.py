@@ -30,7 +30,7 @@ class Roots:
         return real
 
     def root_of(self, real: Path) -> Path:
-        holders = [folder for folder in self.folders if real.parts[: len(folder.parts)] == folder.parts]
+        holders = [folder for folder in self.folders if real.is_relative_to(folder)]
         if not holders:
             raise Unreadable(
                 "it lies outside the roots (those in config.toml, and projects with our hook), or links out of them"

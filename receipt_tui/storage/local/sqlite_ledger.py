@@ -72,13 +72,12 @@ class SqliteLedger:
 
     def identity(self) -> Identity:
         """The first entry has a random id, so its hash tells this ledger from any other."""
-        inherited = "last_seq FROM format_1" if self._database.format > 1 else "max(seq) FROM entries"
-        found = self._query(f"SELECT substr(hash, 1, 32), (SELECT {inherited}) FROM entries WHERE seq = 1")
-        return Identity(*found[0]) if found else Identity("", 0)
+        first = self._query("SELECT hash FROM entries WHERE seq = 1")
+        migrated = self._database.format > 1 and self._query("SELECT last_seq FROM format_1")
+        return Identity(first[0][0][:32] if first else "", migrated[0][0] if migrated else self.head().seq)
 
     def address_of(self, location: str) -> tuple[str | None, str]:
-        below = location.removeprefix(f"{self.inbox}{os.sep}")
-        return None, as_stored(os.path.relpath(location, self.inbox) if below == location else below)
+        return None, as_stored(os.path.relpath(location, self.inbox))
 
     def catch_up(self) -> None:
         """Everybody reads the same file."""
