@@ -13,7 +13,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import filterfalse, product
 from pathlib import Path
+from sys import intern
 from typing import Any
+
+from receipt_tui.reading.phrases.compiled import compiled
 
 Senses = frozenset[str]
 Branch = dict[str, Any]
@@ -101,17 +104,17 @@ class Table:
         self.paired: dict[str, list[tuple[str, str, Senses]]] = defaultdict(list)
         """Instead, for phrases in plain letters: their longest two neighbours with their senses, by either word."""
         self.by_sign = script in ("han", "hangul")
-        for language in LANGUAGES[script]:
-            for senses, line in entries((FOLDER / f"{language}.txt").read_text("utf-8")):
+        for file in _lists_in(script):
+            for senses, line in entries(file.read_text("utf-8")):
                 for phrase in phrases_in(line):
                     self._add(phrase, senses)
         self.words.update(self.cued, self.paired)
         self._stems = {word[:_SHORTEST_STEM] for word in self.words if word[-1] == "*"}
-        accented = [] if self.by_sign else list(filterfalse(str.isascii, self.words))
+        accented = [] if self.by_sign else sorted(filterfalse(str.isascii, self.words), reverse=True)
         self._with_accents = dict(zip(_without_accents(" ".join(accented)).split(), accented, strict=True))
 
     def _add(self, phrase: str, senses: Senses) -> None:
-        words = phrase.split()
+        words = [*map(intern, phrase.split())]  # With one copy of each, the table loads quicker.
         if self.by_sign:
             _join(self.cued, words[0][:2], senses)
             self.starting[phrase[0]].append(("".join(words), senses))
@@ -182,7 +185,13 @@ def _without_accents(word: str) -> str:
     return word if word.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", word))
 
 
-table_for = cache(Table)
+def _lists_in(script: str) -> list[Path]:
+    return [FOLDER / f"{language}.txt" for language in LANGUAGES[script]]
+
+
+@cache
+def table_for(script: str) -> Table:
+    return compiled(script, [Path(__file__), *_lists_in(script)], lambda: Table(script))
 
 
 class _Terms(dict[str, Term]):
