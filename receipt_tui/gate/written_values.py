@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from receipt_tui.policy.shell.grammar import Node, NotShell, Word, parse
 from receipt_tui.text.secrets import MASK
+from receipt_tui.text.shell_grammar import Node, NotShell, Word, parse
 from receipt_tui.workspace.credentials import hides_values, masked_line
 
 _MOST_VALUES = 2_000

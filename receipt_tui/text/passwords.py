@@ -5,9 +5,9 @@ Each pattern here ends where a password starts. `_value_at` then finds its end.
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from receipt_tui.text.hints import Span, lines_with
+from receipt_tui.text.quotes import Quotes
 
 _GAP = r"""(?:[ \t]|\\\r?\n|["'], ?(?=["'])){1,100}+"""
 """Between two words of a command, also where it is written as a JSON list."""
@@ -112,18 +112,6 @@ _NOT_PASSWORDS = """option options flag flags argument parameter and or to is fo
 _STAND_INS = ("~/", "./", "../", "***", "[masked]", "<", "{{", "your_", "your-", "xxxx")
 _ABSOLUTE_PATH = r"/(?:[a-z._-]*|Users|Library|Volumes)(?:/|$)"
 _LONGEST_QUOTED = 200
-_FARTHEST_QUOTE = 50_000
-_LONGEST_COMMAND = 2_000
-# What opens or closes a quote or ends a command, and what makes quotes hard to follow. A comment does that only
-# if it has such a mark in it.
-_SHELL_MARKS = r"""\\.|<<|\$['(]|(?<!\S)#(?=[^\n'"`\\]{0,500}+[^\n])|['"`;|&\n]"""
-_SHELLS = r"(?:ba|z|da|k|c|tc|a|fi)?sh"
-# These hand their words to a shell, which takes a layer of quotes off. So does an `echo` whose output is run later.
-_READS_AGAIN = (
-    rf"(?<![\w.-])(?:{_SHELLS}|(?:auto|parallel-|p|c)?ssh|[rm]o?sh|pdsh|clush|plink|su|sg|runuser|watch|parallel|xargs"
-    r"|tmux|screen|script|flock|trap|alias|shell|ansible|heroku|fly|flyctl|vagrant|cmd|pwsh|powershell|env -S"
-    r"""|(?:echo|printf)(?!(?: -n| ['"]%s(?:\\n)?['"])? ['"]\Z))(?![\w.=-])"""
-)
 
 
 def password_spans(text: str, lowered: str, present: set[str]) -> Iterator[Span]:
@@ -137,7 +125,7 @@ def password_spans(text: str, lowered: str, present: set[str]) -> Iterator[Span]
         if not present.isdisjoint(hints):
             lines = lines_with(present.intersection(hints), lowered)
             starts += _starts_in_commands(text, lines, program, before)
-    quotes = _Quotes(text)
+    quotes = Quotes(text)
     end = 0
     for start in sorted(set(starts)):
         if start >= end:
@@ -156,62 +144,19 @@ def _starts_in_commands(text: str, lines: list[Span], program: str, before: str)
             yield from (name.end() + match.end() for match in re.finditer(before, rest[0]))
 
 
-class _Quotes:
-    """Which quotes are open at a place. Quoted text may be a command line of its own, so they nest."""
-
-    def __init__(self, text: str) -> None:
-        self.text, self.at, self.open, self.is_sure = text, 0, "", True
-        self.command_start = 0
-        """Where the outermost command at that place began."""
-        self.has_backticks = False
-
-    @cached_property
-    def is_fed_to_shell(self) -> bool:
-        """Whether any value in the text may end up as a shell's input."""
-        feeds = rf"""\beval\b|\| ?(?:\S{{0,50}}/|sudo )?(?:{_SHELLS}|ssh|xargs)\b|\b{_SHELLS} -c ["']?\$"""
-        return bool(re.search(feeds, self.text[: 2 * _FARTHEST_QUOTE]))
-
-    def around(self, place: int) -> str:
-        """Nothing when a shell might see it otherwise. Places must come in order."""
-        if place > _FARTHEST_QUOTE:
-            return ""
-        for mark in re.compile(_SHELL_MARKS, re.DOTALL).finditer(self.text, self.at, place):
-            self._step_over(mark[0])
-            if mark[0] in ";|&\n" and not self.open and self._ends_command(mark.start()):
-                self.command_start = mark.end()
-        self.at = max(self.at, place)
-        return self.open if self.is_sure else ""
-
-    def _step_over(self, mark: str) -> None:
-        if mark in ("'", '"'):
-            self.open = self.open[: self.open.index(mark)] if mark in self.open else self.open + mark
-        elif mark[0] == "\\":
-            self.is_sure &= not (self.has_backticks or (self.open and mark[1] in "'\""))
-        elif mark in ("`", "$("):
-            self.is_sure &= not self.open
-            self.has_backticks |= mark == "`"
-        elif mark not in ";|&\n":
-            self.is_sure = False
-
-    def _ends_command(self, at: int) -> bool:
-        """Not in a redirection such as `2>&1`, and not in a substitution, after which the command goes on."""
-        if at - self.command_start > _LONGEST_COMMAND:
-            return False
-        so_far = self.text[self.command_start : at]
-        return not (so_far.endswith(("<", ">")) or "(" in so_far or so_far.count("`") % 2)
-
-
-def _value_at(text: str, start: int, quotes: _Quotes) -> Span:
+def _value_at(text: str, start: int, quotes: Quotes) -> Span:
     opening = re.compile(r"""\\{0,7}['"]|""").match(text, start)
     assert opening
     start = opening.end()
     plain = re.compile(_PLAIN_VALUE).match(text, start)
-    end, around = plain.end() if plain else start, quotes.around(start)
+    end, here = plain.end() if plain else start, quotes.at(start)
+    if not (here and here.open):
+        return start, end
+    mark = here.open[-1]
     # With no quote of its own, it is quoted only as the end of a word such as 'user:password'.
-    ends_word = around and re.search(f"{around[-1]}[^ ]*:$", text[max(0, start - _LONGEST_QUOTED) : start])
-    if ends_word or (around and around[-1] == opening[0]):
-        close = text.find(around[-1], start, start + _LONGEST_QUOTED)
-        if close > end and _is_mere_text(text[start:close], quotes):
+    if mark == opening[0] or re.search(f"{mark}[^ ]*:$", text[max(0, start - _LONGEST_QUOTED) : start]):
+        close = text.find(mark, start, min(start + _LONGEST_QUOTED, here.end))
+        if close > end and here.is_mere_text(text[start:close]):
             end = close
         elif close > end and end - start < 4:
             end = start
@@ -228,20 +173,3 @@ def _is_password(value: str, before: str) -> bool:
     return bool(value) and not (
         is_variable or is_option or stands_in or is_cut_mask or is_path_or_prefix or is_prose
     )
-
-
-def _is_mere_text(quoted: str, quotes: _Quotes) -> bool:
-    """Whether masking all of it can hide no command. `quotes` has been read up to its start."""
-    around = quotes.open
-    if any(mark in quoted for mark in ("\n", *around)) or ("`" in quoted and quotes.has_backticks):
-        return False
-    if around != "'" and re.search(r"[`\\]|\$[({]", quoted):
-        return False
-    return not re.search(r"[;|&<>`\\]|\$\(", quoted) or _times_read_again(quotes) < len(around)
-
-
-def _times_read_again(quotes: _Quotes) -> int:
-    """How many layers of quotes may come off before the text runs, beside the one that the first shell takes."""
-    if quotes.is_fed_to_shell or quotes.at - quotes.command_start > _LONGEST_COMMAND:
-        return len(quotes.open)
-    return len(re.compile(_READS_AGAIN).findall(quotes.text, quotes.command_start, quotes.at))

@@ -101,7 +101,21 @@ def test_a_quoted_password_is_masked_whole(command, password):
         "echo '{}' | docker login --password-stdin",
         "cd $(mktemp -d) && mysql -p'{}' shop",
         "# Notes\n\nI ran `ls` and `mysql -p'{}' shop` twice.",
+        "cat > a.txt <<EOF\nit's here\nEOF\nmysql -p'{}' shop",
+        'cat <<-\'A\' <<B\n\t"\n\tA\n$(date)\nB\nif true; then PGPASSWORD="{}" psql; fi',
+        "git commit -m \"$(cat <<'EOF'\nDon't round\nEOF\n)\" && curl -u 'admin:{}' https://example.com",
+        "cat > a.txt <<EOF\n" + "a long file\n" * 9_000 + "EOF\nmysql -p'{}' shop",
+        "psql <<EOF\nALTER ROLE $USER PASSWORD '{}';\nEOF",
+        "cat > job.sh <<'EOF'\n# Don't edit\necho start\nmysql -p'{}' shop\nEOF",
+        "mysql <<EOF -p'{}'\nSELECT 1\nEOF",
+        "docker login --password-stdin example.com <<< '{}'",
+        "# Don't ask again\nmysql -p'{}' shop",
+        "mysql -h \"$(cat host)\" -p'{}' shop",
+        "rows=\"$(mysql -p'{}' shop)\"",
+        "grep \"a \\\"b\\\"\" $'c\\n'; mysql -p'{}' shop",
+        "I ran this (twice):\n\n```sh\ncat <<EOF\nhello\nEOF\nmysql -p'{}' shop\n```\n",
     ],
+    ids=lambda text: text[:40],
 )
 @pytest.mark.parametrize("password", ["two words", "salt & pepper; 2 > 1"])
 def test_what_stands_around_a_quoted_password_does_not_bare_it(text, password):
@@ -115,6 +129,10 @@ def test_what_stands_around_a_quoted_password_does_not_bare_it(text, password):
         "/usr/bin/ssh 2>&1 web1 $(true; true) mysql -p'{}'",
         """ssh jump ssh web1 "mysql -p'{}'\"""",
         "watch mysql -p'{}'",
+        "cat <<EOF\nEOF\nssh web1 mysql -p'{}'",
+        "xargs sh -c <<'EOF'\nmysql\\ -p'{}'\nEOF",
+        "sh -c \"true '$(cat <<'EOF'\nmysql -p'{}'\nEOF\n)'\"",
+        "echo '{}' | sudo -S bash",
         "adb shell tool --password '{}'",
         "sh -c mysql\\ -p'{}'",
         "echo mysql -p'{}' > job.sh",
@@ -191,6 +209,13 @@ PIECES = [
     "\n",
     " #",
     "x",
+    "<<E\n",
+    "<<'E'\n",
+    "\nE\n",
+    "; bash <<E\n",
+    "; bash <<'E'\n",
+    "${x:-",
+    "}",
 ]
 
 
@@ -200,7 +225,7 @@ PIECES = [
     st.lists(st.sampled_from(PIECES), max_size=4),
     st.lists(st.sampled_from(PIECES), max_size=3),
     st.sampled_from(["'", '"']),
-    st.sampled_from(["", "a b", "`", "\\", ")"]),
+    st.sampled_from(["", "a b", "`", "\\", ")", "$(marker)"]),
 )
 def test_the_mask_hides_no_command_that_bash_would_run(before, after, quote, word):
     text = f"true {''.join(before)} mysql -p{quote}{word}; marker; {word}{quote}{''.join(after)}"

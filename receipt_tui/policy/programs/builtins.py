@@ -6,9 +6,9 @@ import re
 from receipt_tui.policy import variables
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.credential_files import is_users_setting
-from receipt_tui.policy.shell.grammar import is_name
 from receipt_tui.policy.shell.marks import NUMBER, SETTINGS, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.table.lookup import Usage
+from receipt_tui.text.shell_grammar import is_name
 
 _ONE_SIDED = ("-n", "-z", "-e", "-f", "-d", "-s", "-r", "-w", "-x", "-L")
 _TWO_SIDED = ("=", "==", "!=", "-eq", "-ne", "-lt", "-le", "-gt", "-ge")

@@ -2,10 +2,10 @@
 
 from receipt_tui.policy.command import Command
 from receipt_tui.policy.programs import names
-from receipt_tui.policy.shell.grammar import is_name
 from receipt_tui.policy.shell.marks import LISTED, UNKNOWN, UNKNOWN_WORDS
 from receipt_tui.policy.table.loading import section_named
 from receipt_tui.policy.table.lookup import Usage
+from receipt_tui.text.shell_grammar import is_name
 
 _TAKE_ANY_NAME = ("cat", "wc", "head", "tail", "ls", "grep", "stat", "du", "basename", "dirname", "echo")
 

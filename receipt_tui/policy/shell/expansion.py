@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from receipt_tui.policy.shell.grammar import NotShell, Part, Word
 from receipt_tui.policy.shell.marks import UNKNOWN, UNKNOWN_WORDS
+from receipt_tui.text.shell_grammar import NotShell, Part, Word
 
 MAX_WORDS = 5_000
 MAX_VALUE_LENGTH = 1_000_000

@@ -8,8 +8,8 @@ import re
 from typing import TYPE_CHECKING
 
 from receipt_tui.policy.shell.expansion import Expander
-from receipt_tui.policy.shell.grammar import Node, NotShell, Part, Redirect, is_name, parse, plain_text
 from receipt_tui.policy.shell.marks import NUMBER, UNKNOWN
+from receipt_tui.text.shell_grammar import Node, NotShell, Part, Redirect, is_name, parse, plain_text
 
 if TYPE_CHECKING:
     from receipt_tui.policy.places import Surroundings

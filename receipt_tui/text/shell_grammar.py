@@ -6,8 +6,6 @@ The tests compare this one with bash itself.
 
 import re
 
-from receipt_tui.policy.words import word_set
-
 MAX_DEPTH = 30
 
 _BARE_TEXT = re.compile(r"""[^ \t\n'"\\$`|&;()<>]+""")
@@ -16,7 +14,10 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _WORD_ENDS = " \t\n|&;()<>"
 _REDIRECTS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", ">&", "<&", "<>", "&>", "<", ">")
 _BLOCK_ENDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
-_KEYWORDS = word_set("if for while until case { [[ ! function select coproc") | set(_BLOCK_ENDS)
+_KEYWORDS = {
+    *["if", "for", "while", "until", "case", "{", "[[", "!", "function", "select", "coproc"],
+    *_BLOCK_ENDS,
+}
 _C_ESCAPES = {"n": "\n", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -56,10 +57,10 @@ class Node:
 
 
 def parse(text: str) -> Node:
-    return _Parser(text, depth=0).whole()
+    return Parser(text, depth=0).whole()
 
 
-class _Parser:
+class Parser:
     def __init__(self, text: str, depth: int) -> None:
         self.text, self.at, self.depth = text, 0, depth
         self.awaited: list[tuple[Redirect, str, bool]] = []
@@ -234,23 +235,24 @@ class _Parser:
 
     def here_documents(self) -> None:
         for redirect, mark, quoted in self.awaited:
-            lines: list[str] = []
-            while True:
-                if self.at >= len(self.text):
-                    raise NotShell("a here-document with no end")
-                end = self.text.find("\n", self.at)
-                line = self.text[self.at : end if end >= 0 else None]
-                self.at += len(line) + (end >= 0)
-                line = line.lstrip("\t") if redirect.operator == "<<-" else line
-                if line == mark:
-                    break
-                # Bash ends the text at `EOF)`, and joins a continued line before it looks for the mark.
-                if (line.startswith(mark) and ")" in line) or (line.endswith("\\") and not quoted):
-                    raise NotShell("a here-document whose end a shell may find elsewhere")
-                lines.append(f"{line}\n")
-            text = "".join(lines)
-            redirect.target = [Part("text", text, True)] if quoted else _Parser(text, self.depth).quoted("")
+            text = self.here_document(mark, quoted, strips_tabs=redirect.operator == "<<-")
+            redirect.target = [Part("text", text, True)] if quoted else Parser(text, self.depth).quoted("")
         self.awaited = []
+
+    def here_document(self, mark: str, quoted: bool, strips_tabs: bool) -> str:
+        lines: list[str] = []
+        while self.at < len(self.text):
+            end = self.text.find("\n", self.at)
+            line = self.text[self.at : end if end >= 0 else None]
+            self.at += len(line) + (end >= 0)
+            line = line.lstrip("\t") if strips_tabs else line
+            if line == mark:
+                return "".join(lines)
+            # Bash ends the text at `EOF)`, and joins a continued line before it looks for the mark.
+            if (line.startswith(mark) and ")" in line) or (line.endswith("\\") and not quoted):
+                raise NotShell("a here-document whose end a shell may find elsewhere")
+            lines.append(f"{line}\n")
+        raise NotShell("a here-document with no end")
 
     def word(self) -> Word:
         """Empty when no word starts here."""
@@ -311,7 +313,7 @@ class _Parser:
             inside = self.text_until("`", self.at + 1)
             if "\\" in inside:
                 raise NotShell("a backslash between backticks")
-            return Part("substitution", "", quoted, _Parser(inside, self.depth).whole())
+            return Part("substitution", "", quoted, Parser(inside, self.depth).whole())
         self.at += 1
         if self.sees("(("):
             return Part("arithmetic", "", quoted, word=self.inner_word(self.text_until("))", self.at + 2)))
@@ -355,7 +357,7 @@ class _Parser:
             or ">(" in text
         ):
             raise NotShell("an expansion that can't be followed")
-        return _Parser(text, self.depth + 1).quoted("")
+        return Parser(text, self.depth + 1).quoted("")
 
     def c_string(self) -> Part:
         letters, self.at = [], self.at + 1
