@@ -1,8 +1,13 @@
 """Checking a case's claims against the disk, under the roots."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from receipt_tui.assessment.assessment import Problem
@@ -18,11 +23,13 @@ from receipt_tui.workspace.findings import Finding
 from receipt_tui.workspace.roots import root_folders
 
 if TYPE_CHECKING:
+    from receipt_tui.storage.interfaces import Ledger
     from receipt_tui.workspace.probes import Prober
 
 _RECENT_SECONDS = 7 * 86_400
 _LONGEST_MESSAGE = 300
 _MOST_REPORTED = 100
+_MOST_CALLS_READ = 10_000
 
 
 def probe(store: Store, case: Case) -> list[Finding]:
@@ -116,4 +123,17 @@ def prober_for(store: Store, case: Case) -> "Prober":
         return Prober(
             case.receipt, [], case.path.parent, store.inbox, f"it was written on {case.sender}'s machine"
         )
-    return Prober(case.receipt, root_folders(store.settings.roots, store.home), case.path.parent, store.inbox)
+    roots, recorded = root_folders(store.settings.roots, store.home), partial(_commands_run_in, store.notes)
+    return Prober(case.receipt, roots, case.path.parent, store.inbox, recorded=recorded)
+
+
+def _commands_run_in(notes: "Ledger", work_tree: Path, since: float) -> Iterator[str]:
+    """What the hooks let through in that work tree, or in a project that holds it."""
+    for entry in islice(notes.newest("call"), _MOST_CALLS_READ):
+        note = json.loads(entry.body)
+        if datetime.fromisoformat(note["at"]).timestamp() < since:
+            return
+        if note.get("project") and "push" in note.get("text", "") and "refusal" not in note:
+            project = Path(note["project"]).resolve()
+            if project.is_relative_to(work_tree) or work_tree.is_relative_to(project):
+                yield note["text"]

@@ -1,7 +1,8 @@
 """Compares what a receipt says about git with the repository. What a clone can't know is not checkable."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
@@ -12,8 +13,13 @@ from receipt_tui.workspace.repository import Repository
 CLEAN_CLAIM = "the workspace is clean"
 UNPUSHED_CLAIM = "the commit is not pushed"
 
+RecordedCommands = Callable[[Path, float], Iterable[str]]
+"""The commands that our hooks let through in a work tree since a time."""
 
-def repository_findings(receipt: Receipt, repository: Repository, claim: str) -> Iterator[Finding]:
+
+def repository_findings(
+    receipt: Receipt, repository: Repository, claim: str, recorded: RecordedCommands
+) -> Iterator[Finding]:
     if not receipt.commit:
         yield finding(claim, partial(_branch_exists, repository, receipt.branch or ""))
     elif commit := repository.commit_named(receipt.commit):
@@ -23,7 +29,8 @@ def repository_findings(receipt: Receipt, repository: Repository, claim: str) ->
             on_branch = partial(_is_on, repository, holders, receipt.branch)
             yield finding(f"the commit is on {receipt.branch}", on_branch)
         pushed = UNPUSHED_CLAIM if receipt.pushed is False else "the commit is pushed"
-        yield finding(pushed, partial(_is_pushed_as_told, repository, holders, receipt))
+        traces = _traces_of_a_push(receipt, repository, commit, recorded)
+        yield finding(pushed, partial(_is_pushed_as_told, repository, holders, receipt, traces))
     else:
         yield finding(claim, partial(_lacks_commit, repository, receipt.branch))
     if says_clean(receipt):
@@ -65,13 +72,23 @@ def _names_of(ref: str) -> tuple[str, ...]:
     return (name, f"refs/{ref}", name.partition("/")[2] if kind == "remotes" else name)
 
 
-def _is_pushed_as_told(repository: Repository, holders: list[str], receipt: Receipt) -> tuple[bool, str]:
+def _traces_of_a_push(
+    receipt: Receipt, repository: Repository, commit: str, recorded: RecordedCommands
+) -> Iterator[str]:
+    """The texts that could tell of a push to an address, of which git itself keeps no record."""
+    yield all_said(receipt)
+    yield from recorded(repository.work_tree, repository.time_of(commit))
+
+
+def _is_pushed_as_told(
+    repository: Repository, holders: list[str], receipt: Receipt, traces: Iterable[str]
+) -> tuple[bool, str]:
     if remote := next((ref for ref in holders if ref.startswith("remotes/")), None):
         return receipt.pushed is not False, f"{remote} holds it, as of the last fetch or push"
     why = "no remote-tracking branch holds it"
     if receipt.pushed is None:
         raise Unreadable(f"{why}, and the receipt doesn't say that it was pushed")
-    if receipt.pushed and tells_of_push_to_address(all_said(receipt)):
+    if receipt.pushed and any(map(tells_of_push_to_address, traces)):
         raise Unreadable(f"{why}, but a push to an address leaves no trace in the clone")
     local = [ref.removeprefix("heads/") for ref in holders]
     for branch in [receipt.branch] if receipt.branch else [None, *local]:

@@ -10,7 +10,12 @@ from pathlib import Path
 from receipt_tui.errors import Unreadable
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.workspace.findings import Finding, finding
-from receipt_tui.workspace.git_probes import CLEAN_CLAIM, UNPUSHED_CLAIM, repository_findings
+from receipt_tui.workspace.git_probes import (
+    CLEAN_CLAIM,
+    UNPUSHED_CLAIM,
+    RecordedCommands,
+    repository_findings,
+)
 from receipt_tui.workspace.mentions import is_plainly_a_file, path_in
 from receipt_tui.workspace.repository import Repository, branch_of, open_repository, work_tree_of
 from receipt_tui.workspace.roots import Roots
@@ -31,6 +36,7 @@ class Prober:
         folder: Path | None,
         inbox: Path,
         why_no_roots: str = _NO_ROOTS,
+        recorded: RecordedCommands = lambda work_tree, since: (),
     ) -> None:
         """`folder` holds the receipt. Attachments may lie beside it, if that is inside the inbox."""
         self.receipt = receipt
@@ -38,6 +44,7 @@ class Prober:
         self.inbox = Roots([inbox])
         self.folder = folder
         self._why_no_roots = why_no_roots
+        self._recorded = recorded
 
     def findings(self) -> Iterator[Finding]:
         receipt = self.receipt
@@ -166,7 +173,7 @@ class Prober:
         claim = f"commit {commit} exists" if commit else f"branch {branch} exists"
         try:
             with self.repository() as repository:
-                return list(repository_findings(self.receipt, repository, claim))
+                return list(repository_findings(self.receipt, repository, claim, self._recorded))
         except Unreadable as why:
             return [Finding(claim, "not checkable", str(why))]
 

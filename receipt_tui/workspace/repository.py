@@ -96,6 +96,11 @@ class Repository:
             raise Unreadable(f"{len(commits)} commits start with {prefix}")
         return commits[0] if commits else None
 
+    def time_of(self, commit: str) -> int:
+        """When it was made, in seconds since 1970; 0 if it doesn't say."""
+        seconds = self.git("log", "--max-count=1", "--format=%ct", commit).strip()
+        return int(seconds) if seconds.isdigit() else 0
+
     def refs(self, *patterns: str) -> dict[str, str]:
         """Each full name with its object."""
         listing = self.git("for-each-ref", "--format=%(refname) %(objectname)", "--", *patterns)

@@ -10,7 +10,7 @@ from receipt_tui.queue.context import case_of_row
 from receipt_tui.queue.following import Follower
 from receipt_tui.queue.queue import Queue
 from receipt_tui.storage.store import Store
-from tests.support.hooks import install
+from tests.support.hooks import approve_waiting, ended, install, shell_event, start_hook
 from tests.support.processes import run, until
 from tests.support.repositories import commit_all, git, new_repository, with_remote, with_root
 
@@ -100,3 +100,20 @@ def test_what_time_alone_would_contradict_calls_nobody(store, work, inbox):
     assert not contradiction(inbox)
     finished(inbox, workspace=work, artifacts=[{"text": "report.pdf"}])
     assert "report.pdf" in contradiction(inbox)
+
+
+@pytest.mark.parametrize(("pushed_in", "is_contradicted"), [("shop", False), ("another", True)])
+def test_a_push_to_an_address_that_only_the_hook_saw_is_not_contradicted(
+    work, store, signer, pushed_in, is_contradicted
+):
+    remote, project = with_remote(work), work.with_name(pushed_in)
+    commit_all(work)
+    install("claude-code", work)
+    install("claude-code", project)
+    sent = shell_event("claude-code", project, f"git push {remote} main")
+    hook = start_hook("claude-code", project, sent)
+    approve_waiting(store, signer)
+    assert ended(hook)[0] == 0
+    git(work, "push", remote, "main")
+    receipt = finished(store.inbox, workspace=work, commit=git(work, "rev-parse", "HEAD"), pushed=True)
+    assert ("contradicted" in run("show", receipt).stdout) == is_contradicted
