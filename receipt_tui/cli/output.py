@@ -49,12 +49,14 @@ def width_of(text: str) -> int:
 
 def fit(text: str, width: int) -> str:
     """One line of exactly that many terminal cells."""
-    text = one_line(text)
+    text = text and one_line(text)
     if (room := width - width_of(text)) >= 0:
         return text + " " * room
+    if text[:width].isascii():
+        return f"{text[: width - 1]}…"
     from rich.cells import set_cell_size
 
-    return f"{set_cell_size(text, width - 1)}…"
+    return f"{set_cell_size(text[: 2 * width], width - 1)}…"  # It measures all that it is given.
 
 
 def short_path(path: object) -> str:

@@ -1,8 +1,8 @@
 """Every action of the console. Keys, the footer, the palette, the help and docs/keys.md all come from here."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
 from receipt_tui.errors import BadInput
@@ -19,7 +19,10 @@ class Action(NamedTuple):
     argument: object = None
 
     def function(self) -> Callable[..., object]:
-        function: Callable[..., object] = resolve_name(f"receipt_tui.console.commands.{self.handler}")
+        module, name = self.handler.split(".")
+        function: Callable[..., object] = getattr(
+            import_module(f"receipt_tui.console.commands.{module}"), name
+        )
         return function
 
 

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -26,12 +25,11 @@ _FIRST_SCREEN_SECONDS = 1
 _DEAD_AGENT_SECONDS = 3
 
 
-@dataclass(frozen=True)
-class ListingRequest:
+class ListingRequest(NamedTuple):
     """What the operator wants listed."""
 
-    query: Query = field(default_factory=Query)
-    snoozes: Mapping[str, float] = field(default_factory=dict)
+    query: Query = Query()
+    snoozes: Mapping[str, float] = {}
     only_snoozed: bool = False
     grouping: Grouping = "risk"
 
@@ -54,10 +52,9 @@ class Listing(NamedTuple):
         return self.arranged.rows
 
 
-@dataclass(frozen=True)
 class _Candidates:
-    rows: Sequence[Row] = ()
-    snoozed: Sequence[Row] = ()
+    def __init__(self, rows: Sequence[Row] = (), snoozed: Sequence[Row] = ()) -> None:
+        self.rows, self.snoozed = rows, snoozed
 
     @cached_property
     def chunks(self) -> list[Haystack]:
@@ -132,7 +129,7 @@ class Feed:
         faults = [fault for fault in list(self._boards.faults.values()) if fault] if self._boards else []
         if not faults or snapshot.error:
             return snapshot
-        return replace(snapshot, error="; ".join(faults))
+        return snapshot._replace(error="; ".join(faults))
 
     def _finish_abandoned_turns(self) -> None:
         """An agent that dies can't write its turn's receipt, so the console does."""
@@ -238,7 +235,7 @@ def _candidates(snapshot: Snapshot, request: ListingRequest) -> _Candidates:
 
 
 def _same_candidates(new: ListingRequest, old: ListingRequest) -> bool:
-    return new.query.reaches_settled == old.query.reaches_settled and replace(new, query=old.query) == old
+    return new.query.reaches_settled == old.query.reaches_settled and new._replace(query=old.query) == old
 
 
 def _follow(cursor: Row | None, rows: Sequence[Row]) -> Row | None:

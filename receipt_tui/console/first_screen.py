@@ -8,7 +8,6 @@ import pickle
 import select
 import signal
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -98,7 +97,7 @@ def _work_out(store: Store, is_huge: bool) -> FirstScreen | None:
     else:
         _catch_up(queue)
     queue.settle()
-    snapshot = replace(queue.snapshot(), connecting=bool(store.database))
+    snapshot = queue.snapshot()._replace(connecting=bool(store.database))
     if not snapshot.open_count():
         return None
     return FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))

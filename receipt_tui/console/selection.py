@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from receipt_tui.console.arrangement import Grouping, what_became_of
@@ -57,21 +56,21 @@ class Selection:
         self.marks, self._hidden_marks = {}, {}
 
     def group_by(self, grouping: Grouping) -> None:
-        self._ask(replace(self.request, grouping=grouping))
+        self._ask(self.request._replace(grouping=grouping))
 
     def set_filter(self, text: str) -> None:
         """Raises `BadInput`, and then leaves the filter as it was."""
         query = parse_query(text)
         self.filter = text.strip()
-        self._ask(replace(self.request, query=query))
+        self._ask(self.request._replace(query=query))
 
     def set_snoozes(self, snoozes: dict[str, float]) -> None:
         self._ask(
-            replace(self.request, snoozes=snoozes, only_snoozed=self.request.only_snoozed and bool(snoozes))
+            self.request._replace(snoozes=snoozes, only_snoozed=self.request.only_snoozed and bool(snoozes))
         )
 
     def list_snoozed(self, only: bool) -> None:
-        self._ask(replace(self.request, only_snoozed=only))
+        self._ask(self.request._replace(only_snoozed=only))
 
     def end_due_snoozes(self) -> None:
         now = time.time()

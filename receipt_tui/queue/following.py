@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from receipt_tui.errors import ReceiptError, StorageError
@@ -129,7 +128,7 @@ class Follower:
         summary = self._queue.summary(), error, notice, connecting
         if summary != self._published:
             self._published, self._published_at = summary, time.monotonic()
-            self.snapshot = replace(self._queue.snapshot(error), notice=notice, connecting=connecting)
+            self.snapshot = self._queue.snapshot(error)._replace(notice=notice, connecting=connecting)
             self._publish(self.snapshot)
 
     def _next_scan(self) -> float:

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from receipt_tui.errors import BadInput
 from receipt_tui.queue.rows import Row
@@ -19,18 +19,17 @@ _WORD = re.compile(r"\S+")
 _VALUE = re.compile(r'(?:"[^"]*"?|[^,"])+')
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     field: str | None
     values: tuple[str, ...]
     negated: bool
 
 
-@dataclass(frozen=True)
 class Haystack:
     """Rows to search. Their words are worked out once, however many filters are tried."""
 
-    rows: Sequence[Row]
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
 
     @cached_property
     def words(self) -> list[str]:
@@ -41,8 +40,7 @@ class Haystack:
         ]
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     terms: tuple[Term, ...] = ()
 
     @property

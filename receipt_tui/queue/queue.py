@@ -195,7 +195,7 @@ class Queue:
             self._workers = None
             self._read(list(islice(self._unread, _BATCH)))
         elif self._workers:
-            self._accept(self._workers.take(seconds=0.01) or {})
+            self._accept(self._workers.take(seconds=0.01 if in_background else None) or {})
         elif len(self._unread) >= _WORTH_WORKERS or self._backlog_bytes() > _WORTH_WORKERS_BYTES:
             self._start_workers(in_background)
         elif self._unread:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from receipt_tui.queue.query import Haystack, Query
@@ -24,8 +23,7 @@ class View(NamedTuple):
     """Open high-risk receipts that the filter hides."""
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     rows: Sequence[Row] = ()
     """All of them in queue order: those that need you, the unverified, and then the settled."""
     waiting: int = 0

@@ -4,7 +4,6 @@ import gc
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -55,6 +54,8 @@ class Workers(Generic[Result]):
         self._stopped = True
 
     def _drive(self) -> None:
+        import subprocess  # Most queues start no worker.
+
         # -P keeps the working directory, which an agent may write, off the module path.
         command, pipe = [sys.executable, "-P", "-m", __name__, str(self._niceness)], subprocess.PIPE
         try:
@@ -97,6 +98,9 @@ def _numbered(work: Callable[[Job], Result], job: tuple[int, Job]) -> tuple[int,
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ.setdefault(
+        "PYDANTIC_DISABLE_PLUGINS", "__all__"
+    )  # It would look through every package for some.
     os.nice(int(sys.argv[1]))
     # Reading makes many short-lived objects and few cycles, so frequent collections are wasted.
     gc.set_threshold(_RARELY)

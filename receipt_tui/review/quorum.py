@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from receipt_tui.receipt.terms import OPEN_STATES
-from receipt_tui.review.approval_terms import Terms, requirement_for
 from receipt_tui.review.cases import Case
 from receipt_tui.review.histories import Histories
 from receipt_tui.trust.history import Signed
@@ -35,6 +34,8 @@ def quorum_of(case: Case, now: datetime) -> Quorum | None:
     history = case.history
     if not (history.rules and case.document and (case.state in OPEN_STATES or history.waiting)):
         return None
+    from receipt_tui.review.approval_terms import Terms, requirement_for  # Most homes have no rules.
+
     live = history.live(now)
     if history.quorums(live) or not (live or case.assessment.held_actions or history.waiting):
         return None

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.storage.clock import MachineClock, server_clock
 from receipt_tui.storage.local.pipes import PipeWakeUps
-from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
 from receipt_tui.storage.settings import (
     default_home,
     default_inbox,
@@ -19,6 +18,7 @@ from receipt_tui.storage.settings import (
 
 if TYPE_CHECKING:
     from receipt_tui.storage.interfaces import Clock, Feed, Ledger, OwedCopies, Upkeep, WakeUps
+    from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
     from receipt_tui.storage.postgres.fleet_link import Fleet
     from receipt_tui.storage.postgres.membership import Membership
 
@@ -78,12 +78,14 @@ class Store:
         return join(self.database, self.membership, *place, self.read_only)
 
     @cached_property
-    def notes(self) -> SqliteLedger:
+    def notes(self) -> "SqliteLedger":
         """The home's own ledger. Calls that policy lets through are noted here in a fleet too, and wait for nothing."""
+        from receipt_tui.storage.local.sqlite_ledger import SqliteLedger
+
         return SqliteLedger(self.home, self._main_inbox, MachineClock() if self.database else self.clock)
 
     @property
-    def _backend(self) -> SqliteLedger:
+    def _backend(self) -> "SqliteLedger":
         return self.fleet.ledger if self.fleet else self.notes
 
     @property

@@ -17,7 +17,7 @@ def visible(text: str) -> str:
 
 def spelled_out(text: str) -> str:
     """`visible`, for text that is masked already."""
-    if text.isascii() and text.isprintable():
+    if text.isprintable() and (text.isascii() or not re.search(_BLANKS, text)):
         return text
     return re.sub(_UNUSUAL, _spell_out, text.replace("\r\n", "\n"))
 

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput
 from receipt_tui.receipt.terms import RISKS, Risk, action_class_named
@@ -11,8 +10,7 @@ from receipt_tui.text.durations import format_duration, parse_duration
 from receipt_tui.trust.decisions import Decision
 
 
-@dataclass(frozen=True)
-class ApprovalRule:
+class ApprovalRule(NamedTuple):
     """Applies where both the tier and the class match; an empty list matches all."""
 
     risks: tuple[str, ...] = ()
@@ -22,8 +20,7 @@ class ApprovalRule:
     people: int = 1
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """All the rules that apply to one approval. Each of them must be met."""
 
     rules: tuple[ApprovalRule, ...]

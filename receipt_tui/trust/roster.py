@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from receipt_tui.errors import BadInput, Refused
 from receipt_tui.trust.decisions import SignerChange
@@ -18,8 +18,7 @@ def require_plain_name(name: str, what: str = "identity") -> str:
     return name
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     identity: str
     public_key: str
     roles: tuple[str, ...]
@@ -34,8 +33,7 @@ class Member:
         return self.removed_seq is None and self.listed
 
 
-@dataclass(frozen=True)
-class Roster:
+class Roster(NamedTuple):
     members: tuple[Member, ...] = ()
     last_change: str | None = None
 
@@ -50,7 +48,7 @@ class Roster:
     def limited_to(self, listed_words: Set[str]) -> "Roster":
         """Shuts out each member whose key is not among the words of `allowed_signers`."""
         members = (
-            member if member.public_key.split()[1] in listed_words else replace(member, listed=False)
+            member if member.public_key.split()[1] in listed_words else member._replace(listed=False)
             for member in self.members
         )
         return Roster(tuple(members), self.last_change)
@@ -74,9 +72,9 @@ class Roster:
         if change.change == "remove":
             if not present:
                 raise Refused(f"{change.signer} is not enrolled with that key")
-            changed = replace(present, removed_seq=seq, removed_at=change.at)
+            changed = present._replace(removed_seq=seq, removed_at=change.at)
         elif present:
-            changed = replace(present, roles=tuple(change.roles), listed=True)
+            changed = present._replace(roles=tuple(change.roles), listed=True)
         else:
             changed = Member(change.signer, change.public_key, tuple(change.roles), seq)
 
