@@ -1,7 +1,7 @@
 """A quick first look at a text, which spares it the patterns that can't match."""
 
 from collections.abc import Iterable
-from itertools import filterfalse, islice
+from itertools import islice
 
 Span = tuple[int, int]
 
@@ -23,23 +23,29 @@ class Hints:
                 hint
             )
         self._only_signs = self._by_longest_word.pop("", [])
-        self._without_hints: set[bytes] = set()
+        self._known: set[bytes] = set()
+        self._suggested: dict[bytes, set[str]] = {}
+        """By each known word, the hints whose longest word is in it."""
 
     def found_in(self, text: str) -> set[str]:
-        possible = self._only_signs
-        # Texts repeat their words, so hints are first looked for in the words that are not known to have none.
-        if doubtful := set(filterfalse(self._without_hints.__contains__, _words(text))):
-            present = list(filter(b" ".join(doubtful).decode().__contains__, self._by_longest_word))
-            possible = possible + [hint for word in present for hint in self._by_longest_word[word]]
-            self._remember(doubtful, present)
-        return set(filter(text.__contains__, possible))
+        # Texts repeat their words, so each word is searched only once.
+        words = set(_words(text))
+        possible = self._learn(new) if (new := words - self._known) else set()
+        for word in self._suggested.keys() & words:
+            possible |= self._suggested[word]
+        return set(filter(text.__contains__, (*possible, *self._only_signs)))
 
-    def _remember(self, words: set[bytes], present: list[str]) -> None:
-        if len(self._without_hints) < _MOST_REMEMBERED:
-            clear = [word for word in islice(words, _MOST_REMEMBERED) if len(word) <= _LONGEST_REMEMBERED]
-            for piece in map(str.encode, present):
-                clear = [word for word in clear if piece not in word]
-            self._without_hints.update(clear)
+    def _learn(self, words: set[bytes]) -> set[str]:
+        """The hints that these words suggest. Some of the words are remembered."""
+        present = list(filter(b" ".join(words).decode().__contains__, self._by_longest_word))
+        if len(self._known) < _MOST_REMEMBERED:
+            kept = [word for word in islice(words, _MOST_REMEMBERED) if len(word) <= _LONGEST_REMEMBERED]
+            for piece in present:
+                encoded = piece.encode()
+                for word in [word for word in kept if encoded in word]:
+                    self._suggested.setdefault(word, set()).update(self._by_longest_word[piece])
+            self._known.update(kept)
+        return {hint for piece in present for hint in self._by_longest_word[piece]}
 
 
 def lines_with(hints: Iterable[str], text: str) -> list[Span]:
