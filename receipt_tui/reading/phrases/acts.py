@@ -402,10 +402,15 @@ def class_of_action(text: str, *, banned: bool = False) -> ActionClass | None:
     """The high-risk class of an action's text or of a tool's name. With `banned`, a ban names the action too."""
     if quoted := next(filter(None, map(class_of_quoted_command, commands_in(text))), None):
         return quoted
-    sentence = parse(text) if " " in text else parse_name(re.sub(r"\W", " ", text))
     ruled_out = ("negated", "hypothetical") if banned else ("negated", "hypothetical", "forbidden")
-    acts = [act for act in acts_in(_without_looks(sentence), text) if act.mood not in ruled_out]
+    acts = [act for act in _acts_named_by(text) if act.mood not in ruled_out]
     return max(acts, key=lambda act: bool(act.targets)).action_class if acts else None
+
+
+@lru_cache(maxsize=16)  # An action is classed when its receipt is read, and again when it is approved.
+def _acts_named_by(text: str) -> tuple[Act, ...]:
+    sentence = parse(text) if " " in text else parse_name(re.sub(r"\W", " ", text))
+    return tuple(acts_in(_without_looks(sentence), text))
 
 
 def class_of_subject(title: str) -> ActionClass | None:
