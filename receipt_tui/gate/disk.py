@@ -139,6 +139,6 @@ class RealDisk(Disk):
         return None
 
     def branch(self, folder: str) -> str | None:
-        from receipt_tui.workspace.repository import branch_of
+        from receipt_tui.workspace.repository import Checkout
 
-        return branch_of(folder) if self.exists(folder) else None
+        return Checkout(folder).branch() if self.exists(folder) else None

@@ -18,7 +18,7 @@ from receipt_tui.gate.permits import (
     covering_now,
     permit_of,
     pin,
-    pinned_history,
+    read_pinned,
     record_outcome,
     spend,
     standing_coverage,
@@ -249,10 +249,10 @@ class Waiter:
         if self.ticket:
             require_as_held(self.ticket)
             with suppress(Undecided):
-                history = pinned_history(self._store, self.ticket)
+                document, history = read_pinned(self._store, self.ticket)
                 others = tuple(use for use in history.uses if use.id != self._use_id)
                 approvals = covering_now(self._store, replace(history, uses=others), self._attempt)
-                holding.require_same_state(self._store, self.ticket)
+                holding.require_same_state(self.ticket, document)
                 return Coverage(self.ticket, self._attempt, approvals, seen)
         return standing_coverage(self._store, request, seen) if request else None
 

@@ -17,7 +17,7 @@ from receipt_tui.text.brevity import first_few
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.previews.call_previews import preview_call, preview_words
 from receipt_tui.workspace.previews.preview import Preview
-from receipt_tui.workspace.repository import branch_of, project_name
+from receipt_tui.workspace.repository import Checkout
 
 _MOST_LINES = 80
 _MOST_NAMED = 4
@@ -44,24 +44,31 @@ def in_context(store: Store, receipt: Receipt) -> InContext:
     preview = (
         preview_call(call, quotable) if receipt.call else preview_words(action.text, os.getcwd(), quotable)
     )
-    folder, way_back = call.cwd or call.project, hide(" ".join(preview.way_back))
-    if receipt.rollback and receipt.rollback.how:
-        way_back = hide(receipt.rollback.how)
+    way_back = (receipt.rollback and receipt.rollback.how) or " ".join(preview.way_back)
+    project, branch = _project_and_branch(call, is_named=bool(receipt.call))
     shown = receipt.model_copy(
         update={
             "title": hide(receipt.title),
             "risk_reason": receipt.risk_reason and hide(receipt.risk_reason),
             "intended": [action.model_copy(update={"text": hide(action.text)})],
             "call": receipt.call and without_values(call, also=mask_secrets),
-            "project": folder and project_name(call.project or folder, is_named=bool(receipt.call)),
-            "branch": folder and branch_of(folder),
-            "rollback": Rollback(how=way_back) if way_back else None,
+            "project": project,
+            "branch": branch,
+            "rollback": Rollback(how=hide(way_back)) if way_back else None,
             "sections": _sections(store, call, preview, hide),
             "bound_to": list(preview.bindings),
         }
     )
     short, left_out = shortened(shown)
     return InContext(short, left_out + hide_values(preview.patch))
+
+
+def _project_and_branch(call: Call, is_named: bool) -> tuple[str | None, str | None]:
+    if not (folder := call.cwd or call.project):
+        return None, None
+    here = Checkout(folder)
+    home = Checkout(call.project) if call.project and call.project != folder else here
+    return home.project(is_named), here.branch()
 
 
 def would_do(call: Call, preview: Preview) -> list[str]:

@@ -99,9 +99,9 @@ def changed_state(document: Document) -> str | None:
     return first_change(bindings)
 
 
-def require_same_state(store: Store, ticket: Ticket) -> None:
+def require_same_state(ticket: Ticket, judged: Document) -> None:
     """The last check before a use is spent."""
-    document = document_holding(store, ticket.reference.path, ticket.digest)
+    document = document_holding(judged.store, judged.path, ticket.digest, judged)
     if changed := changed_state(document) if document else str(ticket.reference):
         raise Changed(
             f"{changed} changed after the request was made, so the approval does not apply: ask again"

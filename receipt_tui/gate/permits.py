@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from receipt_tui.errors import BadInput, Changed, Denied, Unreadable
 from receipt_tui.gate.holding import Ticket, require_same_state
 from receipt_tui.receipt.calls import Attempt, Request
-from receipt_tui.review.documents import Reference, document_holding, locate, read_document, reference_at
+from receipt_tui.review.documents import (
+    Document,
+    Reference,
+    document_holding,
+    locate,
+    read_document,
+    reference_at,
+)
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.entries import STANDING_KEY, Chain, NewEntry, Versions, new_id
 from receipt_tui.storage.interfaces import Ledger
@@ -63,24 +70,24 @@ def pin(store: Store, name: str | Path) -> Ticket:
 def verify(store: Store, ticket: Ticket, attempt: Attempt) -> list[Signed]:
     """The approvals that cover the attempt, or `Denied`. Uses nothing up."""
     store.feed.catch_up()
-    history = pinned_history(store, ticket)
+    document, history = read_pinned(store, ticket)
     if not history.decisions and any(
         entry.kind == "decision" for entry in store.ledger.at(ticket.reference.location)
     ):
         raise Denied("the receipt is stale: it has changed since it was decided on")
     approvals = covering_now(store, history, attempt)
-    require_same_state(store, ticket)
+    require_same_state(ticket, document)
     return approvals
 
 
-def pinned_history(store: Store, ticket: Ticket) -> History:
+def read_pinned(store: Store, ticket: Ticket) -> tuple[Document, History]:
     """Raises `Changed` unless the file still holds what was pinned."""
     # First, since the copy of a lost entry reads as an edit, and the receipt would get the blame.
     store.upkeep.require_whole_since()
     document = document_holding(store, ticket.reference.path, ticket.digest)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
-    return Histories(store).of(ticket.digest, document.read_as, document.path)
+    return document, Histories(store).of(ticket.digest, document.read_as, document.path)
 
 
 def covering_now(store: Store, history: History, attempt: Attempt) -> list[Signed]:

@@ -75,7 +75,7 @@ def _is_named_for_credentials(path: str) -> bool:
     *folders, name = path.split("/")
     if not _CREDENTIAL_FOLDERS.isdisjoint((*folders, name)) or name in _CREDENTIAL_NAMES:
         return not name.endswith(".pub") and name != "known_hosts"
-    if any(place in f"{path}/" for place in _CREDENTIAL_PLACES):
+    if any(map(f"{path}/".__contains__, _CREDENTIAL_PLACES)):
         return True
     if name in _BARE_SECRETS and any(folder.startswith(".") for folder in folders[-2:]):
         return True

@@ -1,5 +1,7 @@
 """Small helpers for names. They avoid regular expressions, which a hook would have to compile."""
 
+from functools import cache
+
 
 def word_set(text: str) -> frozenset[str]:
     """Long lists of names read best as running text."""
@@ -8,6 +10,8 @@ def word_set(text: str) -> frozenset[str]:
 
 def words_in(name: str) -> list[str]:
     """`deleteUser`, `delete_user` and `DELETE-USER` are all `delete` and `user`."""
+    if name.islower():
+        return "".join([letter if letter.isalnum() else " " for letter in name]).split()
     letters = []
     for before, letter, after in zip(f" {name}", name, f"{name[1:]} ", strict=False):
         if letter.isupper() and (before.islower() or (before.isupper() and after.islower())):
@@ -51,10 +55,17 @@ def depths_matched(path: str, glob: str) -> set[int]:
 
 def fits_any(text: str, patterns: str) -> bool:
     """`patterns` are separated by spaces."""
-    return any(fits(text, pattern) for pattern in patterns.split())
+    return any(fits(text, pattern) for pattern, longest in _with_longest_piece(patterns) if longest in text)
+
+
+@cache
+def _with_longest_piece(patterns: str) -> list[tuple[str, str]]:
+    return [(pattern, max(pattern.split("*"), key=len)) for pattern in patterns.split()]
 
 
 def names_production(text: str) -> bool:
+    if "pr" not in text.lower():
+        return False
     words = [word.rstrip("0123456789") for word in words_in(text[:500])]
     return any(
         word in ("prod", "production", "prd") and before not in ("non", "pre", "not")

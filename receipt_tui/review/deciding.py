@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from receipt_tui.errors import BadInput, Conflict, Refused
-from receipt_tui.receipt.terms import Risk, Verdict
+from receipt_tui.receipt.terms import Verdict
 from receipt_tui.review.approval_terms import (
     Terms,
     answers_for,
@@ -34,7 +34,6 @@ from receipt_tui.storage.entries import (
     new_id,
 )
 from receipt_tui.storage.inbox.copy_text import copy_of_decision
-from receipt_tui.storage.interfaces import Clock, Ledger
 from receipt_tui.storage.store import Store
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.trust.authority import requirement
@@ -60,34 +59,28 @@ class Recorded:
 
 def check_approval(case: Case, terms: Terms) -> None:
     """Raises what `approve` would for these terms, before anyone is asked for a passphrase."""
+    _fields_of_approval(case, terms)
+
+
+def _fields_of_approval(case: Case, terms: Terms) -> dict[str, Any]:
     require_readable(case)
-    scope_for(case, terms)
-    answers_for(case, terms)
-    if (open_points := unmet(case, terms)) and not (terms.override or "").strip():
+    scope, answers, open_points = scope_for(case, terms), answers_for(case, terms), unmet(case, terms)
+    if open_points and not (terms.override or "").strip():
         listed = "; ".join(map(str, open_points))
         raise Refused(f"{case.reference} has {listed}. Answer each question, or override with a reason")
+    return {
+        "risk": risk_for(case, terms),
+        "scope": scope,
+        "classes": classes_for(case, terms),
+        "answers": answers,
+        "override": terms.override if open_points else None,
+        "taken_on": [mask_secrets(str(obstacle)) for obstacle in open_points],
+    }
 
 
 def approve(store: Store, signer: Signer, case: Case, terms: Terms) -> Recorded:
-    check_approval(case, terms)
-    taken_on = [mask_secrets(str(obstacle)) for obstacle in unmet(case, terms)]
-    draft = _draft(
-        store.clock,
-        signer,
-        case,
-        "approved",
-        terms.note,
-        risk=risk_for(case, terms),
-        scope=scope_for(case, terms),
-        classes=classes_for(case, terms),
-        answers=answers_for(case, terms),
-        override=terms.override if taken_on else None,
-        taken_on=taken_on,
-    )
-    decision = draft.model_copy(
-        update={"expires_at": draft.decided_at + timedelta(seconds=seconds_for(case, terms))}
-    )
-    return _record(store, signer, case, decision)
+    fields = _fields_of_approval(case, terms)
+    return _record(store, signer, case, "approved", terms.note, seconds_for(case, terms), **fields)
 
 
 def reject(
@@ -97,9 +90,7 @@ def reject(
     if not reason.strip():
         raise BadInput("a rejection needs a reason: it is what the agent will read")
     answered = answers_for(case, Terms(answers=answers or {}))
-    return _record(
-        store, signer, case, _draft(store.clock, signer, case, "rejected", reason, answers=answered)
-    )
+    return _record(store, signer, case, "rejected", reason, answers=answered)
 
 
 def answer(
@@ -111,8 +102,7 @@ def answer(
         raise BadInput("an answer needs some words: they are what the agent will read")
     if case.history.held_by_gate:
         raise Refused(f"{case.reference} is a held call, not a question: approve or reject it")
-    decision = _draft(store.clock, signer, case, "answered", note, answers=answered)
-    return _record(store, signer, case, decision)
+    return _record(store, signer, case, "answered", note, answers=answered)
 
 
 def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
@@ -126,49 +116,57 @@ def send_back(store: Store, signer: Signer, case: Case) -> Recorded:
 def revoke(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
     """Withdraws the live approvals, those of the file's earlier versions too."""
     if _outstanding(Histories(store).of(case.digest, at=case.path), store.clock.now()):
-        return _record(store, signer, case, _draft(store.clock, signer, case, "revoked", note))
+        return _record(store, signer, case, "revoked", note)
     if earlier := _revoke_earlier(store, signer, case, note):
         return earlier[-1]
     raise Refused(f"{case.reference} has no live approval to revoke; `receipt-tui log` lists them all")
 
 
 def dismiss(store: Store, signer: Signer, case: Case, note: str | None = None) -> Recorded:
-    return _record(store, signer, case, _draft(store.clock, signer, case, "dismissed", note))
+    return _record(store, signer, case, "dismissed", note)
 
 
 def _draft(
-    clock: Clock,
+    store: Store, histories: Histories, case: Case, seconds: float | None, fields: dict[str, Any]
+) -> Decision:
+    receipt, location, now = case.receipt, as_stored(case.reference.location), store.clock.now()
+    agent, path = store.ledger.address_of(location)
+    return Decision(
+        id=new_id(),
+        # These five keep it from counting in another ledger, for another agent, or after a later rejection.
+        ledger=histories.identity.name,
+        agent=agent,
+        path=path,
+        follows=store.ledger.last_about(case.digest, location),
+        rules=histories.published_rules.id if histories.published_rules else None,
+        decided_at=now,
+        expires_at=None if seconds is None else now + timedelta(seconds=seconds),
+        digest=case.digest,
+        read_as=case.document.read_as if case.document else None,
+        location=location,
+        title=mask_secrets(receipt.title),
+        task_id=receipt.task_id,
+        owner=receipt.owner,
+        asked_at=case.at,
+        **{"risk": case.assessment.risk, **fields},
+    ).as_stored()
+
+
+def _record(
+    store: Store,
     signer: Signer,
     case: Case,
     verdict: Verdict,
     note: str | None,
-    risk: Risk | None = None,
-    **more: Any,
-) -> Decision:
-    receipt = case.receipt
-    return Decision(
-        id=new_id(),
-        verdict=verdict,
-        identity=signer.identity,
-        decided_at=clock.now(),
-        note=(note or "").strip() or None,
-        digest=case.digest,
-        read_as=case.document.read_as if case.document else None,
-        location=as_stored(case.reference.location),
-        title=mask_secrets(receipt.title),
-        task_id=receipt.task_id,
-        owner=receipt.owner,
-        risk=risk or case.assessment.risk,
-        asked_at=case.at,
-        **more,
-    ).as_stored()
-
-
-def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Recorded:
+    seconds: float | None = None,
+    **fields: Any,
+) -> Recorded:
+    """`seconds` is how long an approval lasts. `fields` are those of `Decision`."""
     store.require_writable()
     store.catch_up()
     histories = Histories(store)
-    decision = _placed(store.ledger, histories, case, decision)
+    fields |= {"verdict": verdict, "identity": signer.identity, "note": (note or "").strip() or None}
+    decision = _draft(store, histories, case, seconds, fields)
     statement = decision.as_json()
     signature = signer.key.sign(statement)
     if case.board:
@@ -185,8 +183,12 @@ def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Rec
         content=case.content,
     )
 
+    judged: History | None = None
+
     def add(new: NewEntry) -> LedgerEntry:
-        return _judge_and_add(store, case, decision, new)
+        nonlocal judged
+        entry, judged = _judge_and_add(store, case, decision, new)
+        return entry
 
     if case.unreadable:
         add(new)
@@ -194,23 +196,22 @@ def _record(store: Store, signer: Signer, case: Case, decision: Decision) -> Rec
     else:
         copy = copy_of_decision(decision, statement, signature)
         ledger_only = add_with_copy(store, case.path, new, copy, add)
-    notices = _notices(histories.of(case.digest, at=case.path), case, decision, store.clock.now())
+    # What was judged is what the decision follows. Only counting a quorum takes the decision itself too.
+    history = judged if judged and not judged.rules else histories.of(case.digest, at=case.path)
+    notices = _notices(history, case, decision, store.clock.now())
     notices += [
         "the approval of an earlier version is revoked" for _ in _revoke_earlier(store, signer, case, None)
     ]
     return Recorded(decision, ledger_only, tuple(notices))
 
 
-def _placed(ledger: Ledger, histories: Histories, case: Case, decision: Decision) -> Decision:
-    """With what keeps it from counting in another ledger, for another agent, or after a later rejection."""
-    agent, path = ledger.address_of(decision.location)
-    follows, rules = ledger.last_about(case.digest, decision.location), histories.published_rules
-    place = {"ledger": histories.identity.name, "agent": agent, "path": path}
-    return decision.model_copy(update=place | {"follows": follows, "rules": rules and rules.id})
+def _judge_and_add(
+    store: Store, case: Case, decision: Decision, new: NewEntry
+) -> tuple[LedgerEntry, History | None]:
+    """Returns the entry and the history that it was judged by.
 
-
-def _judge_and_add(store: Store, case: Case, decision: Decision, new: NewEntry) -> LedgerEntry:
-    """Saying no is always safe, so it goes in whatever has happened to the receipt since it was shown."""
+    Saying no is always safe, so it is not judged by what has happened to the receipt since it was shown.
+    """
     says_no = decision.verdict in _NO
     if not says_no and not _is_unchanged(store, case):
         raise Conflict(f"{case.reference} changed after it was shown: look at it again")
@@ -218,16 +219,15 @@ def _judge_and_add(store: Store, case: Case, decision: Decision, new: NewEntry) 
     while True:
         seen, histories = store.ledger.versions(*chains), Histories(store)
         _require_authority(histories, decision, signing_key(new.body, new.signature or ""))
-        if not says_no:
-            _require_no_rival(histories.of(case.digest, at=case.path), case, decision, store.clock.now())
+        history = None if says_no else histories.of(case.digest, at=case.path)
+        if history:
+            _require_no_rival(history, case, decision, store.clock.now())
         if entry := store.ledger.add_if_unchanged(new, seen):
-            return entry
+            return entry, history
 
 
 def _require_authority(histories: Histories, decision: Decision, signed_with: str | None) -> None:
-    member = histories.roster.holder_of(signed_with)
-    if not member or not member.active or member.identity != decision.identity:
-        raise Refused(f"{decision.identity} is not an enrolled signer with this key")
+    member = histories.roster.require_signer(decision.identity, signed_with)
     if decision.verdict == "approved":
         if histories.unpublished_rules:
             raise Refused(
@@ -306,6 +306,5 @@ def _revoke_earlier(store: Store, signer: Signer, case: Case, note: str | None) 
     for digest in dict.fromkeys(decision.digest for decision in unexpired):
         if outstanding := _outstanding(Histories(store).of(digest, at=case.path), now):
             then = recall_case(store, outstanding[-1])
-            revocation = _draft(store.clock, signer, then, "revoked", note or "the receipt has changed since")
-            recorded.append(_record(store, signer, then, revocation))
+            recorded.append(_record(store, signer, then, "revoked", note or "the receipt has changed since"))
     return recorded

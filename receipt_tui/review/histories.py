@@ -61,7 +61,8 @@ class Histories:
 
     @cached_property
     def published_rules(self) -> RulesChange | None:
-        entry = self._store.ledger.last_keyed(RULES_KEY, "rules")
+        """Only a fleet has them."""
+        entry = self._store.database and self._store.ledger.last_keyed(RULES_KEY, "rules")
         return self.record(RulesChange, entry) if entry else None
 
     @cached_property

@@ -43,9 +43,7 @@ def _record(
 ) -> Remark:
     store.require_writable()
     store.catch_up()
-    member = Histories(store).roster.holder_of(signer.key.public_key)
-    if not member or not member.active or member.identity != signer.identity:
-        raise Refused(f"{signer.identity} is not an enrolled signer with this key")
+    Histories(store).roster.require_signer(signer.identity, signer.key.public_key)
     remark = Remark(
         id=new_id(), act=act, text=text, identity=signer.identity, at=store.clock.now(), digest=case.digest
     ).as_stored()

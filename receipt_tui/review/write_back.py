@@ -43,7 +43,7 @@ def add_with_copy(
         if not entry.span:
             return _NO_PLACE if document_holding(store, path, new.digest) else _NOT_AS_DECIDED
         try:
-            return _make_owed_copies(store, path).get(entry.id)
+            return _make_copy(store, path, entry)
         except StorageError as error:
             return str(error)
 
@@ -61,22 +61,22 @@ def repair(store: Store, files: Iterable[Path] | None = None) -> None:
             _make_owed_copies(store, path)
 
 
-def _make_owed_copies(store: Store, path: Path) -> dict[str, str]:
-    """Call it under the file's lock. Returns what went wrong, by entry id."""
-    failures: dict[str, str] = {}
+def _make_owed_copies(store: Store, path: Path) -> None:
+    """Call it under the file's lock. A copy that can't be made now stays owed."""
     for entry, _ in store.owed.owed_copies(path):
-        try:
-            if failure := _copy(store, path, entry):
-                failures[entry.id] = failure
-            store.owed.settle_copy(entry)
-        except StorageError as error:
-            failures[entry.id] = str(error)
-    return failures
+        clear_draft(path, store.inbox)
+        with suppress(StorageError):
+            _make_copy(store, path, entry)
+
+
+def _make_copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
+    """Returns why it can never be made. Raises `StorageError` when a later try may succeed."""
+    failure = _copy(store, path, entry)
+    store.owed.settle_copy(entry)
+    return failure
 
 
 def _copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
-    """Returns why it can never be made; raises `StorageError` when a later try may do."""
-    clear_draft(path, store.inbox)
     for _ in range(_TRIES):
         try:
             data, status = read_file(path, store.inbox)

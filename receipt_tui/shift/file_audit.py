@@ -11,8 +11,8 @@ from receipt_tui.review.histories import Histories
 from receipt_tui.storage.entries import LedgerEntry
 from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox.copies import record_ids
-from receipt_tui.storage.inbox.copy_text import Copy, copy_of_decision, copy_of_outcome
-from receipt_tui.storage.inbox.reformatted import holds_forged_copy, imitates_copy
+from receipt_tui.storage.inbox.copy_text import copy_of_decision, copy_of_outcome
+from receipt_tui.storage.inbox.reformatted import TrueCopy, holds_forged_copy, imitates_copy
 from receipt_tui.storage.store import Store
 from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.decisions import Decision, Outcome
@@ -87,7 +87,7 @@ def _disagreements(
 
 def _true_copies(
     store: Store, histories: Histories, document: Document, said: list[LedgerEntry]
-) -> Iterator[Copy]:
+) -> Iterator[TrueCopy]:
     """Of the entries that the file names. One that was made for another file counts only if that file has gone."""
     for entry in store.ledger.with_ids(record_ids(document.text)):
         if entry.span and (entry in said or not os.path.lexists(file_of(entry))):
@@ -95,7 +95,7 @@ def _true_copies(
                 copy = copy_of_decision(histories.record(Decision, entry), entry.body, entry.signature or "")
             else:
                 copy = copy_of_outcome(histories.record(Outcome, entry))
-            yield Copy(copy.data, [entry.span])
+            yield TrueCopy(copy.data, entry.span)
 
 
 def _is_spent(store: Store, histories: Histories, entry: LedgerEntry) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from receipt_tui.errors import Refused
 from receipt_tui.storage.entries import SIGNERS_KEY, LedgerEntry
-from receipt_tui.storage.files import replace_file
+from receipt_tui.storage.files import read_text, replace_file
 from receipt_tui.storage.home import shared_mode
 from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.trust.decisions import SignerChange
@@ -42,7 +42,7 @@ def allowed_signers_differs(file: Path, roster: Roster) -> bool:
 
 def _lines_in(file: Path) -> list[str]:
     try:
-        return file.read_bytes().decode("utf-8-sig", errors="replace").splitlines()
+        return read_text(file, errors="replace").splitlines()
     except FileNotFoundError:
         return []
 

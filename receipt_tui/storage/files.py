@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from receipt_tui.receipt.limits import require_within_size
 
 DIFF_SUFFIX = ".diff"
 _READS = 5
-_CAUTIOUS = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_CAUTIOUS = os.O_NONBLOCK | os.O_NOCTTY
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 
 
@@ -33,38 +33,57 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)) >> 4
 
 
-@contextmanager
-def open_folder(path: Path, inbox: Path | None, create: bool = False) -> Iterator[int]:
+class _Closing:
+    """Closes a descriptor at the end of a `with`."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def __enter__(self) -> int:
+        return self._descriptor
+
+    def __exit__(self, *error: object) -> None:
+        os.close(self._descriptor)
+
+
+def open_folder(path: Path, inbox: Path | None, create: bool = False) -> AbstractContextManager[int]:
     """A descriptor of the folder that holds `path`, reached without following a link below `inbox`."""
-    below = f"{inbox}{os.sep}"
-    if inbox and str(path).startswith(below):
-        start, steps = inbox, str(path).removeprefix(below).split(os.sep)[:-1]
-    else:
-        start, steps = path.parent, []
-    if create:
-        start.mkdir(parents=True, exist_ok=True)
-    folder = os.open(start, _FOLDER)
+    start, steps = _way_to(path, inbox)
     try:
-        for step in steps:
+        folder = os.open(start, _FOLDER)
+    except FileNotFoundError:
+        if not create:
+            raise
+        os.makedirs(start, exist_ok=True)
+        folder = os.open(start, _FOLDER)
+    for step in steps:
+        with _Closing(folder) as outer:
             if create:
                 with suppress(FileExistsError):
-                    os.mkdir(step, dir_fd=folder)
-            outer, folder = folder, os.open(step, _FOLDER | os.O_NOFOLLOW, dir_fd=folder)
-            os.close(outer)
-        yield folder
-    finally:
-        os.close(folder)
+                    os.mkdir(step, dir_fd=outer)
+            folder = os.open(step, _FOLDER | os.O_NOFOLLOW, dir_fd=outer)
+    return _Closing(folder)
 
 
-@contextmanager
-def open_regular(folder: int, name: str, flags: int) -> Iterator[int]:
-    descriptor = os.open(name, flags | _CAUTIOUS, 0o666, dir_fd=folder)
-    try:
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
-        yield descriptor
-    finally:
+def _way_to(path: Path, inbox: Path | None) -> tuple[Path, list[str]]:
+    """The last folder that is trusted, and the folders between that and the file."""
+    below, spelled = f"{inbox}{os.sep}", str(path)
+    if inbox and spelled.startswith(below):
+        return inbox, spelled.removeprefix(below).split(os.sep)[:-1]
+    return path.parent, []
+
+
+def open_regular(
+    folder: int | None, name: str, flags: int, follow_link: bool = False
+) -> AbstractContextManager[int]:
+    """Without a folder's descriptor, `name` is a path."""
+    descriptor = os.open(
+        name, flags | _CAUTIOUS | (0 if follow_link else os.O_NOFOLLOW), 0o666, dir_fd=folder
+    )
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file")
+    return _Closing(descriptor)
 
 
 def read_all(descriptor: int) -> Contents:
@@ -88,6 +107,12 @@ def read_file(path: Path, inbox: Path | None) -> Contents:
         raise
     except OSError as error:
         raise Unreadable(cause_of(error)) from None
+
+
+def read_text(path: Path, errors: str = "strict") -> str:
+    """A file of the home that a person may have saved, with or without a byte-order mark."""
+    with open(path, "rb", buffering=0) as file:
+        return file.readall().decode(errors=errors).removeprefix("\ufeff")
 
 
 def cause_of(error: OSError) -> str:
@@ -146,8 +171,9 @@ def draft_file(
                 os.fchown(descriptor, -1, group)
         if mode is not None:
             os.fchmod(descriptor, mode)
-        with open(descriptor, "wb", closefd=False) as stream:
-            stream.write(data)
+        unwritten = memoryview(data)
+        while unwritten:
+            unwritten = unwritten[os.write(descriptor, unwritten) :]
         os.fsync(descriptor)
         yield descriptor
     finally:

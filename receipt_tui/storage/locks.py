@@ -27,10 +27,11 @@ def locked(lock: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     """Raises `Busy` when another process keeps the lock for that long."""
     # filelock takes as long to import as a whole hook call, so this uses the system call itself.
     with writing(lock):
-        descriptor = os.open(lock, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, shared_mode(lock.parent))
+        mode = shared_mode(lock.parent)
+        descriptor = os.open(lock, os.O_RDONLY | os.O_CREAT | os.O_NOFOLLOW, mode)
     try:
-        with suppress(PermissionError):  # Only its owner can undo the umask, and they have.
-            os.fchmod(descriptor, shared_mode(lock.parent))
+        with suppress(PermissionError):  # Only the file's owner may set its mode, and did so on making it.
+            os.fchmod(descriptor, mode)
         ends = time.monotonic() + seconds
         while not _took(descriptor):
             if time.monotonic() >= ends:

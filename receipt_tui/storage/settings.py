@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from receipt_tui.errors import BadInput
+from receipt_tui.storage.files import read_text
 
 
 class Settings(NamedTuple):
@@ -70,7 +71,7 @@ def saved_invitation(home: Path) -> tuple[str, str] | None:
 def read_toml(path: Path) -> dict[str, Any]:
     """A missing file is an empty one."""
     try:
-        text = path.read_text("utf-8-sig")
+        text = read_text(path)
         import tomllib  # A hook in a home with no such file never needs it.
 
         return tomllib.loads(text)

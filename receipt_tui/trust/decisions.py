@@ -20,8 +20,11 @@ class Record(Model):
 
     def as_stored(self) -> Self:
         """As the ledger will read it back. A receipt can hold half a surrogate pair, which JSON readers refuse."""
-        spelled_out = self.model_validate(with_texts(self.model_dump(), valid_unicode))
-        return self.model_validate_json(spelled_out.as_json())
+        try:
+            return self.model_validate_json(self.as_json())
+        except ValueError:
+            spelled_out = self.model_validate(with_texts(self.model_dump(), valid_unicode))
+            return self.model_validate_json(spelled_out.as_json())
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_none=True, ensure_ascii=True)
@@ -122,7 +125,9 @@ class Decision(Record):
     asked_at: AwareDatetime | None = None
 
     def as_stored(self) -> Self:
-        return super().as_stored().model_copy(update={"location": self.location})
+        stored = super().as_stored()
+        stored.location = self.location
+        return stored
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_none=True, ensure_ascii=True, exclude={"location"})

@@ -11,6 +11,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
+from nacl.signing import SigningKey
 
 from receipt_tui.errors import BadInput, Refused, WrongPassphrase
 from receipt_tui.trust.key_containers import loadable, read_container
@@ -87,6 +88,8 @@ def open_key(file: KeyFile, passphrase: str | None) -> Key:
         raise BadInput(f"{file.path}: {error}; load it into ssh-agent and name its .pub file") from None
     except ValueError:
         raise WrongPassphrase(f"that passphrase doesn't open the key {file.path}") from None
+    if isinstance(private, ed25519.Ed25519PrivateKey):  # libsodium is quicker, and verifies these too.
+        return Key(file.public_key, partial(_sign, SigningKey(private.private_bytes_raw()), file.public_key))
     return Key(file.public_key, partial(_sign, private, file.public_key))
 
 
@@ -105,8 +108,8 @@ def _sign(private: object, public_key: str, message: str) -> str:
         numbers = decode_dss_signature(private.sign(data, ec.ECDSA(_CURVE_HASHES[private.curve.key_size])))
         signature = pack(*(number.to_bytes(number.bit_length() // 8 + 1) for number in numbers))
     else:
-        assert isinstance(private, ed25519.Ed25519PrivateKey)
-        signature = private.sign(data)
+        assert isinstance(private, SigningKey)
+        signature = private.sign(data).signature
     return armor(public_key, pack(algorithm.encode(), signature))
 
 

@@ -53,6 +53,12 @@ class Roster(NamedTuple):
         )
         return Roster(tuple(members), self.last_change)
 
+    def require_signer(self, identity: str, signed_with: str | None) -> Member:
+        member = self.holder_of(signed_with)
+        if not (member and member.active and member.identity == identity):
+            raise Refused(f"{identity} is not an enrolled signer with this key")
+        return member
+
     def require_administrator(self, identity: str, signed_with: str | None) -> None:
         author = self.holder_of(signed_with)
         if not (author and author.identity == identity and ADMIN in author.roles):

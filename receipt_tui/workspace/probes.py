@@ -17,7 +17,7 @@ from receipt_tui.workspace.git_probes import (
     repository_findings,
 )
 from receipt_tui.workspace.mentions import is_plainly_a_file, path_in
-from receipt_tui.workspace.repository import Repository, branch_of, open_repository, work_tree_of
+from receipt_tui.workspace.repository import Checkout, Repository, open_repository, work_tree_of
 from receipt_tui.workspace.roots import Roots
 
 MAX_ATTACHMENT_BYTES = 512 * 1024
@@ -68,7 +68,7 @@ class Prober:
                 each for each in self.git_findings() if each.claim not in (CLEAN_CLAIM, UNPUSHED_CLAIM)
             )
         if receipt.workspace and finding("", self._workspace_exists).verdict == "confirmed":
-            on_this_branch = not receipt.branch or receipt.branch == branch_of(str(self._workspace()))
+            on_this_branch = not receipt.branch or receipt.branch == Checkout(str(self._workspace())).branch()
             # A file may be missing only because another branch is checked out.
             for item in receipt.artifacts[:_MOST_TRIED] if on_this_branch else ():
                 if is_plainly_a_file(item.text, receipt.traits.free_form):

@@ -14,7 +14,7 @@ from receipt_tui.storage.files import cause_of
 from receipt_tui.workspace.git_program import run_git
 from receipt_tui.workspace.patches import MAX_PATCH_BYTES, mark_if_cut
 from receipt_tui.workspace.roots import ANYWHERE, Roots
-from receipt_tui.workspace.scratch import Settings, furnish, git_folders, text_of
+from receipt_tui.workspace.scratch import Settings, furnish, own_git_folder, text_of
 
 MOST_COMMITS = 1_000
 _HEAD_IN_REFTABLE = "ref: refs/heads/.invalid"
@@ -193,35 +193,44 @@ def open_repository(workspace: Path, roots: Roots = ANYWHERE) -> Iterator[Reposi
 
 
 def work_tree_of(workspace: Path, roots: Roots = ANYWHERE) -> Path | None:
-    workspace = roots.confine(workspace)
-    root = roots.root_of(workspace)
-    above = (folder for folder in (workspace, *workspace.parents) if folder.is_relative_to(root))
-    return next((folder for folder in above if roots.exists(folder / ".git")), None)
+    folder = roots.confine(workspace)
+    root = roots.root_of(folder)
+    while not roots.exists(folder / ".git"):
+        if folder == root:
+            return None
+        folder = folder.parent
+    return folder
 
 
-def branch_of(project: str) -> str | None:
-    """Starts git only for a repository that keeps its refs in a reftable."""
-    with suppress(Unreadable):
-        if work_tree := work_tree_of(Path(project)):
-            if (head := text_of(git_folders(work_tree, ANYWHERE)[0] / "HEAD", ANYWHERE)) != _HEAD_IN_REFTABLE:
-                return _branch_in(head)
-            with open_repository(work_tree) as repository:
-                return repository.branch
-    return None
+class Checkout:
+    """The project and the branch that a folder on this machine belongs to."""
 
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+        self._work_tree = None
+        with suppress(Unreadable):
+            self._work_tree = work_tree_of(self._folder)
 
-def project_name(folder: str, is_named: bool) -> str | None:
-    """The name of its work tree. Outside any repository, only a folder that `is_named` as a project has one."""
-    with suppress(Unreadable):
-        if work_tree := work_tree_of(Path(folder)):
-            return work_tree.name
-    return Path(folder).name if is_named else None
+    def project(self, is_named: bool) -> str | None:
+        """The name of its work tree. Outside any repository, only a folder that `is_named` as a project has one."""
+        return self._work_tree.name if self._work_tree else self._folder.name if is_named else None
+
+    def branch(self) -> str | None:
+        """Starts git only for a repository that keeps its refs in a reftable."""
+        with suppress(Unreadable):
+            if work_tree := self._work_tree:
+                head = text_of(own_git_folder(work_tree, ANYWHERE) / "HEAD", ANYWHERE)
+                if head != _HEAD_IN_REFTABLE:
+                    return _branch_in(head)
+                with open_repository(work_tree) as repository:
+                    return repository.branch
+        return None
 
 
 def commits_made_in(work_tree: Path) -> set[str] | None:
     """The commits that its reflog says were made in this work tree, and not fetched. None without a reflog."""
     try:
-        log = text_of(git_folders(work_tree, ANYWHERE)[0] / "logs/HEAD", ANYWHERE)
+        log = text_of(own_git_folder(work_tree, ANYWHERE) / "logs/HEAD", ANYWHERE)
     except Unreadable:
         return None
     entries = (line.partition("\t") for line in log.split("\n"))

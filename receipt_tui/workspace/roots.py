@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
@@ -23,9 +23,7 @@ class Roots:
 
     def confine(self, path: Path) -> Path:
         """Where `path` really leads. Raises `Unreadable` when that is outside, whether or not it exists."""
-        if len(str(path)) > _LONGEST_PATH or not str(path).isprintable():
-            raise Unreadable("it is not a usable path")
-        real = Path(os.path.realpath(path))
+        real = Path(os.path.realpath(_usable(path)))
         self.root_of(real)
         return real
 
@@ -39,7 +37,7 @@ class Roots:
 
     def exists(self, path: Path) -> bool:
         try:
-            self.confine(path).lstat()
+            self._status(path)
         except (FileNotFoundError, NotADirectoryError):
             return False
         except OSError as error:
@@ -48,17 +46,45 @@ class Roots:
 
     @contextmanager
     def open(self, path: Path) -> Iterator[int]:
-        """A regular file. A link that is swapped in after the check is not followed."""
-        real = self.confine(path)
+        """A regular file."""
         try:
-            with (
-                open_folder(real, self.root_of(real)) as folder,
-                open_regular(folder, real.name, os.O_RDONLY) as descriptor,
-            ):
+            with self._opened(path) as descriptor:
                 yield descriptor
         except OSError as error:
-            raise Unreadable(f"{real.name}: {cause_of(error)}") from None
+            raise Unreadable(f"{path.name}: {cause_of(error)}") from None
+
+    def _status(self, path: Path) -> os.stat_result:
+        return self.confine(path).lstat()
+
+    def _opened(self, path: Path) -> AbstractContextManager[int]:
+        return _opened_within(real := self.confine(path), self.root_of(real))
 
 
-ANYWHERE = Roots([Path("/")])
+class _Anywhere(Roots):
+    """No link can lead out of these roots, so the system may follow them."""
+
+    def root_of(self, real: Path) -> Path:
+        return self.folders[0]
+
+    def _status(self, path: Path) -> os.stat_result:
+        return os.stat(_usable(path))
+
+    def _opened(self, path: Path) -> AbstractContextManager[int]:
+        return open_regular(None, _usable(path), os.O_RDONLY, follow_link=True)
+
+
+def _usable(path: Path) -> str:
+    if len(spelled := str(path)) > _LONGEST_PATH or not spelled.isprintable():
+        raise Unreadable("it is not a usable path")
+    return spelled
+
+
+@contextmanager
+def _opened_within(real: Path, root: Path) -> Iterator[int]:
+    """A link that is swapped in after the path was resolved is not followed."""
+    with open_folder(real, root) as folder, open_regular(folder, real.name, os.O_RDONLY) as descriptor:
+        yield descriptor
+
+
+ANYWHERE = _Anywhere([Path("/")])
 """For the gate, which looks at the project that it works in, on the agent's own machine."""

@@ -33,11 +33,15 @@ attributesFile = {os.devnull}
 """
 
 
+def own_git_folder(work_tree: Path, roots: Roots) -> Path:
+    """The folder with the work tree's own HEAD and index. It may yet prove to lie outside the roots."""
+    own = work_tree / ".git"
+    return own if os.path.isdir(own) else work_tree / text_of(own, roots).removeprefix("gitdir: ")
+
+
 def git_folders(work_tree: Path, roots: Roots) -> tuple[Path, Path]:
-    """The folder with the work tree's own HEAD and index, and the one that it shares with linked work trees."""
-    own = roots.confine(work_tree / ".git")
-    if not own.is_dir():
-        own = roots.confine(work_tree / text_of(own, roots).removeprefix("gitdir: "))
+    """The work tree's own folder, and the one that it shares with linked work trees."""
+    own = roots.confine(own_git_folder(work_tree, roots))
     if roots.exists(own / "commondir"):
         return own, roots.confine(own / text_of(own / "commondir", roots))
     return own, own

@@ -163,7 +163,7 @@ import sys
 from receipt_tui.cli.main import main
 from receipt_tui.review import deciding, operators
 
-def fail(store, signer, case, *_):
+def fail(store, signer, case, *_, **__):
     raise ValueError(case.raw, operators.require_operator(store).key_file.path.read_text())
 
 deciding._record = fail

@@ -10,7 +10,7 @@ import pytest
 from receipt_tui.errors import Unreadable
 from receipt_tui.workspace import work_state
 from receipt_tui.workspace.changes import changes_since
-from receipt_tui.workspace.repository import branch_of
+from receipt_tui.workspace.repository import Checkout
 from receipt_tui.workspace.turn_start import await_turn_start, begin_turn
 from tests.support.repositories import commit_all, git, new_repository, times_under, with_remote
 
@@ -127,7 +127,7 @@ def test_a_first_commit_a_subfolder_and_no_repository(turn):
     turn.write("b.txt", "b\n")
     commit_all(turn.work, "First")
     assert (turn.files(), subjects(turn.end().commits)) == (["b.txt (added, +1 -0)"], [("First", False)])
-    assert branch_of(str(turn.work / "src")) == "trunk"
+    assert Checkout(str(turn.work / "src")).branch() == "trunk"
 
 
 def test_older_commits_that_were_pushed_or_dropped(turn):
@@ -232,4 +232,4 @@ def test_refs_may_be_kept_in_a_reftable(turn, linked):
     turn.write("app.txt", "two\n")
     commit_all(turn.work, "Mine")
     assert (turn.files(), subjects(turn.end().commits)) == (["app.txt (+1 -1)"], [("Mine", False)])
-    assert turn.end().branch == branch_of(str(turn.work)) == ("linked" if linked else "main")
+    assert turn.end().branch == Checkout(str(turn.work)).branch() == ("linked" if linked else "main")

@@ -25,7 +25,7 @@ from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.text.visible import first_line
 from receipt_tui.workspace.changes import Changes
 from receipt_tui.workspace.mentions import tells_of_push_to_address
-from receipt_tui.workspace.repository import project_name
+from receipt_tui.workspace.repository import Checkout
 
 _MOST_LISTED = 200
 _PUSHED = {True: "pushed", False: "not pushed", None: "not known to be pushed"}
@@ -79,7 +79,7 @@ def account_of(
         title=first_line(record.task or "") or f"A turn of {agent.host}",
         run_id=agent.run_id,
         owner=agent.host,
-        project=project_name(agent.project, is_named=True),
+        project=Checkout(agent.project).project(is_named=True),
         handed_off_at=datetime.now(UTC),
         status=ending,
         summary=closing.text or None,

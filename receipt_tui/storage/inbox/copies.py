@@ -15,10 +15,11 @@ from textwrap import indent
 from typing import TYPE_CHECKING, NamedTuple
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.reading.syntax.decode import plain_data
+from receipt_tui.reading.syntax.decode import plain_data, unfenced
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.inbox.text_formats import comment_for, is_prose
+from receipt_tui.text.strict_json import without_repeats
 
 if TYPE_CHECKING:
     from receipt_tui.storage.inbox.copy_text import Copy
@@ -101,14 +102,14 @@ def place_for(text: str, syntax: Syntax, span: str) -> int | None:
     if syntax in ("text", "jsonl"):
         return len(text) if text.endswith("\n") or span.startswith(("\n", "\r\n")) else None
     with suppress(Unreadable):
-        content, copies = _as_data(text, syntax)
+        content, copies = _original_data(text, syntax)
         added = 0 if span.lstrip().startswith("#") else 1
         if added and not isinstance(content, dict):
             return None
         for offset in _places(text, syntax):
             written = text[:offset] + span + text[offset:]
             with suppress(Unreadable):
-                new_content, new_copies = _split(plain_data(written, syntax))
+                new_content, new_copies = _as_data(written, syntax)
                 kept = new_content == content and new_copies[: len(copies)] == copies
                 restored = without_spans(written, dict.fromkeys(_RECORD_ID.findall(span)[:1], span))[0]
                 if kept and len(new_copies) == len(copies) + added and restored == text:
@@ -116,23 +117,29 @@ def place_for(text: str, syntax: Syntax, span: str) -> int | None:
     return None
 
 
-@lru_cache(maxsize=1)  # Several spans are tried in one text.
 def _as_data(text: str, syntax: Syntax) -> tuple[object, list[object]]:
-    return _split(plain_data(text, syntax))
-
-
-def _split(data: object) -> tuple[object, list[object]]:
-    """The producer's content, and the list of copies."""
+    """The producer's content, and the list of copies. Raises `Unreadable`."""
+    try:
+        data = (
+            json.loads(unfenced(text), object_pairs_hook=without_repeats)
+            if syntax == "json"
+            else plain_data(text, syntax)
+        )
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(str(error)) from None
     if isinstance(data, dict) and isinstance(data.get(KEY), list):
         return {name: value for name, value in data.items() if name != KEY}, data[KEY]
     return data, []
+
+
+_original_data = lru_cache(maxsize=1)(_as_data)  # Several spans are tried in one text.
 
 
 def _spans(text: str, name: str, syntax: Syntax, copy: "Copy") -> Iterator[str]:
     new_line = "" if text.endswith("\n") else "\n"
     if syntax == "text":
         if is_prose(name, text):
-            yield new_line + "\n" + "\n".join(copy.lines) + "\n"
+            yield f"{new_line}\n{copy.as_prose()}\n"
         elif comment := comment_for(name, text, f"{KEY}: {json.dumps(copy.data)}"):
             yield f"{new_line}{comment}\n"
         return

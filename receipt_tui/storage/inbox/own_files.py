@@ -4,13 +4,16 @@ import os
 import re
 import stat
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import (
     append_whole,
     create_file,
     open_folder,
     open_regular,
+    read_all,
     replace_file,
     writing,
 )
@@ -18,7 +21,6 @@ from receipt_tui.storage.files import (
 IGNORE_FILE = ".gitignore"
 _DIGEST_NAMES = "*-sha-" + "?" * 16 + ".json*"
 _IGNORE_HEADING = "# Files that receipt-tui writes. They quote commands and code, so they stay out of git."
-_LONGEST_IGNORE_FILE = 2**20
 
 
 def write_own_file(path: Path, data: bytes, inbox: Path, replace: bool = False) -> bool:
@@ -26,7 +28,7 @@ def write_own_file(path: Path, data: bytes, inbox: Path, replace: bool = False) 
     make_own_folder(path.parent, inbox)
     with writing(path):
         mode, group = _access(inbox)
-    _keep_out_of_git(inbox, _pattern_for(path.relative_to(inbox)), mode, group)
+    _keep_out_of_git(inbox, _pattern_for(str(path).removeprefix(f"{inbox}{os.sep}")), mode, group)
     if not replace:
         return create_file(path, data, inbox, mode, group)
     replace_file(path, data, inbox, mode, group)
@@ -69,11 +71,12 @@ def _access(inbox: Path) -> tuple[int, int | None]:
     return 0o600, None
 
 
-def _pattern_for(path: Path) -> str:
+def _pattern_for(file: str) -> str:
     """Receipts that agents write are the user's to commit, so the pattern names ours alone."""
-    if len(path.parts) > 1:
-        return f"/{path.parts[0]}/"
-    return _DIGEST_NAMES if path.match(_DIGEST_NAMES) else "/" + re.sub(r"[^\w.-]", "?", path.name)
+    first, is_folder, _ = file.partition(os.sep)
+    if is_folder:
+        return f"/{first}/"
+    return _DIGEST_NAMES if fnmatchcase(file, _DIGEST_NAMES) else "/" + re.sub(r"[^\w.-]", "?", file)
 
 
 def _keep_out_of_git(inbox: Path, pattern: str, mode: int, group: int | None) -> None:
@@ -84,10 +87,10 @@ def _keep_out_of_git(inbox: Path, pattern: str, mode: int, group: int | None) ->
             return
     # Another account's list may be closed to us. That must not stop the gate.
     with (
-        suppress(OSError),
+        suppress(OSError, Unreadable),
         open_folder(file, inbox) as folder,
         open_regular(folder, IGNORE_FILE, os.O_RDWR | os.O_APPEND) as descriptor,
     ):
-        listed = os.pread(descriptor, _LONGEST_IGNORE_FILE, 0)
+        listed = read_all(descriptor).data
         if not {b"*", pattern.encode()} & set(listed.splitlines()) and os.fstat(descriptor).st_nlink == 1:
             append_whole(descriptor, (b"" if listed.endswith(b"\n") else b"\n") + f"{pattern}\n".encode())

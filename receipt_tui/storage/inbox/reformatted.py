@@ -4,16 +4,22 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.decode import data_outlines, plain
 from receipt_tui.reading.syntax.outline import Budget
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.inbox.copies import KEY
-from receipt_tui.storage.inbox.copy_text import Copy
 
 _IMITATION = re.compile(rf"""{KEY}["']?[ \t]*:(?![ \t]*\[\])|# +Receipt (?:decision|outcome):""")
 _ASIDE = ("#", "//", "<!--")
+
+
+class TrueCopy(NamedTuple):
+    data: object
+    span: str
+    """As it was written into the file."""
 
 
 def imitates_copy(text: str) -> bool:
@@ -21,7 +27,7 @@ def imitates_copy(text: str) -> bool:
     return (KEY in text or "Receipt " in text) and bool(_IMITATION.search(text))
 
 
-def holds_forged_copy(text: str, syntax: Syntax, true_copies: Sequence[Copy]) -> bool:
+def holds_forged_copy(text: str, syntax: Syntax, true_copies: Sequence[TrueCopy]) -> bool:
     """Whether an imitation says anything other than a true copy does. Layout, quoting and key order don't count."""
     imitations = len(_IMITATION.findall(text))
     if imitations and syntax != "text":
@@ -39,7 +45,7 @@ def holds_forged_copy(text: str, syntax: Syntax, true_copies: Sequence[Copy]) ->
         return False
     # Outside the structure of JSON and YAML, a copy is a section or a comment.
     letters = _letters(text)
-    written = ("\n".join(copy.lines) for copy in true_copies)
+    written = (copy.span for copy in true_copies)
     return imitations > sum(_letters(each) in letters for each in written if each.lstrip().startswith(_ASIDE))
 
 

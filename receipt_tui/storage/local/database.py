@@ -4,7 +4,7 @@ import os
 import sqlite3
 from _thread import _local  # It is `threading.local`, and a hook needs nothing else from that module.
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,12 @@ _TO_FORMAT_2 = (
     "CREATE INDEX by_key_twin ON entries (key) WHERE key IS NOT NULL",
     "PRAGMA user_version = 2",
 )
+_ERRORS = (sqlite3.Error, UnicodeDecodeError)
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class _Connection(sqlite3.Connection):
+    format_when_opened = 0
 
 
 class Database:
@@ -86,17 +91,17 @@ class Database:
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Nothing is found, and nothing is made, in a home that has no ledger yet."""
+        connection = self._connection()
         try:
-            connection = self._connection()
             return connection.execute(sql, values).fetchall() if connection else []
-        except sqlite3.Error as error:
+        except _ERRORS as error:
             raise self._explained(error) from error
-        except UnicodeDecodeError:  # SQLite's own message quoted the damage.
-            raise self.damaged("its schema can't be read") from None
 
     @property
     def format(self) -> int:
-        """0 where there is no ledger yet."""
+        """0 where there is no ledger yet. An older format is looked up each time, as any writer moves it on."""
+        if (connection := self._connection()) and connection.format_when_opened == FORMAT_VERSION:
+            return FORMAT_VERSION
         return next((version for (version,) in self.query("PRAGMA user_version")), 0)
 
     @property
@@ -112,13 +117,20 @@ class Database:
         """
         self.create_if_missing()
         self._checkpoint_if_due()
-        self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        with self._write_lock():
+        with nullcontext() if durable else self._without_syncing(), self._write_lock():
             # With the first write, so that looking changes nothing, and a kill leaves format 1 whole.
             for statement in _TO_FORMAT_2 if self.format == 1 else ():
                 self.query(statement)
             yield
             self.query("COMMIT")
+
+    @contextmanager
+    def _without_syncing(self) -> Iterator[None]:
+        self.query("PRAGMA synchronous = NORMAL")
+        try:
+            yield
+        finally:
+            self.query("PRAGMA synchronous = FULL")
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
@@ -152,28 +164,34 @@ class Database:
             raise StorageError(f"can't open the ledger {self.path}: {error.strerror}") from error
         return status.st_dev, status.st_ino, os.getpid()
 
-    def _connection(self) -> sqlite3.Connection | None:
+    def _connection(self) -> _Connection | None:
         """One per thread, opened anew after a fork or when the file has been restored."""
         local = self._local
         if not self._in_transaction and (identity := self._identity()) != getattr(local, "identity", ()):
             local.connection = None
-            local.connection = self._open() if identity else None
+            try:
+                local.connection = self._open() if identity else None
+            except _ERRORS as error:
+                raise self._explained(error) from error
             local.identity, local.process = identity, os.getpid()
-        connection: sqlite3.Connection | None = local.connection
+        connection: _Connection | None = local.connection
         return connection
 
-    def _open(self) -> sqlite3.Connection:
+    def _open(self) -> _Connection:
         # Only these three mean something in SQLite's URIs. `as_uri` would make each hook load urllib.
         escaped = str(self.path.absolute()).replace("%", "%25").replace("?", "%3F").replace("#", "%23")
         uri = f"file://{escaped}?mode=rw"
-        connection = sqlite3.connect(uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None)
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        connection = sqlite3.connect(
+            uri, uri=True, timeout=LOCK_SECONDS, isolation_level=None, factory=_Connection
+        )
+        version = connection.format_when_opened = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > FORMAT_VERSION:
             raise StorageError(f"the ledger {self.path} has format {version}: upgrade receipt-tui to open it")
         if version < 1:
             raise self.damaged("it is empty or not a ledger")
         connection.executescript(
-            f"PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES}"
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; "
+            f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES}"
         )
         return connection
 
@@ -189,7 +207,9 @@ class Database:
         image[18:20] = b"\x02\x02"
         create_file(self.path, bytes(image), mode=shared_mode(home_folder(self.home)))
 
-    def _explained(self, error: sqlite3.Error) -> ReceiptError:
+    def _explained(self, error: Exception) -> ReceiptError:
+        if isinstance(error, UnicodeDecodeError):  # SQLite's own message quoted the damage.
+            return self.damaged("its schema can't be read")
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
         if code in _SIGNS_OF_DAMAGE:
             return self.damaged(str(error))

@@ -72,9 +72,11 @@ class SqliteLedger:
 
     def identity(self) -> Identity:
         """The first entry has a random id, so its hash tells this ledger from any other."""
-        first = self._query("SELECT hash FROM entries WHERE seq = 1")
-        migrated = self._database.format > 1 and self._query("SELECT last_seq FROM format_1")
-        return Identity(first[0][0][:32] if first else "", migrated[0][0] if migrated else self.head().seq)
+        inherited = (
+            "last_seq FROM format_1" if self._database.format > 1 else "coalesce(max(seq), 0) FROM entries"
+        )
+        found = self._query(f"SELECT substr(hash, 1, 32), (SELECT {inherited}) FROM entries WHERE seq = 1")
+        return Identity(*found[0]) if found else Identity("", 0)
 
     def address_of(self, location: str) -> tuple[str | None, str]:
         return None, as_stored(os.path.relpath(location, self.inbox))
@@ -186,7 +188,8 @@ class SqliteLedger:
         return self._checked("key = ?", key)
 
     def last_keyed(self, key: str, kind: Kind) -> LedgerEntry | None:
-        found = self._checked("seq = (SELECT max(seq) FROM entries WHERE key = ? AND kind = ?)", key, kind)
+        # Without the `+`, SQLite plans the query anew each time, in case the index on decisions fits that kind.
+        found = self._checked("seq = (SELECT max(seq) FROM entries WHERE key = ? AND +kind = ?)", key, kind)
         return found[0] if found else None
 
     def unexpired(self, now: datetime, key: str | None) -> list[LedgerEntry]:

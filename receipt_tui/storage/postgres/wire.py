@@ -162,7 +162,7 @@ def is_true_span(posted: Posted) -> bool:
 
 def _wordings(copy: "Copy") -> Iterator[str]:
     yield json.dumps(copy.data)
-    yield "".join(copy.lines)
+    yield copy.as_prose()
     import yaml
 
     yield yaml.safe_dump([copy.data], sort_keys=False, width=MAX_BYTES)

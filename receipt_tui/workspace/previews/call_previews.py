@@ -34,7 +34,11 @@ def preview_call(call: Call, may_quote: Callable[[str], bool]) -> Preview:
 
 def preview_words(action: str, cwd: str, may_quote: Callable[[str], bool]) -> Preview:
     """An action in the agent's own words may be a command, or quote some."""
-    return _preview_commands(re.findall(r"`([^`\n]+)`", action)[:_MOST_COMMANDS] or [action], cwd, may_quote)
+    from receipt_tui.workspace.previews.command_previews import preview_sentence
+
+    if quoted := re.findall(r"`([^`\n]+)`", action)[:_MOST_COMMANDS]:
+        return _preview_commands(quoted, cwd, may_quote)
+    return preview_sentence(action, cwd, may_quote)
 
 
 def _preview_commands(commands: list[str], cwd: str, may_quote: Callable[[str], bool]) -> Preview:

@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
 from receipt_tui.policy.describe import CommandStep, describe_command
+from receipt_tui.policy.table.loading import is_known_program
 from receipt_tui.policy.words import word_set
 from receipt_tui.text.secrets import mask_secrets
 from receipt_tui.workspace.previews.digests import bind, bind_in
@@ -25,7 +27,22 @@ _MOST_STEPS = 50
 _REMOVERS = ("rm", "unlink", "shred")
 _PUSH = r"\bgit\b[^\n;&|]{0,200}?\spush\b"
 _OPEN_PUSH = rf"{_PUSH}[^\n;&|]{{0,200}}[$`]|\bxargs\b[^\n;&|]{{0,200}}{_PUSH}"
+_PLAIN_SENTENCE = r"\w+(?: [\w,.#%+-]+)*"
 _MOVE_BRANCHES = word_set("checkout switch merge rebase cherry-pick revert reset branch tag pull am")
+
+
+def preview_sentence(text: str, cwd: str, may_quote: Callable[[str], bool]) -> Preview:
+    """Text that starts with no program and has no shell syntax is not a command, but it may name files."""
+    words = text.split()
+    if (
+        not re.fullmatch(_PLAIN_SENTENCE, text)
+        or re.search(_PUSH, text)
+        or is_known_program(words[0])
+        or shutil.which(words[0])
+    ):
+        return preview_command(text, cwd, may_quote)
+    named = list(named_among(words, cwd))
+    return preview_command(text, cwd, may_quote) if named else Preview()
 
 
 def preview_command(command: str, cwd: str, may_quote: Callable[[str], bool]) -> Preview:

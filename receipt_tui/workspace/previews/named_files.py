@@ -64,12 +64,18 @@ def named_among(words: Iterable[str], folder: str) -> Iterator[Named]:
         if len(word) < 1_000 and word.isprintable():
             for name in filter(None, dict.fromkeys([word, re.split("=@?|^@|fileb?://", word)[-1]])):
                 path = os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
-                if os.path.isfile(path) and not is_live_data(path):
-                    yield Named(path, path.endswith(_CODE) or os.access(path, os.X_OK))
-                elif os.path.isfile(f"{path}/Chart.yaml") or os.path.isfile(f"{path}/kustomization.yaml"):
-                    yield Named(path, True)
-                elif _is_pattern(path) and any(matches_of(name, folder)):
-                    yield Named(path, path.endswith(_CODE), is_pattern=True)
+                if _is_pattern(path):
+                    if any(matches_of(name, folder)):
+                        yield Named(path, path.endswith(_CODE), is_pattern=True)
+                elif os.access(path, os.F_OK):
+                    yield from _named_at(path)
+
+
+def _named_at(path: str) -> Iterator[Named]:
+    if os.path.isfile(path) and not is_live_data(path):
+        yield Named(path, path.endswith(_CODE) or os.access(path, os.X_OK))
+    elif os.path.isfile(f"{path}/Chart.yaml") or os.path.isfile(f"{path}/kustomization.yaml"):
+        yield Named(path, True)
 
 
 def _unnamed(program: str, words: Sequence[str], folder: str) -> Iterator[Named]:
