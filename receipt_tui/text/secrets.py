@@ -18,6 +18,16 @@ _SECRET_NAMES = (
     *("privatekey", "accesstoken", "authtoken", "apitoken", "refreshtoken"),
 )
 
+_STAND_IN = (
+    r"\$(?:env:)?[A-Z_]{3,60}|(?:process|import\.meta)\.env\.\w{1,60}|\[[A-Z_ ]{3,40}\]"
+    r"|[A-Z]{2,20}(?:_[A-Z]{2,20}){1,9}|[^\s!-,0-9:-^a-z]{2,40}"
+)
+_FILL_IN = r"(?i)(?:^|[_-])(?:your|sua|seu|tu|votre|dein)[_-]|[_-](?:here|aqui)$"
+_SAMPLE = (
+    r"(?i)(?:(?:test|demo|sample|admin|user|root|postgres|secret|pass(?:word)?|token|local|dev)[_-]?){1,3}"
+    r"[@#]?\d{0,4}!?|(?:[a-z]{2,12}@?)?123(?:456?)?!?"
+)
+
 
 class Secret(NamedTuple):
     start: int
@@ -80,6 +90,16 @@ def find_secrets(text: str) -> list[Secret]:
         else:
             merged.append(secret)
     return merged
+
+
+def stands_in(masked: str) -> bool:
+    """Whether what is masked only names the secret or asks for one, as do `$DB_PASSWORD` and `your-key-here`."""
+    return bool(re.fullmatch(_STAND_IN, masked) or re.search(_FILL_IN, masked))
+
+
+def is_sample(masked: str) -> bool:
+    """Whether it is one of the passwords that tests and local set-ups come with, such as `admin123`."""
+    return re.fullmatch(_SAMPLE, masked) is not None
 
 
 def _is_placeholder(value: str) -> bool:

@@ -1,6 +1,5 @@
 """What is failed, open, unproven or at odds with itself."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,12 +7,7 @@ from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.codes import problem
 from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import Risk
-from receipt_tui.text.secrets import find_secrets
-
-_SAMPLE = (
-    r"(?i:(?:test|demo|sample|password)(?:pass|password|user)?)\d{0,4}!?|[A-Z]{3,20}(?:_[A-Z]{2,20}){1,9}"
-)
-"""A password that is made up for a test, or a name in capitals that stands in for one."""
+from receipt_tui.text.secrets import find_secrets, is_sample, stands_in
 
 
 def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
@@ -114,13 +108,14 @@ def secret_problems(text: str) -> Iterator[Problem]:
     """One for each kind, at its first line."""
     # Of each kind, a real secret is named before a sample.
     found = sorted(
-        (kind == "password" and bool(re.fullmatch(_SAMPLE, text[start:end])), start, kind)
+        (is_sample(text[start:end]), start, kind)
         for start, end, kind in find_secrets(text)
+        if not stands_in(text[start:end])
     )
-    first_of_kind = {kind: (start, is_sample) for is_sample, start, kind in reversed(found)}
-    for kind, (start, is_sample) in sorted(first_of_kind.items()):
+    first_of_kind = {kind: (start, made_up) for made_up, start, kind in reversed(found)}
+    for kind, (start, made_up) in sorted(first_of_kind.items()):
         message = f"a secret is in the text ({kind}): rotate it, and name where it is kept instead"
-        yield replace(problem("secret", message, text.count("\n", 0, start) + 1), needs_you=not is_sample)
+        yield replace(problem("secret", message, text.count("\n", 0, start) + 1), needs_you=not made_up)
 
 
 def weak_doubts(receipt: Receipt) -> Iterator[Problem]:

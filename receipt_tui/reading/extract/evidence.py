@@ -195,7 +195,7 @@ def _record(node: Node) -> Evidence:
         check = node.text if key_of(node.label) in detail_keys("text") else node.full
     else:
         name = detail(node, "text")
-        if not name and not node.label:
+        if (not name and not node.label) or (name and name.text.isdigit()):
             name = next((each for each in details if not each.text.isdigit()), None)
         check = (name and name.unlabelled().inline()) or node.label
     others = [each for each in details if each is not name and each.body()]

@@ -15,7 +15,8 @@ from receipt_tui.reading.extract.evidence import (
 from receipt_tui.reading.extract.items import as_item, does_not_block, is_closed, item_text, members
 from receipt_tui.reading.labels.fields import FieldNode
 from receipt_tui.reading.labels.vocabulary import child_text, detail_text, key_of
-from receipt_tui.reading.phrases.clauses import parse
+from receipt_tui.reading.phrases.clauses import Sentence, parse
+from receipt_tui.reading.phrases.commands import commands_in
 from receipt_tui.reading.phrases.results import result_of
 from receipt_tui.reading.phrases.statuses import progress_of
 from receipt_tui.reading.phrases.wording import bare, is_nothing, may_be_something, truth, without_backticks
@@ -24,6 +25,7 @@ from receipt_tui.receipt.receipt import Evidence, Fact, Item
 
 _LIMITS = frozenset({"unsafe_actions", "boundaries", "scope", "not_done"})
 _PLAIN_LISTS = _LIMITS | {"artifacts", "changed", "links", "attachments", "resume"}
+_VERDICT = frozenset({"fail", "past", "counted", "cross"})
 _TO_DO = r"open|todo|to do|pending|not started|planned|next|queued|in progress|ready|remaining"
 
 
@@ -175,11 +177,22 @@ def _only_checks(draft: Draft, read: list[Evidence | Item], entry: FieldNode) ->
 
 
 def _only_names_trouble(check: Evidence, field: Node) -> bool:
-    """Under a heading that only mentions tests, "Error" or "Bug 1" is no check that failed."""
+    """Under a heading that only mentions tests, "Error" or "Corrupted data" is a case, and no check that failed."""
     if check.result != "fail":
         return False
     is_history = not parse(field.label).senses.isdisjoint(("earlier", "history"))
-    return is_history or parse(check.worded).senses.isdisjoint(("fail", "check", "exit", "ratio"))
+    return is_history or not (_names_what_failed(parse(check.worded)) or commands_in(check.check))
+
+
+def _names_what_failed(sentence: Sentence) -> bool:
+    if "fail" not in sentence.senses and sentence.senses.isdisjoint(("exit", "ratio")):
+        return {"cross", "check"} <= sentence.senses and "name" not in sentence.senses
+    stands_alone = sentence.clauses[-1].senses <= _VERDICT
+    return stands_alone or any(
+        not clause.senses.isdisjoint(("exit", "ratio", "cross"))
+        or any(clause.has_before(place, 3, "check", "number", "still") or clause.has_after(place, 1, "number") for place in clause.places("fail"))
+        for clause in sentence.clauses
+    )
 
 
 def _keep_commentary(draft: Draft, field: Node, lines_read: set[int | None]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.acts import Act, acts_in, may_name_a_verb, may_tell_of_act
+from receipt_tui.reading.phrases.clauses import Sentence
 from receipt_tui.reading.phrases.commands import (
     class_of_check,
     class_of_step,
@@ -155,7 +156,7 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
     for index, clause in enumerate(sentence.clauses):
         ended = [place for place in clause.places("done") if place == 1 and "name" in clause.words[0]]
         for place in (*clause.places("ran"), *ended):
-            if mood_of(sentence, index, place) in (None, "over") and "dry-run" not in sentence.senses:
+            if mood_of(sentence, index, place) in (None, "over") and not _is_rehearsed(sentence):
                 classes = (class_of_told_command(each, sentence.senses) for each in named_commands(statement))
                 yield from (
                     Act(action_class, "done", frozenset({"command"}))
@@ -163,6 +164,18 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
                     if action_class
                 )
                 return
+
+
+def _is_rehearsed(sentence: Sentence) -> bool:
+    """A dry run, or a run against a database that is there to be tried on."""
+    return "dry-run" in sentence.senses or (
+        "live" not in sentence.senses
+        and any(
+            clause.has_before(place, 2, "on", "to") and clause.has_after(place, 1, "data")
+            for clause in sentence.clauses
+            for place in clause.places("rehearsal")
+        )
+    )
 
 
 def _has_block(statement: Statement) -> bool:

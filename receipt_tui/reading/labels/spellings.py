@@ -29,7 +29,7 @@ FIELDS = {
         pregunta abierta, pregunta pendiente, pergunta aberta, pergunta em aberto, questoe em aberto, questoe aberta,
         duvida em aberto, decisione pendiente, decisoe pendente, question ouverte, question en suspen, offene fragen,
         offene punkte, fragen, *未解決*, *未解决*, *未決*, *未决*, *質問*, *疑問*, *疑问*, *要確認*, *待确认*,
-        *待確認*, *开放问题*, *待决*, 確認事項, *미해결*, *질문*, *вопрос*
+        *待確認*, *开放问题*, *待决*, 確認事項, *미해결*, *질문, *질문 사항, *вопрос*
     """,
     "rollback": """
         rollback, roll back, recovery, mitigation, undo, revert, backout, reversal method, how to undo, how to revert,
@@ -216,7 +216,8 @@ LOOKALIKES = {
     "plain": """
         next js *, next agent, next owner, next id, next version, test name, test file, test id, test number,
         test data, test user, test environment, new test, added test, test added, before action, after action,
-        metadata, header, git, * blocking constraint *
+        metadata, header, git, * blocking constraint *, * rule 3 blocking *, answer to *, * frequently asked *,
+        common question, ответы на *, * частые вопросы, *よくある*, *だった*, *자주 묻는*
     """,
 }
 

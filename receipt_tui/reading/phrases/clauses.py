@@ -18,6 +18,8 @@ _PORTUGUESE = re.compile(
     r"ão\b|ões\b|\b(?:[Ff]oi|[Ff]oram|[Jj]á|[Vv]ocê|painel)\b|(?:[ai]d[oa]s?|ei) no [A-Z]"
 )
 """There, "no" means "in the" and denies nothing."""
+_FILE_NAME = r"(?<![\w-])[\w-]++\.md\b"
+"""Reports list other reports, and the name `release-complete.md` tells of no release."""
 _SENSES = attrgetter("senses")
 
 
@@ -72,6 +74,8 @@ def parse_name(text: str) -> Sentence:
 
 @remembered
 def parse(text: str) -> Sentence:
+    if ".md" in text and "-" in text:
+        text = re.sub(_FILE_NAME, lambda name: name[0].replace("-", "_"), text)
     tokens = _TOKEN.findall(folded(text))
     terms = list(map(TERMS.__getitem__, tokens))
     if "no" in tokens and _PORTUGUESE.search(text):

@@ -164,7 +164,8 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
     if "tick" in word:
         return "pass"
     if "cross" in word:
-        return "aside" if "zero" in clause.between(place - 1, place + 2) else "fail"
+        end = place + (3 if "counted" in clause.at(place + 1) else 2)
+        return "aside" if "zero" in clause.between(place - 1, end) else "fail"
     if "given-up" in word and word.isdisjoint(("fail", "fault")):
         return "fail" if index and not place else "unknown"
     if "ratio" in word:

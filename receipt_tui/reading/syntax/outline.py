@@ -18,6 +18,10 @@ class Malformed(Unreadable):
     """Not valid JSON or YAML. Inside Markdown, such a block can still be read as text."""
 
 
+class DuplicateKey(Unreadable):
+    """Parsers keep the last of two equal keys, and a person reads the first."""
+
+
 @dataclass(slots=True)
 class Node:
     kind: Kind
@@ -104,12 +108,11 @@ class Budget:
 
 
 def refuse_duplicate_keys(mapping: Node) -> None:
-    """Parsers keep the last of two equal keys, and a person reads the first."""
     seen: dict[str, int] = {}
     for child in mapping.children:
         if child.label in seen:
             cause = f"duplicate key '{child.label[:80]}' (first on line {seen[child.label]}): keep one"
-            raise Unreadable(cause, child.line)
+            raise DuplicateKey(cause, child.line)
         seen[child.label] = child.line
 
 

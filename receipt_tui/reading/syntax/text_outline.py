@@ -13,7 +13,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.reading.labels.text_labels import labelled_pieces, split_label, without_emphasis
 from receipt_tui.reading.labels.vocabulary import Vocabulary
 from receipt_tui.reading.syntax.embedded import embedded_fields, is_table_rule, table_rows
-from receipt_tui.reading.syntax.outline import Budget, Node, with_plain_spaces
+from receipt_tui.reading.syntax.outline import Budget, DuplicateKey, Node, with_plain_spaces
 from receipt_tui.receipt.limits import MAX_LINE_LENGTH
 
 _FENCE = re.compile(r"(`{3,}+|~{3,}+)\s*+([^`]*)")
@@ -27,6 +27,7 @@ _BULLET = re.compile(r"(?:[-*+–]\s|[•・●▪◦]|(\d{1,3})[.)]\s|[-*+]$)\s
 _BOX = re.compile(r"()\[([ xX✓])\]\s++")
 _PLAIN_BULLET = (None, None)
 _COLOURED_MARK = r"(?m)^([ \t]*+)(?:\x1b\[[\d;]{0,30}m)++(?=[-*#] |##)"
+_KEY = r'\b(\w{1,40}+)"?:'
 _QUOTE = re.compile(r" {0,3}(?:> ?)++")
 _HTML = {"details", "div", "p", "br", "hr", "ul", "ol", "li"} | {
     "b",
@@ -177,22 +178,29 @@ class _Outliner:
         """The fields of a fenced block that is itself a receipt."""
         if "```" in text or "~~~" in text:
             return []
-        if text.lstrip().startswith("{") and language in ("", "json", "receipt"):
-            fields = embedded_fields(text, "json", self.budget, number)
-        elif language in ("yaml", "yml"):
-            fields = embedded_fields(text, "yaml", self.budget, number)
-        elif language in ("", "text", "txt", "receipt", "handoff", "md", "markdown") and _may_hold_labels(
-            text
-        ):
-            fields = text_outline(text, self.vocabulary, self.budget, number).children
-        else:
+        try:
+            fields = self._fields_in(text, language, number)
+        except DuplicateKey:
+            # A sample of settings often gives a key twice, to show it before and after.
+            if self._name_a_receipt(re.findall(_KEY, text)):
+                raise
             return []
         inner = fields[0].children if len(fields) == 1 else fields
-        meanings = [self.vocabulary.exact(node.label) for node in inner if node.label]
-        known = {meaning.field for meaning in meanings if meaning}
-        names_work = known & {"task", "task_id", "summary", "trace_id"}
-        is_receipt = len(known) >= 3 or (len(known) == 2 and any(node.label == "metadata" for node in inner))
-        return fields if is_receipt and (names_work or "status" in known) else []
+        return fields if self._name_a_receipt([node.label for node in inner if node.label]) else []
+
+    def _fields_in(self, text: str, language: str, number: int) -> list[Node]:
+        if text.lstrip().startswith("{") and language in ("", "json", "receipt"):
+            return embedded_fields(text, "json", self.budget, number)
+        if language in ("yaml", "yml"):
+            return embedded_fields(text, "yaml", self.budget, number)
+        if language in ("", "text", "txt", "receipt", "handoff", "md", "markdown") and _may_hold_labels(text):
+            return text_outline(text, self.vocabulary, self.budget, number).children
+        return []
+
+    def _name_a_receipt(self, labels: list[str]) -> bool:
+        known = {meaning.field for meaning in map(self.vocabulary.exact, labels) if meaning}
+        has_enough = len(known) >= 3 or (len(known) == 2 and "metadata" in labels)
+        return has_enough and not known.isdisjoint(("task", "task_id", "summary", "trace_id", "status"))
 
     def _heading(self, line: str, level: int, number: int) -> None:
         label, text = split_label(line, self.vocabulary)
