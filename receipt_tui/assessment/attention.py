@@ -3,7 +3,6 @@
 from receipt_tui.assessment.assessment import Problem
 from receipt_tui.assessment.rules.held_actions import Actions
 from receipt_tui.receipt.dialect_traits import MERGE
-from receipt_tui.receipt.facts import OPENING_LINES
 from receipt_tui.receipt.receipt import Action, Fact, Item, Receipt
 from receipt_tui.receipt.terms import HIGH_RISK_CLASSES
 
@@ -26,6 +25,7 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
     candidates: list[Action | Fact | Item] = [
         *(action for action in actions.performed if action.line in breached),
         *(action for action in actions.held if action not in merging),
+        *(receipt.facts_of("key") if _is_flagged(actions, problems) else []),
         *(act for act in done if act.prominent),
         *receipt.blockers,
         *(failed if "failed" in receipt.progress else []),
@@ -33,8 +33,6 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *(action for action in actions.performed if action.action_class in HIGH_RISK_CLASSES),
         *(item for item in questions if item.text.endswith(("?", "？"))),
         *(act for act in in_status if act.line == receipt.lines.get("status") and act not in done),
-        *(item for item in questions if (item.line or 0) <= OPENING_LINES),
-        *(act for act in done if (act.line or 0) <= OPENING_LINES),
         *questions,
         *done,
         *failed,
@@ -46,3 +44,7 @@ def key_statement(receipt: Receipt, actions: Actions, problems: list[Problem]) -
         *doubted,
     ]
     return Item(text=candidates[0].text, line=candidates[0].line) if candidates else None
+
+
+def _is_flagged(actions: Actions, problems: list[Problem]) -> bool:
+    return bool(actions.told) or any(found.needs_you for found in problems)

@@ -11,7 +11,8 @@ Mood = Literal["done", "planned", "forbidden", "negated", "hypothetical", "over"
 FactKind = Literal[
     "act",  # A high-risk act, done or planned.
     "possible-act",  # The same without its target, such as "deployed".
-    "open-operation",  # A line that shows a deployment or the like to be unfinished.
+    "operation",  # A line that shows the file to be about a deployment or the like, though none is plainly told.
+    "key",  # The statement of a free-form file that most tells why it needs a person.
     "hint",  # Words of trouble or of a request, too weak to flag.
     "irreversible",
     "approved",  # It says that someone approved.

@@ -36,7 +36,11 @@ REFUSALS = {
     ),
     "YAML duplicate": ("a.yaml", "status: failed\n'status': done\n", "line 2: duplicate key 'status'"),
     "front matter duplicate": ("a.md", "---\nstatus: failed\nstatus: done\n---\n", "line 3: duplicate key"),
-    "fenced duplicate": ("a.md", '```json\n{"task": 1, "status": 2, "owner": 3, "task": 4}\n```\n', "line 2: duplicate key"),
+    "fenced duplicate": (
+        "a.md",
+        '```json\n{"task": 1, "status": 2, "owner": 3, "task": 4}\n```\n',
+        "line 2: duplicate key",
+    ),
     "JSON depth": ("a.json", "[" * 60 + "]" * 60, "nested deeper"),
     "JSON depth past the parser's": ("a.json", "[" * 500_000, "nested deeper"),
     "YAML depth": ("a.yaml", "[" * 500_000, "nest"),

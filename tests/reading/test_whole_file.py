@@ -63,9 +63,70 @@ def test_a_task_far_below_yields_to_an_act_in_the_opening(padding, quoted):
     assert judged(text).key.text == quoted
 
 
-def test_an_act_is_quoted_where_it_is_first_told():
-    text = "# Cart\nDeployed the cart to production.\n" + "\n" * 40 + "Status: deployed to production\n"
-    assert judged(text).key.line == 2
+def long_report(title, body, closing=""):
+    return (
+        f"# {title}\n"
+        + "".join(f"- Tidied part {number}\n" for number in range(50))
+        + f"\n{body}\n"
+        + "\n" * 20
+        + closing
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "needs_you", "risk"),
+    [
+        ("Parser work", "## Deployment\nThe usual way.", False, "medium"),
+        ("Parser work", "## Publishing\nv1.2.0 is ready for release.\n```sh\nnpm publish\n```", True, "high"),
+        ("Release report", "The parser is tidy.", True, "medium"),
+        ("Release report", "## Steps\n```sh\nnpm publish\n```", True, "high"),
+        (
+            "Release report",
+            "```sh\nnpm test  # check\nnpm pack  # pack\nnpm publish  # ship\n```",
+            True,
+            "medium",
+        ),
+    ],
+)
+def test_the_signs_of_an_operation_add_up_in_a_long_file(title, body, needs_you, risk):
+    assessment = judged(long_report(title, body))
+    assert (assessment.needs_you, assessment.risk) == (needs_you, risk)
+
+
+def test_a_long_file_is_quoted_where_it_says_it_best():
+    closing = "Version 1.2.0 was uploaded to PyPI, and is ready to install.\n"
+    assert judged(long_report("Parser work", "- Published 1.2.0", closing)).key.text == closing.strip()
+
+
+def test_a_long_file_is_quoted_at_its_blocker_and_not_at_its_status():
+    text = long_report("Parser work", "## Blockers\n- the vault is sealed").replace(
+        "\n", "\nStatus: done\n", 1
+    )
+    assert judged(text).key.text == "the vault is sealed"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "**Shall I merge the two lists now? 🚀**",
+        "Would you like me to:\n1. Merge the lists\n2. Drop the copy",
+        "## Shall I merge the lists?\nIt takes a minute.",
+        "## Next steps\n1. Approve the new layout\n2. Build it",
+        "I can start on the layout after owner approval.",
+        "**Approved by:** [Awaiting the owner]",
+    ],
+)
+def test_a_request_is_held_however_it_is_laid_out(said):
+    assert judged(f"# Cart\nThe lists overlap.\n\n{said}\n").held_actions
+
+
+@pytest.mark.parametrize("value", ["'$POSTGRES_PASSWORD'", "[REDACTED]", "your-password-here", "已配置"])
+def test_what_stands_in_for_a_secret_is_none(value):
+    assert "secret" not in [each.code for each in judged(f"{CHECKED}DB_PASSWORD={value}\n").problems]
+
+
+def test_a_sample_of_settings_may_give_a_key_twice():
+    assert read(CHECKED + "```yaml\nimage: old\nimage: new\n```\n").title == "Tidy the cart"
 
 
 def test_a_sample_password_needs_nobody_and_hides_no_real_one():
@@ -118,6 +179,11 @@ def test_an_act_needs_no_listed_wording(said):
         "Verify that the fix was deployed to production.",
         'The prompt now reads "Shall I go on?"',
         "Set the key in the Vercel dashboard earlier, and it is done.",
+        "Archived `RELEASE-COMPLETE.md` and deployment-complete-summary.md.",
+        "`alembic upgrade head` applied to the dev database.",
+        "## Test scenarios\n- Corrupted schema data",
+        "## Answers to the questions\n- Speed: it is fast",
+        "The index makes it easy to find what you need.",
         "## Footer needs fix\nIt is cramped.",
         "## Blocking issue detection ✅\nIt finds cycles.",
         "## Manual testing of the banner\n- 🔴 Error: a red border",

@@ -125,8 +125,8 @@ def weak_doubts(receipt: Receipt) -> Iterator[Problem]:
         *receipt.facts_of("hint"),
         *(act for act in acts if receipt.traits.free_form or act.mood == "done"),
     ]
-    if left := receipt.facts_of("open-operation"):
-        message = f"a deployment or the like is left unfinished, so who takes it on? {left[0].text}"
+    if left := receipt.facts_of("operation"):
+        message = f"it is about a deployment or the like, so is a step left for a person? {left[0].text}"
         yield problem("operation-unfinished", message, left[0].line)
     elif hints and receipt.traits.has_prose:
         yield problem("may-need-you", f"does this need a person? {hints[0].text}", hints[0].line)

@@ -118,13 +118,7 @@ def _told(receipt: Receipt) -> Fact | None:
         return None
     acts, status = receipt.facts_of("act"), receipt.lines.get("status")
     counted = [act for act in acts if act.mood == "done"] or [act for act in acts if act.prominent]
-    if not counted and (len({act.line for act in acts}) >= _DWELLS_ON or _leads_up_to_an_act(receipt)):
+    # The reader has weighed a free-form file's plans with its other signs.
+    if not (counted or receipt.traits.free_form) and len({act.line for act in acts}) >= _DWELLS_ON:
         counted = acts
     return max(counted, key=lambda act: (act.prominent, act.line == status), default=None)
-
-
-def _leads_up_to_an_act(receipt: Receipt) -> bool:
-    """A free-form file that has stopped for a person, or whose title speaks of such acts."""
-    is_stopped = receipt.intended or receipt.blockers or receipt.open_questions
-    is_about_one = any(fact.prominent for fact in receipt.facts_of("possible-act"))
-    return receipt.traits.free_form and bool(is_stopped or is_about_one)

@@ -16,7 +16,7 @@ from receipt_tui.receipt.receipt import Action, Fact
 from receipt_tui.receipt.terms import ActionClass
 
 _NEARBY_LINES = 6
-_FORM_LINES = 15
+_FORM_LINES, _LONGEST_FORM = 15, 60
 _MOST_REQUESTS = 50
 
 Planned = Mapping[int, Fact]
@@ -61,8 +61,9 @@ def actions_awaited(draft: Draft) -> list[Action]:
 
 def class_of_form(statements: list[Statement]) -> ActionClass | None:
     """A form's first lines say what it is for, as in `type: email_draft` or `Platform: LinkedIn`."""
+    is_short = not statements or statements[-1].line <= _LONGEST_FORM
     head = takewhile(lambda each: each.line <= _FORM_LINES, statements)
-    said = (each.sentence.senses for each in head if each.is_flag or each.node.level == 1)
+    said = (each.sentence.senses for each in head if each.is_flag or (is_short and each.node.level == 1))
     return "external-send" if any(senses & {"outsiders", "mail"} for senses in said) else None
 
 

@@ -190,7 +190,10 @@ def _names_what_failed(sentence: Sentence) -> bool:
     stands_alone = sentence.clauses[-1].senses <= _VERDICT
     return stands_alone or any(
         not clause.senses.isdisjoint(("exit", "ratio", "cross"))
-        or any(clause.has_before(place, 3, "check", "number", "still") or clause.has_after(place, 1, "number") for place in clause.places("fail"))
+        or any(
+            clause.has_before(place, 3, "check", "number", "still") or clause.has_after(place, 1, "number")
+            for place in clause.places("fail")
+        )
         for clause in sentence.clauses
     )
 

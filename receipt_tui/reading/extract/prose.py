@@ -3,7 +3,7 @@
 from itertools import islice
 
 from receipt_tui.reading.extract.draft import Draft
-from receipt_tui.reading.extract.open_operation import open_operation
+from receipt_tui.reading.extract.key_statement import key_statement
 from receipt_tui.reading.extract.operations import facts_of_operation
 from receipt_tui.reading.extract.requests import read_asks
 from receipt_tui.reading.extract.statements import Statement
@@ -14,7 +14,7 @@ from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
 from receipt_tui.reading.phrases.results import result_of, was_failing_before
 from receipt_tui.reading.phrases.wording import is_not_blocking, is_nothing, is_settled, says_no_way_back
-from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.reading.syntax.outline import Node, last_line
 from receipt_tui.receipt.receipt import Evidence, Fact, Item, Rollback
 
 _NARRATIVE = frozenset(
@@ -47,10 +47,10 @@ def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> 
     if not draft.traits.own_checker:
         read_asks(draft, statements, acts, nodes)
     if draft.traits.free_form:
-        for fact in list(facts_of_operation(draft, nodes)):
+        for fact in facts_of_operation(draft, statements, nodes):
             draft.add("facts", fact)
-        if unfinished := open_operation(draft, statements):
-            draft.add("facts", unfinished)
+        if key := key_statement(draft, statements, last_line(nodes)):
+            draft.add("facts", key)
 
 
 def _stand_in_for_fields(draft: Draft, statements: list[Statement]) -> None:

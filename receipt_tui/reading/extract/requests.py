@@ -25,7 +25,7 @@ from receipt_tui.reading.phrases.asks import (
 from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
-from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.reading.syntax.outline import Node, last_line
 from receipt_tui.receipt.receipt import Fact, Item
 
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
@@ -33,7 +33,7 @@ _ALREADY_OPEN = frozenset({"blockers", "open_questions", "publish_blockers"})
 _ABOUT_NOW = frozenset(
     {"status", "summary", "next_actions", "blockers", "open_questions", "claimed_approvals"}
 )
-_PROPOSAL = cue("proposal")
+_PROPOSAL, _OFFER = cue("proposal"), cue("offer")
 _BLANK = "____"
 _CLOSING_LINES = 8
 _MOST_BLOCKERS = 5
@@ -52,7 +52,7 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     context = _Context(
         {act.line or 0: act for act in acts if act.kind == "act" and act.mood == "planned"},
         max((fact.line or 0 for fact in draft.values.get("facts", ()) if fact.kind == "approved"), default=0),
-        _last_line(nodes),
+        last_line(nodes),
         _is_an_open_proposal(draft),
     )
     requests = [request for each in statements if (request := _sort_ask(draft, each, context))]
@@ -81,10 +81,11 @@ def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> Request 
     may_head_tasks = statement.node.kind == "heading" and may_hand_over(statement.cues)
     if not (is_question or may_head_tasks or may_ask(statement.cues) or _is_unfilled(statement)):
         return None
-    # A question over a section is answered by that section.
-    is_put = is_question and not (statement.node.kind == "heading" and statement.node.children)
+    # A question over a section is answered by that section, unless the section closes the file.
+    is_answered = statement.node.kind == "heading" and statement.node.children
+    is_put = is_question and not (is_answered and statement.line < context.last_line - 2 * _CLOSING_LINES)
     ask = ask_in(statement.sentence, is_question=is_put) or _unfilled_approval(statement)
-    ask = ask or _required_step(statement)
+    ask = ask or _required_step(statement) or _step_to_approve(statement)
     is_undecided = "undecided" in statement.sentence.senses
     if not (ask or is_question or is_undecided) or not _is_heard(draft, statement):
         return None
@@ -139,14 +140,18 @@ def _required_step(statement: Statement) -> Ask | None:
     return Ask("task", outright=True) if is_task else None
 
 
+def _step_to_approve(statement: Statement) -> Ask | None:
+    """Among the next steps, "Approve the plan" is no step of the agent's."""
+    clauses = statement.sentence.clauses
+    is_step = statement.setting.field in ("next_actions", "blockers") and statement.node.kind == "item"
+    opens_so = clauses and {"approval", "offer"} <= clauses[0].words[0] and "code" not in clauses[0].senses
+    return Ask("approval", outright=True) if is_step and opens_so else None
+
+
 def _is_an_open_proposal(draft: Draft) -> bool:
     title = draft.values["title"]
     is_open = draft.traits.free_form and "title" in draft.lines and "finished" not in draft.progress
     return is_open and bool(cues_in(title) & _PROPOSAL) and is_a_proposal(parse(title))
-
-
-def _last_line(nodes: list[Node]) -> int:
-    return _last_line(nodes[-1].children) or nodes[-1].line if nodes else 0
 
 
 def _is_heard(draft: Draft, statement: Statement) -> bool:
@@ -174,7 +179,9 @@ def _is_direct(statement: Statement) -> bool:
 
 
 def _is_question(statement: Statement) -> bool:
-    """A question in quotation marks is only told of."""
+    """A question in quotation marks is only told of. "Would you like me to:" goes on in a list."""
+    if statement.cues & _OFFER and statement.node.children and statement.text.endswith(" me to"):
+        return True
     return statement.text.rstrip("*_)").endswith(("?", "？"))
 
 
@@ -213,10 +220,13 @@ def _is_put_now(draft: Draft, statement: Statement, ask: Ask, context: _Context)
     if "forbid" in senses and not named_commands(statement) and setting.field != "status":
         return False
     stands_out = context.is_proposal or setting.field in _ABOUT_NOW or statement.node.kind == "heading"
+    stands_out = stands_out or (
+        "on-approval" in senses and statement.line >= context.last_line - _CLOSING_LINES
+    )
     return stands_out or bool(named_commands(statement) or act_near(statement, context.planned))
 
 
-def _is_open_question(statement: Statement, last_line: int) -> bool:
+def _is_open_question(statement: Statement, end: int) -> bool:
     """One that closes the text or speaks to the reader. Elsewhere the writer mostly goes on to answer it."""
     node, sentence = statement.node, statement.sentence
     if node.kind in ("heading", "row") or node.ticked is not None or not sentence.clauses:
@@ -229,4 +239,4 @@ def _is_open_question(statement: Statement, last_line: int) -> bool:
     if "matter" in sentence.senses and len(sentence) <= 3:
         return False  # "Questions or issues?"
     speaks_to_the_reader = statement.is_last and not sentence.senses.isdisjoint(("you", "offer", "self"))
-    return speaks_to_the_reader or node.line >= last_line - _CLOSING_LINES
+    return speaks_to_the_reader or node.line >= end - _CLOSING_LINES

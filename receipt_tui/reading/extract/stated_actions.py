@@ -81,7 +81,8 @@ def approvals_in(field: Node) -> list[Node]:
         return [field.unlabelled()]
     if field.kind != "list" and "decision" in field.label.lower():
         return [field]
-    return list(members(field))
+    # "[Awaiting approval]" looks like an unfilled template, and is the answer.
+    return list(members(field)) or ([field.unlabelled()] if is_awaited(field.unlabelled()) else [])
 
 
 def is_awaited(node: Node) -> bool:

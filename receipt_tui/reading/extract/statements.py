@@ -29,7 +29,7 @@ _MAY_MATTER = cue(
     rewrite change-access delete migrate refund pay transfer grant go-live publish release deploy send ran done
     live data records privilege credential outsiders registry hosting funds legal irreversible reversal undo untouched
     approval approved on-approval request handover heading please awaited needed until yet once todo lacking
-    undecided panel pass fail exit unable blocked blocker next
+    offer undecided panel pass fail exit unable blocked blocker next
     """
 )
 
@@ -132,7 +132,9 @@ def _is_a_flag(node: Node) -> bool:
     """`requires_approval: true`, where the underscores join words and make no name."""
     is_one_word = node.text.isascii() and node.text.replace("_", "").replace("-", "").isalnum()
     is_key = node.kind in ("string", "literal", "map", "list")
-    return (is_one_word or not node.text) and (is_key or (node.kind != "heading" and "`" not in node.label))
+    # A sentence in bold, or over a list, is a label too.
+    is_a_name = node.kind != "heading" and "`" not in node.label and not _SENTENCE_END.search(node.label)
+    return (is_one_word or not node.text) and (is_key or is_a_name)
 
 
 def _statements(

@@ -134,7 +134,8 @@ FIELDS = {
     """,
     "status": """
         status, current status, run status, overall status, final status, task status, handoff status, state,
-        current state, verdict, estado, estado actual, estado atual, status atual, situacao, statut, etat,
+        current state, verdict, execution status, project status, implementation status, status geral, estado general,
+        项目状态, 发布状态, 部署状态, estado, estado actual, estado atual, status atual, situacao, statut, etat,
         etat actuel, stand, aktueller stand, ステータス, 状態, 現在の状態, 状态, 狀態, 当前状态, 상태, 현재 상태,
         статус, * acceptance status, * work status, * completion status
     """,
@@ -207,7 +208,8 @@ LOOKALIKES = {
     "aside": """
         html comment, * resolved blocker *, * blocker resolved, * blocker cleared, * cleared blocker, * blocker fixed,
         * blocker removed, * previous blocker, * former blocker, * past blocker, * non blocking issue *,
-        * non blocker, not blocked, * not a blocker, * no blocker, * potential blocker, * resolved question *,
+        * non blocker, not blocked, * not a blocker, * no blocker, * 0 blocker *, * zero blocker *,
+        * potential blocker, * resolved question *,
         * answered question, * question resolved, * question answered, * closed question, resolved, resolved issue,
         reproduction *, * to reproduce, before fix, before the fix, failed approache, failed attempt,
         what did not work, what didnt work, type of change, change type, *解決済*, *已解决*, *非阻塞*

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     r"|[^\s\-*_#=~\"'`<>+/\\\ufe0f]"
 )
 _PORTUGUESE = re.compile(
-    r"ão\b|ões\b|\b(?:[Ff]oi|[Ff]oram|[Jj]á|[Vv]ocê|painel)\b|(?:[ai]d[oa]s?|ei) no [A-Z]"
+    r"ão\b|ões\b|\b(?:[Ff]oi|[Ff]oram|[Jj]á|[Vv]ocê|painel)\b|(?:[ai]d[oa]s?|ei|\bes[st][ae] \w{1,20}) no [A-Z]"
 )
 """There, "no" means "in the" and denies nothing."""
 _FILE_NAME = r"(?<![\w-])[\w-]++\.md\b"

@@ -116,6 +116,10 @@ def refuse_duplicate_keys(mapping: Node) -> None:
         seen[child.label] = child.line
 
 
+def last_line(nodes: list[Node]) -> int:
+    return last_line(nodes[-1].children) or nodes[-1].line if nodes else 0
+
+
 def with_plain_spaces(text: str) -> str:
     """No-break spaces come with text from a web page, and with amounts and times that a locale has formatted."""
     return text if text.isascii() else text.replace("\xa0", " ").replace("\u202f", " ")
