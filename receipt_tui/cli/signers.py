@@ -10,6 +10,7 @@ from receipt_tui.cli.unlocking import ask_passphrase, unlocked_signer
 from receipt_tui.errors import Refused
 from receipt_tui.review import operators
 from receipt_tui.storage.store import Store
+from receipt_tui.trust.keys import fingerprint
 from receipt_tui.trust.roster import require_plain_name
 
 
@@ -52,7 +53,7 @@ def init_command(store: Store, identity: str, key: Path | None, as_json: bool) -
             }
         )
     elif operator.enrolled:
-        emit(f"{identity} signs with {file.path} ({operators.fingerprint(file.public_key)})")
+        emit(f"{identity} signs with {file.path} ({fingerprint(file.public_key)})")
     if file.in_agent and not file.public_key.startswith("sk-"):
         say(
             "Any agent that can reach your ssh-agent can sign as you, unless you load the key with `ssh-add -c`."
@@ -80,7 +81,7 @@ def list_signers(store: Store, as_json: bool) -> None:
             "roles": list(member.roles),
             "active": member.active,
             "removed_at": member.removed_at and member.removed_at.isoformat(),
-            "fingerprint": operators.fingerprint(member.public_key),
+            "fingerprint": fingerprint(member.public_key),
             "public_key": member.public_key,
         }
         for member in members
@@ -89,9 +90,7 @@ def list_signers(store: Store, as_json: bool) -> None:
         return emit_json(records)
     for member in members:
         status = "active" if member.active else "removed" if member.removed_at else "not in allowed_signers"
-        emit(
-            f"{member.identity}  {status}  {operators.fingerprint(member.public_key)}  {','.join(member.roles)}"
-        )
+        emit(f"{member.identity}  {status}  {fingerprint(member.public_key)}  {','.join(member.roles)}")
     return None
 
 

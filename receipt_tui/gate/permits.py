@@ -14,7 +14,6 @@ from receipt_tui.review.documents import (
     document_holding,
     locate,
     read_document,
-    reference_at,
 )
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.entries import STANDING_KEY, Chain, NewEntry, Versions, new_id
@@ -179,8 +178,7 @@ def permit_of(store: Store, use_id: str) -> Permit:
 
 
 def _ticket_of(decision: Decision) -> Ticket:
-    file, part = reference_at(decision.location)
-    return Ticket(Reference(Path(file), part if part > 1 else 0), decision.digest)
+    return Ticket(Reference.at(decision.location), decision.digest)
 
 
 def record_outcome(store: Store, permit: Permit, **facts: Any) -> str | None:

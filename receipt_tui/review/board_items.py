@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipt_tui.assessment.rules.codes import problem
-from receipt_tui.receipt.receipt import Receipt
 from receipt_tui.receipt.terms import Verdict
 from receipt_tui.storage.board_records import BOARDS, ItemKind, ItemRecord, read_record, signing_mark
 from receipt_tui.storage.files import create_file
@@ -87,11 +86,6 @@ def board_item(store: Store, path: Path, digest: str, history: History) -> Board
 
 
 def note_signing(home: Path, path: Path, decision: Decision) -> None:
+    """Tells the next sync that this home has a decision to post."""
     if decision.verdict != "dismissed":
         create_file(signing_mark(home, path.parent.name, decision.id), b"")
-
-
-def as_claimed(receipt: Receipt) -> Receipt:
-    """For a file that only looks like a pull request: what it gives as the results of CI are claims."""
-    evidence = [check.model_copy(update={"checked_by": None}) for check in receipt.evidence]
-    return receipt.model_copy(update={"evidence": evidence})

@@ -1,5 +1,7 @@
 """The changes that a case is about: the diff that came with it, its held edits, its commit or its pending work."""
 
+import os
+
 from receipt_tui.errors import Unreadable
 from receipt_tui.review.cases import Case
 from receipt_tui.review.probing import prober_for
@@ -13,7 +15,7 @@ from receipt_tui.workspace.repository_diffs import diff_of_branch, diff_of_commi
 def has_diff(case: Case) -> bool:
     """Cheap, so it can't tell whether the workspace can be looked at."""
     receipt = case.receipt
-    if receipt.diff_sha256 or diff_path(case.path).is_file():
+    if receipt.diff_sha256 or os.path.isfile(diff_path(case.path)):
         return True
     return bool(receipt.call.edits if receipt.call else receipt.commit or receipt.branch or receipt.workspace)
 

@@ -44,6 +44,6 @@ def is_sent_again(document: Document, digest: str, history: History, state: Stat
     if ended.timestamp() < document.modified <= store.clock.now().timestamp():
         return True
     if state == "dismissed":
-        return False  # It was there when its twin was dismissed, so it has been seen.
+        return False  # This file is older than the dismissal of the same text, so it has been seen.
     was_copied = any(entry.span for entry in store.ledger.with_ids([last.id]))
     return was_copied and not store.owed.owed_copies(document.path)

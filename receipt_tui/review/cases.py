@@ -17,13 +17,14 @@ from receipt_tui.reading.abridged import abridged
 from receipt_tui.receipt.dating import next_at
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Receipt
 from receipt_tui.receipt.terms import State
-from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, as_claimed, board_item
+from receipt_tui.review.board_items import LOOK_ALIKE, BoardItem, board_item
 from receipt_tui.review.case_states import is_sent_again, undecided_state, was_missed
-from receipt_tui.review.documents import Document, Reference, document_from, locate, reference_at
+from receipt_tui.review.documents import Document, Reference, document_from, locate, part_of
 from receipt_tui.review.earlier_entries import DecidedLog, with_earlier_entries
 from receipt_tui.review.histories import Histories
 from receipt_tui.review.recorded import (
     as_backed,
+    as_claimed,
     assess_recorded_turn,
     is_told_in_turns,
     with_record_problems,
@@ -37,8 +38,7 @@ from receipt_tui.trust.history import History, Signed
 from receipt_tui.trust.states import settled_state
 
 Depth = Literal["whole", "assessment", "row"]
-"""How much of a file is read. Its assessment needs no sections, and its row not every call of a run log."""
-# A writer can set a file's time to a year that `datetime` doesn't have.
+"""How much of a file is read. `assessment` leaves out its sections, and `row` also most calls of a run log."""
 _LAST_MOMENT = 2**33
 
 
@@ -76,12 +76,10 @@ class Case:
 
     @property
     def at(self) -> datetime:
-        return self.receipt.handed_off_at or datetime.fromtimestamp(
-            min(max(self.modified, 0), _LAST_MOMENT), UTC
-        )
+        return self.receipt.handed_off_at or _moment_of(self.modified)
 
     def raw_line(self, line: int) -> int:
-        """A reading's line, counted in `raw`: our copies may stand above it."""
+        """The reader counts lines without our copies. This gives the same line's number in the file."""
         for start, height in self.document.copy_lines if self.document else ():
             line += height * (start <= line)
         return line
@@ -102,7 +100,7 @@ def open_case(store: Store, name: str | Path | Reference) -> Case:
 
 
 def open_even_if_gone(store: Store, name: str | Path) -> Case:
-    """For a revocation, which an agent must not escape by taking the file away for a while."""
+    """As `open_case`, for a revocation: an agent must not escape one by taking the file away for a while."""
     reference = locate(store, name)
     try:
         return read_cases(store, reference.path, only=reference.part)[0]
@@ -129,7 +127,7 @@ def read_cases(store: Store, path: Path, only: int | None = None) -> list[Case]:
 def cases_from(
     store: Store, path: Path, data: bytes, only: int | None = None, modified: float = 0
 ) -> list[Case]:
-    """The same for bytes in hand, such as standard input. `path` gives the name."""
+    """The receipts in bytes that have been read already, as from standard input. `path` gives the name."""
     return in_lockstep([_steps_to_cases(store, Histories(store), Source(path, data, modified), only)])[0]
 
 
@@ -171,11 +169,10 @@ def recall_case(store: Store, signed: Signed) -> Case:
     """The receipt as it was when that decision was made, even if its file has changed or gone."""
     decision = signed.decision
     content = store.ledger.content(decision.digest) or b""
-    file, part = reference_at(decision.location)
-    case = cases_from(store, Path(file), content, 0, decision.decided_at.timestamp())[0]
+    reference = Reference.at(decision.location)
+    case = cases_from(store, reference.path, content, 0, decision.decided_at.timestamp())[0]
     history = Histories(store).of(decision.digest, at=decision.location)
     state = settled_state(history, store.clock.now()) or case.state
-    reference = Reference(Path(file), part if part > 1 else 0)
     return replace(
         case, reference=reference, digest=decision.digest, history=history, state=state, earlier=()
     )
@@ -262,10 +259,10 @@ def _earlier(
     digest: str,
     copies: tuple[LedgerEntry, ...] = (),
 ) -> tuple[Signed, ...]:
-    """Found by where the file is, and by the copies that it brought along when it was renamed."""
+    """The decisions on other versions of it: those made at its place, and those that its copies tell of."""
     here = store.ledger.at(reference.location)
     archived = max((entry.seq for entry in here if entry.kind == "archive"), default=0)
-    carried = [copy for copy in copies if reference_at(copy.location or "")[1] == (reference.part or 1)]
+    carried = [copy for copy in copies if part_of(copy) == (reference.part or 1)]
     entries = {entry.seq: entry for entry in (*(entry for entry in here if entry.seq > archived), *carried)}
     return tuple(
         histories.signed(entry)
@@ -282,10 +279,13 @@ def _with_dated_deadline(receipt: Receipt, modified: float) -> Receipt:
     """A deadline such as "by 07:15" takes its day from when the receipt was written."""
     if receipt.due or not (clocks := receipt.facts_of("due-clock")):
         return receipt
-    written = (
-        datetime.fromtimestamp(min(max(modified, 0), _LAST_MOMENT), UTC) if modified else datetime.now(UTC)
-    )
+    written = _moment_of(modified) if modified else datetime.now(UTC)
     return receipt.model_copy(update={"due": next_at(clocks[0].text, receipt.handed_off_at or written)})
+
+
+def _moment_of(file_time: float) -> datetime:
+    """A writer can set a file's time to a year that `datetime` doesn't have."""
+    return datetime.fromtimestamp(min(max(file_time, 0), _LAST_MOMENT), UTC)
 
 
 def _as_approval(signed: Signed, action: Action) -> ClaimedApproval:

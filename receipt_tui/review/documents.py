@@ -43,6 +43,12 @@ class Reference(NamedTuple):
             return f"{self.path}#{self.part or 1}"
         return str(self.path)
 
+    @classmethod
+    def at(cls, location: str) -> "Reference":
+        """The reverse of `location`."""
+        file, part = _file_and_part(location)
+        return cls(Path(file), part if part > 1 else 0)
+
 
 def locate(store: Store, name: str | Path) -> Reference:
     """`FILE` or `FILE#N` as a user gives it. Links on the way are resolved only as far as the inbox."""
@@ -67,7 +73,7 @@ class Document:
     raw: str
     """`data` as text."""
     text: str
-    """Less our copies."""
+    """`raw` without our copies."""
     copies: tuple[LedgerEntry, ...] = ()
     modified: float = 0
     stamp: int = 0
@@ -99,7 +105,7 @@ class Document:
 
     @property
     def read_as(self) -> Syntax:
-        """One JSON line turns into JSON Lines when the next is appended, and still says the same."""
+        """JSON Lines counts as JSON, since a file of one line turns into that when a second is appended."""
         return "json" if self.syntax == "jsonl" else self.syntax
 
     @cached_property
@@ -121,7 +127,7 @@ class Document:
 
     @cached_property
     def _known_digests(self) -> set[str]:
-        """Kept even for a file that can't be read, which would otherwise be parsed once for each question."""
+        """Empty for a file that can't be read. That is remembered too, so it is parsed only once."""
         try:
             return set(self.digests)
         except Unreadable:
@@ -197,7 +203,7 @@ def document_from(
 
     unknown = record_ids(raw) - {entry.id for entry in known}
     document = without(sorted([*known, *store.ledger.with_ids(unknown)]))
-    # A true copy that was made for some other file is content here, like any other claim.
+    # A copy that was made for another file counts as content, unless this is that file under a new name.
     elsewhere = [copy for copy in document.copies if file_of(copy) != as_stored(path)]
     former_names = {file_of(copy) for copy in elsewhere if document.holds(copy.digest or "")}
     if foreign := {copy.id for copy in elsewhere if file_of(copy) not in former_names}:
@@ -206,10 +212,14 @@ def document_from(
 
 
 def file_of(entry: LedgerEntry) -> str:
-    return reference_at(entry.location or "")[0]
+    return _file_and_part(entry.location or "")[0]
 
 
-def reference_at(location: str) -> tuple[str, int]:
+def part_of(entry: LedgerEntry) -> int:
+    return _file_and_part(entry.location or "")[1]
+
+
+def _file_and_part(location: str) -> tuple[str, int]:
     """The file and the part, counted from 1, that a ledger location names."""
     numbered = _PART.fullmatch(location)
     return (numbered[1], int(numbered[2])) if numbered else (location, 1)

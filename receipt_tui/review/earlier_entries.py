@@ -1,4 +1,4 @@
-"""A log's receipt is its newest entry. This keeps that entry from burying what earlier ones still need."""
+"""A log is shown by its newest entry. What its earlier entries still need is added to that entry's assessment."""
 
 from __future__ import annotations
 

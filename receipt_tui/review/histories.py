@@ -56,7 +56,7 @@ class Histories:
 
     @property
     def unpublished_rules(self) -> list[ApprovalRule]:
-        """Those of this home that the fleet's other gates don't know."""
+        """The rules of this home that the fleet's other gates don't know."""
         return [rule for rule in self._own_rules if self._store.database and rule not in self._fleet_rules]
 
     @cached_property
@@ -114,7 +114,8 @@ class Histories:
         )
 
     def _decisions(self, entries: Sequence[LedgerEntry], at: str | Path | None) -> Iterator[Signed]:
-        # An approval may follow the last "no" or anything after it. One that follows less came from elsewhere.
+        # Each decision names the entry that it follows, which must be the last "no" or a later entry.
+        # An approval that names any other was signed elsewhere, or before that "no".
         may_follow: set[str | None] = {None}
         for entry in entries:
             if entry.kind == "decision":

@@ -38,7 +38,7 @@ def report_workspaces(store: Store) -> None:
 
 
 def write_back_some(store: Store, most: int | None = _FILES_AT_A_TIME) -> None:
-    """Decisions that were made on other machines."""
+    """Copies decisions that were made on other machines into their receipts."""
     if owing := store.owed.owing():
         from receipt_tui.review.write_back import repair
 

@@ -11,16 +11,15 @@ from typing import Literal
 from receipt_tui.errors import BadInput, Conflict, Refused
 from receipt_tui.review.histories import Histories
 from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
-from receipt_tui.storage.allowed_signers import read_roster, write_allowed_signers
+from receipt_tui.storage.allowed_signers import write_allowed_signers
 from receipt_tui.storage.entries import RULES_KEY, SIGNERS_KEY, TEAM_CHAINS, NewEntry, new_id
 from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.settings import path_named
 from receipt_tui.storage.store import Store
 from receipt_tui.trust import keys
 from receipt_tui.trust.decisions import RulesChange, SignerChange
 from receipt_tui.trust.roster import ADMIN, Member, Roster, require_plain_name
 from receipt_tui.trust.signatures import signing_key
-
-fingerprint = keys.fingerprint
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Signer:
 def current_operator(store: Store) -> Operator | None:
     """Whoever holds the key that `RECEIPT_TUI_KEY` names, or else this account's; None before any set-up."""
     named = os.environ.get("RECEIPT_TUI_KEY")
-    profile = Profile("NAME", Path(named).expanduser()) if named else read_profile(store.home)
+    profile = Profile("NAME", path_named(named, "RECEIPT_TUI_KEY")) if named else read_profile(store.home)
     if not profile:
         return None
     file = keys.inspect_key(profile.key)
@@ -61,7 +60,7 @@ def current_operator(store: Store) -> Operator | None:
 
 
 def suggested_identity() -> str:
-    """git's e-mail address, from outside any repository: an agent may have written that one's settings."""
+    """git's e-mail address, asked for outside any repository, since an agent may have written its settings."""
     with suppress(OSError):
         found = subprocess.run(["git", "config", "user.email"], cwd="/", capture_output=True, text=True)
         return found.stdout.strip()
@@ -69,7 +68,7 @@ def suggested_identity() -> str:
 
 
 def key_needs_passphrase(key: Path) -> bool:
-    return keys.inspect_key(key.expanduser()).encrypted
+    return keys.inspect_key(path_named(key, "the key")).encrypted
 
 
 def require_no_operator(store: Store) -> None:
@@ -88,7 +87,7 @@ def set_up(store: Store, identity: str, passphrase: str | None = None, key: Path
         if not passphrase:
             raise BadInput("the key needs a passphrase, or an agent could approve its own work")
         key = store_key(store.home, keys.new_key(passphrase))
-    key = key.expanduser().absolute()
+    key = path_named(key, "the key").absolute()
     signer = Signer(identity, keys.open_key(keys.inspect_key(key), passphrase))
     roster = _roster(store)
     if (holder := roster.holder_of(signer.key.public_key)) and holder.identity != identity:
@@ -143,7 +142,7 @@ def remove_signer(store: Store, admin: Signer, identity: str, key_fingerprint: s
         for member in list_signers(store)
         if member.identity == identity
         and member.removed_seq is None
-        and key_fingerprint in (None, fingerprint(member.public_key))
+        and key_fingerprint in (None, keys.fingerprint(member.public_key))
     ]
     if not theirs:
         raise BadInput(f"{identity} has no such key enrolled; see `receipt-tui signers list`")
@@ -203,4 +202,4 @@ def _change(
 
 
 def _roster(store: Store) -> Roster:
-    return read_roster(store.ledger, store.signers_file)
+    return Histories(store).roster

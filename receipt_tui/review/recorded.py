@@ -1,4 +1,4 @@
-"""What the ledger's record adds to a receipt. Only what it backs is shown as recorded."""
+"""What the ledger's record adds to a receipt. Only what the ledger confirms is shown as recorded."""
 
 from dataclasses import replace
 
@@ -6,10 +6,15 @@ from receipt_tui.assessment.assessment import Assessment
 from receipt_tui.assessment.rules.codes import problem, worst_first
 from receipt_tui.assessment.turns import assess_turn
 from receipt_tui.receipt.receipt import Receipt, Turn
-from receipt_tui.review.board_items import as_claimed
 from receipt_tui.storage.inbox.run_logs import TOLD_IN
 from receipt_tui.text.visible import first_line
 from receipt_tui.trust.history import History
+
+
+def as_claimed(receipt: Receipt) -> Receipt:
+    """For a file that only looks like one of ours. The results that it gives as recorded are claims."""
+    evidence = [check.model_copy(update={"checked_by": None}) for check in receipt.evidence]
+    return receipt.model_copy(update={"evidence": evidence})
 
 
 def as_backed(receipt: Receipt, history: History) -> Receipt:

@@ -35,7 +35,7 @@ def add_with_copy(
         try:
             turn.enter_context(locked(lock_for(store.home, path), _TURN_SECONDS))
         except Busy as busy:
-            # The entry must not wait on a suspended process. Its copy stays owed.
+            # A suspended process may hold the lock, and the entry must not wait for it. Its copy stays owed.
             add(_with_span(store, path, new, copy))
             return str(busy)
         _make_owed_copies(store, path)
@@ -63,7 +63,7 @@ def repair(store: Store, files: Iterable[Path] | None = None) -> None:
 
 def _make_owed_copies(store: Store, path: Path) -> None:
     """Call it under the file's lock. A copy that can't be made now stays owed."""
-    for entry, _ in store.owed.owed_copies(path):
+    for entry in store.owed.owed_copies(path):
         clear_draft(path, store.inbox)
         with suppress(StorageError):
             _make_copy(store, path, entry)
@@ -111,7 +111,7 @@ def _insert(document: Document, offset: int, addition: bytes) -> bool:
 def _rest_of_torn_copy(
     store: Store, path: Path, data: bytes, entry: LedgerEntry, intact: bool
 ) -> bytes | None:
-    """A kill or a power cut can stop even a single write halfway. This is what it still had to write."""
+    """If a kill or a power cut stopped the copy's write halfway, the bytes that are still missing."""
     addition = (entry.span or "").encode(Encoding.of(data).codec)
     tail = memoryview(data)[-len(addition) :]
     starts = (match.start() for match in re.finditer(re.escape(addition[:1]), tail))

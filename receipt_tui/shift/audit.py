@@ -103,7 +103,7 @@ def _audit_chain(
     """Returns the ids of each file's decisions and outcomes, and of those whose copies may not be written yet."""
     by_file: dict[str, list[str]] = {}
     total, last = store.feed.head().seq, Head(0, "")
-    uncopied = {entry.id for entry, _ in store.owed.owed_copies()}
+    uncopied = {entry.id for entry in store.owed.owed_copies()}
     for entry in store.upkeep.everything():
         is_intact = entry.hash == entry.expected_hash()
         if entry.seq != last.seq + 1:

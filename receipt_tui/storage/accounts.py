@@ -8,7 +8,7 @@ from typing import NamedTuple
 from receipt_tui.errors import BadInput
 from receipt_tui.storage.files import create_file, replace_file
 from receipt_tui.storage.home import home_folder
-from receipt_tui.storage.settings import read_toml
+from receipt_tui.storage.settings import path_named, read_toml
 
 
 class Profile(NamedTuple):
@@ -32,7 +32,7 @@ def read_profile(home: Path) -> Profile | None:
     file = account_folder(home) / "operator.toml"
     match read_toml(file):
         case {"version": 1, "identity": str(identity), "key": str(key)}:
-            return Profile(identity, file.parent / Path(key).expanduser())
+            return Profile(identity, file.parent / path_named(key, f"{file}: key"))
         case table if table:
             raise BadInput(f"{file}: expected version = 1, identity and key")
     return None

@@ -5,9 +5,9 @@ from datetime import UTC, timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from receipt_tui.errors import Refused
+from receipt_tui.errors import Refused, StorageError
 from receipt_tui.storage.entries import SIGNERS_KEY, LedgerEntry
-from receipt_tui.storage.files import read_text, replace_file
+from receipt_tui.storage.files import cause_of, read_text, replace_file
 from receipt_tui.storage.home import shared_mode
 from receipt_tui.storage.interfaces import Ledger
 from receipt_tui.trust.decisions import SignerChange
@@ -16,7 +16,7 @@ from receipt_tui.trust.signatures import NAMESPACE, signing_key
 
 
 def enrolled(ledger: Ledger) -> Roster:
-    """By the ledger alone."""
+    """The signers as the ledger alone has them."""
     try:
         return _replay(tuple(ledger.keyed(SIGNERS_KEY)))
     except (Refused, ValueError):
@@ -45,6 +45,8 @@ def _lines_in(file: Path) -> list[str]:
         return read_text(file, errors="replace").splitlines()
     except FileNotFoundError:
         return []
+    except OSError as error:
+        raise StorageError(f"can't read {file}: {cause_of(error)}") from error
 
 
 def _without_comments(lines: list[str]) -> set[str]:

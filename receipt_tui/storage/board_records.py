@@ -48,11 +48,11 @@ class ItemRecord:
     versions: dict[str, str] = field(default_factory=dict)
     """By the digest of each receipt ever written for it, the board's content that a decision on it is bound to."""
     handoffs: dict[str, str] = field(default_factory=dict)
-    """By digest too. It differs when the agent has worked on and handed over again, as opposed to an edit."""
+    """By digest, which of the agent's handoffs that receipt stood for. An edit keeps the same handoff."""
     marks: dict[str, str] = field(default_factory=dict)
-    """By each account that follows it, its mark when that account last read it. Empty once it has moved on."""
+    """By account, the board's mark of its last change when that account read it. Empty once it has left."""
     checks: str = ""
-    """What CI says now, when a decision keeps that out of the receipt."""
+    """What CI says now. It is kept here once the receipt is decided, since a change would make that stale."""
     watched: list[str] = field(default_factory=list)
     """The digests with a decision that the board may still have to hear of."""
     signed_here: list[str] = field(default_factory=list)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from receipt_tui.errors import BadInput
+from receipt_tui.storage.settings import path_named
 from receipt_tui.text.durations import parse_duration
 
 GITHUB_API = "https://api.github.com"
@@ -105,7 +106,7 @@ def _hermes(table: Mapping[str, Any], home: Path) -> HermesSettings:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", board):
         raise BadInput(f"'{board}' is not a board's slug, as `hermes kanban boards list` prints it")
     if "/" in command:
-        command = str(home / Path(command).expanduser())
+        command = str(home / path_named(command, "command"))
     return HermesSettings(board, command, parse_duration(_text(table, "every", "3s")))
 
 

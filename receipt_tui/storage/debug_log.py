@@ -2,10 +2,11 @@
 
 import os
 import traceback
+from pathlib import Path
 
 from receipt_tui.errors import ReceiptError
 from receipt_tui.storage.home import home_folder, shared_mode
-from receipt_tui.storage.settings import default_home
+from receipt_tui.storage.settings import default_home, path_named
 from receipt_tui.text.durations import utc_now
 
 _MOST_BYTES = 1_000_000
@@ -18,7 +19,7 @@ def log_bug(error: BaseException) -> str:
     """
     kind, frames = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
     try:
-        log = home_folder(default_home().expanduser()) / "debug.log"
+        log = home_folder(path_named(default_home(), "the home")) / "debug.log"
         if log.exists() and log.stat().st_size > _MOST_BYTES:
             log.replace(log.with_suffix(".log.1"))
         with open(log, "a", encoding="utf-8", errors="backslashreplace", opener=_private) as stream:
@@ -29,4 +30,4 @@ def log_bug(error: BaseException) -> str:
 
 
 def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, shared_mode(default_home().expanduser()))
+    return os.open(path, flags, shared_mode(Path(path).parent))

@@ -91,9 +91,9 @@ TEAM_CHAINS = (Chain("key", SIGNERS_KEY), Chain("key", RULES_KEY), Chain("key", 
 
 class Identity(NamedTuple):
     name: str
-    """What a decision must name to count here."""
+    """The ledger's name. A decision counts only in the ledger that it names."""
     inherited: int
-    """The entries up to this one came from format 1, or from a fleet's founding home, and can't name it."""
+    """The entries up to this one came from format 1 or from a fleet's founding home, so they need not name it."""
 
 
 class Head(NamedTuple):

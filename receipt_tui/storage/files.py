@@ -29,7 +29,7 @@ def diff_path(receipt_path: Path) -> Path:
 
 def stamp_of(status: os.stat_result) -> int:
     """Differs after any change to the file. The change time is in it because a writer can't set that back."""
-    # Within 60 bits, an int is a third smaller.
+    # Python keeps an int of up to 60 bits in less memory, and the queue holds one for each file.
     return hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)) >> 4
 
 
@@ -91,7 +91,7 @@ def read_all(descriptor: int) -> Contents:
     for _ in range(_READS):
         status = os.fstat(descriptor)
         require_within_size(status.st_size)
-        # One byte more shows a file that is still growing.
+        # Asking for one byte more than its size shows whether the file has grown.
         data = os.pread(descriptor, status.st_size + 1, 0)
         if len(data) <= status.st_size:
             break
@@ -106,6 +106,8 @@ def read_file(path: Path, inbox: Path | None) -> Contents:
     except FileNotFoundError:
         raise
     except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:  # As for the diff beside a receipt with the longest name.
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path)) from None
         raise Unreadable(cause_of(error)) from None
 
 
@@ -166,7 +168,7 @@ def draft_file(
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666, dir_fd=folder)
     try:
         if group is not None:
-            # Only a member may give a file to a group. A folder that hands its group on has done so already.
+            # This takes a member of the group. In a setgid folder, the file has that group already.
             with suppress(PermissionError):
                 os.fchown(descriptor, -1, group)
         if mode is not None:
@@ -186,7 +188,7 @@ def create_file(
     path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None, group: int | None = None
 ) -> bool:
     """Make the file appear whole, with its folders. False when the name is taken."""
-    draft = _draft_name()
+    draft = hidden_name()
     with writing(path), open_folder(path, inbox, create=True) as folder:
         with draft_file(folder, draft, data, mode, group):
             try:
@@ -201,7 +203,7 @@ def replace_file(
     path: Path, data: bytes, inbox: Path | None = None, mode: int | None = None, group: int | None = None
 ) -> None:
     """Write the file atomically, with its folders, over whatever has that name."""
-    draft = _draft_name()
+    draft = hidden_name()
     with (
         writing(path),
         open_folder(path, inbox, create=True) as folder,
@@ -211,5 +213,6 @@ def replace_file(
         os.fsync(folder)
 
 
-def _draft_name() -> str:
+def hidden_name() -> str:
+    """A new name that scans and git pass over."""
     return f".{os.urandom(8).hex()}.tmp"

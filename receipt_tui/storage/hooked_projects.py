@@ -1,12 +1,12 @@
 """The projects in which `hook --install` has been run, as a file each in the home."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from receipt_tui.storage.files import replace_file
 from receipt_tui.storage.home import home_folder, shared_mode
+from receipt_tui.text.hashing import sha256_of
 
 _FOLDER = "hooked"
 
@@ -30,7 +30,7 @@ def forget_project(home: Path, host: str, project: Path) -> None:
 
 
 def installed_at(home: Path, host: str, project: Path) -> float | None:
-    """When its entries last changed."""
+    """When the hook's entries for that project were last changed."""
     try:
         return _file(home, host, project).stat().st_mtime
     except FileNotFoundError:
@@ -38,4 +38,4 @@ def installed_at(home: Path, host: str, project: Path) -> float | None:
 
 
 def _file(home: Path, host: str, project: Path) -> Path:
-    return home / _FOLDER / f"{host}-{hashlib.sha256(os.fsencode(project)).hexdigest()[:16]}"
+    return home / _FOLDER / f"{host}-{sha256_of(os.fsencode(project))[:16]}"

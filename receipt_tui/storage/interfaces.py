@@ -38,7 +38,7 @@ class Ledger(Protocol):
         """The agent whose receipt lies there, if this is a fleet, and its path within that agent's inbox."""
 
     def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
-        """In a fleet, agents' identical files have histories of their own. The default is this machine's."""
+        """The entries about a digest. In a fleet, only those of the agent whose receipt lies at `location`."""
 
     def last_about(self, digest: str, location: str) -> str | None:
         """The id of the latest of those entries that every machine can see."""
@@ -48,7 +48,7 @@ class Ledger(Protocol):
     def last_keyed(self, key: str, kind: Kind) -> LedgerEntry | None: ...
 
     def at(self, location: str) -> list[LedgerEntry]:
-        """The latest decisions there, every archiving, and older approvals that have not expired."""
+        """At that location: the latest decisions, older approvals that have not expired, and every archiving."""
 
     def unexpired(self, now: datetime, key: str | None) -> list[LedgerEntry]:
         """The approvals with that key, or with none."""
@@ -106,7 +106,7 @@ class Upkeep(Protocol):
         """Whether everything up to the checkpoint is still there, unchanged."""
 
     def back_up(self, folder: Path) -> None:
-        """The copy ends in a mark that voids its approvals, since it can't know what became of them."""
+        """The backup ends in an entry that voids its approvals, since they may be used after it is made."""
 
 
 class OwedCopies(Protocol):
@@ -114,7 +114,7 @@ class OwedCopies(Protocol):
 
     def owing(self) -> list[Path]: ...
 
-    def owed_copies(self, path: Path | None = None) -> list[tuple[LedgerEntry, Path]]: ...
+    def owed_copies(self, path: Path | None = None) -> list[LedgerEntry]: ...
 
     def settle_copy(self, entry: LedgerEntry) -> None: ...
 

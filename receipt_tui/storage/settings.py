@@ -79,6 +79,20 @@ def read_toml(path: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise BadInput(f"{path}: {error}") from None
+    except RecursionError:
+        raise BadInput(f"{path}: it is nested too deeply") from None
+
+
+def path_named(text: str | Path, where: str) -> Path:
+    """A path as a person writes it, with `~` filled in. `where` names the setting in an error."""
+    if not str(text).strip() or "\0" in str(text):
+        raise BadInput(f"{where}: {str(text)!r} is not a path")
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise BadInput(
+            f"{where}: there is no home folder for {Path(text).parts[0]}; did you mean ~/…?"
+        ) from None
 
 
 def read_settings(home: Path) -> Settings:
@@ -89,9 +103,9 @@ def read_settings(home: Path) -> Settings:
             case "version", 1:
                 pass
             case "inbox" | "archive", str():
-                values[name] = home / Path(value).expanduser()
+                values[name] = home / path_named(value, f"{file}: {name}")
             case "roots", list() if _are_texts(value):
-                values[name] = tuple(home / Path(root).expanduser() for root in value)
+                values[name] = tuple(home / path_named(root, f"{file}: {name}") for root in value)
             case "notify", list() if _are_texts(value):
                 values[name] = tuple(value)
             case "labels", dict() if all(map(_are_texts, value.values())):

@@ -11,6 +11,7 @@ from receipt_tui.storage.local.pipes import PipeWakeUps
 from receipt_tui.storage.settings import (
     default_home,
     default_inbox,
+    path_named,
     read_settings,
     read_toml,
     saved_invitation,
@@ -32,10 +33,10 @@ class Store:
         alone: bool = False,
     ) -> None:
         """One that is `alone` uses the home's own ledger, even where a database is set."""
-        self.home = (home or default_home()).expanduser().resolve()
+        self.home = path_named(home or default_home(), "the home").resolve()
         self.settings = read_settings(self.home)
         chosen = inbox or os.environ.get("RECEIPT_TUI_INBOX") or self.settings.inbox or default_inbox()
-        self.inbox = self._main_inbox = Path(chosen).expanduser().resolve()
+        self.inbox = self._main_inbox = path_named(chosen, "the inbox").resolve()
         self.archive = (self.settings.archive or self.home / "archive").resolve()
         self.policy_file = self.home / "policy.toml"
         self.read_only = read_only

@@ -119,7 +119,7 @@ def test_a_copy_that_was_cut_off_is_completed(store, inbox, signer, suffix):
         path.chmod(0o444)
         approve(store, signer, path)
         path.chmod(0o644)
-        span = store.owed.owed_copies(path)[0][0].span.encode()
+        span = store.owed.owed_copies(path)[0].span.encode()
         expected[write(path, original + span[:kept])] = original + span
     run("list")
     assert {path: path.read_bytes() for path in inbox.iterdir()} == expected

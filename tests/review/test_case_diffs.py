@@ -84,6 +84,14 @@ def test_a_diff_that_travels_with_its_receipt_needs_no_workspace(inbox):
     assert "agent's own account" in diff(inbox, commit="abcdef1").notes[0]
 
 
+def test_a_receipt_whose_name_leaves_no_room_for_a_diff_file_still_shows_its_commit(work, inbox):
+    path = inbox / f"{'a' * 250}.json"
+    commit = git(work, "rev-parse", "HEAD")
+    path.write_text(json.dumps({"receipt_tui": 1, "title": "Work", "workspace": str(work), "commit": commit}))
+    case = open_case(Store(), path)
+    assert has_diff(case) and summaries(diff_of(Store(), case)) == ["app.txt (added, +1 -0)"]
+
+
 def test_show_prints_it_file_by_file_and_its_text_stays_text(work, inbox):
     (work / "app.txt").write_text("one\n\x1b[2Jtwo\n")
     diff(inbox, workspace=work, commit=commit_all(work))

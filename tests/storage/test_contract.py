@@ -131,7 +131,7 @@ def test_content_and_an_owed_copy_are_stored_with_their_entry(backend):
     path = backend.inbox / "a.md"
     entry = add(backend, new("decision", content=CONTENT, span="copy", location=str(path), copy_to=path))
     assert backend.ledger.content(ONE) == CONTENT
-    assert (backend.owed.owing(), backend.owed.owed_copies(path)) == ([path], [(entry, path)])
+    assert (backend.owed.owing(), backend.owed.owed_copies(path)) == ([path], [entry])
     backend.owed.settle_copy(entry)
     assert backend.owed.owing() == []
 

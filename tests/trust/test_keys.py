@@ -10,6 +10,7 @@ import pytest
 
 from receipt_tui.errors import BadInput, WrongPassphrase
 from receipt_tui.review import operators
+from receipt_tui.trust import keys
 from receipt_tui.trust.keys import inspect_key, open_key
 from receipt_tui.trust.signatures import signing_key
 from tests.support.gating import approve, denial, hold, state, write
@@ -150,7 +151,7 @@ def test_an_administrator_replaces_their_own_key(store, signer, tmp_path):
     new = signer_with(make_key(tmp_path / "new.key"), signer.identity)
     operators.add_signer(store, signer, new.identity, new.key.public_key, ["admin"])
     approve(store, signer, with_old_key := hold(store))
-    operators.remove_signer(store, new, new.identity, operators.fingerprint(signer.key.public_key))
+    operators.remove_signer(store, new, new.identity, keys.fingerprint(signer.key.public_key))
     approve(store, new, with_new_key := hold(store))
     assert denial(store, with_old_key)
     assert denial(store, with_new_key) is None

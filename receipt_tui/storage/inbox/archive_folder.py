@@ -30,7 +30,7 @@ class ArchiveFolder(NamedTuple):
         data, status = read_file(source, self.inbox)
         if stamp not in (None, stamp_of(status)):
             return None
-        target = self._store(name, data)
+        target = self._store(name, data, status)
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
         removed = False
         try:
@@ -42,12 +42,16 @@ class ArchiveFolder(NamedTuple):
                 target.unlink()
         return target if removed else None
 
-    def _store(self, name: Path, data: bytes) -> Path:
+    def _store(self, name: Path, data: bytes, original: os.stat_result) -> Path:
         """Agents reuse file names, so one that is taken goes into a folder of its own."""
-        in_home = self.folder.is_relative_to(self.home)
         while True:
             target = self.folder / name
-            folder = home_folder(self.home, *target.parent.relative_to(self.home).parts) if in_home else None
-            if create_file(target, data, self.folder, shared_mode(folder) if folder else None):
+            if create_file(target, data, self.folder, *self._access(target.parent, original)):
                 return target
             name = name.parent / os.urandom(3).hex() / name.name
+
+    def _access(self, folder: Path, original: os.stat_result) -> tuple[int, int | None]:
+        """The mode and group for a file there. Outside the home, no more people may read it than before."""
+        if self.folder.is_relative_to(self.home):
+            return shared_mode(home_folder(self.home, *folder.relative_to(self.home).parts)), None
+        return 0o600 | original.st_mode & 0o066, original.st_gid

@@ -75,7 +75,7 @@ def without_spans(text: str, spans: Mapping[str, str]) -> tuple[str, set[str]]:
 
 
 def _cut_out(text: str, cuts: list[tuple[int, int]]) -> str:
-    """Two lines that a span kept apart stay apart, so a span that is moved into a line counts as an edit."""
+    """A span that was moved into the middle of a line leaves a line break there, so that counts as an edit."""
     pieces: list[str] = []
     position, broke_line = 0, False
     for start, end in [*cuts, (len(text), len(text))]:

@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import fcntl
-import hashlib
 import os
 import signal
 import stat
@@ -15,12 +14,14 @@ from pathlib import Path
 from receipt_tui.storage.files import (
     append_whole,
     draft_file,
+    hidden_name,
     open_folder,
     open_regular,
     read_all,
     require_sole_name,
     writing,
 )
+from receipt_tui.text.hashing import sha256_of
 
 # RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS.
 _EXCHANGE = 2
@@ -47,10 +48,10 @@ def append_after(path: Path, inbox: Path, expected: bytes, addition: bytes, may_
 
 
 def replace_if_untouched(path: Path, inbox: Path, expected: bytes, wanted: bytes) -> bool:
-    """The same for a change in the middle. When it is False, the file is as the producer left it."""
+    """Replace a file that holds `expected`. False when it doesn't, and it is then as the producer left it."""
     with writing(path), open_folder(path, inbox) as folder:
         with _open_for_change(folder, path.name):
-            pass  # A rename needs no right to the file, but its access is respected all the same.
+            pass  # A rename would work on a file that we may not write, so first see that we may.
         return _replace(folder, path.name, expected, wanted)
 
 
@@ -62,7 +63,7 @@ def clear_draft(path: Path, inbox: Path) -> None:
 
 def _draft_for(name: str) -> str:
     """Always the same, so that it can be found after a crash."""
-    return f".{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.tmp"
+    return f".{sha256_of(os.fsencode(name))[:16]}.tmp"
 
 
 @contextmanager
@@ -81,7 +82,7 @@ def _ends_line(data: bytes) -> bool:
 
 def remove_if_untouched(path: Path, inbox: Path, expected: bytes) -> bool:
     """Takes the file's name away first and looks at it afterwards, so that no last write is lost."""
-    aside = f".{os.urandom(8).hex()}.tmp"
+    aside = hidden_name()
     with (
         writing(path),
         open_folder(path, inbox) as folder,

@@ -62,7 +62,7 @@ def _share_folder(parent: int, name: str, file_mode: int, group: int) -> None:
 
 
 def _access(inbox: Path) -> tuple[int, int | None]:
-    """A file's mode and group. An inbox is shared if it hands its group on, or was given to a group on purpose."""
+    """A file's mode and group. An inbox is shared if it is setgid, or was given to a group on purpose."""
     status = inbox.stat()
     on_purpose = status.st_gid != os.getegid() or not status.st_mode & stat.S_IRWXO
     shared = status.st_mode & stat.S_ISGID or (status.st_mode & stat.S_IWGRP and on_purpose)

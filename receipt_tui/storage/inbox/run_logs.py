@@ -1,4 +1,4 @@
-"""Run receipts: one JSON Lines file for each agent run, to which every call that goes through is added."""
+"""Run logs: one JSON Lines file for each agent run, to which every call that goes through is added."""
 
 import fcntl
 import json
@@ -12,6 +12,7 @@ from receipt_tui.storage.files import append_bytes, open_folder, writing
 from receipt_tui.storage.inbox.own_files import make_own_folder, write_own_file
 from receipt_tui.text.brevity import for_file_name
 from receipt_tui.text.hashing import sha256_of
+from receipt_tui.text.json_texts import valid_unicode
 from receipt_tui.text.secrets import mask_secrets
 
 FOLDER = "runs"
@@ -26,7 +27,7 @@ Facts = dict[str, str | None]
 
 
 def append_call(inbox: Path, run_id: str, heading: Facts, call: Facts) -> Path:
-    """The heading becomes the first line of each part."""
+    """A long log goes on in further files, or parts. The heading becomes the first line of each."""
     at = datetime.now(UTC).isoformat(timespec="milliseconds")
     stem = _file_stem(run_id)
     first = inbox / FOLDER / f"{stem}.jsonl"
@@ -48,9 +49,7 @@ def append_call(inbox: Path, run_id: str, heading: Facts, call: Facts) -> Path:
 def loggable(facts: Facts) -> dict[str, str]:
     """Masked before it is cut, so that a cut can't leave half a secret that no longer looks like one."""
     masked = {name: mask_secrets(text) for name, text in facts.items() if text}
-    return {
-        name: _shortened(text).encode(errors="backslashreplace").decode() for name, text in masked.items()
-    }
+    return {name: valid_unicode(_shortened(text)) for name, text in masked.items()}
 
 
 def masked_end(text: str) -> str:
@@ -70,6 +69,7 @@ def _file_stem(run_id: str) -> str:
 
 
 def _size(part: Path, folder: int) -> int:
+    """-1 for a part that doesn't exist yet."""
     try:
         return os.lstat(part.name, dir_fd=folder).st_size
     except FileNotFoundError:

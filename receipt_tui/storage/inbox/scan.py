@@ -50,7 +50,7 @@ def counts_as_receipt(file: str) -> bool:
 
 
 def _receipt_files(scan: Scan, inbox: Path, subfolders: bool) -> Iterator[_Found]:
-    """All else that it meets is noted in `scan`."""
+    """Folders, skipped files and errors are noted in `scan`."""
     ahead = [""]
     while ahead:
         folder = ahead.pop()

@@ -15,7 +15,7 @@ from receipt_tui.storage.locks import LOCK_SECONDS, held_lock
 
 FORMAT_VERSION = 2
 _LOG_BYTES = 1_000_000
-"""Small, since a process that opens the ledger alone, as a hook may, reads the whole log first."""
+"""How long the write-ahead log may grow. A hook that opens the ledger alone has to read all of it first."""
 _FORMAT_1 = """
 CREATE TABLE entries (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -41,9 +41,9 @@ CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE uncopied (seq INTEGER PRIMARY KEY, path TEXT NOT NULL);
 """
 _TO_FORMAT_2 = (
-    # Decisions up to this entry name no ledger. Later ones must.
+    # Decisions up to this entry were signed before a decision had to name its ledger.
     "CREATE TABLE format_1 AS SELECT coalesce(max(seq), 0) AS last_seq FROM entries",
-    # A damaged index can leave out a rejection, which no hash shows. Its twin does.
+    # A damaged index can leave out a rejection, and no hash would show that. Comparing it with a twin does.
     "CREATE INDEX by_digest_twin ON entries (digest) WHERE digest IS NOT NULL",
     "CREATE INDEX by_key_twin ON entries (key) WHERE key IS NOT NULL",
     "PRAGMA user_version = 2",
@@ -118,7 +118,7 @@ class Database:
         self.create_if_missing()
         self._checkpoint_if_due()
         with nullcontext() if durable else self._without_syncing(), self._write_lock():
-            # With the first write, so that looking changes nothing, and a kill leaves format 1 whole.
+            # The migration is part of the first write, so reading changes nothing and a kill leaves format 1 whole.
             for statement in _TO_FORMAT_2 if self.format == 1 else ():
                 self.query(statement)
             yield
@@ -178,7 +178,7 @@ class Database:
         return connection
 
     def _open(self) -> _Connection:
-        # Only these three mean something in SQLite's URIs. `as_uri` would make each hook load urllib.
+        # Only these three characters mean something in SQLite's URIs. `as_uri` would make each hook load urllib.
         escaped = str(self.path.absolute()).replace("%", "%25").replace("?", "%3F").replace("#", "%23")
         uri = f"file://{escaped}?mode=rw"
         connection = sqlite3.connect(

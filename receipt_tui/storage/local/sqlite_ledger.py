@@ -82,7 +82,7 @@ class SqliteLedger:
         return None, as_stored(os.path.relpath(location, self.inbox))
 
     def catch_up(self) -> None:
-        """Everybody reads the same file."""
+        """There is nothing to take in, since every process reads the same file."""
 
     def checkpoint(self) -> Head:
         return self.head()
@@ -197,7 +197,9 @@ class SqliteLedger:
         return self._checked(f"seq IN ({found})", key, _to_the_second(now))
 
     def with_ids(self, ids: Collection[str]) -> list[LedgerEntry]:
-        if len(ids) == 1:  # As for most decided files. It spares SQLite a table and a sort.
+        if (
+            len(ids) == 1
+        ):  # Most decided files have one copy. This spares SQLite a temporary table and a sort.
             return self._checked("id = ?", *ids)
         return self._checked("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids))) if ids else []
 
@@ -235,13 +237,12 @@ class SqliteLedger:
     def owing(self) -> list[Path]:
         return [Path(os.fsdecode(file)) for (file,) in self._query("SELECT DISTINCT path FROM uncopied")]
 
-    def owed_copies(self, path: Path | None = None) -> list[tuple[LedgerEntry, Path]]:
-        owed = self._query(
-            "SELECT seq, path FROM uncopied WHERE path = coalesce(?, path) ORDER BY seq",
-            path and os.fsencode(path),
-        )
+    def owed_copies(self, path: Path | None = None) -> list[LedgerEntry]:
+        owed = "SELECT seq FROM uncopied WHERE path = coalesce(?, path)"
         return [
-            (entry, Path(os.fsdecode(file))) for seq, file in owed for entry in self._checked("seq = ?", seq)
+            entry
+            for (seq,) in self._query(f"{owed} ORDER BY seq", path and os.fsencode(path))
+            for entry in self._checked("seq = ?", seq)
         ]
 
     def settle_copy(self, entry: LedgerEntry) -> None:

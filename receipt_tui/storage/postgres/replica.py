@@ -270,7 +270,7 @@ class Replica(SqliteLedger):
         self._query("INSERT INTO origins (id, agent, there) VALUES (?, ?, 1)", fault.id, row.agent)
 
     def _objection_to_change(self, row: Posted) -> str | None:
-        from receipt_tui.storage.team import require_allowed
+        from receipt_tui.storage.postgres.team_changes import require_allowed
 
         try:
             require_allowed(self, row.kind, row.body, row.signature, self.membership)

@@ -1,3 +1,5 @@
+"""What a case adds to a receipt's own words: the file's time, and the limits of its approvals."""
+
 import json
 import os
 from datetime import UTC, datetime
