@@ -45,15 +45,14 @@ def _is_intact(entry: LedgerEntry) -> bool:
     return entry.hash == entry.expected_hash()
 
 
-def _index_differences(column: str, value: str, twinned: bool) -> str:
-    """SQL for the entries after ?1 that only one of an index and its twin finds."""
+def _found_by_both_indexes(column: str, value: str, twinned: bool) -> str:
+    """SQL for two lists of the entries after ?1: those that an index finds, and those that its twin finds."""
     # Format 1 has no twins, so there the entries themselves are read.
     twin = f"INDEXED BY by_{column}_twin" if twinned else "NOT INDEXED"
-    one, other = (
-        f"SELECT seq FROM entries {way} WHERE {column} = {value} AND seq > ?1"
+    return ", ".join(
+        f"(SELECT json_group_array(seq) FROM entries {way} WHERE {column} = {value} AND seq > ?1)"
         for way in (twin, f"INDEXED BY by_{column}")
     )
-    return f"SELECT * FROM ({one} EXCEPT {other}) UNION ALL SELECT * FROM ({other} EXCEPT {one})"
 
 
 class SqliteLedger:
@@ -144,10 +143,9 @@ class SqliteLedger:
 
     def require_whole_since(self, seq: int | None = None) -> Head:
         found = self._query(
-            "SELECT (SELECT seq FROM sqlite_sequence WHERE name = 'entries'), last.seq, last.hash, "
-            "(SELECT count(*) FROM entries WHERE seq > coalesce(?, last.seq)), "
-            "(SELECT seq FROM altered LIMIT 1) "
-            "FROM (SELECT 1) LEFT JOIN (SELECT seq, hash FROM entries ORDER BY seq DESC LIMIT 1) last",
+            "SELECT (SELECT seq FROM sqlite_sequence WHERE name = 'entries'), (SELECT max(seq) FROM entries), "
+            "(SELECT hash FROM entries ORDER BY seq DESC LIMIT 1), "
+            "(SELECT count(*) FROM entries WHERE seq > ?), (SELECT seq FROM altered LIMIT 1)",
             seq,
         )
         issued, last, last_hash, later, altered = found[0] if found else (None, None, None, 0, None)
@@ -160,11 +158,13 @@ class SqliteLedger:
     def require_nothing_hidden(self, digest: str, since: int) -> None:
         chains = [Chain("digest", digest), *TEAM_CHAINS]
         twinned = self._database.format > 1
-        differing = " UNION ALL ".join(
-            _index_differences(chain.by, f"?{number}", twinned) for number, chain in enumerate(chains, 2)
+        lists = ", ".join(
+            _found_by_both_indexes(chain.by, f"?{number}", twinned) for number, chain in enumerate(chains, 2)
         )
-        if hidden := self._query(differing, since, *(chain.value for chain in chains)):
-            raise self.damaged(f"an index has lost entry {hidden[0][0]}")
+        for found in self._query(f"SELECT {lists}", since, *(chain.value for chain in chains)):
+            for one, other in zip(found[::2], found[1::2], strict=True):
+                if one != other and (hidden := set(json.loads(one)) ^ set(json.loads(other))):
+                    raise self.damaged(f"an index has lost entry {min(hidden)}")
 
     def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
         return self._checked("digest = ?", digest)
