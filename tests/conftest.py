@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +7,11 @@ from hypothesis import HealthCheck, settings
 from receipt_tui.review import operators
 from receipt_tui.storage.store import Store
 from tests.support.people import make_key
+from tests.support.policy import Workplace
+
+# The tests start the program very often. Without bytecode, each start would compile it anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded",
@@ -46,3 +52,8 @@ def store(inbox):
 def signer(store, tmp_path):
     """The first signer, an administrator. Commands sign as them without a prompt."""
     return operators.set_up(store, "oncall@example.com", key=make_key(tmp_path / "oncall.key"))
+
+
+@pytest.fixture
+def place(tmp_path, monkeypatch):
+    return Workplace(tmp_path, monkeypatch)

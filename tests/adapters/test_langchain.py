@@ -54,8 +54,8 @@ def model_for(orders):
     return EchoingModel(messages=iter(()), orders=orders)
 
 
-class TestBatched(FrameworkContract):
-    mode = "batched"
+class LangChainContract(FrameworkContract):
+    mode: str
 
     def agent(self, middleware, orders, saver=None):
         saver = saver or InMemorySaver()
@@ -101,6 +101,10 @@ class TestBatched(FrameworkContract):
         self.agent(ReceiptMiddleware({"refund": big}, interrupt_mode=self.mode), [7]).invoke(PROMPT, CONFIG)
         assert (self.refunded, self.on_call.cases()) == ([7], [])
 
+
+class TestBatched(LangChainContract):
+    mode = "batched"
+
     def test_the_stock_middleware_s_batch_is_refused_with_the_fix(self):
         result = self.agent(HumanInTheLoopMiddleware({"refund": True}), [1041]).invoke(PROMPT, CONFIG)
         with pytest.raises(BadInput, match="in place of HumanInTheLoopMiddleware"):
@@ -121,7 +125,7 @@ class TestBatched(FrameworkContract):
         assert self.refunded == [1041]
 
 
-class TestPerCallAndAsync(TestBatched):
+class TestPerCallAndAsync(LangChainContract):
     mode = "per_call"
 
     def run(self, gate, orders):

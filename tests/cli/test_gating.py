@@ -125,7 +125,10 @@ def test_run_runs_exactly_that_command_and_records_what_happened(store, signer, 
     ],
 )
 def test_run_exits_125_when_the_command_is_not_run(store, signer, started, project, event, says, left):
-    runner = started("run", "--", "touch", "ran")
+    # Under nohup it would inherit the wish to ignore SIGHUP.
+    runner = started(
+        "run", "--", "touch", "ran", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    )
     path = waiting_case(store).path
     event(store, signer, path, runner)
     code, said = ended(runner)

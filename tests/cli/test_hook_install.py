@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from receipt_tui.adapters.hooks import HOST_NAMES, host_named
-from tests.support.hooks import ended, install, logged_calls, shell_event, start_hook
+from tests.support.hooks import checkups_in, ended, install, logged_calls, shell_event, start_hook
 from tests.support.processes import run
 from tests.support.repositories import commit_all, git, new_repository
 
@@ -22,9 +22,7 @@ def project(tmp_path):
 
 def doctor(project, *options):
     ran = run("doctor", project, "--json", *options)
-    return ran.returncode, {
-        each["subject"]: (each["status"], each["detail"]) for each in json.loads(ran.stdout)
-    }
+    return ran.returncode, checkups_in(ran)
 
 
 def test_installing_keeps_what_is_theirs_and_can_be_repeated(project, tmp_path):

@@ -1,7 +1,3 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 
 from receipt_tui.gate import gate
@@ -10,49 +6,36 @@ from tests.support.gating import approve, set_policy
 from tests.support.people import enrol
 from tests.support.processes import run, start, until
 from tests.support.receipts import write_card
-
-
-class Hook(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
-            self.server.messages.append(f"{body['title']}\n{body['message']}")
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
+from tests.support.webhook import running_webhook
 
 
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.messages, server.status, server.url = (
-            [],
-            200,
-            f"json://127.0.0.1:{server.server_port}/secret-path",
-        )
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def server():
+    with running_webhook() as server:
         yield server
-        server.shutdown()
+
+
+def notify_once(server, *options):
+    """It must succeed, since a crash would pass for having nothing to send."""
+    notified = run("notify", server.url, "--once", *options)
+    assert notified.returncode == 0, notified.stderr
 
 
 def test_sends_title_tier_and_path_once_across_restarts_edits_and_renames(inbox, server):
     path = write_card(inbox)
-    assert run("notify", server.url, "--once").returncode == 0
+    notify_once(server)
     assert server.messages == [f"receipt-tui: 1 new\nHIGH: Drop the unused carts table ({path})"]
     write_card(inbox, claimed_result="Rehearsed twice")
-    run("notify", server.url, "--once")
+    notify_once(server)
     path.rename(inbox / "renamed.json")
-    run("notify", server.url, "--once")
+    notify_once(server)
     assert len(server.messages) == 1
 
 
 def test_an_overdue_receipt_is_sent_once_more(inbox, server):
     write_card(inbox)
     for overdue in ("1h", "0.001s", "0.001s"):
-        run("notify", server.url, "--once", "--overdue", overdue)
+        notify_once(server, "--overdue", overdue)
     assert [message.split("\n")[0] for message in server.messages] == [
         "receipt-tui: 1 new",
         "receipt-tui: 1 overdue",
@@ -71,9 +54,9 @@ def test_a_waiting_agent_is_announced_with_its_project_its_time_and_who_may_sign
     request = Request("git push", "git push", "external-send", call=Call("Bash", project="/srv/shop"))
     with gate.Waiter(store, request, 7_000) as waiter:
         waiter.poll()
-        run("notify", server.url, "--once")
+        notify_once(server)
         approve(store, signer, path := waiter.ticket.reference.path)
-        run("notify", server.url, "--once")
+        notify_once(server)
         first, second = server.messages
         assert "project shop · agent waiting, 1h left · 0 of 2" in first
         assert "1 to countersign" in second
@@ -99,7 +82,7 @@ def test_what_failed_is_sent_again_and_the_url_is_neither_printed_nor_stored(sto
 def test_receipt_text_triggers_no_mention_and_leaks_no_secret(inbox, server):
     token = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
     write_card(inbox, "@all.json", task=f"Drop @everyone <!channel> <@U1> [go](https://example.com) {token}")
-    run("notify", server.url, "--once")
+    notify_once(server)
     (message,) = server.messages
     assert "everyone" in message
     assert not any(bad in message for bad in ("@", "<", "](", "://", token[4:20], "snapshot"))

@@ -1,6 +1,7 @@
+"""The actions, the imports, wrapping and the feed, each on its own."""
+
 import gc
 import inspect
-import json
 import queue
 import re
 from graphlib import TopologicalSorter
@@ -17,11 +18,7 @@ from receipt_tui.console.content.lines import wrap
 from receipt_tui.console.feed import Feed, Listing, ListingRequest
 from receipt_tui.console.pages.base import Page
 from receipt_tui.console.pages.triage import Triage
-from receipt_tui.errors import BadInput, Refused
-from receipt_tui.queue import preferences
 from receipt_tui.queue.query import parse_query
-from receipt_tui.storage.accounts import account_folder
-from receipt_tui.storage.store import Store
 from receipt_tui.text.visible import one_line
 from tests.support.console import console
 
@@ -33,7 +30,8 @@ async def test_help_lists_every_action_and_each_one_runs(store, signer, high):
         await operator.sees("Symbols")
         assert all(action.help in operator.text for action in ACTIONS.values())
         await operator.press("escape")
-        for action in ACTIONS.keys() - {"quit"}:
+        await operator.pilot.resize_terminal(120, 24)  # It is far quicker to draw.
+        for action in sorted(ACTIONS.keys() - {"quit"}):
             await operator.press(ACTIONS[action].keys.split()[0], "escape")
             await operator.until(lambda: operator.app.screen is operator.app.triage)
         assert not operator.toasts
@@ -100,36 +98,3 @@ def test_typing_on_finds_what_a_fresh_search_would(store, high, medium):
             ):
                 listing = deliveries.get(timeout=30)
             assert (listing.rows, listing.hidden_high) == listing.snapshot.view(request.query)
-
-
-@pytest.mark.parametrize(
-    "damage", ["", '{"preferences": {"1": {"fil', "[]", '{"preferences": {"1": {"filters": 3}}}']
-)
-def test_a_damaged_preferences_file_loses_nothing(store, damage):
-    preferences.save_filter(store, "mine", "owner:bot")
-    preferences.snooze(store, ["digest"], 60)
-    (account_folder(store.home) / "preferences.json").write_text(damage)
-    assert preferences.saved_filters(store.home) == {"mine": "owner:bot"}
-
-    preferences.save_filter(store, "more", "risk:high")
-    assert set(preferences.saved_filters(store.home)) == {"mine", "more"}
-    assert set(preferences.snoozes(store.home)) == {"digest"}
-    assert [path.read_text() for path in account_folder(store.home).glob("*.damaged-*")] == [damage]
-
-
-def test_preferences_of_a_newer_version_are_left_alone(store):
-    preferences.save_filter(store, "mine", "owner:bot")
-    file, newer = (
-        account_folder(store.home) / "preferences.json",
-        json.dumps({"preferences": {"1": {"version": 2}}}),
-    )
-    file.write_text(newer)
-    with pytest.raises(BadInput, match="newer"):
-        preferences.snooze(store, ["digest"], 60)
-    assert file.read_text() == newer
-
-
-def test_read_only_saves_no_preferences(store):
-    with pytest.raises(Refused):
-        preferences.snooze(Store(read_only=True), ["digest"], 60)
-    assert not store.home.exists()

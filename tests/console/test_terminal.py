@@ -4,11 +4,10 @@ import re
 import signal
 import sys
 import termios
-import time
 
 import pytest
 
-from tests.support.processes import PROGRAM
+from tests.support.processes import PROGRAM, until
 from tests.support.terminal import Terminal
 
 
@@ -169,7 +168,4 @@ def test_it_exits_when_its_terminal_closes_without_a_signal(store, high):
     with Terminal("-c", f"trap '' HUP; exec {PROGRAM}", command="sh") as terminal:
         terminal.wait_for("Asks")
         terminal.process.ptyproc.fileobj.close()
-        deadline = time.monotonic() + 30
-        while terminal.process.isalive():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        until(lambda: not terminal.process.isalive())

@@ -11,7 +11,6 @@ import pytest
 
 from receipt_tui import Gate
 from receipt_tui.errors import Conflict, Refused
-from receipt_tui.queue.following import Follower
 from receipt_tui.queue.queue import Queue
 from receipt_tui.review import deciding, operators
 from receipt_tui.review.approval_terms import Terms
@@ -20,6 +19,7 @@ from receipt_tui.shift.audit import audit
 from receipt_tui.storage import clock
 from receipt_tui.storage.files import diff_path
 from tests.support import processes
+from tests.support.following import following
 from tests.support.gating import (
     SUFFIXES,
     approve,
@@ -35,6 +35,13 @@ from tests.support.gating import (
     write,
 )
 from tests.support.people import make_key
+from tests.support.postgres import need_postgres
+
+need_postgres()
+import psycopg  # noqa: E402
+
+from receipt_tui.storage.postgres.server import ADD  # noqa: E402
+from tests.support.fleet_rows import row_values  # noqa: E402
 
 
 def test_three_steps_lead_from_an_empty_database_to_a_gated_command(database_url, tmp_path):
@@ -132,7 +139,7 @@ def test_two_machines_of_one_login_do_not_hide_each_others_files(team, agent):
 
 
 def test_a_later_job_on_a_new_machine_spends_the_approval_of_an_earlier_one(team, agent):
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    path = team.approved(agent)
     for number in range(30):
         hold(agent.store, f"something else {number}")
     later = team.another_machine_of(agent)
@@ -185,7 +192,7 @@ def test_the_second_of_two_operators_who_decide_together_is_told(team, agent):
 
 
 def test_approvals_expire_by_the_servers_clock(team, agent, monkeypatch):
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    path = team.approved(agent)
     for days in (-400, 400):
         monkeypatch.setattr(clock, "utc_now", lambda: datetime.now(UTC) + timedelta(days))  # noqa: B023
         assert denial(agent.store, path) is None
@@ -213,21 +220,19 @@ def test_hold_wait_and_verify_keep_an_approvals_limits_and_a_colleague_reads_the
 
 
 def test_the_console_sees_an_agent_wait_die_and_come_back(team, agent):
-    console = Follower(team.admin.store, lambda _: None)
-    console.start()
-    job = agent.start("run", "--", "true")
-    processes.until(lambda: console.snapshot.waiting, 90)
-    job.send_signal(signal.SIGSTOP)
+    with following(team.admin.store) as console:
+        job = agent.start("run", "--", "true")
+        processes.until(lambda: console.snapshot.waiting, 90)
+        job.send_signal(signal.SIGSTOP)
 
-    def lease_runs_out():
-        team.admin.sql("UPDATE receipt_tui.leases SET until = now()")
-        return [row.state for row in console.snapshot.rows] == ["abandoned"]
+        def lease_runs_out():
+            team.admin.sql("UPDATE receipt_tui.leases SET until = now()")
+            return [row.state for row in console.snapshot.rows] == ["abandoned"]
 
-    processes.until(lease_runs_out)
-    job.send_signal(signal.SIGCONT)
-    processes.until(lambda: console.snapshot.waiting)
-    job.kill()
-    console.stop()
+        processes.until(lease_runs_out)
+        job.send_signal(signal.SIGCONT)
+        processes.until(lambda: console.snapshot.waiting)
+        job.kill()
 
 
 def test_one_operators_archiving_clears_the_others_inboxes(team, agent):
@@ -291,10 +296,6 @@ def test_an_agent_does_not_have_the_server_sift_the_others_entries_twice(team, a
 
 @pytest.mark.parametrize("statistics", ["SELECT", "ANALYZE"])
 def test_a_gates_statements_read_few_rows_however_many_there_are(team, agent, statistics):
-    import psycopg
-
-    from tests.fleet.test_agent_login import ADD, row_values
-
     def add_many(whose):
         team.admin.sql(
             "INSERT INTO receipt_tui.entries (agent, chain, n, id, kind, body, hash) "

@@ -10,7 +10,6 @@ from receipt_tui.errors import Denied, OutOfTouch, StorageError
 from receipt_tui.queue.queue import Queue
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.entries import new_id
-from receipt_tui.storage.postgres.wire import Posted
 from tests.support.gating import approve, denial, hold, reject, spend, state, write
 from tests.support.needs import need_module
 from tests.support.receipts import HELD_TEXT
@@ -19,24 +18,8 @@ need_module("psycopg")
 import psycopg  # noqa: E402
 from psycopg import errors  # noqa: E402
 
-from receipt_tui.storage.postgres.server import ADD, values_to_add  # noqa: E402
-
-AT = "2030-01-01T00:00:00Z"
-
-
-def row_values(machine, chain="1" * 64, kind="hold", agent=None, facts=None, **columns):
-    """A well-linked row for the end of that chain."""
-    agent, id = machine.membership.login if agent is None else agent, columns.pop("id", new_id())
-    last = "SELECT n, hash FROM receipt_tui.entries WHERE agent = %s AND chain = %s ORDER BY n DESC LIMIT 1"
-    n, previous = next(iter(machine.sql(last, agent, chain)), (0, None))
-    body = json.dumps({"id": id, **(facts or {"at": AT, "deadline": AT, "live_call": False})})
-    row = Posted(agent, chain, n + 1, id, kind, None, None, body, None, None)._replace(**columns)
-    ((era,),) = machine.sql("SELECT receipt_tui.news(NULL, 0, NULL) ->> 'era'")
-    return values_to_add(row._replace(hash=row.hash or row.hash_after(previous)), era)
-
-
-def insert(machine, *arguments, **columns):
-    assert machine.sql(ADD, *row_values(machine, *arguments, **columns)) == [(True,)]
+from receipt_tui.storage.postgres.server import ADD  # noqa: E402
+from tests.support.fleet_rows import AT, insert, row_values  # noqa: E402
 
 
 def insert_file(machine, path, text=HELD_TEXT):
@@ -47,12 +30,6 @@ def insert_file(machine, path, text=HELD_TEXT):
         **dict.fromkeys(["sha256", "digest"], hashlib.sha256(data).hexdigest()),
     }
     insert(machine, f"file:{path}", "file", path=path, facts=facts, data=data)
-
-
-def approved(team, agent):
-    path = hold(agent.store)
-    approve(team.admin.store, team.signer, team.mirrored(agent, path))
-    return path
 
 
 def queue_of(machine):
@@ -71,7 +48,7 @@ def test_it_adds_no_decision_and_changes_no_signer_or_rule(agent, kind):
 
 
 def test_it_alters_nothing_and_takes_back_no_use(team, agent):
-    path = approved(team, agent)
+    path = team.approved(agent)
     assert spend(agent.store, path)
     for statement in [
         "DELETE FROM receipt_tui.entries WHERE kind = 'use'",
@@ -163,7 +140,7 @@ def test_an_operator_writes_only_within_the_agents_folder_whatever_the_server_le
 )
 def test_a_malformed_row_harms_its_own_receipt_at_most(team, agent, columns):
     other = team.invite("other")
-    mine, theirs = approved(team, agent), approved(team, other)
+    mine, theirs = team.approved(agent), team.approved(other)
     insert(agent, open_case(agent.store, mine).digest, **columns)
 
     rows = queue_of(team.admin)
@@ -177,7 +154,7 @@ def test_a_malformed_row_harms_its_own_receipt_at_most(team, agent, columns):
 def test_a_row_with_the_id_of_a_signers_entry_changes_no_signer(team, agent):
     ((taken,),) = agent.sql("SELECT id FROM receipt_tui.entries WHERE kind = 'signer'")
     insert(agent, id=taken)
-    assert spend(agent.store, approved(team, agent))
+    assert spend(agent.store, team.approved(agent))
 
 
 def test_it_hides_no_text_from_the_operator_as_the_copy_of_an_outcome(team, agent):
@@ -193,7 +170,7 @@ def test_its_open_transaction_stalls_no_other_agent_and_no_rejection(team, agent
     with psycopg.connect(agent.url) as sitting:
         sitting.execute("SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0")
         sitting.execute(ADD, row_values(agent, open_case(agent.store, mine).digest))
-        assert spend(other.store, approved(team, other))
+        assert spend(other.store, team.approved(other))
         reject(team.admin.store, team.signer, team.mirrored(agent, mine))
         with pytest.raises(psycopg.OperationalError):
             sitting.execute("SELECT 1")
@@ -240,7 +217,7 @@ def test_its_quota_counts_what_it_rolls_back_too(team):
     with pytest.raises(StorageError, match="used up its quota"):
         hold(agent.store)
     assert team.admin.run("fleet", "quota", "small", "2MB").returncode == 0
-    assert spend(agent.store, approved(team, agent))
+    assert spend(agent.store, team.approved(agent))
 
 
 def test_one_row_has_a_limit_too(agent):
@@ -250,7 +227,7 @@ def test_one_row_has_a_limit_too(agent):
 
 
 def test_a_removed_login_is_cut_off_and_its_history_stays(team, agent):
-    path = approved(team, agent)
+    path = team.approved(agent)
     with psycopg.connect(agent.url) as connected:
         assert team.admin.run("fleet", "remove", "ci").returncode == 0
         with pytest.raises(psycopg.OperationalError):
@@ -284,4 +261,4 @@ def test_it_invites_nobody(agent):
 
 def test_an_operators_gate_spends_no_approval_of_an_agents(team, agent):
     with pytest.raises(Denied, match="only that login's gate"):
-        spend(team.admin.store, team.mirrored(agent, approved(team, agent)))
+        spend(team.admin.store, team.mirrored(agent, team.approved(agent)))

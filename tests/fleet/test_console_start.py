@@ -10,7 +10,9 @@ def test_a_console_draws_what_it_last_saw_and_says_that_the_database_has_not_ans
     hold(agent.store)
     with Relay(server.port) as network:
         network.silent = True
-        with Terminal(env=team.admin.through(network.port).environment) as terminal:
+        admin = team.admin.through(network.port)
+        admin.variables["RECEIPT_TUI_DATABASE"] = f"{admin.url}?connect_timeout=2"
+        with Terminal(env=admin.environment) as terminal:
             terminal.wait_for("1/1")
             terminal.wait_for("out of touch")
             assert "connecting…".encode() in terminal.output

@@ -1,6 +1,5 @@
 """The server is killed, fails over, sits behind a pooler, or is cut off in the middle of a commit."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,23 +7,25 @@ import pytest
 
 from receipt_tui.errors import OutOfTouch, StorageError
 from receipt_tui.gate import gate
-from receipt_tui.queue.following import Follower
 from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
 from receipt_tui.storage.entries import TEAM_CHAINS
-from tests.cli import test_notify
+from tests.support.following import following
 from tests.support.gating import approve, denial, hold, reject, spend, state, task_entry, write
 from tests.support.mcp_wire import Session, request
 from tests.support.needs import need
 from tests.support.postgres import Pooler, Relay, Server, need_postgres, pgbouncer_program, sql
 from tests.support.processes import until
+from tests.support.webhook import running_webhook
 
 need_postgres()
+import psycopg  # noqa: E402
+
+from receipt_tui.storage.postgres.server import ADD  # noqa: E402
+from tests.support.fleet_rows import row_values  # noqa: E402
 from tests.support.fleets import Team  # noqa: E402
 
 USE, DECISION = b'"kind": "use"', b'"kind": "decision"'
-
-webhook = test_notify.server
 
 
 @pytest.fixture
@@ -52,25 +53,25 @@ def test_over_a_crash_the_gate_is_closed_the_console_says_so_and_a_waiting_agent
     job = agent.start("run", "--", "touch", "ran")
     waiting = team.waiting()
     snapshots = []
-    console = Follower(team.admin.store, snapshots.append)
-    console.start()
-    until(lambda: console.snapshot.waiting)
+    with following(team.admin.store, snapshots.append) as console:
+        until(lambda: console.snapshot.waiting)
 
-    own_server.kill()
-    for command in (["verify", earlier], ["wait", earlier], ["run", "--", "touch", "ran"]):
-        result = agent.run(*command)
-        assert result.returncode and "out of touch" in result.stderr
-    with pytest.raises(OutOfTouch):
-        approve(team.admin.store, team.signer, waiting.path)
-    until(lambda: "out of touch" in (console.snapshot.error or ""))
-    written_meanwhile = hold(agent.store)
+        own_server.kill()
+        for command in (["verify", earlier], ["wait", earlier], ["run", "--", "touch", "ran"]):
+            result = agent.run(*command)
+            assert result.returncode and "out of touch" in result.stderr
+        with pytest.raises(OutOfTouch):
+            approve(team.admin.store, team.signer, waiting.path)
+        until(lambda: "out of touch" in (console.snapshot.error or ""))
+        written_meanwhile = hold(agent.store)
 
-    own_server.start()
-    until(lambda: not console.snapshot.error and (team.admin.inbox / "ci" / written_meanwhile.name).exists())
-    approve(team.admin.store, team.signer, team.waiting().path)
-    assert not any(row.state == "abandoned" for snapshot in snapshots for row in snapshot.rows)
-    until(lambda: job.poll() is not None)
-    console.stop()
+        own_server.start()
+        until(
+            lambda: not console.snapshot.error and (team.admin.inbox / "ci" / written_meanwhile.name).exists()
+        )
+        approve(team.admin.store, team.signer, team.waiting().path)
+        assert not any(row.state == "abandoned" for snapshot in snapshots for row in snapshot.rows)
+        until(lambda: job.poll() is not None)
     assert job.returncode == 0 and (agent.folder / "ran").exists()
     assert spend(agent.store, earlier) and uses(team) == 2
 
@@ -169,7 +170,7 @@ def test_a_failover_voids_live_approvals_and_they_can_be_given_again(team, agent
 
 def test_a_restored_dump_voids_its_approvals(own_server, own_team):
     team, agent = own_team, own_team.invite("ci")
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    path = team.approved(agent)
     unspent, dump = path.read_bytes(), own_server.folder / "dump"
     own_server.run("pg_dump", "-Fc", "-f", dump, own_server.url())
     assert spend(agent.store, path)
@@ -181,7 +182,7 @@ def test_a_restored_dump_voids_its_approvals(own_server, own_team):
 def test_a_dump_moves_the_fleet_to_a_new_server_where_its_heads_still_hold(own_server, own_team):
     team, agent = own_team, own_team.invite("ci")
     team.admin.sql("DO $$ BEGIN FOR i IN 1..2000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$")
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    path = team.approved(agent)
     head, dump = audit(team.admin.store).head, own_server.folder / "dump"
     own_server.run(
         "pg_dumpall", "--roles-only", "-d", own_server.url(), "-f", roles := dump.with_name("roles")
@@ -205,7 +206,7 @@ def test_a_dump_moves_the_fleet_to_a_new_server_where_its_heads_still_hold(own_s
 
 def test_a_commit_that_the_synchronous_standby_never_got_opens_nothing(own_server, own_team):
     team, agent = own_team, own_team.invite("ci")
-    approve(team.admin.store, team.signer, team.mirrored(agent, path := hold(agent.store)))
+    path = team.approved(agent)
     sql(own_server.url(), "ALTER SYSTEM SET synchronous_standby_names = 'absent'")
     sql(own_server.url(), "SELECT pg_reload_conf()")
     probe = "SELECT pg_logical_emit_message(true, '', '')"
@@ -230,9 +231,7 @@ def test_behind_a_pooler_polling_is_enough(team, agent, server):
         approve(machine.store, signer, path := team.waiting(at=machine).path)
         assert job.wait(60) == 0
         assert state(machine.sync().store, path) == "used"
-        assert {
-            check["subject"]: check["status"] for check in json.loads(agent.run("doctor", "--json").stdout)
-        }["rights"] == "ok"
+        assert agent.checkups()["rights"][0] == "ok"
 
 
 def test_behind_a_pooler_a_waiting_agent_outlasts_the_server_and_the_pooler(own_server, own_team):
@@ -250,8 +249,8 @@ def test_behind_a_pooler_a_waiting_agent_outlasts_the_server_and_the_pooler(own_
     assert uses(team) == 1 and (agent.folder / "ran").read_text() == "\n"
 
 
-def test_notify_and_sync_outlast_an_outage(team, agent, server, webhook):
-    with Relay(server.port) as network:
+def test_notify_and_sync_outlast_an_outage(team, agent, server):
+    with Relay(server.port) as network, running_webhook() as webhook:
         agent.through(network.port).start("sync")
         team.admin.through(network.port).start("notify", webhook.url)
         write(agent.inbox / "before.txt")
@@ -277,10 +276,6 @@ def test_of_many_machines_that_race_for_a_use_one_gets_it(team, agent):
 
 
 def test_an_entry_that_commits_late_is_not_missed(team, agent):
-    import psycopg
-
-    from tests.fleet.test_agent_login import ADD, row_values
-
     with closing(psycopg.connect(agent.url)) as slow:
         slow.execute(ADD, row_values(agent))
         team.mirrored(agent.sync(), hold(agent.store))

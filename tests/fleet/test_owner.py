@@ -8,9 +8,15 @@ from receipt_tui.review.cases import open_case
 from receipt_tui.shift.audit import audit
 from receipt_tui.shift.checkpoints import sign_checkpoint
 from receipt_tui.storage.store import Store
-from tests.fleet.test_agent_login import ADD, insert, row_values
 from tests.support.gating import approve, denial, hold, revoke, set_policy, spend, write
 from tests.support.people import make_key, signer_with
+from tests.support.postgres import need_postgres
+
+need_postgres()
+import psycopg  # noqa: E402
+
+from receipt_tui.storage.postgres.server import ADD  # noqa: E402
+from tests.support.fleet_rows import insert, row_values  # noqa: E402
 
 NOT_HERE = "the approval was not given in this ledger"
 
@@ -156,8 +162,6 @@ def test_a_signed_checkpoint_shows_a_newcomer_what_the_owner_removed(team, agent
 
 
 def test_an_entry_that_was_being_added_while_a_head_was_taken_does_not_break_it(team, agent):
-    import psycopg
-
     with psycopg.connect(agent.url) as slow:
         slow.execute(ADD, row_values(agent))
         hold(agent.store)

@@ -8,9 +8,7 @@ from pathlib import Path
 import pytest
 
 from receipt_tui.errors import OutOfTouch
-from receipt_tui.queue.following import Follower
-from tests.fleet.test_agent_login import approved
-from tests.fleet.test_set_up import checkups
+from tests.support.following import following
 from tests.support.gating import spend
 from tests.support.postgres import PASSWORD, Server, need_postgres, sql
 from tests.support.processes import until
@@ -46,8 +44,8 @@ def running(team, agent):
 
 
 def test_the_fleet_works_and_doctor_says_what_is_open(team, agent):
-    assert spend(agent.store, approved(team, agent))
-    status, detail = checkups(agent)["rights"]
+    assert spend(agent.store, team.approved(agent))
+    status, detail = agent.checkups()["rights"]
     assert status == "warning" and "advisory locks, write temporary files, connect to other" in detail
     assert look(team, times=30) == []
 
@@ -58,7 +56,7 @@ def test_the_manuals_statements_close_every_way(tmp_path):
         url = plain_owners_url(database_url := server.new_database(), "receipts")
         sql(database_url, re.search(r"```sql\n(.*?)```", manual, re.DOTALL)[1])
         agent = Team(tmp_path, url).invite("ci")
-        assert checkups(agent)["rights"][0] == "ok"
+        assert agent.checkups()["rights"][0] == "ok"
         assert agent.sql("SHOW temp_file_limit") == [("256MB",)]
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             agent.sql("SELECT lo_creat(-1)")
@@ -69,18 +67,16 @@ def test_the_manuals_statements_close_every_way(tmp_path):
 def test_an_open_console_locks_out_a_login_that_stores_a_large_object_and_says_so(team, agent):
     other = team.invite("other")
     agent.sql("SELECT lo_from_bytea(0, 'x')")
-    console = Follower(team.admin.store, lambda _: None)
-    console.start()
-    until(lambda: "the login ci is locked out" in (console.snapshot.error or ""))
-    console.stop()
+    with following(team.admin.store) as console:
+        until(lambda: "the login ci is locked out" in (console.snapshot.error or ""))
     with pytest.raises(OutOfTouch, match="not permitted to log in"):
         until(lambda: agent.sync() and False)
-    assert spend(other.store, approved(team, other))
+    assert spend(other.store, team.approved(other))
     assert "outside its quota" in team.admin.run("fleet", "list").stdout
 
     assert team.admin.run("fleet", "remove", "ci").returncode == 0
     assert team.admin.sql("SELECT count(*) FROM pg_largeobject_metadata") == [(0,)] and look(team) == []
-    assert spend((again := team.invite("ci")).store, approved(team, again))
+    assert spend((again := team.invite("ci")).store, team.approved(again))
 
 
 def test_a_connection_to_another_database_is_ended(team, agent):
@@ -124,12 +120,12 @@ def test_a_login_that_keeps_loading_the_server_is_locked_out_for_a_while(team, a
         agent.sql("SELECT 1")
     team.admin.sql("UPDATE receipt_tui.logins SET strain = 2 WHERE name = 'ci'")
     assert look(team) and not look(team)
-    assert spend(agent.store, approved(team, agent))
+    assert spend(agent.store, team.approved(agent))
 
 
 def test_a_gates_own_writing_is_not_taken_for_abuse(team, agent):
     with psycopg.connect(team.admin.url) as owner, ThreadPoolExecutor() as pool:
-        path = approved(team, agent)
+        path = team.approved(agent)
         # Keeps the gate's statement running, with a transaction id, for as long as the owner likes.
         owner.execute(
             "CREATE FUNCTION receipt_tui.stall() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
@@ -137,9 +133,9 @@ def test_a_gates_own_writing_is_not_taken_for_abuse(team, agent):
             "CREATE TRIGGER stall AFTER INSERT ON receipt_tui.entries EXECUTE FUNCTION receipt_tui.stall()"
         )
         owner.commit()
-        pool.submit(spend, agent.store, path)
+        spending = pool.submit(spend, agent.store, path)
         until(lambda: team.admin.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
         look(team, times=3)
         strain = team.admin.sql("SELECT max(strain) FROM receipt_tui.logins")
         team.admin.sql("UPDATE receipt_tui.fleet SET restores = 1")
-    assert strain == [(0,)]
+    assert strain == [(0,)] and spending.exception() is None

@@ -20,13 +20,6 @@ from receipt_tui.storage.postgres.connection import Address  # noqa: E402
 from tests.support.fleets import Machine, Team  # noqa: E402
 
 
-def checkups(machine):
-    return {
-        each["subject"]: (each["status"], each["detail"])
-        for each in json.loads(machine.run("doctor", "--json").stdout)
-    }
-
-
 def test_a_homes_history_moves_in_whole_and_a_live_approval_is_spent_only_once(database_url, tmp_path):
     old, unaware = (Store(tmp_path / "admin/inbox", tmp_path / "admin/home") for _ in range(2))
     signer = operators.set_up(old, "admin@example.com", key=make_key(tmp_path / "admin.key"))
@@ -109,16 +102,16 @@ def test_logins_are_listed_removed_and_invited_again(team, agent):
 
 
 def test_doctor_checks_the_connection_the_rights_and_the_pin(team, agent):
-    found = checkups(agent)
+    found = agent.checkups()
     assert [found[subject][0] for subject in ("tls", "rights", "pinned key", "signer")] == ["ok"] * 4
     assert "as ci, an agent" in found["database"][1]
     role = agent.sql("SELECT session_user")[0][0]
     team.admin.sql(f'GRANT DELETE ON receipt_tui.entries TO "{role}"')
-    assert checkups(agent)["rights"][0] == "failed"
+    assert agent.checkups()["rights"][0] == "failed"
     mispinned = Machine(
         team.folder / "wrong", agent.url, agent.membership._replace(founder="SHA256:" + "A" * 43)
     )
-    assert checkups(mispinned)["pinned key"][0] == "failed"
+    assert mispinned.checkups()["pinned key"][0] == "failed"
 
 
 def test_an_invitation_keeps_the_owners_tls_settings(tmp_path):
@@ -135,7 +128,7 @@ def test_an_invitation_keeps_the_owners_tls_settings(tmp_path):
         server.kill()
         server.start()
         team = Team(tmp_path, f"{server.url()}?sslmode=verify-full&sslrootcert={tmp_path}/cert")
-        assert checkups(team.invite("ci"))["tls"] == (
+        assert team.invite("ci").checkups()["tls"] == (
             "ok",
             "encrypted, and the server's certificate is checked",
         )

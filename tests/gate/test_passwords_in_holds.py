@@ -37,4 +37,5 @@ def test_it_is_masked_wherever_the_call_is_written_or_shown(store, signer, tmp_p
     files = [file for folder in (store.inbox, store.home) for file in folder.rglob("*") if file.is_file()]
     assert [file.name for file in files if b"swordfish" in file.name.encode() + file.read_bytes()] == []
     assert "[masked]" in path.read_text()
-    assert "swordfish" not in run("explain", "--", command).stdout
+    explained = run("explain", "--", command).stdout
+    assert "Held for an operator" in explained and "swordfish" not in explained

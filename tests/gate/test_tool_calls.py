@@ -11,7 +11,7 @@ from receipt_tui.receipt.calls import Edit
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.inbox import run_logs
 from tests.support.hooks import held_receipts, logged_calls
-from tests.support.policy import Workplace, may_stand
+from tests.support.policy import may_stand
 
 FLOWS = """
 rule = [
@@ -23,11 +23,6 @@ rule = [
   {effect = "deny", tools = "erase"},
 ]
 """
-
-
-@pytest.fixture
-def place(tmp_path, monkeypatch):
-    return Workplace(tmp_path, monkeypatch)
 
 
 def test_data_that_was_read_is_held_on_its_way_out_in_that_run_only(place):

@@ -2,32 +2,24 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import ExitStack
 
 import pytest
 
-from receipt_tui.queue.following import Follower
 from receipt_tui.review import deciding
 from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.store import Store
+from tests.support.following import following
 from tests.support.processes import start, until
 from tests.support.receipts import write_card
 
 
 @pytest.fixture
 def follow():
-    followers, crashes = [], []
-
-    def follow(store):
-        followers.append(follower := Follower(store, lambda _: None, crashes.append))
-        follower.start()
-        until(lambda: follower.snapshot.loaded)
-        return follower
-
-    yield follow
-    for follower in followers:
-        follower.stop()
-    assert not crashes
+    with ExitStack() as stack:
+        yield lambda store: stack.enter_context(following(store))
 
 
 @pytest.fixture
@@ -127,14 +119,16 @@ def test_a_burst_drops_nothing(store, inbox, follow):
     assert len({row.title for row in follower.snapshot.rows}) == 2_000
 
 
-def test_two_followers_see_a_decision_and_its_expiry(store, inbox, signer, follow):
+def test_two_followers_see_a_decision_and_its_expiry(store, inbox, signer, follow, monkeypatch):
     path = write_card(inbox)
     path.chmod(0o444)  # So that only the ledger tells.
     followers = [follow(Store()), follow(Store(read_only=True))]
-    deciding.approve(store, signer, open_case(store, path), Terms(seconds=3))
-    for state in ("approved", "expired"):
-        for follower in followers:
-            sees(follower, {"card.json": state})
+    approval = deciding.approve(store, signer, open_case(store, path), Terms()).decision
+    for follower in followers:
+        sees(follower, {"card.json": "approved"})
+    monkeypatch.setattr(time, "time", lambda: approval.expires_at.timestamp() + 1)
+    for follower in followers:
+        sees(follower, {"card.json": "expired"})
     assert followers[0].snapshot.lapsed == 1
 
 

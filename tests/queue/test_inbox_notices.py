@@ -1,24 +1,19 @@
 """A console and an agent that look at different inboxes."""
 
-import subprocess
-
 import pytest
 
 from receipt_tui.gate import gate
-from receipt_tui.queue.following import Follower
 from receipt_tui.receipt.calls import Request
 from receipt_tui.storage.store import Store
+from tests.support.following import following
 from tests.support.gating import hold
-from tests.support.processes import PROGRAM, run, until
+from tests.support.processes import run, start, until
 
 
 @pytest.fixture
 def follower(store):
-    follower = Follower(store, lambda _: None)
-    follower.start()
-    until(lambda: follower.snapshot.loaded)
-    yield follower
-    follower.stop()
+    with following(store) as follower:
+        yield follower
 
 
 def test_with_nothing_set_every_folder_shares_the_user_s_inbox(tmp_path, monkeypatch):
@@ -55,6 +50,6 @@ def test_an_inbox_that_has_gone_is_pointed_out(store, follower):
 
 
 def test_wait_says_at_once_that_nobody_can_sign(store):
-    with subprocess.Popen([PROGRAM, "wait", hold(store)], stderr=subprocess.PIPE, text=True) as agent:
+    with start("wait", hold(store)) as agent:
         assert "has no signers" in agent.stderr.readline()
         agent.kill()

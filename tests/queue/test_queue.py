@@ -13,7 +13,6 @@ from receipt_tui.review.approval_terms import Terms
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.store import Store
 from tests.support.people import enrol
-from tests.support.processes import until
 from tests.support.receipts import card, write_card
 
 
@@ -96,11 +95,12 @@ def test_removing_a_signer_brings_their_unused_approval_back_to_the_queue(store,
     assert states(store) == {"card.json": "held"}
 
 
-def test_a_cached_approval_expires(store, inbox, signer):
-    deciding.approve(store, signer, open_case(store, write_card(inbox)), Terms(seconds=2))
+def test_a_cached_approval_expires(store, inbox, signer, monkeypatch):
+    approval = deciding.approve(store, signer, open_case(store, write_card(inbox)), Terms()).decision
     aged(inbox / "card.json")
     assert states(store) == {"card.json": "approved"}
-    until(lambda: Queue(store).refresh().lapsed == 1)
+    monkeypatch.setattr(time, "time", lambda: approval.expires_at.timestamp() + 1)
+    assert Queue(store).refresh().lapsed == 1
     assert states(store) == {"card.json": "expired"}
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from receipt_tui.queue import row_probes
 from receipt_tui.queue.context import case_of_row
-from receipt_tui.queue.following import Follower
 from receipt_tui.queue.queue import Queue
 from receipt_tui.storage.store import Store
+from tests.support.following import following
 from tests.support.hooks import approve_waiting, ended, install, shell_event, start_hook
 from tests.support.processes import run, until
 from tests.support.repositories import commit_all, git, new_repository, with_remote, with_root
@@ -54,17 +54,13 @@ def test_a_project_with_our_hook_is_a_root_and_an_invented_commit_needs_you(work
 def test_a_live_queue_finds_it_and_lets_go_once_the_claim_is_true(store, work, inbox, monkeypatch):
     monkeypatch.setattr(row_probes, "_AGAIN_SECONDS", 0.2)
     with_remote(with_root(store, work))
-    follower = Follower(Store(), lambda snapshot: None)
-    follower.start()
-    try:
+    with following(Store()) as follower:
         finished(inbox, workspace=work, commit=commit_all(work), pushed=True)
         row = until(lambda: next((row for row in follower.snapshot.rows if row.needs_you), None))
         case = case_of_row(Store(), row, [row])
         assert (case.state, case.assessment.problems[0].code) == ("review", "claim-contradicted")
         git(work, "push")
         until(lambda: [row.needs_you for row in follower.snapshot.rows] == [False])
-    finally:
-        follower.stop()
 
 
 def contradiction(inbox):

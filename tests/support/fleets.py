@@ -11,6 +11,8 @@ from receipt_tui.shift.founding import found_fleet, founder_in, owner_of
 from receipt_tui.storage.allowed_signers import enrolled
 from receipt_tui.storage.store import Store
 from tests.support import processes
+from tests.support.gating import approve, hold
+from tests.support.hooks import checkups_in
 from tests.support.people import make_key, signer_with
 from tests.support.postgres import sql
 
@@ -45,6 +47,9 @@ class Machine:
             processes.start(*arguments, **{"env": self.environment, "cwd": self.folder, **options})
         )
         return started[-1]
+
+    def checkups(self):
+        return checkups_in(self.run("doctor", "--json"))
 
     def sync(self):
         assert bring_in_step(self.store, thorough=True) == []
@@ -93,6 +98,12 @@ class Team:
         file = at.inbox / agent.membership.login / path.relative_to(agent.inbox)
         processes.until(lambda: at.sync() and file.exists())
         return file
+
+    def approved(self, agent):
+        """The agent's path of a receipt that it has held, and that the administrator has approved."""
+        path = hold(agent.store)
+        approve(self.admin.store, self.signer, self.mirrored(agent, path))
+        return path
 
     def waiting(self, at=None):
         """The case that an agent waits on, once there is one."""

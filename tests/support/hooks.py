@@ -72,3 +72,8 @@ def logged_calls(store):
         line for file in sorted(store.inbox.glob("runs/*.jsonl")) for line in file.read_text().splitlines()
     ]
     return [record for record in map(json.loads, lines) if "tool" in record]
+
+
+def checkups_in(doctor):
+    """The status and the detail of each subject, from a run of `doctor --json`."""
+    return {each["subject"]: (each["status"], each["detail"]) for each in json.loads(doctor.stdout)}

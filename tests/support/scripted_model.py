@@ -21,6 +21,7 @@ class ScriptedModel(ThreadingHTTPServer):
         has_tools = request.get("tools") or any("tools" in item for item in request.get("input", ()))
         if has_tools and self.calls:
             step = self.calls.pop(0)
+            step = step() if callable(step) else step  # A function may wait for something first.
             return step if isinstance(step, str) else (f"call_{len(self.requests)}", *step)
         return "Finished."
 

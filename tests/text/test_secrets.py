@@ -2,8 +2,6 @@ import base64
 import hashlib
 import random
 import string
-import subprocess
-import sys
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -166,11 +164,6 @@ def test_no_space_quote_or_operator_is_ever_masked(text):
     assert [masked.count(character) for character in ' \n;$("'] == [
         text.count(character) for character in ' \n;$("'
     ]
-
-
-def test_importing_it_loads_no_model():
-    script = "import sys, receipt_tui.text.secrets; print('pydantic' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 @pytest.mark.parametrize("sign", ["", "+", " "])

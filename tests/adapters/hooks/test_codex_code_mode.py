@@ -48,9 +48,13 @@ def test_its_habits_and_routine_work_pass_and_each_nested_call_is_gated(agent, s
 
 def test_a_held_call_does_not_run_when_the_script_yields_and_the_turn_ends(agent, store):
     yielding = script(HELD, first_line='// @exec: {"yield_time_ms": 1}')
-    waiting = ("wait", {"cell_id": "1", "yield_time_ms": 15_000})
-    with agent.making(yielding, waiting, options=CODE_MODE) as model:
+
+    def wait_briefly_once_it_is_held():
         waiting_case(store)
+        return "wait", {"cell_id": "1", "yield_time_ms": 500}
+
+    with agent.making(yielding, wait_briefly_once_it_is_held, options=CODE_MODE) as model:
+        pass
     assert "Script running with cell ID" in model.heard()
     assert not agent.actions.exists()
     assert len(held_receipts(store)) == 1

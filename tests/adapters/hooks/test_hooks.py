@@ -167,6 +167,15 @@ def test_bad_input_blocks_with_a_message_even_without_the_shell_fallback(project
     assert cause in ran.stderr
 
 
+def test_a_hook_that_hangs_ends_itself_and_blocks(project, store):
+    """The hosts then see a hook that was killed, which test_real_agents.py tries with each."""
+    install("codex", project, "--timeout", "1s")
+    store.home.mkdir(exist_ok=True)
+    os.mkfifo(store.policy_file)
+    code, _, message = ended(shell("codex", project, "ls"))
+    assert (code, "receipt-tui blocked this call" in message) == (2, True)
+
+
 def test_a_broken_policy_blocks_even_a_read(project, store):
     install("gemini", project)
     store.home.mkdir(exist_ok=True)

@@ -74,15 +74,6 @@ def test_when_the_gate_is_killed_it_does_not_happen(agent, store):
     assert "receipt-tui blocked this call" in model.heard()
 
 
-def test_when_the_gate_hangs_it_does_not_happen(agent, store):
-    install(agent.host, agent.project, "--timeout", "1s")
-    os.mkfifo(store.policy_file)
-    with agent.making(agent.shell(ACTION)) as model:
-        pass
-    assert not agent.actions.exists()
-    assert "receipt-tui blocked this call" in model.heard()
-
-
 def test_when_the_gate_is_uninstalled_it_does_not_happen(agent):
     settings = install(agent.host, agent.project)
     for file in {settings, *agent.project.glob(".claude/*")}:

@@ -1,25 +1,22 @@
 """The MCP proxy under the real agent CLIs. Only the model is scripted."""
 
 # ruff: noqa: E402
-from tests.support.needs import need, need_module, need_program
+from tests.support.needs import need_module
 
 need_module("mcp")
 
 import json
-import os
-import signal
 import sys
 import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from tests.support.agent_clis import CLIS, program_of, start_agent, write
+from tests.support.agent_clis import CLIS, write
 from tests.support.hooks import install
 from tests.support.on_call import OnCall
 from tests.support.processes import PROGRAM
-from tests.support.scripted_model import scripted_model
+from tests.support.real_agents import Agent
 
 SERVER = Path(__file__).parents[2] / "support" / "billing_server.py"
 TOOL_NAMES = {"claude-code": "mcp__billing__{}", "codex": "mcp__billing.{}", "gemini": "mcp_billing_{}"}
@@ -28,7 +25,8 @@ TOOL_NAMES = {"claude-code": "mcp__billing__{}", "codex": "mcp__billing.{}", "ge
 class Shop(OnCall):
     def __init__(self, store, signer, host, root):
         super().__init__(store, signer)
-        self.host, self.project, self.user_home = host, root / "project", root / "user"
+        self.agent = Agent(host, root)
+        self.host, self.project, user_home = host, self.agent.project, self.agent.user_home
         self.log = root / "billing.log"
         arguments = ["mcp", "--inbox", str(store.inbox), "--", sys.executable, str(SERVER)]
         environment = {"RECEIPT_TUI_HOME": str(store.home), "BILLING_LOG": str(self.log)}
@@ -36,7 +34,7 @@ class Shop(OnCall):
         if host == "claude-code":
             write(self.project / ".mcp.json", json.dumps(servers))
             allowed = {"enableAllProjectMcpServers": True, "permissions": {"allow": ["mcp__billing"]}}
-            write(self.user_home / ".claude" / "settings.json", json.dumps(allowed))
+            write(user_home / ".claude" / "settings.json", json.dumps(allowed))
         elif host == "codex":
             lines = [f"command = {json.dumps(PROGRAM)}", f"args = {json.dumps(arguments)}", "required = true"]
             lines.append('default_tools_approval_mode = "approve"')
@@ -45,24 +43,12 @@ class Shop(OnCall):
         else:
             write(self.project / ".gemini" / "settings.json", json.dumps(servers))
 
-    @contextmanager
     def calling(self, tool, arguments):
-        with scripted_model((TOOL_NAMES[self.host].format(tool), arguments)) as model:
-            process = start_agent(self.host, self.user_home, self.project, model)
-            try:
-                yield model
-                output = process.communicate(timeout=120)[0]
-                assert process.returncode == 0, output
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+        return self.agent.making((TOOL_NAMES[self.host].format(tool), arguments))
 
 
 @pytest.fixture(params=CLIS)
-def shop(request, store, signer, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    need_program("node")
-    need(program_of(request.param).exists(), f"the {request.param} CLI: run scripts/install-agents")
+def shop(request, store, signer, tmp_path):
     return Shop(store, signer, request.param, tmp_path)
 
 
