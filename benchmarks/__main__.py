@@ -37,7 +37,7 @@ def console_measures(
 
     def on_cards(box: Sandbox, size: int, label: str) -> Iterator[Figure]:
         if "first-start" in parts:
-            yield from console.first_start(box, label)
+            yield from console.first_start(box, label, beside_plain=size <= 100)
         Queue(box.store).refresh()
         if "console" in parts:
             yield console.warm_start(box, label, START_TARGETS.get(size))

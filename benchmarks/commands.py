@@ -17,15 +17,10 @@ for line in sys.stdin:
 
 
 def over_an_inbox(box: Sandbox, label: str, rounds: int) -> Iterator[Figure]:
+    """chores.py times the commands that have a baseline."""
     markdown = next(box.inbox.rglob("*.md"))
-    for shown, arguments in {
-        "list --json": ["list", "--json"],
-        "show FILE": ["show", markdown],
-        "check DIR": ["check", box.inbox],
-        "log": ["log"],
-        "audit": ["audit"],
-    }.items():
-        timer = command_timer([PROGRAM, *arguments], box.environment, exits=(0, 1))
+    for shown, arguments in {"list --json": ["list", "--json"], "show FILE": ["show", markdown]}.items():
+        timer = command_timer([PROGRAM, *arguments], box.environment)
         yield Figure(f"`{shown}`, {label}", *side_by_side(rounds, timer))
 
 

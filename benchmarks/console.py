@@ -21,6 +21,7 @@ from receipt_tui.review.cases import open_case
 BASELINES = Path(__file__).with_name("baselines")
 KEYS = 20
 BURST = 5_000
+_SHORT_STARTS = 21
 
 
 def ours(box: Sandbox) -> Screen:
@@ -31,19 +32,25 @@ def plain(box: Sandbox) -> Screen:
     return Screen([sys.executable, BASELINES / "plain_console.py", box.inbox], box.environment)
 
 
-def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
+def first_start(box: Sandbox, label: str, beside_plain: bool = False) -> Iterator[Figure]:
     """Usable: a row is in the queue and its evidence in its pane."""
+
+    def usable(console) -> float:
+        with console(box) as screen:
+            return screen.time_until("n0", "e0")
 
     def cold() -> float:
         shutil.rmtree(box.store.home / "index", ignore_errors=True)
-        with ours(box) as screen:
-            return screen.time_until("n0", "e0")
+        return usable(ours)
 
     def bare() -> float:
         with Screen([sys.executable, BASELINES / "bare_app.py"], box.environment) as screen:
             return screen.time_until("ready")
 
     yield Figure(f"First start to usable, {label}", *side_by_side(5, cold, bare), "bare app", 3)
+    if beside_plain:
+        times = side_by_side(_SHORT_STARTS, cold, lambda: usable(plain))
+        yield Figure(f"First start to usable, {label}", *times, "plain", 1)
     shutil.rmtree(box.store.home / "index", ignore_errors=True)
     with ours(box) as screen:
         screen.time_until("n0", "e0")
@@ -59,7 +66,9 @@ def first_start(box: Sandbox, label: str) -> Iterator[Figure]:
 
 
 def warm_start(box: Sandbox, label: str, target: float | None) -> Figure:
-    rounds = 11 if len(box.high_cards) < 10_000 else 3  # Plain takes a quarter of a minute at 100,000.
+    rounds = (
+        _SHORT_STARTS if len(box.high_cards) < 10_000 else 3
+    )  # Plain takes a quarter of a minute at 100,000.
     times = side_by_side(rounds, lambda: start_of(box, ours), lambda: start_of(box, plain))
     return Figure(f"Warm start, {label}", *times, "plain", target)
 

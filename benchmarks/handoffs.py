@@ -24,7 +24,7 @@ def first_indexing(
         box = new()
         _copy_handoffs(box.inbox, size)
         timers = (_first_list(program, box) for program in (PROGRAM, str(released())))
-        times = side_by_side(3 if size < _MOST_FILES else 1, *timers)
+        times = side_by_side(3, *timers)
         yield Figure(f"The first `list`, {size:,} real handoffs", *times, release.NAME, 1 / 1.5)
         shutil.rmtree(box.folder)
 

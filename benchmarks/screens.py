@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import time
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -26,7 +27,9 @@ class Screen:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.kill()
+        os.killpg(
+            self.process.pid, signal.SIGKILL
+        )  # Its workers too, or they would slow whatever is timed next.
         self._child.close(force=True)
 
     def time_until(self, *texts: str, since: float | None = None, patience: float = 900) -> float:
