@@ -4,6 +4,7 @@ from typing import Literal
 
 OPENING_LINES = 40
 """A long report leads with what matters. Further down, it sums itself up again and lists follow-ups."""
+_AT_AN_END = 12
 
 Mood = Literal["done", "planned", "forbidden", "negated", "hypothetical", "over", "described"]
 """`over` is what held before a fix, and `described` what code or a process does."""
@@ -27,3 +28,8 @@ FactKind = Literal[
     "next-step-ships",
     "due-clock",  # A deadline with no date. The text is the time of day, in ISO 8601.
 ]
+
+
+def is_buried(line: int, last_line: int) -> bool:
+    """Whether a line is far from both ends of a long report."""
+    return last_line > OPENING_LINES and _AT_AN_END < line <= last_line - _AT_AN_END

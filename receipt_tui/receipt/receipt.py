@@ -62,6 +62,7 @@ class Evidence(Sourced):
     preexisting: bool | None = Field(None, description="Whether a failure was there before this work.")
     is_boast: Noted[bool] = False
     is_citation: Noted[bool] = False
+    is_in_passing: Noted[bool] = False
     lacks_reason: Noted[bool] = False
     is_independent: Noted[bool] = False
 

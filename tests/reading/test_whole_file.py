@@ -253,3 +253,28 @@ def test_every_phrase_is_cued(dressed):
 )
 def test_a_choice_in_a_proposal_and_a_blank_signature_ask_for_approval(text):
     assert judged(text).held_actions
+
+
+@pytest.mark.parametrize(
+    ("body", "closing", "needs_you"),
+    [
+        ("The worker must be restarted by hand.", "That is all.", False),
+        ("The worker is idle.", "The worker must be restarted by hand.", True),
+        ("The worker must be restarted by hand.\n\nThe cache must be cleared by hand.", "That is all.", True),
+        ("Please restart the worker.", "That is all.", True),
+        ("## Tests\n- a wrong password: failed", "## Notes\nThat is all.", False),
+        ("## Tests\n- `pytest -q`: failed", "## Notes\nThat is all.", True),
+        ("## Tests\n- 2 tests failed", "## Notes\nThat is all.", True),
+    ],
+)
+def test_one_remark_deep_in_a_long_file_stays_in_the_queue_and_calls_nobody(body, closing, needs_you):
+    assessment = judged(long_report("Parser work", body, closing))
+    assert (assessment.needs_human, assessment.needs_you) == (True, needs_you)
+
+
+def test_a_word_may_lack_its_accent_but_not_move_it():
+    assert ["publish" in parse(word).senses for word in ("publicação", "publicacao", "público")] == [
+        True,
+        True,
+        False,
+    ]

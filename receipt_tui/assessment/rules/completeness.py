@@ -18,9 +18,8 @@ def check_problems(receipt: Receipt, risk: Risk) -> Iterator[Problem]:
             age = {True: " (already failing)", False: " (a new failure)", None: ""}[item.preexisting]
             failed = problem("check-failed", f"check failed{age}: {item.worded}", item.line)
             # Nearly every long handoff lists some old failure that is nobody's task now.
-            yield (
-                replace(failed, needs_you=False) if item.preexisting and receipt.traits.free_form else failed
-            )
+            is_quiet = receipt.traits.free_form and (item.preexisting or item.is_in_passing)
+            yield replace(failed, needs_you=False) if is_quiet else failed
         elif item.result == "unclear":
             yield problem("check-unclear", f"check has no clear result, so add one: {item.worded}", item.line)
     if (

@@ -1,6 +1,7 @@
 """The actions to hold for a handoff's requests: in its own words, with their commands and their class."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from receipt_tui.reading.extract.told_acts import named_commands
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
 from receipt_tui.reading.phrases.clauses import parse_name
 from receipt_tui.reading.phrases.commands import class_of_quoted_command
-from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.reading.syntax.outline import Node, last_line
+from receipt_tui.receipt.facts import is_buried
 from receipt_tui.receipt.receipt import Action, Fact
 from receipt_tui.receipt.terms import ActionClass
 
@@ -34,9 +36,7 @@ def actions_asked(draft: Draft, requests: list[Request], planned: Planned, nodes
     """Most files ask for one thing several times. A further request is held only if it names another act."""
     if labelled := _named_by_label(draft, requests[0].text):
         return [labelled]
-    ranked = sorted(
-        requests, key=lambda each: (not each.outright, not each.is_direct, each.statement.is_flag)
-    )
+    ranked = sorted(requests, key=partial(_rank, last_line(nodes)))
     actions = [_action(request, planned) for request in ranked[:_MOST_REQUESTS]]
     held = {action.action_class: action for action in reversed(actions) if action.action_class}
     named = [action for action in actions if "`" in action.text and action.action_class]
@@ -44,6 +44,11 @@ def actions_asked(draft: Draft, requests: list[Request], planned: Planned, nodes
         return [action for action in actions if distinct.get(action.text) is action]
     staged = islice(staged_commands(nodes, draft.fields.named), _MOST_REQUESTS)
     return [_with_staged(actions[0], [command for _, command in staged])]
+
+
+def _rank(end: int, request: Request) -> tuple[bool, ...]:
+    statement = request.statement
+    return not request.outright, is_buried(statement.line, end), not request.is_direct, statement.is_flag
 
 
 def actions_awaited(draft: Draft) -> list[Action]:

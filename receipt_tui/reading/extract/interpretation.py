@@ -8,12 +8,14 @@ from receipt_tui.reading.extract.statements import statements_in
 from receipt_tui.reading.extract.told_acts import facts_of_acts
 from receipt_tui.reading.phrases.acts import acts_in, class_of_action
 from receipt_tui.reading.phrases.clauses import parse, parse_name
+from receipt_tui.reading.phrases.commands import commands_in
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.moods import mood_of
+from receipt_tui.reading.phrases.results import is_counted
 from receipt_tui.reading.phrases.wording import is_nothing, says_no_way_back, tier_named
-from receipt_tui.reading.syntax.outline import Node
+from receipt_tui.reading.syntax.outline import Node, last_line
 from receipt_tui.receipt.amounts import money_in
-from receipt_tui.receipt.facts import FactKind
+from receipt_tui.receipt.facts import FactKind, is_buried
 from receipt_tui.receipt.receipt import Action, ClaimedApproval, Evidence, Fact, Receipt
 
 _BOASTING = frozenset(
@@ -51,6 +53,7 @@ def interpret(receipt: Receipt, nodes: Sequence[Node] = ()) -> Receipt:
         # One real check backs the claim, so the rest need not be looked at for that.
         only_boasts = check.is_boast = only_boasts and _is_boast(check)
         _interpret_check(check, receipt)
+        check.is_in_passing = check.result == "fail" and _is_in_passing(check, last_line(nodes))
     _note_sources(receipt)
     _note_blockers(receipt)
     _apply_scope(receipt)
@@ -146,6 +149,12 @@ def _interpret_check(check: Evidence, receipt: Receipt) -> None:
         check.is_citation = "`" not in check.check and parse(check.check).senses.isdisjoint(
             ("check", "ran", "order", "not")
         )
+
+
+def _is_in_passing(failed: Evidence, end: int) -> bool:
+    """Deep in a long report, a failure with no command and no count is mostly a case that a test tries."""
+    is_exact = commands_in(failed.check) or is_counted(parse(failed.worded), "fail")
+    return is_buried(failed.line or 0, end) and not is_exact
 
 
 def _note_sources(receipt: Receipt) -> None:

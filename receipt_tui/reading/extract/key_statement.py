@@ -10,21 +10,21 @@ from collections.abc import Iterator
 from receipt_tui.reading.extract.draft import Draft
 from receipt_tui.reading.extract.statements import Statement
 from receipt_tui.reading.phrases.cues import cue
-from receipt_tui.receipt.facts import OPENING_LINES
+from receipt_tui.receipt.facts import OPENING_LINES, is_buried
 from receipt_tui.receipt.receipt import Fact, Item
 
 _FOR_WORDS = (
-    (cue("upload"), 4),
+    (cue("upload"), 5),
     (cue("offer"), 3),
-    (cue("approval"), 3),
     (cue("awaited blocked"), 3),
     (cue("deploy publish release"), 3),
-    (cue("registry"), 2),
+    (cue("person manual"), 2),
     (cue("needed"), 2),
-    (cue("ready"), 1),
+    (cue("approval"), 1),
+    (cue("registry"), 1),
     (cue("code"), -2),
 )
-_AT_AN_END = 12
+_FOR_KINDS = {"prose": 5, "heading": 3}
 _FEW_WORDS = 25
 
 
@@ -37,9 +37,9 @@ def key_statement(draft: Draft, statements: list[Statement], length: int) -> Fac
     for item, points in reasons:
         found[item.line] = max(found[item.line], points)
     if "status" in draft.values:
-        found[draft.lines["status"]] += 4 if draft.progress == ["finished"] else 7
+        found[draft.lines["status"]] += 5 if draft.progress == ["finished"] else 9
     ranked = [
-        *((points, item.line, item.text) for item, points in reasons),
+        *((points - 5, item.line, item.text) for item, points in reasons),
         *((found[each.line] + _points(each, length), each.line, each.text) for each in statements),
     ]
     _, line, text = max(ranked, key=lambda each: each[0])
@@ -49,23 +49,25 @@ def key_statement(draft: Draft, statements: list[Statement], length: int) -> Fac
 
 
 def _reasons(draft: Draft) -> Iterator[tuple[Item | Fact, int]]:
-    for name, later in (("blockers", 2), ("open_questions", 7)):
+    for name, later in (("blockers", 6), ("open_questions", 9)):
         for place, item in enumerate(draft.values.get(name, ())):
             yield item, later if place else 13
     facts: list[Fact] = draft.values.get("facts", [])
     if any(fact.kind in ("act", "operation") for fact in facts):
         for fact in facts:
-            if fact.action_class and fact.line != draft.lines.get("title"):
+            if fact.action_class:
                 yield fact, 10 if (fact.kind, fact.mood) == ("act", "done") else 5
 
 
 def _points(statement: Statement, length: int) -> int:
-    points = 0
+    points = _FOR_KINDS.get(statement.node.kind, 0)
     for cues, worth in _FOR_WORDS:
         if statement.cues & cues:
             points += worth
-    if statement.line <= _AT_AN_END or statement.line > length - _AT_AN_END:
-        points += 2
-    else:
-        points -= 1 if statement.line <= OPENING_LINES else 3
-    return points + 4 * (statement.node.kind == "prose") - 2 * (len(statement.text.encode()) <= _FEW_WORDS)
+    if is_buried(statement.line, length):
+        points -= 2 if statement.line <= OPENING_LINES else 5
+    return (
+        points
+        + 3 * (statement.setting.field == "next_actions")
+        - 2 * (len(statement.text.encode()) <= _FEW_WORDS)
+    )

@@ -12,7 +12,7 @@ from receipt_tui.reading.phrases.acts import GUARDED_CUES, tells_of_a_deed
 from receipt_tui.reading.phrases.asks import tells_of_approval
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
-from receipt_tui.reading.phrases.results import result_of, was_failing_before
+from receipt_tui.reading.phrases.results import is_counted, result_of, was_failing_before
 from receipt_tui.reading.phrases.wording import is_not_blocking, is_nothing, is_settled, says_no_way_back
 from receipt_tui.reading.syntax.outline import Node, last_line
 from receipt_tui.receipt.receipt import Evidence, Fact, Item, Rollback
@@ -28,7 +28,6 @@ _RESULT, _FAILURE, _CHECK = cue("pass fail exit"), cue("fail"), cue("check exit 
 _BLOCKED, _NEXT, _UNDO = cue("blocked blocker unable"), cue("next"), cue("undo")
 _NARRATED = _RESULT | _BLOCKED | _NEXT
 _MOST_DEEDS = 10
-_COUNTS = frozenset({"number", "ratio"})
 
 
 def read_prose(draft: Draft, statements: list[Statement], nodes: list[Node]) -> None:
@@ -101,7 +100,7 @@ def _results(draft: Draft, statements: list[Statement]) -> None:
         senses = statement.sentence.senses
         if (
             senses.isdisjoint(("check", "exit"))
-            and not _is_counted(statement)
+            and not is_counted(statement.sentence, "pass", "fail")
             and not _is_of_a_check(statement)
         ):
             continue
@@ -120,15 +119,6 @@ def _results(draft: Draft, statements: list[Statement]) -> None:
     for failure in failures:
         old = was_failing_before(failure.text)
         draft.add("evidence", Evidence(check=failure.text, result="fail", preexisting=old, line=failure.line))
-
-
-def _is_counted(statement: Statement) -> bool:
-    """Whether a result has its number, as in "12 passed"."""
-    return any(
-        not clause.at(place - 1).isdisjoint(_COUNTS)
-        for clause in statement.sentence.clauses
-        for place in (*clause.places("pass"), *clause.places("fail"))
-    )
 
 
 def _is_of_a_check(statement: Statement) -> bool:

@@ -26,6 +26,7 @@ from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
 from receipt_tui.reading.syntax.outline import Node, last_line
+from receipt_tui.receipt.facts import is_buried
 from receipt_tui.receipt.receipt import Fact, Item
 
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
@@ -57,6 +58,8 @@ def read_asks(draft: Draft, statements: list[Statement], acts: list[Fact], nodes
     )
     requests = [request for each in statements if (request := _sort_ask(draft, each, context))]
     is_free = draft.traits.free_form
+    if is_free:
+        _doubt_a_lone_task(draft, statements, context.last_line)
     own_fields = (
         ("intended", "publish_blockers") if is_free else ("intended", "publish_blockers", "unsafe_actions")
     )
@@ -103,6 +106,20 @@ def _sort_ask(draft: Draft, statement: Statement, context: _Context) -> Request 
     elif ask or statement.node.kind != "heading":
         draft.add("facts", Fact(kind="hint", text=text, line=statement.line))
     return None
+
+
+def _doubt_a_lone_task(draft: Draft, statements: list[Statement], end: int) -> None:
+    """A report that needs someone says so early, late, in a heading or twice. One remark deep in it is a hint."""
+    asked: list[Item] = draft.values.get("open_questions", [])
+    if len(asked) != 1 or not is_buried(asked[0].line or 0, end):
+        return
+    own = [each for each in statements if each.line == asked[0].line]
+    stands_out = any(
+        each.node.kind == "heading" or each.setting.field in _ABOUT_NOW or _is_direct(each) for each in own
+    )
+    if own and not stands_out:
+        del draft.values["open_questions"]
+        draft.add("facts", Fact(kind="hint", text=asked[0].text, line=asked[0].line))
 
 
 def _is_a_blocker(draft: Draft, task: Statement) -> bool:

@@ -157,7 +157,8 @@ class Table:
         if "'" in word and (bare := re.sub(r"^[a-z]{1,2}'(?=\w\w\w)|'s$", "", word)) != word:
             return (word, *self.keys(bare)) if word in self.words else self.keys(bare)
         spelled = word if word in self.words else self._with_accents.get(_without_accents(word), word)
-        keys = [spelled]
+        # An accent elsewhere makes another word: "público" is not "publicó".
+        keys = [word if any("\xe0" <= sign <= "\xff" and sign not in spelled for sign in word) else spelled]
         if word[:_SHORTEST_STEM] in self._stems:
             keys += [f"{word[:end]}*" for end in range(min(len(word), 20), _SHORTEST_STEM - 1, -1)]
         return tuple([key for key in keys if key in self.words])

@@ -172,7 +172,7 @@ def _word_verdict(sentence: Sentence, index: int, place: int, count: int | None)
         return _ratio_verdict(sentence, clause, place)
     if "exit" in word:
         code = clause.at(place + 1)
-        if "tick" in sentence.clauses[0].words[0] and "zero" not in code:
+        if ("tick" in sentence.clauses[0].words[0] or "wanted" in sentence.senses) and "zero" not in code:
             return "doubt"  # The check may be that it exits so.
         return "unknown" if "number" not in code else "pass" if "zero" in code else "fail"
     if "skip" in word:
@@ -237,6 +237,16 @@ def _bad_word_verdict(sentence: Sentence, index: int, place: int, count: int | N
         return "doubt"
     has_subject = "still" in word or clause.has_before(place, 4, "check", "name", "still", "with")
     return "fail" if has_subject or len(clause.words) <= 4 or place == 0 or "past" in word else "doubt"
+
+
+def is_counted(sentence: Sentence, *outcomes: str) -> bool:
+    """Whether one of these outcomes has its number, as in "12 passed" and "2 tests failed"."""
+    return any(
+        clause.has_before(place, 1 + ("check" in clause.at(place - 1)), "number", "ratio")
+        for clause in sentence.clauses
+        for outcome in outcomes
+        for place in clause.places(outcome)
+    )
 
 
 def was_failing_before(text: str) -> bool | None:

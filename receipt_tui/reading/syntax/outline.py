@@ -1,7 +1,7 @@
 """The outline: a tree of labelled sections and items, the same for every encoding."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -116,7 +116,7 @@ def refuse_duplicate_keys(mapping: Node) -> None:
         seen[child.label] = child.line
 
 
-def last_line(nodes: list[Node]) -> int:
+def last_line(nodes: Sequence[Node]) -> int:
     return last_line(nodes[-1].children) or nodes[-1].line if nodes else 0
 
 
