@@ -27,9 +27,8 @@ class Screen:
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.killpg(
-            self.process.pid, signal.SIGKILL
-        )  # Its workers too, or they would slow whatever is timed next.
+        # With its workers, which would slow whatever is timed next.
+        os.killpg(self.process.pid, signal.SIGKILL)
         self._child.close(force=True)
 
     def time_until(self, *texts: str, since: float | None = None, patience: float = 900) -> float:
