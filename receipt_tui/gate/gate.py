@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from types import TracebackType
@@ -251,7 +250,7 @@ class Waiter:
             with suppress(Undecided):
                 document, history = read_pinned(self._store, self.ticket)
                 others = tuple(use for use in history.uses if use.id != self._use_id)
-                approvals = covering_now(self._store, replace(history, uses=others), self._attempt)
+                approvals = covering_now(self._store, history._replace(uses=others), self._attempt)
                 holding.require_same_state(self.ticket, document)
                 return Coverage(self.ticket, self._attempt, approvals, seen)
         return standing_coverage(self._store, request, seen) if request else None

@@ -1,6 +1,6 @@
 """Checking approvals at the gate, spending them, and recording what came of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -156,7 +156,7 @@ def standing_coverage(store: Store, request: Request, seen: Versions) -> Coverag
             or all(stands_for(each.decision, call, step, histories.rules) for step in steps)
         ]
         try:
-            approvals = covering_now(store, replace(history, decisions=tuple(granting)), attempt)
+            approvals = covering_now(store, history._replace(decisions=tuple(granting)), attempt)
         except Denied:
             continue
         found[decision.digest] = Coverage(_ticket_of(decision), attempt, approvals, versions, standing=True)

@@ -1,7 +1,6 @@
 """Text to receipts: decode, outline, vocabulary, `Receipt`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
 from itertools import accumulate
@@ -38,8 +37,7 @@ class LogEntry(NamedTuple):
     """What its `Task` field says, if it has one."""
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     receipt: Receipt
     text: str
     """The entries that it was read from. With the preamble, this is all that it depends on."""
@@ -69,8 +67,7 @@ class LazyPart:
         return isinstance(other, LazyPart) and self._part == other._part
 
 
-@dataclass(frozen=True)
-class Readings:
+class Readings(NamedTuple):
     preamble: str
     parts: Sequence[Part | LazyPart]
     """One for each task, in order of first appearance."""
@@ -119,8 +116,7 @@ class _Entry(NamedTuple):
     at: datetime | None
 
 
-@dataclass(frozen=True)
-class _Reader:
+class _Reader(NamedTuple):
     syntax: Syntax
     file_name: str
     vocabulary: Vocabulary

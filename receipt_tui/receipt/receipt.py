@@ -1,6 +1,6 @@
 """The one model that every dialect is read into. All of it is the producer's claim."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, GetPydanticSchema
 from pydantic.json_schema import SkipJsonSchema
@@ -19,6 +19,15 @@ Progress = Literal["finished", "unfinished", "blocked", "failed", "awaiting-appr
 _T = TypeVar("_T")
 Noted = Annotated[_T, SkipJsonSchema(), Field(exclude=True)]
 """What the reader makes of a field's words, for the rules. It is never written, shown or signed."""
+
+
+def empty_list() -> list[Any]:
+    """Pydantic reads each factory's signature. For the built-in `list`, that took nearly half of its set-up."""
+    return []
+
+
+def _empty_dict() -> dict[str, Any]:
+    return {}
 
 
 class Model(BaseModel):
@@ -141,7 +150,7 @@ class Note(Model):
     constraints: list[NoteItem] | None = None
     open_questions: list[NoteItem] | None = None
     sources: list[NoteItem] | None = None
-    answered: list[NoteItem] = Field(default_factory=list)
+    answered: list[NoteItem] = Field(default_factory=empty_list)
 
 
 class Finding(Sourced):
@@ -156,8 +165,8 @@ class Turn(Model):
     host: str
     model: str | None = None
     started_at: AwareDatetime | None = None
-    findings: list[Finding] = Field(default_factory=list)
-    high_risk_acts: list[Item] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=empty_list)
+    high_risk_acts: list[Item] = Field(default_factory=empty_list)
     request_is_high_risk: bool = False
 
 
@@ -177,43 +186,47 @@ class Receipt(Model):
     due: AwareDatetime | None = Field(None, description="When a person must have acted.")
     handed_off_at: AwareDatetime | None = None
     status: str | None = Field(None, description="In the producer's own words.")
-    progress: list[Progress] = Field(default_factory=list, description="What the status means.")
+    progress: list[Progress] = Field(default_factory=empty_list, description="What the status means.")
     summary: str | None = None
     declared_risk: str | None = Field(None, description="As written. It can raise the tier, never lower it.")
     risk_reason: str | None = None
     policy_version: str | None = None
 
-    artifacts: list[Item] = Field(default_factory=list)
+    artifacts: list[Item] = Field(default_factory=empty_list)
     workspace: str | None = None
     commit: str | None = Field(None, description="The hash alone.")
     branch: str | None = None
     pushed: bool | None = None
-    changed: list[Item] = Field(default_factory=list)
+    changed: list[Item] = Field(default_factory=empty_list)
     diff_sha256: str | None = Field(
         None,
         description="The SHA-256 of the diff beside the receipt, whose name is the receipt's with `.diff` added.",
     )
-    links: list[Item] = Field(default_factory=list, description="Systems and links touched.")
+    links: list[Item] = Field(default_factory=empty_list, description="Systems and links touched.")
 
-    evidence: list[Evidence] = Field(default_factory=list)
-    attachments: list[Item] = Field(default_factory=list, description="Logs, screenshots and sources cited.")
-    blockers: list[Item] = Field(default_factory=list)
-    publish_blockers: list[Item] = Field(
-        default_factory=list, description="The blockers that hold publishing."
+    evidence: list[Evidence] = Field(default_factory=empty_list)
+    attachments: list[Item] = Field(
+        default_factory=empty_list, description="Logs, screenshots and sources cited."
     )
-    open_questions: list[Item] = Field(default_factory=list, description="Open items count too.")
-    risks: list[Item] = Field(default_factory=list)
+    blockers: list[Item] = Field(default_factory=empty_list)
+    publish_blockers: list[Item] = Field(
+        default_factory=empty_list, description="The blockers that hold publishing."
+    )
+    open_questions: list[Item] = Field(default_factory=empty_list, description="Open items count too.")
+    risks: list[Item] = Field(default_factory=empty_list)
 
-    next_actions: list[Item] = Field(default_factory=list, description="Safe to do now.")
-    unsafe_actions: list[Item] = Field(default_factory=list, description="Must not happen yet.")
-    boundaries: list[Item] = Field(default_factory=list, description="Limits, and what is out of scope.")
-    scope: list[Item] = Field(default_factory=list)
-    intended: list[Action] = Field(default_factory=list, description="Actions that wait for approval.")
-    performed: list[Action] = Field(default_factory=list)
-    not_done: list[Item] = Field(default_factory=list)
-    claimed_approvals: list[ClaimedApproval] = Field(default_factory=list)
+    next_actions: list[Item] = Field(default_factory=empty_list, description="Safe to do now.")
+    unsafe_actions: list[Item] = Field(default_factory=empty_list, description="Must not happen yet.")
+    boundaries: list[Item] = Field(
+        default_factory=empty_list, description="Limits, and what is out of scope."
+    )
+    scope: list[Item] = Field(default_factory=empty_list)
+    intended: list[Action] = Field(default_factory=empty_list, description="Actions that wait for approval.")
+    performed: list[Action] = Field(default_factory=empty_list)
+    not_done: list[Item] = Field(default_factory=empty_list)
+    claimed_approvals: list[ClaimedApproval] = Field(default_factory=empty_list)
     rollback: Rollback | None = None
-    resume: list[Item] = Field(default_factory=list, description="How to retry or resume.")
+    resume: list[Item] = Field(default_factory=empty_list, description="How to retry or resume.")
 
     note: Note | None = None
     call: Annotated[Call, GetPydanticSchema(as_object)] | None = Field(
@@ -221,21 +234,23 @@ class Receipt(Model):
     )
     turn: Turn | None = Field(None, description="Only our hooks write this.")
     bound_to: list[Binding] = Field(
-        default_factory=list, description="The state that an approval of the held command is bound to."
+        default_factory=empty_list, description="The state that an approval of the held command is bound to."
     )
-    sections: list[Section] = Field(default_factory=list)
-    history: list[Section] = Field(default_factory=list, description="A log's earlier entries on this task.")
+    sections: list[Section] = Field(default_factory=empty_list)
+    history: list[Section] = Field(
+        default_factory=empty_list, description="A log's earlier entries on this task."
+    )
     possible_blockers: list[Item] = Field(
-        default_factory=list, description="What the reader could not tell from a blocker."
+        default_factory=empty_list, description="What the reader could not tell from a blocker."
     )
-    conflicts: list[Item] = Field(default_factory=list, description="What the reader found ambiguous.")
-    facts: list[Fact] = Field(default_factory=list)
+    conflicts: list[Item] = Field(default_factory=empty_list, description="What the reader found ambiguous.")
+    facts: list[Fact] = Field(default_factory=empty_list)
     declared_tier: Noted[Risk | None] = None
     urgency: Noted[int] = 0
     scope_tools: Noted[frozenset[str]] = frozenset()
     scope_paths: Noted[frozenset[str]] = frozenset()
     lines: dict[str, int] = Field(
-        default_factory=dict, description="The line of each field that the file has, even a blank one."
+        default_factory=_empty_dict, description="The line of each field that the file has, even a blank one."
     )
 
     @property

@@ -1,7 +1,6 @@
 """Ledger entries as checked records."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -122,7 +121,7 @@ class Histories:
                 signed = self.signed(entry)
                 is_inherited = entry.seq <= self.identity.inherited
                 if not is_inherited and (misplaced := self._misplacement(signed.decision, may_follow, at)):
-                    signed = replace(signed, misplaced=misplaced)
+                    signed = signed._replace(misplaced=misplaced)
                 if signed.decision.verdict != "approved":
                     may_follow = set()
                 yield signed

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, SerializerFunctionWrapHandler, model_serializer
 
-from receipt_tui.receipt.receipt import Action, Model
+from receipt_tui.receipt.receipt import Action, Model, empty_list
 from receipt_tui.receipt.terms import ActionClass, Risk, Syntax, Verdict
 from receipt_tui.text.json_texts import valid_unicode, with_texts
 
@@ -52,7 +52,7 @@ class StandingGrant(Model):
 
 
 class Scope(Model):
-    actions: list[Action] = Field(default_factory=list)
+    actions: list[Action] = Field(default_factory=empty_list)
     partial: bool = False
     """Some held actions were left out."""
     destination: str | None = None
@@ -107,9 +107,9 @@ class Decision(Record):
     scope: Scope | None = None
     note: str | None = None
     """For a rejection, the reason."""
-    answers: list[Answer] = Field(default_factory=list)
+    answers: list[Answer] = Field(default_factory=empty_list)
     override: str | None = None
-    taken_on: list[str] = Field(default_factory=list)
+    taken_on: list[str] = Field(default_factory=empty_list)
     """The failed checks and open questions that the override accepts."""
     digest: str
     read_as: Syntax | None = None
@@ -120,7 +120,7 @@ class Decision(Record):
     task_id: str | None = None
     owner: str | None = None
     risk: Risk
-    classes: list[ActionClass] = Field(default_factory=list)
+    classes: list[ActionClass] = Field(default_factory=empty_list)
     """With the risk, they select the team's rules for an approval."""
     asked_at: AwareDatetime | None = None
 
@@ -155,7 +155,7 @@ class SignerChange(Record):
     change: Literal["add", "remove"]
     signer: str
     public_key: str
-    roles: list[str] = Field(default_factory=list)
+    roles: list[str] = Field(default_factory=empty_list)
     identity: str
     """The administrator who signed it."""
     at: AwareDatetime
@@ -221,7 +221,7 @@ class TurnNote(Record):
 
     at: AwareDatetime
     event: Literal["written", "prompted", "checked"]
-    proven: list[str] = Field(default_factory=list)
+    proven: list[str] = Field(default_factory=empty_list)
 
 
 class Outcome(Record):

@@ -1,8 +1,7 @@
 """All that the ledger says about one version of one receipt."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.trust.authority import ApprovalRule, Requirement, requirement
@@ -23,8 +22,7 @@ ApprovalStatus = Literal["live", "used", "expired", "cancelled", "void"]
 _CLOCK_DRIFT = timedelta(seconds=5)
 
 
-@dataclass(frozen=True)
-class Signed:
+class Signed(NamedTuple):
     decision: Decision
     seq: int
     statement: str
@@ -47,8 +45,7 @@ class Signed:
         return self.decision.scope or Scope(uses=0)
 
 
-@dataclass(frozen=True)
-class History:
+class History(NamedTuple):
     rules: tuple[ApprovalRule, ...] = ()
     decisions: tuple[Signed, ...] = ()
     uses: tuple[Use, ...] = ()

@@ -1,7 +1,6 @@
 """The approval check, against a plain restatement of its rules, over random histories."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -117,7 +116,7 @@ def approval_of(text, **changes):
     signed = signed_from({**event, "destination": None, "limit": None, "uses": 1}, 1)
     scope = Scope(actions=[Action(id="1", text=text)])
     decision = signed.decision.model_copy(update={"scope": scope, **changes})
-    return History(decisions=(replace(signed, decision=decision),))
+    return History(decisions=(signed._replace(decision=decision),))
 
 
 @pytest.mark.parametrize(
