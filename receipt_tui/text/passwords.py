@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 
 from receipt_tui.text.hints import Span, lines_with
-from receipt_tui.text.quotes import Quotes
+from receipt_tui.text.quotes import QUOTE_IN_QUOTES, Quotes
 
 _GAP = r"""(?:[ \t]|\\\r?\n|["'], ?(?=["'])){1,100}+"""
 """Between two words of a command, also where it is written as a JSON list."""
 _WORD = r"""[^\s;|&]{1,500}+"""
-_USER = r"""\\?["']?[^\s:;|&'"]{0,200}"""
+_LAST_WORD = rf"""(?:(?:{QUOTE_IN_QUOTES}|['"])[^'"]{{1,200}}+)?{_WORD}\s*\Z"""
+_USER = rf"""(?:{QUOTE_IN_QUOTES}|\\?["']?)[^\s:;|&'"]{{0,200}}"""
 _SECRET_WORD = (
     r"(?:password|passwd|passphrase|pass|pwd|secret|token|api[-_]?key|(?:secret|access|account)[-_]key)"
 )
@@ -66,7 +67,7 @@ _IN_COMMANDS = {
     ("smbclient", "rpcclient"): ("smbclient|rpcclient", rf"{_option('U', '-user')}{_USER}%"),
     ("lftp",): ("lftp", rf"{_option('u')}[^\s,]+,"),
     ("sqlplus", "expdp", "impdp"): ("sqlplus|expdp|impdp", rf"\A(?:{_GAP}-\w+)*{_GAP}\w+/"),
-    ("htpasswd",): ("htpasswd", rf" -[a-zA-Z]*b[a-zA-Z]*(?:{_GAP}{_WORD}){{1,3}}{_GAP}(?={_WORD}\s*\Z)"),
+    ("htpasswd",): ("htpasswd", rf" -[a-zA-Z]*b[a-zA-Z]*(?:{_GAP}{_WORD}){{1,3}}?{_GAP}(?={_LAST_WORD})"),
     ("openssl",): ("openssl", rf" pass:|{_option('k', attached=False)}| passwd(?:{_GAP}-\w+)*{_GAP}"),
     ("ssh-keygen",): ("ssh-keygen", _option("N", "P", attached=False)),
     ("rabbitmqctl",): ("rabbitmqctl", rf" (?:add_user|change_password){_GAP}{_WORD}{_GAP}"),
@@ -145,7 +146,7 @@ def _starts_in_commands(text: str, lines: list[Span], program: str, before: str)
 
 
 def _value_at(text: str, start: int, quotes: Quotes) -> Span:
-    opening = re.compile(r"""\\{0,7}['"]|""").match(text, start)
+    opening = re.compile(rf"""{QUOTE_IN_QUOTES}|\\{{0,7}}['"]|""").match(text, start)
     assert opening
     start = opening.end()
     plain = re.compile(_PLAIN_VALUE).match(text, start)
@@ -154,7 +155,9 @@ def _value_at(text: str, start: int, quotes: Quotes) -> Span:
         return start, end
     mark = here.open[-1]
     # With no quote of its own, it is quoted only as the end of a word such as 'user:password'.
-    if mark == opening[0] or re.search(f"{mark}[^ ]*:$", text[max(0, start - _LONGEST_QUOTED) : start]):
+    if mark == opening[0] or re.search(
+        f"{re.escape(mark)}[^ ]*:$", text[max(0, start - _LONGEST_QUOTED) : start]
+    ):
         close = text.find(mark, start, min(start + _LONGEST_QUOTED, here.end))
         if close > end and here.is_mere_text(text[start:close]):
             end = close

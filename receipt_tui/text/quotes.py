@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from receipt_tui.text.shell_pieces import Piece
 
+QUOTE_IN_QUOTES = r"""(?:'"'"'|'\\'')"""
+"""The two ways to spell a single quote between single quotes. Joining a command's words gives the first."""
+_QUOTED_SCRIPT = r"""'(?:[^']|'"'"')*+'|"[^"\\$`]*+\""""
 _FARTHEST_QUOTE = 50_000
-_MOST_NESTED = 4
+_MOST_NESTED = 6
 _LONGEST_COMMAND = 2_000
 # What opens or closes a quote or ends a command, and what makes quotes hard to follow. A comment does that only
 # if it has such a mark in it.
-_SHELL_MARKS = r"""\\.|<<|\$['(]|(?<!\S)#(?=[^\n'"`\\]{0,500}+[^\n])|['"`;|&\n]"""
+_SHELL_MARKS = (
+    QUOTE_IN_QUOTES + r"""|\\.|(?<!<)<<(?!<)|\$['(]|(?<!\S)#(?=[^\n'"`\\]{0,500}+[^\n])|['"`;|&\n]"""
+)
 _SHELLS = r"(?:ba|z|da|k|c|tc|a|fi)?sh"
 # These hand their words to a shell, which takes a layer of quotes off. So does an `echo` whose output is run later.
 _READS_AGAIN = (
@@ -29,13 +34,17 @@ class Quotes:
     The shell's grammar then finds the word or the here-document that holds the place, and the count starts there.
     """
 
-    def __init__(self, text: str, start: int = 0, end: int | None = None, depth: int = 0) -> None:
+    def __init__(
+        self, text: str, start: int = 0, end: int | None = None, depth: int = 0, within: tuple[str, ...] = ()
+    ) -> None:
+        """`within` is the quote around the script that this part of the text belongs to, as after `sh -c`."""
         self._text, self._start, self._at, self._depth = text, start, start, depth
         self.end = len(text) if end is None else end
-        self.open = ""
+        self.open = self._outer_quote = within
+        """The marks that opened them, the outermost first."""
         self._is_sure, self._has_backticks = True, False
         self._command_start = start
-        self._outer_readers = 0
+        self._outer_readers, self._is_word = 0, False
         self._open_backtick: int | None = None
         self._inner: dict[Piece, Quotes] = {}
 
@@ -47,14 +56,14 @@ class Quotes:
         if self._depth == _MOST_NESTED or not (piece := self._piece_at(place)):
             return None
         if piece not in self._inner:
-            self._inner[piece] = self._within(piece)
+            self._inner[piece] = self._count_in(piece)
         return self._inner[piece].at(place)
 
     def is_mere_text(self, quoted: str) -> bool:
         """Whether masking all of this text, which starts at the last place, can hide no command."""
         if any(mark in quoted for mark in ("\n", *self.open)) or ("`" in quoted and self._has_backticks):
             return False
-        if self.open != "'" and re.search(r"[`\\]|\$[({]", quoted):
+        if self.open != ("'",) and re.search(r"[`\\]|\$[({]", quoted):
             return False
         if not re.search(r"[;|&<>`\\]|\$\(", quoted):
             return True
@@ -75,8 +84,10 @@ class Quotes:
         self._at = max(self._at, place)
 
     def _step_over(self, mark: str, end: int) -> None:
-        if mark in ("'", '"'):
-            self.open = self.open[: self.open.index(mark)] if mark in self.open else self.open + mark
+        if mark[0] == "'" and len(mark) > 1 and self.open[:1] != ("'",):
+            self._is_sure = False
+        elif mark[0] in "'\"":
+            self.open = self.open[: self.open.index(mark)] if mark in self.open else (*self.open, mark)
         elif mark[0] == "\\":
             self._is_sure = not (self._has_backticks or (self.open and mark[1] in "'\""))
         elif mark in ("`", "$("):
@@ -100,7 +111,21 @@ class Quotes:
     def _pieces(self) -> "list[Piece]":
         from receipt_tui.text.shell_pieces import Piece, as_written_until, pieces_of
 
-        pieces = pieces_of(self._text, self._start, self.end)
+        if self._is_word:
+            is_script = not self._outer_quote and re.fullmatch(
+                _QUOTED_SCRIPT, self._text[self._start : self.end]
+            )
+            return (
+                [Piece(self._start + 1, self.end - 1, self._command_start, is_script=True)]
+                if is_script
+                else []
+            )
+        script = self._text[self._start : self.end]
+        if self._outer_quote == ("'",):
+            script = script.replace(
+                """'"'"'""", "'" * 5
+            )  # A shell reads five as it reads one, and no place moves.
+        pieces = pieces_of(script, self._start)
         # The prose around a Markdown code block is not shell, so the grammar may never get that far.
         if start := self._open_backtick:
             end = as_written_until(self._text, start, self.end)
@@ -113,10 +138,10 @@ class Quotes:
         before = bisect_right(self._pieces, place, key=lambda piece: piece.start)
         return self._pieces[before - 1] if before and place < self._pieces[before - 1].end else None
 
-    def _within(self, piece: "Piece") -> "Quotes":
-        inner = Quotes(
-            self._text, piece.start, piece.end, self._depth + 1 if piece.is_script else _MOST_NESTED
-        )
+    def _count_in(self, piece: "Piece") -> "Quotes":
+        within = (self._text[self._start],) if self._is_word else self._outer_quote
+        inner = Quotes(self._text, piece.start, piece.end, self._depth + 1, within)
+        inner._is_word = not piece.is_script
         if piece.is_script:
             inner._outer_readers = self._readers(piece.command_start, piece.start)
         else:

@@ -19,12 +19,12 @@ class Piece(NamedTuple):
     """It is a text that a shell may read as commands of its own."""
 
 
-def pieces_of(text: str, start: int, end: int) -> list[Piece]:
-    """In order, as far as the text between `start` and `end` is certain to be shell."""
-    finder = _PieceFinder(text[start:end], start)
+def pieces_of(script: str, offset: int) -> list[Piece]:
+    """As far as the script is certain to be shell. `offset` is where it starts in the whole text."""
+    finder = _PieceFinder(script, offset)
     with suppress(NotShell):
         finder.whole()
-    return sorted(finder.pieces)
+    return finder.pieces
 
 
 def as_written_until(text: str, start: int, end: int) -> int:

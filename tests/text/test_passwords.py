@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 
@@ -92,6 +93,18 @@ def test_a_quoted_password_is_masked_whole(command, password):
 
 
 @pytest.mark.parametrize(
+    "command", [*(each.replace("{}", "'{}'") for each in COMMANDS), "curl -u 'admin:{}' x"]
+)
+@pytest.mark.parametrize("spelling", ["""'"'"'""", r"'\''"])
+def test_a_quoted_password_is_masked_in_a_script_that_is_itself_quoted(command, spelling):
+    def joined(password):
+        return shlex.join(["sh", "-c", command.format(password)]).replace("""'"'"'""", spelling)
+
+    for password in ("hunter2", "two words"):
+        assert mask_secrets(joined(password)) == joined(MASK)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "ssh web1 uptime; mysql -p'{}' shop",
@@ -107,6 +120,9 @@ def test_a_quoted_password_is_masked_whole(command, password):
         "cat > a.txt <<EOF\n" + "a long file\n" * 9_000 + "EOF\nmysql -p'{}' shop",
         "psql <<EOF\nALTER ROLE $USER PASSWORD '{}';\nEOF",
         "cat > job.sh <<'EOF'\n# Don't edit\necho start\nmysql -p'{}' shop\nEOF",
+        shlex.join(["sh", "-c", "cat <<'EOF'\nit's\nEOF\nmysql -p'{}' shop"]),
+        shlex.join(["ssh", "web1", 'psql <<\'EOF\'\nALTER ROLE app PASSWORD "";\nEOF\nPGPASSWORD="{}" psql']),
+        "ssh web1 \"cat <<EOF\nit's\nEOF\nmysql -p'{}' shop\"",
         "mysql <<EOF -p'{}'\nSELECT 1\nEOF",
         "docker login --password-stdin example.com <<< '{}'",
         "# Don't ask again\nmysql -p'{}' shop",
@@ -216,6 +232,10 @@ PIECES = [
     "; bash <<'E'\n",
     "${x:-",
     "}",
+    "; bash -c '",
+    "; bash -c 'true <<E\n",
+    '; bash -c "true <<E\n',
+    """'"'"'""",
 ]
 
 
@@ -224,11 +244,12 @@ PIECES = [
 @given(
     st.lists(st.sampled_from(PIECES), max_size=4),
     st.lists(st.sampled_from(PIECES), max_size=3),
-    st.sampled_from(["'", '"']),
+    st.sampled_from(["'", '"', """'"'"'""", r"'\''"]),
     st.sampled_from(["", "a b", "`", "\\", ")", "$(marker)"]),
 )
 def test_the_mask_hides_no_command_that_bash_would_run(before, after, quote, word):
     text = f"true {''.join(before)} mysql -p{quote}{word}; marker; {word}{quote}{''.join(after)}"
     if "marker" not in mask_secrets(text):
-        script = f"PATH=/nonexistent; marker() {{ echo RAN >&3; }}; exec 3>&1\n{text}"
+        set_up = 'PATH=/nonexistent; marker() { echo RAN >&3; }; export -f marker; bash() { $BASH "$@"; }'
+        script = f"{set_up}; exec 3>&1\n{text}"
         assert b"RAN" not in subprocess.run(["bash", "-c", script], capture_output=True).stdout
