@@ -1,7 +1,7 @@
 """From snapshots to what the screen lists. Whatever costs time per row happens in this thread."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -61,7 +61,7 @@ class _Candidates:
         return [Haystack(self.rows[start : start + _CHUNK]) for start in range(0, len(self.rows), _CHUNK)]
 
 
-Delivery = Listing | News | Exception
+Delivery = Listing | News | FirstScreen | Exception
 
 
 class Feed:
@@ -76,6 +76,8 @@ class Feed:
         self._crash: Exception | None = None
         self._due, self._stopped = threading.Event(), threading.Event()
         self._store, self._first = store, first
+        self._early_screens: Iterator[FirstScreen] = first.screens() if first else iter(())
+        self._replacing = threading.Lock()
         self._follower: Follower | None = None
         self._boards: BoardWatch | None = None
         self._starting = threading.Lock()
@@ -97,7 +99,7 @@ class Feed:
 
     def first_screen(self) -> tuple[FirstScreen, Listing] | None:
         """Waits for what another process is working out, if one is. Call it once, before `connect`."""
-        if not (first := self._first and self._first.take()):
+        if not (first := next(self._early_screens, None)):
             return None
         self._snapshot = first.snapshot
         listing = self._list(first.snapshot, self._request, lambda _: None)
@@ -107,6 +109,7 @@ class Feed:
         """`deliver` is called from the feed's thread."""
         self._due.set()
         threading.Thread(target=self._run, args=(deliver,), name="feed", daemon=True).start()
+        threading.Thread(target=self._take_early_screens, args=(deliver,), name="early", daemon=True).start()
 
     def ask(self, request: ListingRequest) -> None:
         self._request = request
@@ -140,10 +143,19 @@ class Feed:
             finish_abandoned(self._store)
             self._stopped.wait(_DEAD_AGENT_SECONDS)
 
+    def _take_early_screens(self, deliver: Callable[[Delivery], object]) -> None:
+        for screen in self._early_screens:
+            with self._replacing:
+                if self._first:  # Otherwise the follower has overtaken it.
+                    deliver(screen)
+                    self._snapshot = screen.snapshot
+                    self._due.set()
+
     def _take_snapshot(self, snapshot: Snapshot) -> None:
-        if self._first and self._snapshot.rows and _is_behind(snapshot, self._snapshot):
-            return  # The follower has not yet caught up with the first screen.
-        self._snapshot, self._first = snapshot, None
+        with self._replacing:
+            if self._first and self._snapshot.rows and _is_behind(snapshot, self._snapshot):
+                return  # The follower has not yet caught up with the first screen.
+            self._snapshot, self._first = snapshot, None
         self._due.set()
         if snapshot.rows and (snapshot.loaded or snapshot.unread):
             # The first screen is drawn sooner if this thread waits before it reads on and starts the watch.

@@ -7,6 +7,7 @@ import os
 import pickle
 import select
 import signal
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 2
 _HUGE = 20_000
-_FEW_UNREAD = 100
+_MOST_UNREAD = 100
+_GLIMPSE, _NOT_WORTH_A_GLIMPSE = 5, 20
 
 
 class FirstScreen(NamedTuple):
@@ -35,25 +37,29 @@ class Prefetch:
 
     def __init__(self, store: Store, is_huge: bool) -> None:
         self.is_huge = is_huge
-        self._pipe, write_end = os.pipe()
+        read_end, write_end = os.pipe()
         self._child = os.fork()
         if not self._child:
             try:
-                os.close(self._pipe)
+                os.close(read_end)
                 with open(write_end, "wb") as pipe:
-                    pipe.write(
-                        pickle.dumps(_work_out(store.looking_at(store.inbox, read_only=True), is_huge))
-                    )
+                    for screen in _work_out(store.looking_at(store.inbox, read_only=True), is_huge):
+                        pipe.write(pickle.dumps(screen))
+                        pipe.flush()
             finally:
                 os._exit(0)  # After a failure, the console does the same work and meets the error itself.
         os.close(write_end)
+        self._read_end = read_end
 
-    def take(self) -> FirstScreen | None:
-        with open(self._pipe, "rb") as pipe:
-            sent = pipe.read() if select.select([pipe], [], [], _PATIENCE_SECONDS)[0] else b""
-        os.kill(self._child, signal.SIGKILL)
-        os.waitpid(self._child, 0)
-        return pickle.loads(sent) if sent else None
+    def screens(self) -> Iterator[FirstScreen]:
+        """At most two: a glimpse, when some dozens of files are unread, and then all of them. Call it once."""
+        try:
+            with open(self._read_end, "rb") as pipe, suppress(EOFError, pickle.UnpicklingError):
+                while select.select([pipe], [], [], _PATIENCE_SECONDS)[0]:
+                    yield pickle.load(pipe)
+        finally:
+            os.kill(self._child, signal.SIGKILL)
+            os.waitpid(self._child, 0)
 
 
 def prefetch(store: Store) -> Prefetch | None:
@@ -82,8 +88,7 @@ def _is_huge(inbox: Path) -> bool:
     return count >= _HUGE
 
 
-def _work_out(store: Store, is_huge: bool) -> FirstScreen | None:
-    """Of a huge inbox, it reads only the first few files that it finds."""
+def _work_out(store: Store, is_huge: bool) -> Iterator[FirstScreen]:
     from receipt_tui.queue.queue import Queue
 
     # It starts to scan a large inbox at once, so it comes before the slow imports.
@@ -92,20 +97,26 @@ def _work_out(store: Store, is_huge: bool) -> FirstScreen | None:
     from receipt_tui.queue.context import case_of_row
 
     queue.open()
+    for _ in _stages_of_reading(queue, is_huge):
+        queue.settle()
+        snapshot = queue.snapshot()._replace(connecting=bool(store.database))
+        if snapshot.open_count():
+            yield FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))
+
+
+def _stages_of_reading(queue: "Queue", is_huge: bool) -> Iterator[None]:
+    """Pauses whenever there is something to show. The workers that many files take are the console's to start."""
     if is_huge:
         queue.read_a_few()
     else:
-        _catch_up(queue)
-    queue.settle()
-    snapshot = queue.snapshot()._replace(connecting=bool(store.database))
-    if not snapshot.open_count():
-        return None
-    return FirstScreen(snapshot, layout_of(case_of_row(store, snapshot.rows[0], snapshot.rows)))
-
-
-def _catch_up(queue: "Queue") -> None:
-    new_files = queue.scan()
-    if queue.backlog <= _FEW_UNREAD:
-        queue.read_some()
-    else:
-        queue.read_now(new_files)  # The workers that the rest would take are the console's to start.
+        new_files = queue.scan()
+        if queue.backlog > _MOST_UNREAD:
+            queue.read_now(new_files)
+        else:
+            if queue.backlog > _NOT_WORTH_A_GLIMPSE:
+                queue.read_now(islice(new_files, _GLIMPSE))
+                yield
+            while queue.backlog:
+                queue.read_some()
+                queue.settle()
+    yield

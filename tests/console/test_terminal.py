@@ -38,6 +38,19 @@ def test_pasted_text_decides_nothing(store, signer, medium, decisions):
     assert [each.note for each in decisions()] == ["one  two three four"]
 
 
+def test_after_a_first_start_a_key_acts_on_the_receipt_that_is_shown(store, signer, high, medium, decisions):
+    for number in range(90):
+        medium(f"job {number}")
+    high("purge")
+    with Terminal() as terminal:
+        terminal.wait_for("Asks   purge")
+        terminal.press("x")
+        terminal.wait_for("Reason")
+        terminal.press("no", "enter")
+        terminal.wait_for("✓ Rejected")
+    assert [each.title for each in decisions()] == ["purge"]
+
+
 def test_no_escape_sequence_of_a_receipt_reaches_the_terminal(store, high):
     with Terminal() as terminal:
         terminal.wait_for("The inbox is empty")

@@ -25,6 +25,7 @@ from receipt_tui.console.content.row_lines import (
     row_line,
 )
 from receipt_tui.console.feed import Delivery, Listing
+from receipt_tui.console.first_screen import FirstScreen
 from receipt_tui.console.keyed import KeyedApp
 from receipt_tui.console.news import News
 from receipt_tui.console.pages.base import Page
@@ -176,6 +177,8 @@ class Triage(Page):
             case News() as news:
                 self._alerts.add(news)
                 self._wake(news.waiting)
+            case FirstScreen() as prepared:
+                self.case_view.prepared = prepared
             case Listing() as listing:
                 self._show(listing)
 

@@ -63,10 +63,11 @@ class CaseView(Canvas):
         prepared = self.prepared if self.prepared and self.prepared.snapshot.rows[0] == row else None
         self.prepared = None
         self._reading = reading = self._pool.submit(self._read, row, bool(prepared)) if row else None
-        if reading and before and wait([reading], _PATIENCE_SECONDS).done:
+        if reading and before and not prepared and wait([reading], _PATIENCE_SECONDS).done:
             self._show(reading)
             return
         if prepared:
+            self._selection.shown = None  # No key may act on the receipt that was here before.
             self._lay_out(prepared.layout)
         elif not (row and before and row.key == before.key):
             self._clear("reading…" if row else "")
