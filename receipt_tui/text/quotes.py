@@ -111,20 +111,14 @@ class Quotes:
     def _pieces(self) -> "list[Piece]":
         from receipt_tui.text.shell_pieces import Piece, as_written_until, pieces_of
 
-        if self._is_word:
-            is_script = not self._outer_quote and re.fullmatch(
-                _QUOTED_SCRIPT, self._text[self._start : self.end]
-            )
-            return (
-                [Piece(self._start + 1, self.end - 1, self._command_start, is_script=True)]
-                if is_script
-                else []
-            )
         script = self._text[self._start : self.end]
+        if self._is_word:
+            if self._outer_quote or not re.fullmatch(_QUOTED_SCRIPT, script):
+                return []
+            return [Piece(self._start + 1, self.end - 1, self._command_start, is_script=True)]
         if self._outer_quote == ("'",):
-            script = script.replace(
-                """'"'"'""", "'" * 5
-            )  # A shell reads five as it reads one, and no place moves.
+            # Five single quotes open or close a quote as one does, and keep everything in its place.
+            script = script.replace("""'"'"'""", "'" * 5)
         pieces = pieces_of(script, self._start)
         # The prose around a Markdown code block is not shell, so the grammar may never get that far.
         if start := self._open_backtick:
