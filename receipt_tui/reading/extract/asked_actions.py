@@ -13,6 +13,7 @@ from receipt_tui.reading.phrases.acts import acts_in, class_of_action
 from receipt_tui.reading.phrases.clauses import parse_name
 from receipt_tui.reading.phrases.commands import class_of_quoted_command
 from receipt_tui.reading.syntax.outline import Node, last_line
+from receipt_tui.receipt.amounts import money_in
 from receipt_tui.receipt.facts import is_buried
 from receipt_tui.receipt.receipt import Action, Fact
 from receipt_tui.receipt.terms import ActionClass
@@ -67,7 +68,9 @@ def actions_awaited(draft: Draft) -> list[Action]:
 def class_of_form(statements: list[Statement]) -> ActionClass | None:
     """A form's first lines say what it is for, as in `type: email_draft` or `Platform: LinkedIn`."""
     is_short = not statements or statements[-1].line <= _LONGEST_FORM
-    head = takewhile(lambda each: each.line <= _FORM_LINES, statements)
+    head = list(takewhile(lambda each: each.line <= _FORM_LINES, statements))
+    if is_short and any(each.sentence.senses & {"pay", "funds"} and money_in(each.text) for each in head):
+        return "spend"
     said = (each.sentence.senses for each in head if each.is_flag or (is_short and each.node.level == 1))
     return "external-send" if any(senses & {"outsiders", "mail"} for senses in said) else None
 

@@ -55,7 +55,9 @@ def _reasons(draft: Draft) -> Iterator[tuple[Item | Fact, int]]:
     facts: list[Fact] = draft.values.get("facts", [])
     if any(fact.kind in ("act", "operation") for fact in facts):
         for fact in facts:
-            if fact.action_class:
+            # A title that only names its subject is on the screen anyway.
+            is_told = fact.kind == "act" and fact.mood != "described"
+            if fact.action_class and (is_told or fact.line != draft.lines.get("title")):
                 yield fact, 10 if (fact.kind, fact.mood) == ("act", "done") else 5
 
 

@@ -168,7 +168,7 @@ def _blocker(draft: Draft, statement: Statement) -> None:
                 stands = "is" in after
             else:
                 has_cause = not after.isdisjoint(("on", "by", "until", "awaited", "with"))
-                is_own = place == 0 or not before.isdisjoint(("self", "still", "work", "cross"))
+                is_own = place == 0 or not before.isdisjoint(("self", "still", "work", "cross", "doubt"))
                 has_cause = has_cause or (len(clause.words) == 1 and clause.end == ":")
                 stands = "unable" in clause.words[place] or (is_own and (has_cause or place > 0))
             if stands and statement.setting.field != "status":

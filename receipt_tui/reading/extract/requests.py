@@ -253,7 +253,7 @@ def _is_open_question(statement: Statement, end: int) -> bool:
         node.children or is_rhetorical or "guide" in statement.setting.above
     ):
         return False
-    if "matter" in sentence.senses and len(sentence) <= 3:
-        return False  # "Questions or issues?"
+    if ("matter" in sentence.senses and len(sentence) <= 3) or sentence.clauses[0].opens_with("ready"):
+        return False  # "Questions or issues?" and "Ready to try it?"
     speaks_to_the_reader = statement.is_last and not sentence.senses.isdisjoint(("you", "offer", "self"))
     return speaks_to_the_reader or node.line >= end - _CLOSING_LINES

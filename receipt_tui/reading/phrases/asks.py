@@ -104,7 +104,9 @@ def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:
 def _ask_in(sentence: Sentence, index: int, is_question: bool) -> Ask | None:
     clause = sentence.clauses[index]
     senses = clause.senses
-    if is_question and not clause.opens_with("which") and _asks_leave(sentence, clause):
+    # Chinese, Japanese and Korean leave "which" where its answer would stand.
+    asks_which = clause.opens_with("which") or "which-inside" in clause.senses
+    if is_question and not asks_which and _asks_leave(sentence, clause):
         return Ask("approval", outright=True)
     for sense, kind in (("request", "approval"), ("handover", "task")):
         for place in clause.places(sense):

@@ -52,7 +52,12 @@ def mood_of(sentence: Sentence, index: int, place: int) -> Mood | None:
         return "negated"
     if clause.end in (":", "|", "(") and index + 1 < len(sentence.clauses):
         value = sentence.clauses[index + 1]
-        if len(value.words) <= 4 and (mood := _first(_AS_VALUE, value.between(0, 2))):
+        # In "9 passed (2 skipped)", the skip is of other things.
+        if (
+            len(value.words) <= 4
+            and "number" not in value.words[0]
+            and (mood := _first(_AS_VALUE, value.between(0, 2)))
+        ):
             return mood
     return None if "self" in before and is_past else _carried(sentence, index, is_past)
 
