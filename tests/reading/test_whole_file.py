@@ -113,6 +113,7 @@ def test_a_long_file_is_quoted_at_its_blocker_and_not_at_its_status():
         "## Shall I merge the lists?\nIt takes a minute.",
         "## Next steps\n1. Approve the new layout\n2. Build it",
         "I can start on the layout after owner approval.",
+        "Shall I commit it, or is there anything else to change?",
         "**Approved by:** [Awaiting the owner]",
     ],
 )
@@ -184,6 +185,8 @@ def test_an_act_needs_no_listed_wording(said):
         "## Test scenarios\n- Corrupted schema data",
         "## Answers to the questions\n- Speed: it is fast",
         "The index makes it easy to find what you need.",
+        "Would you like me to explain any part in more detail?",
+        "You only need the one file.",
         "## Footer needs fix\nIt is cramped.",
         "## Blocking issue detection ✅\nIt finds cycles.",
         "## Manual testing of the banner\n- 🔴 Error: a red border",

@@ -17,6 +17,7 @@ from receipt_tui.reading.phrases.asks import (
     Ask,
     ask_in,
     hands_over,
+    is_a_courtesy,
     is_a_proposal,
     may_ask,
     may_hand_over,
@@ -172,13 +173,13 @@ def _is_an_open_proposal(draft: Draft) -> bool:
 
 
 def _is_heard(draft: Draft, statement: Statement) -> bool:
-    field, senses = statement.setting.field, statement.sentence.senses
+    field = statement.setting.field
     if statement.text.startswith(("Q:", "Q.")):
         return False
     if (
         field == "aside"
         or statement.node.ticked
-        or "courtesy" in senses
+        or is_a_courtesy(statement.sentence)
         or statement.node.label.startswith("`")
     ):
         return False

@@ -94,8 +94,17 @@ def is_a_proposal(title: Sentence) -> bool:
     )
 
 
+def is_a_courtesy(sentence: Sentence) -> bool:
+    """True of "Anything else?", but not of "Shall I commit it, or is there anything else?"."""
+    if "courtesy" not in sentence.senses:
+        return False
+    words = [word for clause in sentence.clauses for word in clause.words]
+    before = words[: next(place for place, word in enumerate(words) if "courtesy" in word)]
+    return not {"offer", "or"} <= UNKNOWN.union(*before)
+
+
 def ask_in(sentence: Sentence, *, is_question: bool) -> Ask | None:
-    if "courtesy" in sentence.senses or (not is_question and sentence.senses.isdisjoint(_IN_AN_ASK)):
+    if is_a_courtesy(sentence) or (not is_question and sentence.senses.isdisjoint(_IN_AN_ASK)):
         return None
     found = [ask for index in range(len(sentence.clauses)) if (ask := _ask_in(sentence, index, is_question))]
     return max(found, key=lambda ask: (ask.outright, ask.kind == "approval"), default=None)
