@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from receipt_tui.errors import ReceiptError, Refused, TimedOut
 
@@ -22,11 +23,11 @@ def errors_explained() -> Iterator[None]:
 
 
 @contextmanager
-def bugs_logged() -> Iterator[None]:
+def bugs_logged(home: Path | None = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         from receipt_tui.storage.debug_log import log_bug
 
-        print(f"receipt-tui stopped on {log_bug(error)}", file=sys.stderr)
+        print(f"receipt-tui stopped on {log_bug(error, home)}", file=sys.stderr)
         sys.exit(os.EX_SOFTWARE)

@@ -13,6 +13,7 @@ from receipt_tui.adapters.hooks import HOST_NAMES, host_named, install
 from receipt_tui.adapters.hooks.events import HookOptions
 from receipt_tui.adapters.hooks.hook_entries import Pins, pins_in
 from receipt_tui.adapters.hooks.host import Host
+from receipt_tui.cli.faults import bugs_logged, errors_explained
 from receipt_tui.cli.hook_call import answer_host
 from receipt_tui.cli.options import Place, duration_option, inbox_option
 from receipt_tui.cli.output import emit, say
@@ -103,13 +104,14 @@ def hook_command(
     if install_into and uninstall_from:
         raise click.UsageError("give --install or --uninstall, not both")
     if named := install_into or uninstall_from:
-        store = Store(options.inbox, options.home, options.read_only)
-        store.require_writable()
-        project = (options.project if options.project and named == Path() else named).resolve()
-        if install_into:
-            _install(store, host_named(host_name), project, options, profile)
-        else:
-            _uninstall(store, host_named(host_name), project)
+        with bugs_logged(options.home), errors_explained():
+            store = Store(options.inbox, options.home, options.read_only)
+            store.require_writable()
+            project = (options.project if options.project and named == Path() else named).resolve()
+            if install_into:
+                _install(store, host_named(host_name), project, options, profile)
+            else:
+                _uninstall(store, host_named(host_name), project)
     elif sys.stdin.isatty():
         raise click.UsageError("this expects the host's event on standard input; to set it up, add --install")
     else:

@@ -56,7 +56,7 @@ def answer_host(options: HookOptions) -> int:
             signal.alarm(round(options.answer_timeout or 0) + _TURN_SECONDS)
         reply = events.answer(Store(options.inbox, options.home, options.read_only), host, event, options)
     except BaseException as error:
-        fault = _described(error)
+        fault = _described(error, options.home)
         if may_block:  # Any other exit code lets some host run the tool.
             from receipt_tui.cli.output import say
 
@@ -72,12 +72,12 @@ def answer_host(options: HookOptions) -> int:
     return 0
 
 
-def _described(error: BaseException) -> list[str]:
+def _described(error: BaseException, home: Path | None) -> list[str]:
     if isinstance(error, ReceiptError | OSError):
         return [f"receipt-tui: {error}"]
     from receipt_tui.storage.debug_log import log_bug
 
-    return f"receipt-tui stopped on {log_bug(error)}".splitlines()
+    return f"receipt-tui stopped on {log_bug(error, home)}".splitlines()
 
 
 def _give_up(*_: object) -> NoReturn:

@@ -59,7 +59,7 @@ def run_command(
         say(f"receipt-tui: not run: {str(error) or 'interrupted'}")
         sys.exit(NOT_RUN)
     except Exception as error:
-        print(f"receipt-tui stopped on {log_bug(error)}", file=sys.stderr)
+        print(f"receipt-tui stopped on {log_bug(error, home=None)}", file=sys.stderr)
         sys.exit(NOT_RUN)
     say(*(f"receipt-tui: {remark}" for remark in permit.remarks()))
     ran = run_held(store, permit, held, relay.see_through)

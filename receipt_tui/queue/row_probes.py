@@ -83,7 +83,7 @@ class RowProbes:
                 case = open_case(self._store, Reference(self._store.inbox / row.file, row.part or 1))
                 return unasked_contradiction(self._store, case) if case.digest == row.digest else ""
         except Exception as error:  # One receipt that trips a bug must not stop the probes of the others.
-            log_bug(error)
+            log_bug(error, self._store.home)
         return ""
 
     def apply(self, table: RowTable) -> None:

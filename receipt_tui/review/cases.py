@@ -161,7 +161,7 @@ def _steps_to_cases(
     except ReceiptError:
         raise
     except Exception as error:  # One file that trips a bug must not take the whole queue down.
-        cause = Unreadable(f"reading it ended in {log_bug(error)}")
+        cause = Unreadable(f"reading it ended in {log_bug(error, store.home)}")
     return [_unreadable(histories, store, source, cause, only or 0)]
 
 

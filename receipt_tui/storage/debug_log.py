@@ -12,14 +12,14 @@ from receipt_tui.text.durations import utc_now
 _MOST_BYTES = 1_000_000
 
 
-def log_bug(error: BaseException) -> str:
-    """Writes the traceback to the debug log, and returns what to tell the user.
+def log_bug(error: BaseException, home: Path | None) -> str:
+    """Writes the traceback to the debug log of that home or the default one, and returns what to tell the user.
 
     The error's message and the variables are left out, since they can hold receipts and keys.
     """
     kind, frames = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
     try:
-        log = home_folder(path_named(default_home(), "the home")) / "debug.log"
+        log = home_folder(path_named(home or default_home(), "the home")) / "debug.log"
         if log.exists() and log.stat().st_size > _MOST_BYTES:
             log.replace(log.with_suffix(".log.1"))
         with open(log, "a", encoding="utf-8", errors="backslashreplace", opener=_private) as stream:

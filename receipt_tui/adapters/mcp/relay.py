@@ -146,7 +146,7 @@ class Relay:
     def _deny(self, id: RequestId, error: Exception) -> None:
         expected = isinstance(error, ReceiptError | OSError)
         if not expected:
-            self._warn(f"the gate met {log_bug(error)}")
+            self._warn(f"the gate met {log_bug(error, home=None)}")
         cause = error if expected else "the gate met an internal error"
         self._respond(id, messages.tool_error(id, refusal_for(cause)))
 

@@ -66,7 +66,7 @@ def finish_for_dead_agent(store: Store, agent: Agent) -> None:
             if not isinstance(error, ReceiptError | OSError):
                 from receipt_tui.storage.debug_log import log_bug
 
-                log_bug(error)
+                log_bug(error, store.home)
 
 
 @contextmanager

@@ -177,7 +177,7 @@ class Fleet:
 
         trouble = f"an internal error ({type(error).__name__}) while following the database: see debug.log in the home"
         if trouble != self.trouble:
-            log_bug(error)
+            log_bug(error, self._home)
         self._report(trouble)
 
     def _report(self, trouble: str | None) -> None:
