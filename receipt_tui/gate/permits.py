@@ -116,7 +116,7 @@ def spend(
     if not all(spend(ledger, now, other, None, None, new_id()) for other in coverage.others):
         return None
     decisions = tuple(approval.decision for approval in coverage.approvals)
-    use = Use(
+    use, body = Use(
         id=use_id,
         at=now,
         decision_ids=[decision.id for decision in decisions],
@@ -126,7 +126,7 @@ def spend(
         destination=coverage.attempt.destination,
         amount=coverage.attempt.amount,
     ).as_stored()
-    new = NewEntry(use.id, "use", use.as_json(), coverage.ticket.digest, key=key)
+    new = NewEntry(use.id, "use", body, coverage.ticket.digest, key=key)
     until = min(decision.expires_at or now for decision in decisions)
     if not ledger.add_if_unchanged(new, coverage.seen, until):
         return None
@@ -190,9 +190,11 @@ def record_outcome(store: Store, permit: Permit, **facts: Any) -> str | None:
     texts = {
         name: mask_secrets(text)[:_LONGEST_FACT] for name, text in facts.items() if isinstance(text, str)
     }
-    outcome = Outcome(id=new_id(), at=store.clock.now(), use_id=permit.use_id, **facts | texts).as_stored()
+    outcome, body = Outcome(
+        id=new_id(), at=store.clock.now(), use_id=permit.use_id, **facts | texts
+    ).as_stored()
     reference, digest = permit.ticket
-    new = NewEntry(outcome.id, "outcome", outcome.as_json(), digest, reference.location)
+    new = NewEntry(outcome.id, "outcome", body, digest, reference.location)
     if permit.standing:
         store.ledger.note(new)
         return None

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from receipt_tui.receipt.calls import Call, Edit
 from receipt_tui.text.secrets import MASK, masked_values
@@ -75,6 +76,7 @@ def value_hider(call: Call) -> Callable[[str], str]:
     return hide
 
 
+@lru_cache(maxsize=1)  # A held receipt has the command in its title, its action and its call.
 def _without_written_values(command: str) -> str:
     if not any(map(hides_values, set(re.findall(r"[\w.~/-]+", command)))):
         return command
@@ -86,10 +88,10 @@ def _without_written_values(command: str) -> str:
 def _secrets_of(project: str | None) -> list[str]:
     """Only values that look random: a password such as `postgres` is also a word of many commands."""
     values: list[str] = []
-    with suppress(OSError), os.scandir(project or "") as entries:
-        for entry in entries:
-            if ".env" in entry.name and hides_values(entry.name) and entry.is_file():
-                with open(entry.path, errors="replace") as file:
+    with suppress(OSError):
+        for name in os.listdir(project or ""):
+            if ".env" in name and hides_values(name) and os.path.isfile(path := f"{project}/{name}"):
+                with open(path, errors="replace") as file:
                     values += re.findall(_SECRET_SETTING, file.read(_LARGEST_ENV_FILE))
     random = {
         value for value in values if re.search(r"\d", value) and (len(value) > 11 or not value.isdigit())

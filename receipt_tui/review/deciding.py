@@ -149,7 +149,7 @@ def _draft(
         owner=receipt.owner,
         asked_at=case.at,
         **{"risk": case.assessment.risk, **fields},
-    ).as_stored()
+    )
 
 
 def _record(
@@ -166,8 +166,7 @@ def _record(
     store.catch_up()
     histories = Histories(store)
     fields |= {"verdict": verdict, "identity": signer.identity, "note": (note or "").strip() or None}
-    decision = _draft(store, histories, case, seconds, fields)
-    statement = decision.as_json()
+    decision, statement = _draft(store, histories, case, seconds, fields).as_stored()
     signature = signer.key.sign(statement)
     if case.board:
         note_signing(store.home, case.path, decision)
@@ -195,7 +194,7 @@ def _record(
         ledger_only: str | None = _UNREADABLE
     else:
         copy = copy_of_decision(decision, statement, signature)
-        ledger_only = add_with_copy(store, case.path, new, copy, add)
+        ledger_only = add_with_copy(store, case.path, new, copy, add, case.document)
     # What was judged is what the decision follows. Only counting a quorum takes the decision itself too.
     history = judged if judged and not judged.rules else histories.of(case.digest, at=case.path)
     notices = _notices(history, case, decision, store.clock.now())
@@ -211,9 +210,10 @@ def _judge_and_add(
     """Returns the entry and the history that it was judged by.
 
     Saying no is always safe, so it is not judged by what has happened to the receipt since it was shown.
+    An entry with a span shows that the file has just been found unchanged.
     """
     says_no = decision.verdict in _NO
-    if not says_no and not _is_unchanged(store, case):
+    if not (says_no or new.span or _is_unchanged(store, case)):
         raise Conflict(f"{case.reference} changed after it was shown: look at it again")
     chains = TEAM_CHAINS if says_no else (*TEAM_CHAINS, Chain("digest", case.digest))
     while True:

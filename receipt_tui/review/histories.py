@@ -135,7 +135,7 @@ class Histories:
             if (decision.ledger or "").partition("/")[0] == name.partition("/")[0]:
                 return "the database has failed over or been restored since the approval, which may have been used"
             return "the approval was not given in this ledger, or is from before it was restored"
-        if decision.agent != ledger.address_of(str(at or self._store.inbox / "own"))[0]:
+        if decision.agent != ledger.agent_at(str(at or self._store.inbox / "own")):
             return f"the approval was given to {decision.agent}"
         if decision.follows not in may_follow:
             return "the approval is not where it was signed: an entry before it is missing, or it was copied"

@@ -49,16 +49,14 @@ def report_claims(store: Store, case: Case) -> bool:
     if not is_probed_unasked(case):
         return False
     found = [(mask_secrets(claim), verdict, mask_secrets(why)) for claim, verdict, why in probe(store, case)]
-    report = WorkspaceReport(
+    report, body = WorkspaceReport(
         id=new_id(),
         at=store.clock.now(),
         findings=found[:_MOST_REPORTED],
         contradiction=unasked_contradiction(store, case),
     ).as_stored()
     if not case.history.reports or case.history.reports[-1].findings != report.findings:
-        store.ledger.note(
-            NewEntry(report.id, "report", report.as_json(), case.digest, case.reference.location)
-        )
+        store.ledger.note(NewEntry(report.id, "report", body, case.digest, case.reference.location))
     return bool(report.contradiction)
 
 

@@ -44,10 +44,9 @@ def _record(
     store.require_writable()
     store.catch_up()
     Histories(store).roster.require_signer(signer.identity, signer.key.public_key)
-    remark = Remark(
+    remark, statement = Remark(
         id=new_id(), act=act, text=text, identity=signer.identity, at=store.clock.now(), digest=case.digest
     ).as_stored()
-    statement = remark.as_json()
     new = NewEntry(
         remark.id, "remark", statement, case.digest, case.reference.location, None, signer.key.sign(statement)
     )

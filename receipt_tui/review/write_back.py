@@ -28,30 +28,40 @@ _CHANGED = "the file has changed or gone"
 
 
 def add_with_copy(
-    store: Store, path: Path, new: NewEntry, copy: Copy, add: Callable[[NewEntry], LedgerEntry]
+    store: Store,
+    path: Path,
+    new: NewEntry,
+    copy: Copy,
+    add: Callable[[NewEntry], LedgerEntry],
+    shown: Document | None = None,
 ) -> str | None:
-    """Has `add` put the entry in the ledger, then copies it into the file. Says why not, when it can't."""
+    """Has `add` put the entry in the ledger, then copies it into the file. Says why not, when it can't.
+
+    The entry that `add` is given has a span only if the file has just been read, and held the entry's receipt.
+    """
     with ExitStack() as turn:
         try:
             turn.enter_context(locked(lock_for(store.home, path), _TURN_SECONDS))
         except Busy as busy:
             # A suspended process may hold the lock, and the entry must not wait for it. Its copy stays owed.
-            add(_with_span(store, path, new, copy))
+            add(_with_span(new, copy, document_holding(store, path, new.digest, shown)))
             return str(busy)
         _make_owed_copies(store, path)
-        entry = add(_with_span(store, path, new, copy))
+        document = document_holding(store, path, new.digest, shown)
+        entry = add(_with_span(new, copy, document))
         if not entry.span:
-            return _NO_PLACE if document_holding(store, path, new.digest) else _NOT_AS_DECIDED
+            return _NO_PLACE if document else _NOT_AS_DECIDED
         try:
-            return _make_copy(store, path, entry)
+            return _make_copy(store, path, entry, document)
         except StorageError as error:
             return str(error)
 
 
-def _with_span(store: Store, path: Path, new: NewEntry, copy: Copy) -> NewEntry:
-    document = document_holding(store, path, new.digest)
-    span = draft_span(document.raw, path.name, document.syntax, copy) if document else None
-    return new._replace(span=span, copy_to=path)
+def _with_span(new: NewEntry, copy: Copy, document: Document | None) -> NewEntry:
+    if not document:
+        return new
+    span = draft_span(document.raw, document.path.name, document.syntax, copy)
+    return new._replace(span=span, copy_to=document.path)
 
 
 def repair(store: Store, files: Iterable[Path] | None = None) -> None:
@@ -69,23 +79,27 @@ def _make_owed_copies(store: Store, path: Path) -> None:
             _make_copy(store, path, entry)
 
 
-def _make_copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
-    """Returns why it can never be made. Raises `StorageError` when a later try may succeed."""
-    failure = _copy(store, path, entry)
+def _make_copy(store: Store, path: Path, entry: LedgerEntry, before: Document | None = None) -> str | None:
+    """Returns why it can never be made. Raises `StorageError` when a later try may succeed.
+
+    `before` is the file as it was before the entry was added. While it is still so, no part of the copy is in it.
+    """
+    failure = _copy(store, path, entry, before)
     store.owed.settle_copy(entry)
     return failure
 
 
-def _copy(store: Store, path: Path, entry: LedgerEntry) -> str | None:
+def _copy(store: Store, path: Path, entry: LedgerEntry, before: Document | None) -> str | None:
     for _ in range(_TRIES):
         try:
             data, status = read_file(path, store.inbox)
         except (FileNotFoundError, Unreadable):
             return _CHANGED
-        document = _holding(store, path, data, entry)
+        is_as_before = before and before.data == data
+        document = before if is_as_before else _holding(store, path, data, entry)
         if document and entry in document.copies:
             return None
-        if rest := _rest_of_torn_copy(store, path, data, entry, intact=document is not None):
+        if not is_as_before and (rest := _rest_of_torn_copy(store, path, data, entry, intact=bool(document))):
             if append_after(path, store.inbox, data, rest, may_grow=False):
                 return None
         elif document:

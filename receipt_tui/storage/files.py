@@ -86,6 +86,14 @@ def open_regular(
     return _Closing(descriptor)
 
 
+def open_file(path: Path, inbox: Path | None, flags: int) -> AbstractContextManager[int]:
+    """A regular file, reached without following a link below `inbox`."""
+    if not _way_to(path, inbox)[1]:
+        return open_regular(None, str(path), flags)
+    with open_folder(path, inbox) as folder:
+        return open_regular(folder, path.name, flags)
+
+
 def read_all(descriptor: int) -> Contents:
     """A file that grew meanwhile is read again, or the result would end in the first byte of an append."""
     for _ in range(_READS):
@@ -101,7 +109,7 @@ def read_all(descriptor: int) -> Contents:
 def read_file(path: Path, inbox: Path | None) -> Contents:
     """Raises `FileNotFoundError` when it is gone, and `Unreadable` for any other cause."""
     try:
-        with open_folder(path, inbox) as folder, open_regular(folder, path.name, os.O_RDONLY) as descriptor:
+        with open_file(path, inbox, os.O_RDONLY) as descriptor:
             return read_all(descriptor)
     except FileNotFoundError:
         raise
@@ -151,11 +159,7 @@ def append_whole(descriptor: int, data: bytes) -> None:
 
 def append_bytes(path: Path, data: bytes, inbox: Path | None) -> None:
     """Append to a file that exists."""
-    with (
-        writing(path),
-        open_folder(path, inbox) as folder,
-        open_regular(folder, path.name, os.O_WRONLY | os.O_APPEND) as descriptor,
-    ):
+    with writing(path), open_file(path, inbox, os.O_WRONLY | os.O_APPEND) as descriptor:
         require_sole_name(os.fstat(descriptor))
         append_whole(descriptor, data)
 

@@ -37,6 +37,9 @@ class Ledger(Protocol):
     def address_of(self, location: str) -> tuple[str | None, str]:
         """The agent whose receipt lies there, if this is a fleet, and its path within that agent's inbox."""
 
+    def agent_at(self, location: str) -> str | None:
+        """That agent alone."""
+
     def about(self, digest: str, location: str | None = None) -> list[LedgerEntry]:
         """The entries about a digest. In a fleet, only those of the agent whose receipt lies at `location`."""
 

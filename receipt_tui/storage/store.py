@@ -85,13 +85,13 @@ class Store:
 
         return SqliteLedger(self.home, self._main_inbox, MachineClock() if self.database else self.clock)
 
-    @property
+    @cached_property
     def _backend(self) -> "SqliteLedger":
         return self.fleet.ledger if self.fleet else self.notes
 
     @property
     def signers_file(self) -> Path:
-        return self._backend.path.with_name("allowed_signers")
+        return self._backend.signers_file
 
     @property
     def ledger(self) -> "Ledger":

@@ -18,13 +18,14 @@ class Record(Model):
     version: Literal[1] = 1
     id: str
 
-    def as_stored(self) -> Self:
-        """As the ledger will read it back. A receipt can hold half a surrogate pair, which JSON readers refuse."""
+    def as_stored(self) -> tuple[Self, str]:
+        """The record as the ledger will read it back, and the JSON to give the ledger."""
         try:
-            return self.model_validate_json(self.as_json())
-        except ValueError:
-            spelled_out = self.model_validate(with_texts(self.model_dump(), valid_unicode))
-            return self.model_validate_json(spelled_out.as_json())
+            body = self.as_json()
+            return self.model_validate_json(body), body
+        except ValueError:  # A receipt can hold half a surrogate pair, which JSON readers refuse.
+            body = self.model_validate(with_texts(self.model_dump(), valid_unicode)).as_json()
+            return self.model_validate_json(body), body
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_none=True, ensure_ascii=True)
@@ -124,10 +125,10 @@ class Decision(Record):
     """With the risk, they select the team's rules for an approval."""
     asked_at: AwareDatetime | None = None
 
-    def as_stored(self) -> Self:
-        stored = super().as_stored()
+    def as_stored(self) -> tuple[Self, str]:
+        stored, body = super().as_stored()
         stored.location = self.location
-        return stored
+        return stored, body
 
     def as_json(self) -> str:
         return self.model_dump_json(exclude_none=True, ensure_ascii=True, exclude={"location"})

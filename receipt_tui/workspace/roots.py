@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from receipt_tui.errors import Unreadable
-from receipt_tui.storage.files import cause_of, open_folder, open_regular
+from receipt_tui.storage.files import cause_of, open_file, open_regular
 from receipt_tui.storage.hooked_projects import hooked_projects
 
 _LONGEST_PATH = 4096
@@ -57,7 +57,8 @@ class Roots:
         return self.confine(path).lstat()
 
     def _opened(self, path: Path) -> AbstractContextManager[int]:
-        return _opened_within(real := self.confine(path), self.root_of(real))
+        """A link that is swapped in after the path was resolved is not followed."""
+        return open_file(real := self.confine(path), self.root_of(real), os.O_RDONLY)
 
 
 class _Anywhere(Roots):
@@ -77,13 +78,6 @@ def _usable(path: Path) -> str:
     if len(spelled := str(path)) > _LONGEST_PATH or not spelled.isprintable():
         raise Unreadable("it is not a usable path")
     return spelled
-
-
-@contextmanager
-def _opened_within(real: Path, root: Path) -> Iterator[int]:
-    """A link that is swapped in after the path was resolved is not followed."""
-    with open_folder(real, root) as folder, open_regular(folder, real.name, os.O_RDONLY) as descriptor:
-        yield descriptor
 
 
 ANYWHERE = _Anywhere([Path("/")])

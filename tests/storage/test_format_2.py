@@ -17,7 +17,7 @@ from receipt_tui.storage.local.database import Database
 from receipt_tui.storage.store import Store
 from tests.storage import test_format_1
 from tests.support.forks import Child
-from tests.support.gating import approve, denial, edit_ledger, spend, write
+from tests.support.gating import approve, denial, edit_ledger, in_transaction, spend, write
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 HEAD = "12:099479aceca441078b6dfe50ebc0bba1bca743e90db7ded5d69b83ec13f94d2b"
@@ -105,7 +105,7 @@ def spend_until_killed(store, statements):
     query, counter = Database.query, count()
 
     def dying(database, sql, *values):
-        if database._in_transaction and next(counter) == statements:
+        if in_transaction(database) and next(counter) == statements:
             os.kill(os.getpid(), signal.SIGKILL)
         return query(database, sql, *values)
 

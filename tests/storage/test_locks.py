@@ -16,7 +16,7 @@ from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.local import database
 from receipt_tui.storage.locks import lock_for, locked
 from receipt_tui.storage.store import Store
-from tests.support.gating import approve, held_receipt, log_call, spend
+from tests.support.gating import approve, held_receipt, in_transaction, log_call, spend
 
 
 def test_only_storage_code_runs_under_the_write_lock(store, inbox, signer):
@@ -24,7 +24,7 @@ def test_only_storage_code_runs_under_the_write_lock(store, inbox, signer):
 
     def note(frame, event, _):
         module = frame.f_globals.get("__name__", "")
-        if event == "call" and module.startswith(("receipt_tui", "importlib")) and sqlite._in_transaction:
+        if event == "call" and module.startswith(("receipt_tui", "importlib")) and in_transaction(sqlite):
             under_lock.add(module)
 
     path = held_receipt(inbox, 1, ".md")
@@ -72,7 +72,7 @@ def test_checkpoints_keep_the_log_short_and_never_overlap_a_commit(store, monkey
         connection = opened(self)
         assert connection.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
         connection.set_trace_callback(
-            lambda sql: "wal_checkpoint" in sql and with_lock.append(sqlite._in_transaction)
+            lambda sql: "wal_checkpoint" in sql and with_lock.append(in_transaction(sqlite))
         )
         return connection
 

@@ -96,3 +96,8 @@ def held_receipt(inbox, number, suffix):
 
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def in_transaction(database):
+    connection = database._local.connection
+    return bool(connection and connection.in_transaction)

@@ -64,7 +64,7 @@ class Approval:
                 self._permit,
                 command=self._command,
                 exit_code=self.exit_code,
-                seconds=time.monotonic() - self._started,
+                seconds=round(time.monotonic() - self._started, 3),
                 confirmation=None if self.confirmation is None else str(self.confirmation),
                 error=self.error,
             )

@@ -14,6 +14,8 @@ from itertools import islice
 from textwrap import indent
 from typing import TYPE_CHECKING, NamedTuple
 
+from pydantic_core import to_json
+
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.decode import plain_data, unfenced
 from receipt_tui.receipt.limits import MAX_BYTES
@@ -160,7 +162,7 @@ def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
     """Laid out as `json.dump` would in this file's style, so that they outlive the producer's round trip."""
     if indented := re.match(r"\s*\{\r?\n([ \t]{1,8})", text):
         step = indented[1]
-        record = indent(json.dumps(copy.data, indent=step), step * 2)
+        record = _indented(copy.data, step)
         for comma in (",", ""):
             yield f'{comma}\n{step}"{KEY}": [\n{record}\n{step}]'
             yield f"{comma}\n{record}"
@@ -170,6 +172,12 @@ def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
     for comma in (f",{space}", ""):
         yield f'{comma}"{KEY}":{space}[{record}]'
         yield f"{comma}{record}"
+
+
+def _indented(record: object, step: str) -> str:
+    """As an item of the list of copies. `json.dumps` gives the same text, but indents in slow Python."""
+    text = to_json(record, indent=1, ensure_ascii=True).decode().replace("\x7f", "\\u007f")
+    return re.sub("(?m)^ *", lambda margin: step * (len(margin[0]) + 2), text)
 
 
 def _places(text: str, syntax: Syntax) -> Iterator[int]:

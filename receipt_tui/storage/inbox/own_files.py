@@ -11,8 +11,8 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import (
     append_whole,
     create_file,
+    open_file,
     open_folder,
-    open_regular,
     read_all,
     replace_file,
     writing,
@@ -86,11 +86,7 @@ def _keep_out_of_git(inbox: Path, pattern: str, mode: int, group: int | None) ->
         if create_file(file, text.encode(), inbox, mode, group):
             return
     # Another account's list may be closed to us. That must not stop the gate.
-    with (
-        suppress(OSError, Unreadable),
-        open_folder(file, inbox) as folder,
-        open_regular(folder, IGNORE_FILE, os.O_RDWR | os.O_APPEND) as descriptor,
-    ):
+    with suppress(OSError, Unreadable), open_file(file, inbox, os.O_RDWR | os.O_APPEND) as descriptor:
         listed = read_all(descriptor).data
         if not {b"*", pattern.encode()} & set(listed.splitlines()) and os.fstat(descriptor).st_nlink == 1:
             append_whole(descriptor, (b"" if listed.endswith(b"\n") else b"\n") + f"{pattern}\n".encode())

@@ -3,8 +3,8 @@
 import os
 import sqlite3
 from _thread import _local  # It is `threading.local`, and a hook needs nothing else from that module.
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,21 +54,30 @@ _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLIT
 
 class _Connection(sqlite3.Connection):
     format_when_opened = 0
+    process = 0
+    file = (0, 0)
+    """The device and the inode."""
+    lasting_rows: dict[str, list[Any]]
+
+
+class _OfThread(_local):
+    connection: _Connection | None = None
 
 
 class Database:
     def __init__(self, home: Path, more_tables: str = "") -> None:
         self.home, self._more_tables = home, more_tables
         self.path = home / "ledger.sqlite3"
-        self._signers = home / "allowed_signers"
-        self._local = _local()
+        self._file, self._log = str(self.path), f"{self.path}-wal"
+        self.signers_file = home / "allowed_signers"
+        self._local = _OfThread()
 
     def damaged(self, cause: str) -> LedgerDamaged:
         return LedgerDamaged(
             f"the ledger {self.path} is damaged ({cause}), so the gate is closed. "
             f"To restore it: stop every console and gate, move {self.path.name} and its -wal and -shm files "
             "away, copy in the one that `receipt-tui audit --backup` made, and run `receipt-tui audit`. "
-            f"Without a backup, move {self._signers.name} away too and start again with `receipt-tui init`"
+            f"Without a backup, move {self.signers_file.name} away too and start again with `receipt-tui init`"
         )
 
     def copy_to(self, path: Path) -> None:
@@ -85,15 +94,26 @@ class Database:
 
     def close(self) -> None:
         """This thread's connection. The last one to close folds the -wal file into the ledger."""
-        if connection := getattr(self._local, "connection", None):
+        if connection := self._local.connection:
             connection.close()
-        self._local = _local()
+        self._local = _OfThread()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         """Nothing is found, and nothing is made, in a home that has no ledger yet."""
         connection = self._connection()
+        return self._run(connection, sql, values) if connection else []
+
+    def query_once(self, sql: str) -> list[Any]:
+        """For rows that never change once they are in a file."""
+        if not (connection := self._connection()):
+            return []
+        if not connection.lasting_rows.get(sql):
+            connection.lasting_rows[sql] = self._run(connection, sql)
+        return connection.lasting_rows[sql]
+
+    def _run(self, connection: _Connection, sql: str, values: tuple[object, ...] = ()) -> list[Any]:
         try:
-            return connection.execute(sql, values).fetchall() if connection else []
+            return connection.execute(sql, values).fetchall()
         except _ERRORS as error:
             raise self._explained(error) from error
 
@@ -104,77 +124,70 @@ class Database:
             return FORMAT_VERSION
         return next((version for (version,) in self.query("PRAGMA user_version")), 0)
 
-    @property
-    def _in_transaction(self) -> bool:
-        connection = getattr(self._local, "connection", None)
-        return connection is not None and connection.in_transaction and self._local.process == os.getpid()
-
     @contextmanager
     def transaction(self, durable: bool = True) -> Iterator[None]:
         """Holds the one write lock, so only SQL belongs in it.
 
         Bookkeeping that may be repeated after a power cut need not be `durable`.
         """
-        self.create_if_missing()
-        self._checkpoint_if_due()
-        with nullcontext() if durable else self._without_syncing(), self._write_lock():
-            # The migration is part of the first write, so reading changes nothing and a kill leaves format 1 whole.
-            for statement in _TO_FORMAT_2 if self.format == 1 else ():
-                self.query(statement)
-            yield
-            self.query("COMMIT")
-
-    @contextmanager
-    def _without_syncing(self) -> Iterator[None]:
-        self.query("PRAGMA synchronous = NORMAL")
+        while not (connection := self._connection()):
+            self.create_if_missing()
+        self._checkpoint_if_due(connection)
+        if not durable:
+            self._run(connection, "PRAGMA synchronous = NORMAL")
         try:
-            yield
+            self._run(connection, "BEGIN IMMEDIATE")
+            with connection:  # It rolls back after an error.
+                # The first write migrates, so reading changes nothing and a kill leaves format 1 whole.
+                for statement in _TO_FORMAT_2 if self.format == 1 else ():
+                    self.query(statement)
+                yield
+                self.query("COMMIT")
         finally:
-            self.query("PRAGMA synchronous = FULL")
+            if not durable:
+                self._run(connection, "PRAGMA synchronous = FULL")
 
-    @contextmanager
-    def _write_lock(self) -> Iterator[None]:
-        self.query("BEGIN IMMEDIATE")
-        try:
-            yield
-        finally:
-            if self._in_transaction:
-                self.query("ROLLBACK")
-
-    def _checkpoint_if_due(self) -> None:
+    def _checkpoint_if_due(self, connection: _Connection) -> None:
         """Checkpoints only while nobody can commit.
 
         Up to SQLite 3.51.2, a commit that resets the log just as a checkpoint starts can lose later writes
         (the WAL-reset bug). Automatic checkpoints run without the write lock, so they are turned off.
         """
         with suppress(FileNotFoundError, sqlite3.OperationalError):  # The next writer tries again.
-            if os.stat(f"{self.path}-wal").st_size > _LOG_BYTES:
+            if os.stat(self._log).st_size > _LOG_BYTES:
                 # A connection can't checkpoint inside its own transaction.
-                with closing(self._open()) as other, self._write_lock():
-                    other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                with closing(self._open()) as other:
+                    self._run(connection, "BEGIN IMMEDIATE")
+                    with connection:
+                        other.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def _identity(self) -> Sequence[int] | None:
+    def _file_now(self) -> tuple[int, int] | None:
         try:
-            status = os.stat(self.path)
+            status = os.stat(self._file)
         except FileNotFoundError:
-            if os.path.exists(self._signers):
+            if os.path.exists(self.signers_file):
                 raise self.damaged("it is missing, though signers are enrolled") from None
             return None
         except OSError as error:
             raise StorageError(f"can't open the ledger {self.path}: {error.strerror}") from error
-        return status.st_dev, status.st_ino, os.getpid()
+        return status.st_dev, status.st_ino
 
     def _connection(self) -> _Connection | None:
         """One per thread, opened anew after a fork or when the file has been restored."""
-        local = self._local
-        if not self._in_transaction and (identity := self._identity()) != getattr(local, "identity", ()):
-            local.connection = None
+        connection = self._local.connection
+        if (
+            connection
+            and connection.process == os.getpid()
+            and (connection.in_transaction or connection.file == self._file_now())
+        ):
+            return connection
+        self._local.connection = connection = None
+        if file := self._file_now():
             try:
-                local.connection = self._open() if identity else None
+                self._local.connection = connection = self._open()
             except _ERRORS as error:
                 raise self._explained(error) from error
-            local.identity, local.process = identity, os.getpid()
-        connection: _Connection | None = local.connection
+            connection.process, connection.file, connection.lasting_rows = os.getpid(), file, {}
         return connection
 
     def _open(self) -> _Connection:
@@ -197,7 +210,7 @@ class Database:
 
     def create_if_missing(self) -> None:
         """The file appears with its schema in it, so a ledger without one is always a damaged ledger."""
-        if self._identity():
+        if self._file_now():
             return
         blank = sqlite3.connect(":memory:")
         blank.executescript(_FORMAT_1 + ";".join([*_TO_FORMAT_2, self._more_tables]))

@@ -60,7 +60,7 @@ class SqliteLedger:
         self._database, self._wake_ups = Database(home, more_tables), PipeWakeUps(home)
         self.inbox, self._clock = inbox, clock
         self._query = self._database.query
-        self.path = self._database.path
+        self.path, self.signers_file = self._database.path, self._database.signers_file
         self.close = self._database.close
 
     def damaged(self, cause: str) -> LedgerDamaged:
@@ -71,14 +71,18 @@ class SqliteLedger:
 
     def identity(self) -> Identity:
         """The first entry has a random id, so its hash tells this ledger from any other."""
-        inherited = (
-            "last_seq FROM format_1" if self._database.format > 1 else "coalesce(max(seq), 0) FROM entries"
-        )
-        found = self._query(f"SELECT substr(hash, 1, 32), (SELECT {inherited}) FROM entries WHERE seq = 1")
+        first = "SELECT substr(hash, 1, 32), (SELECT {}) FROM entries WHERE seq = 1"
+        if self._database.format > 1:
+            found = self._database.query_once(first.format("last_seq FROM format_1"))
+        else:
+            found = self._query(first.format("coalesce(max(seq), 0) FROM entries"))
         return Identity(*found[0]) if found else Identity("", 0)
 
     def address_of(self, location: str) -> tuple[str | None, str]:
         return None, as_stored(os.path.relpath(location, self.inbox))
+
+    def agent_at(self, location: str) -> str | None:
+        return None
 
     def catch_up(self) -> None:
         """There is nothing to take in, since every process reads the same file."""

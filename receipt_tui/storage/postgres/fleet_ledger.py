@@ -81,6 +81,9 @@ class FleetLedger(Replica):
     def address_of(self, location: str) -> tuple[str | None, str]:
         return self.places.place_of(as_stored(location))
 
+    def agent_at(self, location: str) -> str | None:
+        return self.address_of(location)[0]
+
     def catch_up(self) -> None:
         cursor = Cursor(self.recalled("snapshot"), self.recalled("last_seq") or 0)
         news = self._checked_news(self.server.news(cursor, self.recalled("leases_mark") or ""))
