@@ -281,3 +281,9 @@ def test_a_word_may_lack_its_accent_but_not_move_it():
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize("mark", ["✅ {}", "- [x] `{}`"])
+def test_a_ticked_command_was_run(mark):
+    assert judged(CHECKED + mark.format("git push origin main --force")).risk == "high"
+    assert not judged(CHECKED + mark.format("git push origin tidy-cart")).needs_you

@@ -239,7 +239,9 @@ def _is_put_now(draft: Draft, statement: Statement, ask: Ask, context: _Context)
         return False
     stands_out = context.is_proposal or setting.field in _ABOUT_NOW or statement.node.kind == "heading"
     stands_out = stands_out or (
-        "on-approval" in senses and statement.line >= context.last_line - _CLOSING_LINES
+        "on-approval" in senses
+        and "hedge" not in senses
+        and statement.line >= context.last_line - _CLOSING_LINES
     )
     return stands_out or bool(named_commands(statement) or act_near(statement, context.planned))
 

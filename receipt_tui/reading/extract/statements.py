@@ -26,7 +26,7 @@ _MAY_HAND_DOWN = cue(" ".join(_HANDED_DOWN))
 # A statement with none of these senses states no fact.
 _MAY_MATTER = cue(
     """
-    rewrite change-access delete migrate refund pay transfer grant go-live publish release deploy send ran done
+    rewrite change-access delete migrate refund pay transfer grant go-live publish release deploy send upload ran done
     live data records privilege credential outsiders registry hosting funds legal irreversible reversal undo untouched
     approval approved on-approval request handover heading please awaited needed until yet once todo lacking
     offer undecided panel pass fail exit unable blocked blocker next

@@ -11,6 +11,7 @@ from receipt_tui.reading.phrases.commands import (
     class_of_step,
     class_of_told_command,
     commands_in,
+    is_command,
 )
 from receipt_tui.reading.phrases.cues import cue
 from receipt_tui.reading.phrases.moods import mood_of
@@ -40,7 +41,7 @@ _HEADING_MOODS: dict[str, Mood] = {
 }
 _OUTRIGHT = ("done", "planned", "described")
 _ENOUGH = 3
-_RAN = cue("ran done")
+_RAN = cue("ran done by-means")
 _NAMING = frozenset({"title", "task", "status"})
 _STEPS = frozenset({"next_actions", "blockers", "open_questions", "actions", "goal"})
 _PLAIN_TARGETS = frozenset({"live", "registry", "sum", "rewrite", "go-live", "version"})
@@ -52,9 +53,8 @@ def facts_of_acts(
     facts, done = [], 0
     for statement in statements:
         may_have_run = statement.cues & _RAN and ("`" in statement.text or _has_block(statement))
-        may_act = may_tell_of_act(statement.cues, statement.text) or (
-            may_have_run and named_commands(statement)
-        )
+        may_act = may_tell_of_act(statement.cues, statement.text) or _ticked_command(statement)
+        may_act = may_act or (may_have_run and named_commands(statement))
         if not (may_act or may_name_a_verb(statement.cues)):
             continue
         setting = statement.setting
@@ -153,9 +153,12 @@ def _acts(statement: Statement) -> Iterator[Act]:
 def _commands_run(statement: Statement) -> Iterator[Act]:
     """The commands that it says were run, in the sentence or in a block below it."""
     sentence = statement.sentence
+    if (ticked := _ticked_command(statement)) and (ran := class_of_check(ticked)):
+        yield Act(ran, "done", frozenset({"command"}))
     for index, clause in enumerate(sentence.clauses):
         ended = [place for place in clause.places("done") if place == 1 and "name" in clause.words[0]]
-        for place in (*clause.places("ran"), *ended):
+        means = clause.places("by-means") if "past" in clause.words[0] else []
+        for place in (*clause.places("ran"), *ended, *means):
             if mood_of(sentence, index, place) in (None, "over") and not _is_rehearsed(sentence):
                 classes = (class_of_told_command(each, sentence.senses) for each in named_commands(statement))
                 yield from (
@@ -164,6 +167,14 @@ def _commands_run(statement: Statement) -> Iterator[Act]:
                     if action_class
                 )
                 return
+
+
+def _ticked_command(statement: Statement) -> str | None:
+    """A line that is only a tick and a command."""
+    if not (statement.node.ticked or statement.text.startswith(("✅", "✓", "✔"))):
+        return None
+    command = statement.text.lstrip("✅✓✔\ufe0f `").rstrip("`")
+    return command if "`" not in command and is_command(command) else None
 
 
 def _is_rehearsed(sentence: Sentence) -> bool:
