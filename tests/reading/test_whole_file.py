@@ -187,6 +187,7 @@ def test_an_act_needs_no_listed_wording(said):
         "The index makes it easy to find what you need.",
         "Would you like me to explain any part in more detail?",
         "You only need the one file.",
+        "So you need the old key to read it.",
         "## Footer needs fix\nIt is cramped.",
         "## Blocking issue detection ✅\nIt finds cycles.",
         "## Manual testing of the banner\n- 🔴 Error: a red border",
@@ -198,7 +199,13 @@ def test_what_only_looks_like_one_needs_nobody(said):
 
 
 @pytest.mark.parametrize(
-    "said", ["Add the webhook in the Stripe dashboard.", "## Migration required\nIt adds a column."]
+    "said",
+    [
+        "Add the webhook in the Stripe dashboard.",
+        "## Migration required\nIt adds a column.",
+        "Before the next release, you need to renew the licence.",
+        "Reply with a number to pick one.",
+    ],
 )
 def test_a_step_that_only_a_person_can_take_is_an_open_question(said):
     assert read(CHECKED + said).open_questions

@@ -27,7 +27,7 @@ from receipt_tui.reading.phrases.clauses import parse
 from receipt_tui.reading.phrases.cues import cue, cues_in
 from receipt_tui.reading.phrases.wording import is_settled, opens_with_nothing
 from receipt_tui.reading.syntax.outline import Node, last_line
-from receipt_tui.receipt.facts import is_buried
+from receipt_tui.receipt.facts import OPENING_LINES, is_buried
 from receipt_tui.receipt.receipt import Fact, Item
 
 _ASKS_NOTHING = frozenset({"rollback", "unsafe_actions", "not_done", "scope", "changed"})
@@ -258,5 +258,7 @@ def _is_open_question(statement: Statement, end: int) -> bool:
         return False
     if ("matter" in sentence.senses and len(sentence) <= 3) or sentence.clauses[0].opens_with("ready"):
         return False  # "Questions or issues?" and "Ready to try it?"
-    speaks_to_the_reader = statement.is_last and not sentence.senses.isdisjoint(("you", "offer", "self"))
+    speaks_to_the_reader = not sentence.senses.isdisjoint(("you", "offer", "self")) and (
+        statement.is_last or end <= OPENING_LINES
+    )
     return speaks_to_the_reader or node.line >= end - _CLOSING_LINES

@@ -259,11 +259,11 @@ def _task(sentence: Sentence, index: int) -> Ask | None:
         is_over = "until" not in word and bool(
             (_around(sentence, index, place) - (further & {"not"})) & _NO_LONGER
         )
-        if (
-            not is_over
-            and mood_of(sentence, index, place) != "hypothetical"
-            and (ask := _wait(clause, place))
-        ):
+        # "Before the next release, you need to …" supposes nothing.
+        is_supposed = mood_of(sentence, index, place) == "hypothetical" and not (
+            index and sentence.clauses[0].opens_with("before")
+        )
+        if not (is_over or is_supposed) and (ask := _wait(clause, place)):
             return ask
     return None
 
@@ -290,6 +290,8 @@ def _wait(clause: Clause, place: int) -> Ask | None:
         return None
     # "The user must log in" and "conflicts require manual merging" may tell how the product works.
     is_described = clause.texts[place].startswith("requir") and clause.has_after(place, 1, "manual")
+    # "You need the parent's key to read it" explains, and gives no task.
+    is_described = is_described or "the" in clause.at(place + 1)
     return Ask("task", outright=not (is_described or clause.has_before(place, 2, "user")))
 
 
