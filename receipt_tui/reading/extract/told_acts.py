@@ -53,8 +53,8 @@ def facts_of_acts(
     facts, done = [], 0
     for statement in statements:
         may_have_run = statement.cues & _RAN and ("`" in statement.text or _has_block(statement))
-        may_act = may_tell_of_act(statement.cues, statement.text) or _ticked_command(statement)
-        may_act = may_act or (may_have_run and named_commands(statement))
+        may_act = may_tell_of_act(statement.cues, statement.text) or bool(_ticked_command(statement))
+        may_act = may_act or bool(may_have_run and named_commands(statement))
         if not (may_act or may_name_a_verb(statement.cues)):
             continue
         setting = statement.setting
