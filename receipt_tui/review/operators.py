@@ -13,7 +13,7 @@ from receipt_tui.review.histories import Histories
 from receipt_tui.storage.accounts import Profile, read_profile, store_key, write_profile
 from receipt_tui.storage.allowed_signers import write_allowed_signers
 from receipt_tui.storage.entries import RULES_KEY, SIGNERS_KEY, TEAM_CHAINS, NewEntry, new_id
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.storage.settings import path_named
 from receipt_tui.storage.store import Store
 from receipt_tui.trust import keys
@@ -190,7 +190,7 @@ def _change(
     signature = admin.key.sign(statement)
     entry = NewEntry(record.id, "signer", statement, key=SIGNERS_KEY, signature=signature)
     store.upkeep.create_if_missing()
-    with locked(lock_for(store.home, store.signers_file)):
+    with turn_at(store.home, store.signers_file):
         seen, before = store.ledger.versions(*TEAM_CHAINS), _roster(store)
         if (author := before.holder_of(admin.key.public_key)) and not author.active:
             raise Refused(f"{admin.identity} is missing from {store.signers_file}: restore that file")

@@ -14,7 +14,7 @@ from receipt_tui.storage.files import read_file
 from receipt_tui.storage.inbox.copies import Encoding, draft_span, place_for
 from receipt_tui.storage.inbox.copy_text import Copy
 from receipt_tui.storage.inbox.insertion import append_after, clear_draft, replace_if_untouched
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.storage.store import Store
 
 _TRIES = 5
@@ -41,7 +41,7 @@ def add_with_copy(
     """
     with ExitStack() as turn:
         try:
-            turn.enter_context(locked(lock_for(store.home, path), _TURN_SECONDS))
+            turn.enter_context(turn_at(store.home, path, _TURN_SECONDS))
         except Busy as busy:
             # A suspended process may hold the lock, and the entry must not wait for it. Its copy stays owed.
             add(_with_span(new, copy, document_holding(store, path, new.digest, shown)))
@@ -67,7 +67,7 @@ def _with_span(new: NewEntry, copy: Copy, document: Document | None) -> NewEntry
 def repair(store: Store, files: Iterable[Path] | None = None) -> None:
     """Makes the copies that are owed: of decisions made elsewhere, or after a crash or a full disk."""
     for path in () if store.read_only else store.owed.owing() if files is None else files:
-        with suppress(ReceiptError), locked(lock_for(store.home, path), 0):
+        with suppress(ReceiptError), turn_at(store.home, path, 0):
             _make_owed_copies(store, path)
 
 

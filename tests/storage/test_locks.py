@@ -3,7 +3,9 @@
 import os
 import sqlite3
 import sys
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
@@ -14,8 +16,9 @@ from receipt_tui.review import deciding, write_back
 from receipt_tui.review.cases import open_case
 from receipt_tui.storage.entries import plain_entry
 from receipt_tui.storage.local import database
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.storage.store import Store
+from tests.support.forks import Child
 from tests.support.gating import approve, held_receipt, in_transaction, log_call, spend
 
 
@@ -49,11 +52,32 @@ def test_a_revocation_does_not_wait_for_a_process_that_is_stuck_on_the_file(
     monkeypatch.setattr(write_back, "_TURN_SECONDS", 0.1)
     path = held_receipt(inbox, 1, ".md")
     approve(store, signer, path)
-    with locked(lock_for(store.home, path)):
+    with turn_at(store.home, path):
         recorded = deciding.revoke(store, signer, open_case(store, path))
         assert "lslocks" in recorded.ledger_only and open_case(store, path).state == "revoked"
     write_back.repair(store)
     assert recorded.decision.id in path.read_text()
+
+
+def is_free(home, name):
+    with suppress(Busy), turn_at(home, home / name, 0):
+        return True
+    return False
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_each_file_has_its_own_turn_among_threads_and_processes(tmp_path):
+    def free_for_another_process():
+        with Child(lambda: [name for name in "ab" if is_free(tmp_path, name)]) as child:
+            return child.result()
+
+    descriptors = len(os.listdir("/dev/fd"))
+    with turn_at(tmp_path, tmp_path / "a"), ThreadPoolExecutor() as threads:
+        assert not threads.submit(is_free, tmp_path, "a").result()
+        assert all(threads.map(partial(is_free, tmp_path), ["b", *map(str, range(500))]))
+        assert free_for_another_process() == ["b"]
+    assert free_for_another_process() == ["a", "b"] and is_free(tmp_path, "a")
+    assert len(os.listdir("/dev/fd")) <= descriptors
 
 
 def test_a_held_write_lock_says_how_to_find_its_holder(store, signer, monkeypatch):

@@ -16,7 +16,7 @@ from receipt_tui.shift.archive import archive_file
 from receipt_tui.storage.board_records import ARCHIVED, ItemRecord, Records
 from receipt_tui.storage.files import diff_path, stamp_of
 from receipt_tui.storage.inbox.own_files import write_own_file
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.storage.store import Store
 from receipt_tui.text.hashing import sha256_of
 from receipt_tui.trust.states import settled_state
@@ -48,7 +48,7 @@ class MirroredFiles:
         diff, diff_sha256 = stored_form(item.diff) if item.diff is not None else (None, None)
         fresh = item.text(diff_sha256).encode(errors="replace")
         # Under the file's lock, so that no decision on the old content arrives in between.
-        with locked(lock_for(self._store.home, path)):
+        with turn_at(self._store.home, path):
             decided = self._decided_digests(record, path)
             content = self._decided_content(record, item, fresh, decided) or fresh
             record.kind, record.name, record.url = item.kind, item.name, item.url

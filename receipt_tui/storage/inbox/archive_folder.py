@@ -9,7 +9,7 @@ from receipt_tui.errors import Unreadable
 from receipt_tui.storage.files import create_file, diff_path, read_file, stamp_of
 from receipt_tui.storage.home import home_folder, shared_mode
 from receipt_tui.storage.inbox.insertion import remove_if_untouched
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.text.durations import utc_now
 
 
@@ -35,7 +35,7 @@ class ArchiveFolder(NamedTuple):
         removed = False
         try:
             # Under the file's lock, so that no decision is being copied into it.
-            with locked(lock_for(self.home, source)):
+            with turn_at(self.home, source):
                 removed = remove_if_untouched(source, self.inbox, data)
         finally:
             if not removed:

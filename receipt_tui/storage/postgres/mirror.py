@@ -13,7 +13,7 @@ from receipt_tui.storage.files import DIFF_SUFFIX, writing
 from receipt_tui.storage.home import home_folder
 from receipt_tui.storage.inbox.archive_folder import ArchiveFolder
 from receipt_tui.storage.inbox.own_files import write_own_file
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import locked, turn_at
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE_CHAIN
 
@@ -118,7 +118,7 @@ class Mirror:
     def _write_file(self, file: Path, data: bytes, at: float) -> str | None:
         """Says why not, when it can't."""
         # A decision may be on its way into the version that is there.
-        turn = locked(lock_for(self._home, file)) if os.path.lexists(file) else nullcontext()
+        turn = turn_at(self._home, file) if os.path.lexists(file) else nullcontext()
         try:
             with turn, writing(file):
                 write_own_file(file, data, self._ledger.inbox, replace=True)

@@ -18,7 +18,7 @@ from receipt_tui.storage.files import DIFF_SUFFIX, diff_path, read_file, stamp_o
 from receipt_tui.storage.inbox.copies import Encoding, record_ids, without_spans
 from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.inbox.scan import scan_inbox
-from receipt_tui.storage.locks import lock_for, locked
+from receipt_tui.storage.locks import turn_at
 from receipt_tui.storage.postgres.fleet_ledger import FleetLedger
 from receipt_tui.storage.postgres.wire import FILE, FILE_CHAIN, Posted
 from receipt_tui.text.hashing import sha256_of
@@ -110,7 +110,7 @@ class Outbox:
             return
         try:
             # Or a `sync` and a gate could send two versions in the wrong order.
-            with locked(lock_for(self._home, file)):
+            with turn_at(self._home, file):
                 self._send(file, location, looked_up)
         except FileNotFoundError:
             pass
