@@ -1,6 +1,5 @@
 """Writing an agent's request down as a held receipt."""
 
-import json
 import os
 import re
 from datetime import datetime
@@ -19,6 +18,7 @@ from receipt_tui.storage.inbox.own_files import write_own_file
 from receipt_tui.storage.store import Store
 from receipt_tui.text.brevity import for_file_name
 from receipt_tui.text.hashing import digest_of, sha256_of
+from receipt_tui.text.indented_json import indented_json
 from receipt_tui.text.secrets import mask_secrets
 
 _HELD_NAME = re.compile(r"\d{8}-\d{6}-[a-z0-9-]+-sha-([0-9a-f]{16})\.json")
@@ -59,7 +59,7 @@ def withdraw(path: Path) -> None:
 def _readable_bytes(receipt: Receipt) -> bytes:
     """Refuses at once what the reader would refuse, or the agent would wait on a row that nobody can approve."""
     try:
-        text = json.dumps(receipt.model_dump(mode="json", exclude_defaults=True), indent=2) + "\n"
+        text = indented_json(receipt.model_dump(mode="json", exclude_defaults=True)) + "\n"
     except (ValueError, RecursionError):
         raise BadInput("the call's arguments are nested too deeply, or can't be written as JSON") from None
     if len(text) > MAX_BYTES // 2:

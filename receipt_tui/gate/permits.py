@@ -83,10 +83,11 @@ def read_pinned(store: Store, ticket: Ticket) -> tuple[Document, History]:
     """Raises `Changed` unless the file still holds what was pinned."""
     # First, since the copy of a lost entry reads as an edit, and the receipt would get the blame.
     store.upkeep.require_whole_since()
-    document = document_holding(store, ticket.reference.path, ticket.digest)
+    entries = store.ledger.about(ticket.digest, str(ticket.reference.path))
+    document = document_holding(store, ticket.reference.path, ticket.digest, known=entries)
     if not document:
         raise Changed(f"{ticket.reference} changed or vanished after the gate took it up")
-    return document, Histories(store).of(ticket.digest, document.read_as, document.path)
+    return document, Histories(store).told_by(entries, document.read_as, document.path)
 
 
 def covering_now(store: Store, history: History, attempt: Attempt) -> list[Signed]:

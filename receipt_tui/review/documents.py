@@ -158,21 +158,27 @@ def _read(
     return read_receipts(text, name, dict(labels), with_sections=with_sections)
 
 
-def read_document(store: Store, path: Path, last: Document | None = None) -> Document:
+def read_document(
+    store: Store, path: Path, last: Document | None = None, known: Sequence[LedgerEntry] = ()
+) -> Document:
     """Raises `FileNotFoundError` or `Unreadable`. A file that is still as `last` read is not taken apart again."""
     data, status = read_file(path, store.inbox)
     if last and (last.data, last.stamp) == (data, stamp_of(status)):
         return last
-    return document_from(store, path, data, status.st_mtime, stamp_of(status))
+    return document_from(store, path, data, status.st_mtime, stamp_of(status), known)
 
 
 def document_holding(
-    store: Store, path: Path, digest: str | None, last: Document | None = None
+    store: Store,
+    path: Path,
+    digest: str | None,
+    last: Document | None = None,
+    known: Sequence[LedgerEntry] = (),
 ) -> Document | None:
     """The file as it is now, if it still holds that receipt."""
     for _ in range(_LOOKS):
         try:
-            document = read_document(store, path, last)
+            document = read_document(store, path, last, known)
         except (FileNotFoundError, Unreadable):
             return None
         if document.holds(digest or ""):

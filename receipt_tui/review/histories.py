@@ -81,7 +81,12 @@ class Histories:
 
     def of(self, digest: str, read_as: Syntax | None = None, at: str | Path | None = None) -> History:
         """`at` is where the receipt lies, which in a fleet tells whose it is. The default is this machine's."""
-        entries = self._store.ledger.about(digest, str(at) if at else None)
+        return self.told_by(self._store.ledger.about(digest, str(at) if at else None), read_as, at)
+
+    def told_by(
+        self, entries: Sequence[LedgerEntry], read_as: Syntax | None, at: str | Path | None
+    ) -> History:
+        """`entries` are all those about one digest."""
         if not entries:
             return History(self.rules)
         holds = self._records(Hold, "hold", entries)
@@ -92,7 +97,7 @@ class Histories:
             for hold in holds
             if hold.id not in ended
             and self._store.clock.now() < hold.deadline
-            and self._store.wake_ups.is_listening(digest, hold.id)
+            and self._store.wake_ups.is_listening(entries[0].digest or "", hold.id)
         )
         decisions = tuple(self._decisions(entries, at))
         outcomes = self._records(Outcome, "outcome", entries)

@@ -14,13 +14,12 @@ from itertools import islice
 from textwrap import indent
 from typing import TYPE_CHECKING, NamedTuple
 
-from pydantic_core import to_json
-
 from receipt_tui.errors import Unreadable
 from receipt_tui.reading.syntax.decode import plain_data, unfenced
 from receipt_tui.receipt.limits import MAX_BYTES
 from receipt_tui.receipt.terms import Syntax
 from receipt_tui.storage.inbox.text_formats import comment_for, is_prose
+from receipt_tui.text.indented_json import indented_json
 from receipt_tui.text.strict_json import without_repeats
 
 if TYPE_CHECKING:
@@ -162,7 +161,7 @@ def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
     """Laid out as `json.dump` would in this file's style, so that they outlive the producer's round trip."""
     if indented := re.match(r"\s*\{\r?\n([ \t]{1,8})", text):
         step = indented[1]
-        record = _indented(copy.data, step)
+        record = re.sub("(?m)^ *", lambda margin: step * (len(margin[0]) // 2 + 2), indented_json(copy.data))
         for comma in (",", ""):
             yield f'{comma}\n{step}"{KEY}": [\n{record}\n{step}]'
             yield f"{comma}\n{record}"
@@ -172,12 +171,6 @@ def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
     for comma in (f",{space}", ""):
         yield f'{comma}"{KEY}":{space}[{record}]'
         yield f"{comma}{record}"
-
-
-def _indented(record: object, step: str) -> str:
-    """As an item of the list of copies. `json.dumps` gives the same text, but indents in slow Python."""
-    text = to_json(record, indent=1, ensure_ascii=True).decode().replace("\x7f", "\\u007f")
-    return re.sub("(?m)^ *", lambda margin: step * (len(margin[0]) + 2), text)
 
 
 def _places(text: str, syntax: Syntax) -> Iterator[int]:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -45,14 +45,22 @@ def _is_intact(entry: LedgerEntry) -> bool:
     return entry.hash == entry.expected_hash()
 
 
-def _found_by_both_indexes(column: str, value: str, twinned: bool) -> str:
-    """SQL for two lists of the entries after ?1: those that an index finds, and those that its twin finds."""
-    # Format 1 has no twins, so there the entries themselves are read.
-    twin = f"INDEXED BY by_{column}_twin" if twinned else "NOT INDEXED"
-    return ", ".join(
-        f"(SELECT json_group_array(seq) FROM entries {way} WHERE {column} = {value} AND seq > ?1)"
-        for way in (twin, f"INDEXED BY by_{column}")
+@cache
+def _found_by_both_indexes(columns: tuple[str, ...], twinned: bool) -> str:
+    """SQL for two lists of each chain's entries after ?1: those that an index finds, and those that its twin finds."""
+    lists = (
+        f"(SELECT json_group_array(seq) FROM entries {way} WHERE {by} = ?{number} AND seq > ?1)"
+        for number, by in enumerate(columns, 2)
+        # Format 1 has no twins, so there the entries themselves are read.
+        for way in (f"INDEXED BY by_{by}_twin" if twinned else "NOT INDEXED", f"INDEXED BY by_{by}")
     )
+    return f"SELECT {', '.join(lists)}"
+
+
+@cache
+def _tips_of(columns: tuple[str, ...]) -> str:
+    tips = (f"(SELECT coalesce(max(seq), 0) FROM entries WHERE {by} = ?)" for by in columns)
+    return f"SELECT {', '.join(tips)}"
 
 
 class SqliteLedger:
@@ -94,8 +102,10 @@ class SqliteLedger:
         return self.reaches(checkpoint)
 
     def versions(self, *chains: Chain) -> Versions:
-        tips = ", ".join(f"(SELECT coalesce(max(seq), 0) FROM entries WHERE {by} = ?)" for by, _ in chains)
-        found = self._query(f"SELECT {tips}", *(value for _, value in chains)) if chains else []
+        if not chains:
+            return {}
+        columns, values = zip(*chains, strict=True)
+        found = self._query(_tips_of(columns), *values)
         return dict(zip(chains, found[0], strict=True)) if found else dict.fromkeys(chains, 0)
 
     def add_if_unchanged(
@@ -160,12 +170,8 @@ class SqliteLedger:
         return Head(last or 0, last_hash or "")
 
     def require_nothing_hidden(self, digest: str, since: int) -> None:
-        chains = [Chain("digest", digest), *TEAM_CHAINS]
-        twinned = self._database.format > 1
-        lists = ", ".join(
-            _found_by_both_indexes(chain.by, f"?{number}", twinned) for number, chain in enumerate(chains, 2)
-        )
-        for found in self._query(f"SELECT {lists}", since, *(chain.value for chain in chains)):
+        columns, values = zip(Chain("digest", digest), *TEAM_CHAINS, strict=True)
+        for found in self._query(_found_by_both_indexes(columns, self._database.format > 1), since, *values):
             for one, other in zip(found[::2], found[1::2], strict=True):
                 if one != other and (hidden := set(json.loads(one)) ^ set(json.loads(other))):
                     raise self.damaged(f"an index has lost entry {min(hidden)}")
