@@ -93,7 +93,8 @@ class Waiter:
 
     def poll(self) -> Permit | None:
         """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
-        permit = self._look(self._spend)
+        with self._store.ledger.one_operation():
+            permit = self._look(self._spend)
         if permit:
             self._use_id = new_id()
             self.close("covered" if permit.standing else None)

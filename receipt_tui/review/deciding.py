@@ -194,7 +194,8 @@ def _record(
         ledger_only: str | None = _UNREADABLE
     else:
         copy = copy_of_decision(decision, statement, signature)
-        ledger_only = add_with_copy(store, case.path, new, copy, add, case.document)
+        with store.ledger.one_operation():
+            ledger_only = add_with_copy(store, case.path, new, copy, add, case.document)
     # What was judged is what the decision follows. Only counting a quorum takes the decision itself too.
     history = judged if judged and not judged.rules else histories.of(case.digest, at=case.path)
     notices = _notices(history, case, decision, store.clock.now())

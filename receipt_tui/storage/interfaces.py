@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
@@ -31,6 +32,9 @@ class Ledger(Protocol):
 
     def note(self, new: NewEntry) -> LedgerEntry:
         """Adds a fact that grants and spends nothing. It refuses `JUDGED_KINDS`."""
+
+    def one_operation(self) -> AbstractContextManager[None]:
+        """Makes a short run of reads cheaper. They still see what others add meanwhile."""
 
     def identity(self) -> Identity: ...
 

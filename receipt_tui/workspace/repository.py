@@ -1,5 +1,6 @@
 """Asks git about a repository that an agent controls. Nothing of it is run, and nothing in it is written."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -192,10 +193,10 @@ def open_repository(workspace: Path, roots: Roots = ANYWHERE) -> Iterator[Reposi
         yield Repository(work_tree, Path(scratch), settings)
 
 
-def work_tree_of(workspace: Path, roots: Roots = ANYWHERE) -> Path | None:
+def work_tree_of(workspace: str | Path, roots: Roots = ANYWHERE) -> Path | None:
     folder = roots.confine(workspace)
     root = roots.root_of(folder)
-    while not roots.exists(folder / ".git"):
+    while not roots.exists(os.path.join(folder, ".git")):
         if folder == root:
             return None
         folder = folder.parent
@@ -206,20 +207,20 @@ class Checkout:
     """The project and the branch that a folder on this machine belongs to."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = Path(folder)
+        self._folder = folder
         self._work_tree = None
         with suppress(Unreadable):
             self._work_tree = work_tree_of(self._folder)
 
     def project(self, is_named: bool) -> str | None:
         """The name of its work tree. Outside any repository, only a folder that `is_named` as a project has one."""
-        return self._work_tree.name if self._work_tree else self._folder.name if is_named else None
+        return self._work_tree.name if self._work_tree else Path(self._folder).name if is_named else None
 
     def branch(self) -> str | None:
         """Starts git only for a repository that keeps its refs in a reftable."""
         with suppress(Unreadable):
             if work_tree := self._work_tree:
-                head = text_of(own_git_folder(work_tree, ANYWHERE) / "HEAD", ANYWHERE)
+                head = text_of(f"{own_git_folder(work_tree, ANYWHERE)}/HEAD", ANYWHERE)
                 if head != _HEAD_IN_REFTABLE:
                     return _branch_in(head)
                 with open_repository(work_tree) as repository:

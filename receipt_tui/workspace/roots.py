@@ -21,7 +21,7 @@ class Roots:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.folders = [Path(os.path.realpath(folder)) for folder in folders]
 
-    def confine(self, path: Path) -> Path:
+    def confine(self, path: str | Path) -> Path:
         """Where `path` really leads. Raises `Unreadable` when that is outside, whether or not it exists."""
         real = Path(os.path.realpath(_usable(path)))
         self.root_of(real)
@@ -35,7 +35,7 @@ class Roots:
             )
         return min(holders)
 
-    def exists(self, path: Path) -> bool:
+    def exists(self, path: str | Path) -> bool:
         try:
             self._status(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -45,18 +45,18 @@ class Roots:
         return True
 
     @contextmanager
-    def open(self, path: Path) -> Iterator[int]:
+    def open(self, path: str | Path) -> Iterator[int]:
         """A regular file."""
         try:
             with self._opened(path) as descriptor:
                 yield descriptor
         except OSError as error:
-            raise Unreadable(f"{path.name}: {cause_of(error)}") from None
+            raise Unreadable(f"{Path(path).name}: {cause_of(error)}") from None
 
-    def _status(self, path: Path) -> os.stat_result:
+    def _status(self, path: str | Path) -> os.stat_result:
         return self.confine(path).lstat()
 
-    def _opened(self, path: Path) -> AbstractContextManager[int]:
+    def _opened(self, path: str | Path) -> AbstractContextManager[int]:
         """A link that is swapped in after the path was resolved is not followed."""
         return open_file(real := self.confine(path), self.root_of(real), os.O_RDONLY)
 
@@ -67,14 +67,14 @@ class _Anywhere(Roots):
     def root_of(self, real: Path) -> Path:
         return self.folders[0]
 
-    def _status(self, path: Path) -> os.stat_result:
+    def _status(self, path: str | Path) -> os.stat_result:
         return os.stat(_usable(path))
 
-    def _opened(self, path: Path) -> AbstractContextManager[int]:
+    def _opened(self, path: str | Path) -> AbstractContextManager[int]:
         return open_regular(None, _usable(path), os.O_RDONLY, follow_link=True)
 
 
-def _usable(path: Path) -> str:
+def _usable(path: str | Path) -> str:
     if len(spelled := str(path)) > _LONGEST_PATH or not spelled.isprintable():
         raise Unreadable("it is not a usable path")
     return spelled

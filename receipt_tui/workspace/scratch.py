@@ -172,7 +172,7 @@ def _plain_folder(folder: Path, roots: Roots) -> Path:
     return real
 
 
-def text_of(path: Path, roots: Roots) -> str:
+def text_of(path: str | Path, roots: Roots) -> str:
     with roots.open(path) as descriptor:
         return os.fsdecode(_whole(descriptor)).rstrip("\n")
 

@@ -58,6 +58,7 @@ class _Connection(sqlite3.Connection):
     file = (0, 0)
     """The device and the inode."""
     lasting_rows: dict[str, list[Any]]
+    is_file_checked = False
 
 
 class _OfThread(_local):
@@ -103,6 +104,18 @@ class Database:
         connection = self._connection()
         return self._run(connection, sql, values) if connection else []
 
+    @contextmanager
+    def one_operation(self) -> Iterator[None]:
+        """Its reads share one look at whether the file has been replaced. Each write still looks for itself."""
+        if not (connection := self._connection()):
+            yield
+            return
+        connection.is_file_checked = True
+        try:
+            yield
+        finally:
+            connection.is_file_checked = False
+
     def query_once(self, sql: str) -> list[Any]:
         """For rows that never change once they are in a file."""
         if not (connection := self._connection()):
@@ -130,7 +143,7 @@ class Database:
 
         Bookkeeping that may be repeated after a power cut need not be `durable`.
         """
-        while not (connection := self._connection()):
+        while not (connection := self._connection(to_write=True)):
             self.create_if_missing()
         self._checkpoint_if_due(connection)
         if not durable:
@@ -172,15 +185,13 @@ class Database:
             raise StorageError(f"can't open the ledger {self.path}: {error.strerror}") from error
         return status.st_dev, status.st_ino
 
-    def _connection(self) -> _Connection | None:
+    def _connection(self, to_write: bool = False) -> _Connection | None:
         """One per thread, opened anew after a fork or when the file has been restored."""
         connection = self._local.connection
-        if (
-            connection
-            and connection.process == os.getpid()
-            and (connection.in_transaction or connection.file == self._file_now())
-        ):
-            return connection
+        if connection and connection.process == os.getpid():
+            is_checked = connection.in_transaction or (connection.is_file_checked and not to_write)
+            if is_checked or connection.file == self._file_now():
+                return connection
         self._local.connection = connection = None
         if file := self._file_now():
             try:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from pathlib import Path
@@ -73,6 +74,9 @@ class SqliteLedger:
 
     def damaged(self, cause: str) -> LedgerDamaged:
         return self._database.damaged(cause)
+
+    def one_operation(self) -> AbstractContextManager[None]:
+        return self._database.one_operation()
 
     def create_if_missing(self) -> None:
         self._database.create_if_missing()
