@@ -161,7 +161,7 @@ def _json_spans(text: str, copy: "Copy") -> Iterator[str]:
     """Laid out as `json.dump` would in this file's style, so that they outlive the producer's round trip."""
     if indented := re.match(r"\s*\{\r?\n([ \t]{1,8})", text):
         step = indented[1]
-        record = re.sub("(?m)^ *", lambda margin: step * (len(margin[0]) // 2 + 2), indented_json(copy.data))
+        record = step * 2 + indented_json(copy.data, step).replace("\n", "\n" + step * 2)
         for comma in (",", ""):
             yield f'{comma}\n{step}"{KEY}": [\n{record}\n{step}]'
             yield f"{comma}\n{record}"
