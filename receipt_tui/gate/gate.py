@@ -93,8 +93,7 @@ class Waiter:
 
     def poll(self) -> Permit | None:
         """Spends a use if it can, None if it must go on waiting, `Denied` if the wait is over."""
-        with self._store.ledger.one_operation():
-            permit = self._look(self._spend)
+        permit = self._look(self._spend)
         if permit:
             self._use_id = new_id()
             self.close("covered" if permit.standing else None)
@@ -155,22 +154,8 @@ class Waiter:
         try:
             if not self._listener:
                 self._start()
-            while True:
-                if self._listener and time.monotonic() >= self._ends:
-                    trouble = self._store.fleet and self._store.fleet.trouble
-                    late = f"nobody decided on {self._pinned.reference} in time"
-                    raise TimedOut(trouble or "; ".join(filter(None, [late, lack_of_signers(self._store)])))
-                seen = self._store.ledger.versions(*self._chains())
-                if self._nothing_new(seen):
-                    return None
-                if self._take_up_earlier_try():
-                    continue
-                if coverage := self._coverage(seen):
-                    if taken := take(coverage):
-                        return taken
-                    self._last_look = None
-                elif self._hold_id or self._announce(seen):
-                    return None
+            with self._store.ledger.one_operation():
+                return self._judge(take)
         except Denied as denial:
             self.close(_RELEASES.get(type(denial), "gave up"))
             raise
@@ -179,6 +164,24 @@ class Waiter:
                 raise
             self._last_look = None
             return None  # An agent that waits goes on waiting.
+
+    def _judge(self, take: Callable[[Coverage], T | None]) -> T | None:
+        while True:
+            if self._listener and time.monotonic() >= self._ends:
+                trouble = self._store.fleet and self._store.fleet.trouble
+                late = f"nobody decided on {self._pinned.reference} in time"
+                raise TimedOut(trouble or "; ".join(filter(None, [late, lack_of_signers(self._store)])))
+            seen = self._store.ledger.versions(*self._chains())
+            if self._nothing_new(seen):
+                return None
+            if self._take_up_earlier_try():
+                continue
+            if coverage := self._coverage(seen):
+                if taken := take(coverage):
+                    return taken
+                self._last_look = None
+            elif self._hold_id or self._announce(seen):
+                return None
 
     def _start(self) -> None:
         self._store.catch_up()

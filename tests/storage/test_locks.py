@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from receipt_tui.errors import Busy
+from receipt_tui.errors import Busy, LedgerDamaged
 from receipt_tui.gate import gate
 from receipt_tui.receipt.calls import Request
 from receipt_tui.review import deciding, write_back
@@ -106,3 +106,9 @@ def test_checkpoints_keep_the_log_short_and_never_overlap_a_commit(store, monkey
         assert os.path.getsize(f"{store.ledger.path}-wal") < 300_000
     assert with_lock and all(with_lock)
     assert len(list(store.upkeep.everything())) == 60
+
+
+def test_a_write_notices_a_ledger_that_went_during_its_operation(store, signer):
+    with store.ledger.one_operation(), pytest.raises(LedgerDamaged, match="missing"):
+        store.ledger.path.unlink()
+        store.ledger.note(plain_entry("call", store.clock.now(), {}))
