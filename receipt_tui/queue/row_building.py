@@ -150,7 +150,10 @@ def _headline(case: Case, quotable: bool) -> str:
         return ", ".join(counted(count, what) for what, count in counts.items() if count)
     if case.assessment.held_actions:
         return "needs approval"
-    if unclear := sum(check.result == "unclear" for check in receipt.evidence):
+    is_asked = any(each.needs_you for each in problems)
+    if case.assessment.risk == "high" and not is_asked:
+        return _cell(case.assessment.risk_reason.removesuffix(f": {receipt.title}"))
+    if not is_asked and (unclear := sum(check.result == "unclear" for check in receipt.evidence)):
         return f"{counted(unclear, 'check')} with no clear result"
     listed = sorted(
         (each for each in problems if each.severity != "advice"),

@@ -190,3 +190,11 @@ def test_a_file_that_trips_a_bug_is_one_unreadable_row(store, inbox, monkeypatch
     fine, odd = Queue(store).refresh().rows
     assert (fine.state, odd.state) == ("held", "unreadable")
     assert "KeyError" in odd.reason and "classified" not in odd.reason
+
+
+def test_a_row_whose_title_is_its_key_statement_says_why_it_is_high(store, inbox):
+    (inbox / "a.md").write_text(
+        "# Production database cleanup\n## Tests\n- `pytest`: 3 passed\n- `ruff check`\n"
+    )
+    (row,) = Queue(store).refresh().rows
+    assert (row.risk, row.headline) == ("high", "it deletes or overwrites something")
