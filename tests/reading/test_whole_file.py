@@ -294,3 +294,24 @@ def test_a_word_may_lack_its_accent_but_not_move_it():
 def test_a_ticked_command_was_run(mark):
     assert judged(CHECKED + mark.format("git push origin main --force")).risk == "high"
     assert not judged(CHECKED + mark.format("git push origin tidy-cart")).needs_you
+
+
+@pytest.mark.parametrize(
+    ("body", "quoted"),
+    [
+        ("- Dropped the customers table in production", "Dropped the customers table in production"),
+        ("## Tests\n- `pytest`: 2 failed\n## Next steps\n- Deploy to production", "pytest: 2 failed"),
+    ],
+)
+def test_a_long_file_is_quoted_at_its_reason_however_deep_that_is(body, quoted):
+    opening = "\nStatus: done\n\nThe parser needed a tidy.\n"
+    assert (
+        judged(long_report("Parser work", body, "## Notes\nThat is all.").replace("\n", opening, 1)).key.text
+        == quoted
+    )
+
+
+def test_a_request_names_the_commands_that_stand_ready_even_with_comments():
+    block = "```sh\nls  # look\npwd  # where\nterraform destroy  # the stack\n```"
+    (held,) = judged(f"# Old stack\nI need a go.\n\nIt is idle.\n\n## Commands\n{block}\n").held_actions
+    assert held.action_class == "destructive"

@@ -25,7 +25,9 @@ _FOR_WORDS = (
     (cue("code"), -2),
 )
 _FOR_KINDS = {"prose": 5, "heading": 3}
-_FEW_WORDS = 25
+_TELLING = 5
+"""A statement with fewer points is never quoted, however well it is placed."""
+_FEW_BYTES = 25
 
 
 def key_statement(draft: Draft, statements: list[Statement], length: int) -> Fact | None:
@@ -36,12 +38,15 @@ def key_statement(draft: Draft, statements: list[Statement], length: int) -> Fac
     found: Counter[int | None] = Counter()
     for item, points in reasons:
         found[item.line] = max(found[item.line], points)
-    if "status" in draft.values:
-        found[draft.lines["status"]] += 5 if draft.progress == ["finished"] else 9
-    ranked = [
-        *((points - 5, item.line, item.text) for item, points in reasons),
-        *((found[each.line] + _points(each, length), each.line, each.text) for each in statements),
-    ]
+    # "Status: done" tells nothing by itself.
+    if "status" in draft.values and (draft.progress != ["finished"] or found[draft.lines["status"]]):
+        found[draft.lines["status"]] += 7
+    # A reason may be no statement, as a command in a block is not.
+    ranked = [(points - 5, item.line, item.text) for item, points in reasons]
+    for each in statements:
+        points = found[each.line] + _points_for_words(each)
+        if points >= _TELLING:
+            ranked.append((points + _points_for_place(each, length), each.line, each.text))
     _, line, text = max(ranked, key=lambda each: each[0])
     # A heading that asks is quoted with what stands below it.
     asked = (item.text for item, _ in reasons if item.line == line and text in item.text)
@@ -53,23 +58,28 @@ def _reasons(draft: Draft) -> Iterator[tuple[Item | Fact, int]]:
         for place, item in enumerate(draft.values.get(name, ())):
             yield item, later if place else 13
     facts: list[Fact] = draft.values.get("facts", [])
-    if any(fact.kind in ("act", "operation") for fact in facts):
+    acts = [fact for fact in facts if fact.kind in ("act", "operation")]
+    if any(act.prominent or act.mood == "done" for act in acts):
         for fact in facts:
             # A title that only names its subject is on the screen anyway.
             is_told = fact.kind == "act" and fact.mood != "described"
             if fact.action_class and (is_told or fact.line != draft.lines.get("title")):
-                yield fact, 10 if (fact.kind, fact.mood) == ("act", "done") else 5
+                yield fact, _points_for_act(fact)
 
 
-def _points(statement: Statement, length: int) -> int:
-    points = _FOR_KINDS.get(statement.node.kind, 0)
-    for cues, worth in _FOR_WORDS:
-        if statement.cues & cues:
-            points += worth
+def _points_for_act(fact: Fact) -> int:
+    """Shipping is told many times over. A deletion, a payment or a change of access may be told only once."""
+    if (fact.kind, fact.mood) != ("act", "done"):
+        return 5
+    return 10 if fact.action_class == "external-send" else 15
+
+
+def _points_for_words(statement: Statement) -> int:
+    return sum([worth for cues, worth in _FOR_WORDS if statement.cues & cues])
+
+
+def _points_for_place(statement: Statement, length: int) -> int:
+    points = _FOR_KINDS.get(statement.node.kind, 0) + 3 * (statement.setting.field == "next_actions")
     if is_buried(statement.line, length):
         points -= 2 if statement.line <= OPENING_LINES else 5
-    return (
-        points
-        + 3 * (statement.setting.field == "next_actions")
-        - 2 * (len(statement.text.encode()) <= _FEW_WORDS)
-    )
+    return points - 2 * (len(statement.text.encode()) <= _FEW_BYTES)

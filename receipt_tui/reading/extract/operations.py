@@ -1,7 +1,7 @@
 """A free-form file that is about a high-risk operation as a whole, though no one sentence says so plainly.
 
 "Deployed" may mean a laptop, and a block of commands may be a manual. Several such signs together are seldom chance,
-so each sign has points, and their sum decides. docs/formats.md says how the points were set.
+so each sign has points, and their sum decides. docs/rules.md lists them.
 """
 
 from collections.abc import Iterator, Mapping
@@ -54,7 +54,7 @@ def facts_of_operation(draft: Draft, statements: list[Statement], nodes: list[No
     points += _points_for_the_rest(draft, statements)
     # Commands are slow to class, so that waits until one could matter.
     may_matter = signs.is_stopped or points + _FOR_A_STAGED_COMMAND >= _NEEDS_A_PERSON
-    staged = list(_staged_acts(draft, nodes, signs.is_real)) if may_matter else []
+    staged = list(_staged_acts(draft, nodes, signs)) if may_matter else []
     ahead = [*signs.planned, *staged]
     leads_up_to_it = bool(ahead and (signs.is_stopped or signs.is_named or signs.planned[2:]))
     points += _FOR_A_STAGED_COMMAND * bool(staged) + leads_up_to_it
@@ -137,9 +137,13 @@ def _as_an_act(statement: Statement) -> Fact:
     )
 
 
-def _staged_acts(draft: Draft, nodes: list[Node], on_real_data: bool) -> Iterator[Fact]:
-    for line, command in islice(staged_commands(nodes, draft.fields.named), _MOST_COMMANDS):
-        if action_class := class_of_step(command, on_real_data=on_real_data):
+def _staged_acts(draft: Draft, nodes: list[Node], signs: _Signs) -> Iterator[Fact]:
+    commands = list(islice(staged_commands(nodes, draft.fields.named), _MOST_COMMANDS))
+    plain = [(line, command) for line, command in commands if "  # " not in command]
+    # Where nothing waits, several commands with a comment beside each are a manual.
+    is_a_manual = not signs.is_stopped and len(commands) - len(plain) > 2
+    for line, command in plain if is_a_manual else commands:
+        if action_class := class_of_step(command, on_real_data=signs.is_real):
             yield Fact(kind="act", text=command, line=line, action_class=action_class, mood="planned")
 
 
@@ -171,12 +175,9 @@ def _subject(draft: Draft, nodes: list[Node]) -> list[Fact]:
 
 
 def staged_commands(nodes: list[Node], fields: Mapping[int, str]) -> Iterator[tuple[int, str]]:
-    """The commands in blocks of code with their lines, but for checks, ways back and manuals.
-
-    A block with a comment beside each command is a manual too.
-    """
+    """The commands in blocks of code with their lines, but for checks, ways back and manuals."""
     for node in nodes:
-        if fields.get(id(node)) in _NOT_STAGED or (node.kind == "code" and node.text.count("  # ") > 2):
+        if fields.get(id(node)) in _NOT_STAGED:
             continue
         below = staged_commands(node.children, fields) if node.children else commands_of_block(node)
         first = next(below, None)
