@@ -18,11 +18,13 @@ _FOR_WORDS = (
     (cue("offer"), 3),
     (cue("awaited blocked"), 3),
     (cue("deploy publish release"), 3),
+    (cue("needed"), 3),
+    (cue("request handover"), 2),
     (cue("person manual"), 2),
-    (cue("needed"), 2),
+    (cue("live hosting"), 2),
     (cue("approval"), 1),
     (cue("registry"), 1),
-    (cue("code"), -2),
+    (cue("code panel"), -2),
 )
 _FOR_KINDS = {"prose": 5, "heading": 3}
 _TELLING = 5
