@@ -98,9 +98,8 @@ def _numbered(work: Callable[[Job], Result], job: tuple[int, Job]) -> tuple[int,
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault(
-        "PYDANTIC_DISABLE_PLUGINS", "__all__"
-    )  # It would look through every package for some.
+    # Pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     os.nice(int(sys.argv[1]))
     # Reading makes many short-lived objects and few cycles, so frequent collections are wasted.
     gc.set_threshold(_RARELY)

@@ -153,8 +153,9 @@ def _interpret_check(check: Evidence, receipt: Receipt) -> None:
 
 def _is_in_passing(failed: Evidence, end: int) -> bool:
     """Deep in a long report, a failure with no command and no count is mostly a case that a test tries."""
-    is_exact = commands_in(failed.check) or is_counted(parse(failed.worded), "fail")
-    return is_buried(failed.line or 0, end) and not is_exact
+    return is_buried(failed.line or 0, end) and not (
+        commands_in(failed.check) or is_counted(parse(failed.worded), "fail")
+    )
 
 
 def _note_sources(receipt: Receipt) -> None:

@@ -131,10 +131,12 @@ def handed_down(heading: Node) -> Senses:
 def _is_a_flag(node: Node) -> bool:
     """`requires_approval: true`, where the underscores join words and make no name."""
     is_one_word = node.text.isascii() and node.text.replace("_", "").replace("-", "").isalnum()
-    is_key = node.kind in ("string", "literal", "map", "list")
+    if node.text and not is_one_word:
+        return False
+    if node.kind in ("string", "literal", "map", "list"):
+        return True
     # A sentence in bold, or over a list, is a label too.
-    is_a_name = node.kind != "heading" and "`" not in node.label and not _SENTENCE_END.search(node.label)
-    return (is_one_word or not node.text) and (is_key or is_a_name)
+    return node.kind != "heading" and "`" not in node.label and not _SENTENCE_END.search(node.label)
 
 
 def _statements(
